@@ -1,0 +1,1 @@
+"""The public Run, Session and Job, which give the records their verbs."""

@@ -1,0 +1,58 @@
+"""How this package compiles with numba, and where it keeps the machine code."""
+
+import hashlib
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Sums may be reordered so that they vectorise. Full fastmath would also drop tests for NaN.
+OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+
+_configuring = threading.RLock()
+
+
+@cache
+def _cache_folder() -> Path:
+    """A folder named after the compiled sources, since numba notices edits in one file only."""
+    package = Path(__file__).parent
+    digest = hashlib.sha256()
+    for source in [Path(__file__), *sorted(package.glob("kernels/*.py"))]:
+        digest.update(source.read_bytes())
+    return platformdirs.user_cache_path("mcmc-tuner") / digest.hexdigest()[:16]
+
+
+@contextmanager
+def own_cache() -> Iterator[None]:
+    """Cache what is decorated inside in our folder, and leave the user's functions in theirs."""
+    with _configuring:
+        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_cache_folder())
+        try:
+            yield
+        finally:
+            numba.config.CACHE_DIR = theirs
+
+
+def compiled(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    with own_cache():
+        return numba.njit(cache=True, nogil=True, **OPTIONS)(function)
+
+
+def compiled_loop(function: Function) -> Function:
+    """Like `compiled`, for code that allocates nothing and so need not count references."""
+    with own_cache():
+        return numba.njit(cache=True, nogil=True, _nrt=False, **OPTIONS)(function)
+
+
+def inlined(function: Function) -> Function:
+    """Compile a step of a `compiled_loop`, which Python never calls."""
+    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(forceinline=True, _nrt=False, **wrappers, **OPTIONS)(function)

@@ -1,0 +1,1 @@
+"""Rounds on workers, and when to stop."""

@@ -1,0 +1,1 @@
+"""Compiled code: the one accept/reject loop, and a file for each move."""

@@ -1,0 +1,1 @@
+"""Each method's settings, and what it does between rounds."""

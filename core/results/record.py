@@ -1,0 +1,74 @@
+"""Everything that a run produced, as plain data that a file can hold."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from core.arrays import Floats
+
+# Nested dicts and lists of str, bool, int, float, None and NumPy arrays.
+Plain = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class TargetRecord:
+    """Describes a target without holding any of its code."""
+
+    title: str
+    free: list[str]
+    lower: Floats  # of the free parameters; -inf where there is no bound
+    upper: Floats
+    periodic: list[str] = field(default_factory=list)
+    labels: dict[str, str] = field(default_factory=dict)  # LaTeX, by name
+    builtin: Plain | None = None  # the arguments of core.target
+    model_file: str | None = None
+
+
+@dataclass(frozen=True)
+class History:
+    """The course of the tuning. Each entry covers the steps since the one before it."""
+
+    steps: Floats  # of each chain, warm-up included
+    evaluations: Floats
+    acceptance_rate: Floats
+    scale: Floats  # σ of the random walk
+    esjd: Floats
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A Monte Carlo estimate with its standard error."""
+
+    value: float
+    error: float
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    target: TargetRecord
+    method: str
+    settings: Plain  # the fields of the method's settings
+    plan: Plain  # chains, seed, and when to stop
+    versions: dict[str, str]
+
+    names: list[str]  # the free parameters, then the derived ones
+    draws: Floats  # (chain, draw, parameter); no draws if the run ended in warm-up
+    log_density: Floats  # (chain, draw)
+    thin: int  # steps from one draw to the next
+    warmup_draws: Floats
+    warmup_log_density: Floats
+    warmup_thin: int
+
+    steps: int  # of each chain, after warm-up
+    warmup_steps: int
+    evaluations: int
+    seconds: float
+    acceptance_rate: float  # NaN before the first step after warm-up, as are the next two
+    esjd: float
+    iact: Floats  # of each parameter, in steps
+    history: History
+
+    ending: str  # "converged", "draws", "max_evaluations", "max_time", "stopped" or "failed"
+    doubts: list[str]  # reasons not to trust the run that its draws alone do not show
+    notes: list[str]  # worth knowing, and no reason for distrust
+    findings: Plain  # what the method learned, such as the tuned proposal or the ladder
+    state: Plain  # what it takes to go on

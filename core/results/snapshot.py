@@ -1,0 +1,60 @@
+"""A view of a run at one moment. Its size is bounded however long the run is."""
+
+from dataclasses import dataclass
+
+from core.arrays import Floats
+from core.results.record import History
+
+
+@dataclass(frozen=True)
+class Status:
+    """How far a run has come."""
+
+    phase: str  # "compiling", "searching", "warm-up", "sampling" or "finished"
+    paused: bool
+    steps: int  # of each chain, warm-up included
+    warmup_steps: int  # so far
+    evaluations: int
+    seconds: float  # spent working, so neither pauses nor pacing count
+    fraction: float | None  # of the whole run, when that can be estimated
+
+
+@dataclass(frozen=True)
+class Curve:
+    x: Floats
+    y: Floats
+
+
+@dataclass(frozen=True)
+class ParameterView:
+    """What the live plots show of one parameter. In warm-up, of the latter half so far."""
+
+    name: str
+    trace: Curve  # the first chain against its steps, warm-up included; 2,000 points at most
+    histogram: Curve  # bin edges, and a density for each bin
+    exact_density: Curve | None  # a built-in's true marginal
+    acf: Curve  # against the lag in steps
+    iact: Curve  # the estimate in steps, against the steps taken when it was made
+
+
+@dataclass(frozen=True)
+class Efficiency:
+    """One row of a comparison. A figure that cannot be known yet is NaN."""
+
+    acceptance_rate: float
+    scale: float
+    esjd: float
+    iact: float  # of the slowest parameter, in steps
+    ess: float  # chains × steps / iact
+    ess_per_1000: float  # evaluations, warm-up and all
+    ess_per_second: float
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    method: str
+    names: list[str]
+    status: Status
+    efficiency: Efficiency
+    history: History  # 500 entries at most
+    parameter: ParameterView

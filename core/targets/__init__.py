@@ -1,0 +1,1 @@
+"""What is sampled: built-ins, users' functions and model files."""
