@@ -1,0 +1,84 @@
+"""Targets whose mass follows a parabola, so that no one covariance fits them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import Floats
+from core.targets.builtin.family import Family
+from core.targets.builtin.marginals import LOG_ROOT_TWO_PI, Marginal, NormalMarginal
+from core.targets.builtin.noisy_square import NoisySquare
+
+RIDGE_PITFALL = "the target is a curved ridge and the chains did not reach its far ends"
+
+
+@dataclass(frozen=True)
+class Banana(Family):
+    """x₁ ~ N(0, 10²), x₂ + 0.03(x₁² − 100) ~ N(0, 1), and the rest N(0, 1)."""
+
+    name = "banana"
+    about = "A normal whose first two coordinates are bent into an arc"
+    least_dim = 2
+    pitfall = RIDGE_PITFALL
+
+    def constants(self) -> Floats:
+        return np.array([-self.dim * LOG_ROOT_TWO_PI - math.log(10)])
+
+    @staticmethod
+    def log_density(x: Floats, constants: Floats) -> float:
+        across = x[1] + 0.03 * (x[0] * x[0] - 100.0)
+        squares = 0.01 * x[0] * x[0] + across * across
+        for i in range(2, len(x)):
+            squares += x[i] * x[i]
+        return constants[0] - 0.5 * squares
+
+    def marginal(self, index: int) -> Marginal:
+        along = NormalMarginal(0.0, 10.0)
+        if index == 1:
+            return NoisySquare(along, noise=1.0, gain=-0.03, shift=3.0)
+        return along if index == 0 else NormalMarginal()
+
+    def draw(self, count: int, rng: np.random.Generator) -> Floats:
+        x = rng.standard_normal((count, self.dim))
+        x[:, 0] *= 10
+        x[:, 1] -= 0.03 * (x[:, 0] ** 2 - 100)
+        return x
+
+
+@dataclass(frozen=True)
+class Rosenbrock(Family):
+    """Independent pairs with a ~ N(1, variance 10) and b ~ N(a², variance 0.1)."""
+
+    name = "rosenbrock"
+    about = "Independent pairs, each along a long, thin parabola"
+    least_dim = 2
+    dim_step = 2
+    pitfall = RIDGE_PITFALL
+
+    def constants(self) -> Floats:
+        # The two variances of a pair multiply to 1.
+        return np.array([-self.dim * LOG_ROOT_TWO_PI])
+
+    @staticmethod
+    def log_density(x: Floats, constants: Floats) -> float:
+        total = constants[0]
+        for pair in range(len(x) // 2):
+            a, b = x[2 * pair], x[2 * pair + 1]
+            total -= 0.05 * (a - 1.0) * (a - 1.0) + 5.0 * (b - a * a) * (b - a * a)
+        return total
+
+    def marginal(self, index: int) -> Marginal:
+        along = NormalMarginal(1.0, math.sqrt(10))
+        return NoisySquare(along, noise=math.sqrt(0.1)) if index % 2 else along
+
+    def covariance(self) -> Floats:
+        between = 2 * self.mean(0) * self.sd(0) ** 2  # Cov(a, a²)
+        pair = np.array([[self.sd(0) ** 2, between], [between, self.sd(1) ** 2]])
+        return np.kron(np.eye(self.dim // 2), pair).astype(float)
+
+    def draw(self, count: int, rng: np.random.Generator) -> Floats:
+        x = rng.standard_normal((count, self.dim))
+        x[:, ::2] = 1 + math.sqrt(10) * x[:, ::2]
+        x[:, 1::2] = x[:, ::2] ** 2 + math.sqrt(0.1) * x[:, 1::2]
+        return x

@@ -1,0 +1,114 @@
+"""A target's parameters: their names, their bounds, and which of them are sampled."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from core.arrays import Bools, Floats, Ints
+from core.errors import InputError, number_between, one_of, whole_number
+from core.targets.builtin import MAX_DIM
+
+
+@dataclass(frozen=True)
+class Parameters:
+    names: list[str]  # all that the function takes, in its order
+    template: Floats  # a point with the fixed values in their places
+    slots: Ints  # where the free parameters go in it
+    lower: Floats  # of the free parameters, as are the next two
+    upper: Floats
+    periodic: Bools
+
+    @property
+    def free(self) -> list[str]:
+        return [self.names[slot] for slot in self.slots]
+
+    def describe(self, point: Floats) -> str:
+        """A point of the free parameters, exact enough to paste into a call."""
+        pairs = [f"{name} = {float(value)!r}" for name, value in zip(self.free, point, strict=True)]
+        return ", ".join(pairs[:50]) + (", ..." if len(pairs) > 50 else "")
+
+
+def checked_names(names: Iterable[str] | None, dim: int | None) -> list[str]:
+    if dim is not None:
+        dim = whole_number("dim", dim, most=MAX_DIM)
+    if names is None:
+        if dim is None:
+            raise InputError("say how many parameters the density takes: give names or dim")
+        return [f"x{index + 1}" for index in range(dim)]
+    if isinstance(names, str | set) or not isinstance(names, Iterable):
+        raise InputError(f"names must be a list such as ['mu', 'tau'], not {names!r}")
+    listed = list(names)
+    for name in listed:
+        if not isinstance(name, str) or not name.strip():
+            raise InputError(f"each name must be some text, not {name!r}")
+    for name, count in Counter(listed).items():
+        if count > 1:
+            raise InputError(f"the name {name!r} is given {count} times: names must differ")
+    whole_number("the number of names", len(listed), most=MAX_DIM)
+    if dim is not None and dim != len(listed):
+        raise InputError(f"dim is {dim} but there are {len(listed)} names")
+    return [str(name) for name in listed]
+
+
+def by_name(word: str, given: Any, names: list[str]) -> dict[str, Any]:
+    """Check that one of a model's words is a dict whose keys are parameters."""
+    if given is None:
+        return {}
+    if not isinstance(given, Mapping):
+        raise InputError(f"{word} must be a dict by parameter name, not {type(given).__name__}")
+    return {one_of(f"parameter in {word}:", name, names): value for name, value in given.items()}
+
+
+def checked_parameters(
+    names: list[str], bounds: Any, periodic: Any, fixed: Any, supports: dict[str, Any]
+) -> Parameters:
+    """Combine a model's words. `supports` are the ranges of its priors, which bound it too."""
+    ranges = dict.fromkeys(names, (-math.inf, math.inf)) | supports
+    for name, pair in by_name("bounds", bounds, names).items():
+        low, high = _interval(f"the bounds of {name}", pair)
+        ranges[name] = max(low, ranges[name][0]), min(high, ranges[name][1])
+        if ranges[name][0] >= ranges[name][1]:
+            raise InputError(f"the bounds of {name}, {pair}, lie outside its prior's range")
+    periods = by_name("periodic", periodic, names)
+    for name, pair in periods.items():
+        low, high = _interval(f"the period of {name}", pair)
+        if math.isinf(high - low):
+            raise InputError(f"the period of {name} needs two finite ends, not {pair}")
+        if name in (bounds or {}) and ranges[name] != (low, high):
+            raise InputError(f"{name} has bounds and a different period: give one of them")
+        ranges[name] = low, high
+
+    template = np.zeros(len(names))
+    constants = by_name("fixed", fixed, names)
+    for name, value in constants.items():
+        low, high = ranges[name]
+        template[names.index(name)] = number_between(f"fixed {name}", value, -math.inf)
+        if not low <= value <= high:
+            raise InputError(f"fixed puts {name} = {value} outside its bounds ({low:g}, {high:g})")
+    free = [name for name in names if name not in constants]
+    if not free:
+        raise InputError("every parameter is fixed, so there is nothing to sample")
+    return Parameters(
+        names=names,
+        template=template,
+        slots=np.flatnonzero([name not in constants for name in names]),
+        lower=np.array([ranges[name][0] for name in free]),
+        upper=np.array([ranges[name][1] for name in free]),
+        periodic=np.array([name in periods for name in free]),
+    )
+
+
+def _interval(what: str, pair: Any) -> tuple[float, float]:
+    try:
+        low, high = pair
+        low = -math.inf if low is None else float(low)
+        high = math.inf if high is None else float(high)
+    except (TypeError, ValueError):
+        raise InputError(f"{what} must be a pair (low, high), not {pair!r}") from None
+    if not low < high:
+        raise InputError(f"{what} must have low below high, not {pair!r}")
+    return low, high
