@@ -1,0 +1,5 @@
+"""The mcmc-tune command."""
+
+from core.cli.entry import main
+
+__all__ = ["main"]

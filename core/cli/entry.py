@@ -1,0 +1,50 @@
+"""The list of commands, and how their errors reach the terminal."""
+
+import io
+import sys
+from collections.abc import Sequence
+
+import click
+
+from core.cli import status
+from core.cli.compare import compare
+from core.cli.export import export
+from core.cli.run import run
+from core.errors import DensityError, FileError, InputError
+
+
+@click.group(
+    commands=[run, compare, export],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Exit status: 0 done, 1 failed, 2 wrong usage, 3 finished but not to be trusted.",
+)
+@click.version_option(package_name="mcmc-tuner")
+def mcmc_tune() -> None:
+    """Sample a log density with a Metropolis sampler that tunes itself."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # As on standard error, a σ that the console lacks is escaped and raises nothing.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        return mcmc_tune.main(arguments, "mcmc-tune", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return status.WRONG_USAGE
+    except click.UsageError as error:
+        return _fail(error.format_message(), status.WRONG_USAGE)
+    except click.Abort:
+        return _fail("interrupted", status.FAILED)
+    except (FileError, DensityError) as error:
+        return _fail(str(error), status.FAILED)
+    except InputError as error:
+        return _fail(str(error), status.WRONG_USAGE)
+    except MemoryError as error:
+        return _fail(f"out of memory. {error}", status.FAILED)
+
+
+def _fail(message: str, exit_status: int) -> int:
+    click.echo(f"Error: {message}", err=True)
+    return exit_status

@@ -1,0 +1,36 @@
+"""mcmc-tune export: a session's draws in another program's format."""
+
+import click
+
+from core.cli import status
+from core.cli.output import json_option, print_json
+from core.errors import one_of
+from core.formats.exports import EXPORTS, export_for, export_runs
+
+_FORMATS = ", ".join(f"{suffix} ({each.name})" for suffix, each in EXPORTS.items())
+
+
+@click.command(epilog=f"Formats: {_FORMATS}.")
+@click.argument("session")
+@click.argument("output")
+@click.option("--run", "label", metavar="LABEL", help="Export this run alone.")
+@click.option("--overwrite", is_flag=True, help="Replace files that exist.")
+@json_option
+def export(session: str, output: str, label: str | None, overwrite: bool, as_json: bool) -> int:
+    """Write a session's draws in another program's format.
+
+    The suffix of OUTPUT chooses the format. Several runs get a file each, such as
+    OUTPUT-adaptive.nc. The names of the files written are printed.
+    """
+    from core.formats.session_file import read_session
+
+    export_for(output)  # refuse a wrong suffix before reading a large file
+    records = read_session(session)
+    if label is not None:
+        records = {label: records[one_of("run", label, records)]}
+    paths = [str(path) for path in export_runs(output, records, overwrite)]
+    if as_json:
+        print_json({"files": paths})
+    else:
+        print(*paths, sep="\n")
+    return status.DONE
