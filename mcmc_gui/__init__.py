@@ -1,0 +1,1 @@
+"""The desktop window: a thin client of the public names in `core`."""

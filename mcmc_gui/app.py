@@ -1,0 +1,28 @@
+"""The `mcmc-gui` command. The child imports this file too, so Qt is loaded only when needed."""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+NO_DISPLAY = "there is no display to open a window on: `mcmc-tune compare` works in a terminal"
+
+
+@click.command(context_settings={"help_option_names": ["-h", "--help"]})
+@click.argument("files", nargs=-1, type=click.Path(path_type=Path), metavar="[FILE]...")
+def main(files: tuple[Path, ...]) -> None:
+    """Watch Metropolis samplers tune themselves.
+
+    Each saved session FILE opens in a window of its own. With none, the classic comparison runs.
+    """
+    displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if sys.platform == "linux" and not any(os.environ.get(name) for name in displays):
+        raise click.ClickException(NO_DISPLAY)  # Qt would abort
+
+    from mcmc_gui.desktop import Desktop
+
+    with Desktop() as desktop:
+        for file in files or [None]:
+            desktop.open_window(file)
+        desktop.app.exec()

@@ -1,0 +1,1 @@
+"""Panels and dialogs that take the user's choices."""

@@ -1,0 +1,42 @@
+"""Settings as text: which fields a form shows, and how what was typed becomes a value."""
+
+from dataclasses import MISSING, Field, fields
+from typing import Any
+
+import core
+
+
+def form_fields(settings: Any) -> list[Field[Any]]:
+    """The fields of a dataclass, or of an instance of one, that are meant for forms."""
+    return [field for field in fields(settings) if "type" in field.metadata]
+
+
+def default_of(field: Field[Any]) -> Any:
+    return None if field.default is MISSING else field.default
+
+
+def as_text(value: Any) -> str:
+    """Text that `parse` turns back into exactly this value."""
+    if value is None:
+        return ""
+    return f"{value:,}" if isinstance(value, int) else str(value).removesuffix(".0")
+
+
+def parse(name: str, kind: type, text: str) -> Any:
+    """Blank is None. Whether a number is allowed is for core to say."""
+    text = text.strip()
+    if not text:
+        return None
+    if kind is str:
+        return text
+    head, *groups = text.split(",")
+    # Only thousands: "0,5" is a half to many people, and must not become 5.
+    if kind is int and all(len(group) == 3 for group in groups):
+        text = head + "".join(groups)
+    for convert in (int, float) if kind is int else (float,):
+        try:
+            return convert(text)
+        except ValueError:
+            continue
+    example = "a whole number such as 20" if kind is int else "a number such as 0.5"
+    raise core.InputError(f"{name} must be {example}, not {text!r}")

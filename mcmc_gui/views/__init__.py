@@ -1,0 +1,1 @@
+"""Plots and tables that show what the child reports."""
