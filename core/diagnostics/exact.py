@@ -1,0 +1,82 @@
+"""Draws held against a built-in's exact marginals. No method or stopping rule may use this."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from core.arrays import Floats
+from core.diagnostics.autocorrelation import mean_ess
+from core.diagnostics.convergence import convergence
+from core.diagnostics.wording import listed, printable
+from core.targets.builtin.family import Family
+from core.targets.builtin.marginals import Marginal
+
+# Shares below quantiles have a finite variance however heavy the tails are.
+LEVELS = np.array([0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98])
+# The chance of an alarm over all coordinates and levels, were the ESS known exactly.
+FALSE_ALARMS = 1e-4
+# An estimated ESS is too high just when a chain has missed a long excursion, so it is discounted.
+ESS_DISCOUNT = 3
+# A smaller ESS cannot be estimated, and the verdict is not ok in any case.
+LEAST_ESS = 50
+# More draws a chain than this cost time, and find only misses too small to matter.
+MOST_DRAWS = 10_000
+# The distance is taken at this many order statistics, so it is short by at most 1/2,000.
+MOST_POINTS = 2000
+
+
+def misses_exact(draws: Floats, names: Sequence[str], family: Family) -> list[str]:
+    """A sentence if the draws miss the marginals by more than their own ESS can explain.
+
+    By Chernoff's bound, n independent draws put a share s below the p-quantile with probability
+    at most exp(−n·KL(s ‖ p)).
+    """
+    from scipy.special import rel_entr
+
+    if draws.size == 0:
+        return []
+    draws = draws[:, :: math.ceil(draws.shape[1] / MOST_DRAWS), : family.dim]
+    cuts = np.array([_cuts(family.marginal(index)) for index in range(family.dim)]).T
+    shares = np.array([(draws <= cut).mean(axis=(0, 1)) for cut in cuts])
+    levels = LEVELS[:, None]
+    divergence = rel_entr(shares, levels) + rel_entr(1 - shares, 1 - levels)
+    limit = ESS_DISCOUNT * math.log(2 * shares.size / FALSE_ALARMS)
+
+    # Only those that would fail even as independent draws need an ESS.
+    suspects = np.flatnonzero(divergence.max(axis=0) * draws[..., 0].size > limit)
+    columns = draws[:, :, suspects]
+    found = convergence(columns)
+    overall = np.minimum(found.ess_bulk, found.ess_tail)
+    ess = np.array([np.fmin(overall, mean_ess(1.0 * (columns <= cut[suspects]))) for cut in cuts])
+    surprise = np.where(overall >= LEAST_ESS, ess * divergence[:, suspects], 0)
+    worst = surprise.max(axis=0)
+    missed = [index for index in np.argsort(-worst) if worst[index] > limit]
+    if not missed:
+        return []
+    at = surprise[:, missed[0]].argmax(), suspects[missed[0]]
+    return [
+        f"The draws miss the exact distribution of {listed(names[i] for i in suspects[missed])}: "
+        f"{shares[at]:.1%} have {printable(names[at[1]])} below {round(cuts[at], 9):z.3g}, where "
+        f"{LEVELS[at[0]]:.0%} should. The likely cause is that {family.pitfall}. "
+        "Try another method, or a much longer run."
+    ]
+
+
+def distance_from_exact(draws: Floats, family: Family) -> float:
+    """The largest Kolmogorov distance sup|Fₙ − F| over the coordinates. NaN with no draws."""
+    count = draws.shape[0] * draws.shape[1]
+    if count == 0:
+        return math.nan
+    ranks = np.linspace(0, count - 1, min(count, MOST_POINTS)).round().astype(int)
+    gaps = []
+    for index in range(family.dim):
+        exact = family.cdf(index, np.sort(draws[:, :, index], axis=None)[ranks])
+        gaps.append(np.maximum(exact - ranks / count, (ranks + 1) / count - exact).max())
+    return float(np.max(gaps))
+
+
+@lru_cache(maxsize=64)
+def _cuts(marginal: Marginal) -> Floats:
+    return marginal.quantile(LEVELS)

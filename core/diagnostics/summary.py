@@ -1,0 +1,130 @@
+"""The table of estimates and diagnostics for a set of draws, with its verdict."""
+
+import csv
+import json
+import math
+import os
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import asdict, astuple, dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from core.arrays import Floats
+from core.diagnostics import table
+from core.diagnostics.angles import Periods, unwrapped
+from core.diagnostics.autocorrelation import series_iact
+from core.diagnostics.checking import checked_draws
+from core.diagnostics.convergence import convergence
+from core.diagnostics.ranks import quantiles
+from core.diagnostics.row import Row
+from core.diagnostics.series import MIN_DRAWS, by_parameter, standard_deviation
+from core.diagnostics.verdict import Verdict, judge
+from core.diagnostics.wording import listed
+from core.errors import one_of
+from core.writing import replacing, spreadsheet_text
+
+if TYPE_CHECKING:
+    from rich.console import Console, ConsoleOptions, RenderResult
+
+LEVELS = (0.5, 0.05, 0.16, 0.84, 0.95)  # in the order of Row's fields
+
+
+@dataclass(frozen=True, repr=False)
+class Summary:
+    """A row for each parameter. Index it by name, or iterate over it."""
+
+    rows: list[Row]
+    verdict: Verdict
+    notes: list[str]
+
+    def __getitem__(self, name: str) -> Row:
+        by_name = {row.name: row for row in self.rows}
+        return by_name[one_of("parameter", name, by_name)]
+
+    def __contains__(self, name: object) -> bool:
+        return any(row.name == name for row in self.rows)
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __repr__(self) -> str:
+        return table.as_text(self.rows, self.notes, self.verdict)
+
+    def __rich_console__(self, console: "Console", options: "ConsoleOptions") -> "RenderResult":
+        return table.as_rich(self.rows, self.notes, self.verdict, options.max_width)
+
+    def _repr_html_(self) -> str:
+        return table.as_html(self.rows, self.notes, self.verdict)
+
+    def as_dict(self) -> dict[str, Any]:
+        """Plain data that is valid JSON: a number that is not finite becomes None."""
+        parameters = {}
+        for row in self.rows:
+            numbers = asdict(row)
+            name = numbers.pop("name")
+            parameters[name] = {k: v if math.isfinite(v) else None for k, v in numbers.items()}
+        verdict = {"ok": self.verdict.ok, "reasons": list(self.verdict.reasons)}
+        return {"parameters": parameters, "verdict": verdict, "notes": list(self.notes)}
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write every digit, as `.csv` or, with the verdict, as `.json`."""
+        suffix = one_of("summary format", Path(path).suffix.lower(), [".csv", ".json"])
+        with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+            if suffix == ".json":
+                json.dump(self.as_dict(), file, indent=2, ensure_ascii=False)
+            else:
+                writer = csv.writer(file)
+                writer.writerow(field.name for field in fields(Row))
+                writer.writerows([spreadsheet_text(row.name), *astuple(row)[1:]] for row in self)
+
+
+def summarize(draws: ArrayLike, names: Sequence[str] | None = None) -> Summary:
+    """Summarise and judge any (chain, draw, parameter) array."""
+    return summary_of(*checked_draws(draws, names))
+
+
+def summary_of(
+    draws: Floats,
+    names: Sequence[str],
+    *,
+    iact: Floats | None = None,
+    doubts: Sequence[str] = (),
+    notes: Sequence[str] = (),
+    constant_ok: Collection[str] = (),
+    periods: Periods | None = None,
+) -> Summary:
+    """Summarise draws that are known to be well formed.
+
+    `iact`, in steps, replaces the estimate in draws for the first `len(iact)` parameters.
+    `doubts` are further reasons for distrust. Names in `constant_ok` are not judged if they are
+    constant or not finite. Angles in `periods` are summarised about their circular mean.
+    """
+    draws = unwrapped(draws, names, periods)
+    chains, length, _ = draws.shape
+    found = convergence(draws)
+    mean, sd, time, *cuts = by_parameter(_estimates, draws, 3 + len(LEVELS), least_draws=1)
+    time[np.isnan(found.ess_bulk)] = np.nan
+    mcse = sd * np.sqrt(time / max(chains * (length - length % 2), 1))
+    if iact is not None:
+        time[: len(iact)] = np.where(np.isnan(time[: len(iact)]), np.nan, iact)
+    numbers = np.array([mean, sd, mcse, *cuts, found.ess_bulk, found.ess_tail, found.rhat, time])
+    rows = [Row(name, *column) for name, column in zip(names, numbers.T.tolist(), strict=True)]
+
+    reasons, remarks = judge(draws, names, found, constant_ok)
+    if periods:
+        remarks.append(f"Summarised about the circular mean: {listed(periods)}.")
+    return Summary(rows, Verdict([*doubts, *reasons]), [*notes, *remarks])
+
+
+def _estimates(series: Floats) -> list[Floats]:
+    ordered = np.sort(series.reshape(len(series), -1))
+    # Rounding in the sum must not move the mean of a constant.
+    mean = np.clip(ordered.mean(axis=1), ordered[:, 0], ordered[:, -1])
+    time = series_iact(series) if series.shape[2] >= MIN_DRAWS else np.full(len(series), np.nan)
+    return [mean, standard_deviation(series), time, *quantiles(ordered, LEVELS)]

@@ -1,0 +1,159 @@
+"""Whether draws can be trusted and, if not, which parameter fails, why, and what to try."""
+
+import html
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import Bools, Floats
+from core.diagnostics.autocorrelation import iact
+from core.diagnostics.convergence import MAX_RHAT, Convergence
+from core.diagnostics.series import MIN_DRAWS, motionless
+from core.diagnostics.wording import count, listed, printable
+
+# A chain shorter than this many autocorrelation times underestimates its own IACT.
+LEAST_IACTS = 50
+# Chains that each mix well and still differ this much will not meet by running a little longer.
+SEPARATE_RHAT = 1.1
+STUCK_ADVICE = "Try a smaller proposal scale or another start, and check the density near there."
+# These classes keep a notebook from typesetting a name such as $a$.
+NO_MATH = "tex2jax_ignore mathjax_ignore"
+
+
+@dataclass(frozen=True, repr=False)
+class Verdict:
+    """`ok` when there is no reason for distrust. Each reason says what is wrong and what to do."""
+
+    reasons: list[str]
+
+    @property
+    def ok(self) -> bool:
+        return not self.reasons
+
+    @property
+    def headline(self) -> str:
+        return "OK: the draws pass every check." if self.ok else "Not OK: do not trust these draws."
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __repr__(self) -> str:
+        return "\n".join([self.headline, *(f"- {reason}" for reason in self.reasons)])
+
+    def _repr_html_(self) -> str:
+        items = "".join(f"<li>{html.escape(reason)}</li>" for reason in self.reasons)
+        reasons = f"<ul>{items}</ul>" if items else ""
+        return f'<div class="{NO_MATH}"><p><b>{self.headline}</b></p>{reasons}</div>'
+
+
+def judge(
+    draws: Floats, names: Sequence[str], found: Convergence, constant_ok: Collection[str] = ()
+) -> tuple[list[str], list[str]]:
+    """Reasons for distrust, and notes on the parameters that were not judged."""
+    chains, length, _ = draws.shape
+    if chains * length == 0:
+        return ["The run ended before any draw was kept. Allow it more time or evaluations."], []
+    if length < MIN_DRAWS:
+        return [f"Too few draws to judge: {length} a chain. Run for longer."], []
+
+    still = motionless(draws)
+    stuck = still.all(axis=1)
+    if stuck.any():
+        which = f"{_chains(stuck)} never moved" if not stuck.all() else "No chain ever moved"
+        return [f"{which}, so no ESS can be given for {listed(names)}. {STUCK_ADVICE}"], []
+
+    labels = np.array(names, dtype=object)
+    excused = np.isin(labels, list(constant_ok))
+    constant = still.all(axis=0) & np.all(draws[:, 0] == draws[0, 0], axis=0)
+    broken = np.isnan(found.rhat) & ~constant
+    # A rare event's indicator may rest in one chain. R-hat and ESS still judge it.
+    resting = still.any(axis=0) & ~excused & ~broken
+    excused &= not np.all(constant | broken)
+
+    reasons, notes = list(_duplicates(draws)), []
+    if np.any(which_ones := constant & excused):
+        notes.append(f"Constant, and so not judged: {listed(labels[which_ones])}.")
+    if np.any(which_ones := broken & excused):
+        notes.append(f"Not always finite, and so not judged: {listed(labels[which_ones])}.")
+    if np.any(which_ones := broken & ~excused):
+        reasons.append(
+            f"Some draws of {listed(labels[which_ones])} are NaN or infinite. "
+            "Check the code that computes them."
+        )
+    if resting.any():
+        where = _chains(still[:, resting].any(axis=1)).lower()
+        reasons.append(f"{listed(labels[resting])} never moved in {where}. {STUCK_ADVICE}")
+    failing = ~(found.passed | constant | broken | resting)
+    return [*reasons, *_poor_mixing(draws, labels, found, failing)], notes
+
+
+def _chains(which: Bools) -> str:
+    numbers = (np.flatnonzero(which) + 1).tolist()
+    return f"Chain{'s' * (len(numbers) > 1)} {listed(numbers)}"
+
+
+def _duplicates(draws: Floats) -> Iterator[str]:
+    alike = defaultdict(list)
+    for index, chain in enumerate(draws):
+        alike[chain[:: len(chain) // 16 + 1].tobytes()].append(index)
+    for first, *others in alike.values():
+        copies = [i for i in others if np.array_equal(draws[first], draws[i], equal_nan=True)]
+        if copies:
+            yield (
+                f"{_chains(np.isin(range(len(draws)), [first, *copies]))} are identical, so R-hat "
+                "and ESS flatter them. Give each chain its own seed, and read each file once."
+            )
+
+
+def _poor_mixing(
+    draws: Floats, names: np.ndarray, found: Convergence, failing: Bools
+) -> Iterator[str]:
+    """One reason for each kind of failure, naming the worst parameters first."""
+    chains, length, _ = draws.shape
+    ess = np.minimum(found.ess_bulk, found.ess_tail)
+
+    def worst_first(which: Bools, badness: Floats) -> tuple[str, int, str]:
+        indices = np.flatnonzero(which)[np.argsort(-badness[which], kind="stable")]
+        whose = f" for {printable(names[indices[0]])}" if len(indices) > 1 else ""
+        return listed(names[indices]), indices[0], whose
+
+    # Chains that sit apart also have a tiny ESS, but then each alone has a short IACT.
+    slow = failing & (found.ess_bulk < LEAST_IACTS * chains)
+    alone = [iact(chain[None][:, :, slow]) for chain in draws]
+    short = slow.copy()
+    short[slow] = ~(np.median(alone, axis=0) * LEAST_IACTS < length)
+    apart = failing & ~short & (found.rhat >= SEPARATE_RHAT)
+    unsettled = failing & ~short & ~apart & (found.rhat >= MAX_RHAT)
+    scarce = failing & ~short & ~apart & ~unsettled
+    subject = "The chains" if chains > 1 else "The two halves of the chain"
+
+    if apart.any():
+        who, worst, whose = worst_first(apart, found.rhat)
+        yield (
+            f"{subject} cover different regions of {who} (R-hat {found.rhat[worst]:.2f}{whose}). "
+            "There may be several modes: try tempering, and look at the trace."
+        )
+    if short.any():
+        who, worst, whose = worst_first(short, -found.ess_bulk)
+        yield (
+            f"The {'chains are' if chains > 1 else 'chain is'} too short to estimate the IACT of "
+            f"{who} (ESS {count(found.ess_bulk[worst])} and R-hat {found.rhat[worst]:.2f}{whose}). "
+            "Run for much longer. If the trace still drifts, the density may be improper there "
+            "and need bounds or a prior."
+        )
+    if unsettled.any():
+        who, worst, whose = worst_first(unsettled, found.rhat)
+        yield (
+            f"{subject} do not yet agree on {who} (R-hat {found.rhat[worst]:.3f}{whose}, and it "
+            f"should be under {MAX_RHAT}). Run for longer, or lengthen the warm-up."
+        )
+    if scarce.any():
+        who, worst, whose = worst_first(scarce, -ess)
+        part = "bulk" if ess[worst] == found.ess_bulk[worst] else "tail"
+        factor = np.ceil(found.least_ess / ess[worst])
+        yield (
+            f"There are too few effective draws of {who} ({part} ESS {count(ess[worst])}{whose}, "
+            f"and it should reach {found.least_ess:,}). Run about {count(factor)} times as long."
+        )

@@ -1,0 +1,46 @@
+"""Names and numbers as they appear in sentences and tables."""
+
+import math
+from collections.abc import Iterable
+
+# A sentence names this many things and counts the rest.
+MOST_NAMED = 4
+# A double holds no more.
+MOST_DIGITS = 16
+UNKNOWN = "–"
+
+
+def listed(names: Iterable[object]) -> str:
+    """As in "a", "a and b", or "a, b, c and 47 more"."""
+    words = [printable(str(name)) for name in names]
+    if len(words) > MOST_NAMED:
+        words[MOST_NAMED - 1 :] = [f"{len(words) - MOST_NAMED + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def printable(name: str) -> str:
+    """Spell out control characters, which a terminal would obey."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in name)
+
+
+def to_error(value: float, error: float) -> str:
+    """A value down to the second significant digit of its error."""
+    if math.isnan(value):
+        return UNKNOWN
+    if not (math.isfinite(value) and 0 < error < math.inf):
+        return f"{value:.6g}"
+    last = _exponent(error) - 1
+    first = _exponent(max(abs(value), error))
+    last = max(last, first - MOST_DIGITS + 1)
+    if -4 <= first < 7:
+        return f"{round(value, -last):z.{max(-last, 0)}f}"
+    return f"{value:.{max(_exponent(value) - last, 0) if value else 0}e}"
+
+
+def count(value: float) -> str:
+    """Rounded down, so that a count that falls short never looks sufficient."""
+    return f"{math.floor(value):,}" if math.isfinite(value) else UNKNOWN
+
+
+def _exponent(value: float) -> int:
+    return math.floor(math.log10(abs(value)))
