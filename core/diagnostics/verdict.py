@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from core.arrays import Bools, Floats
 from core.diagnostics.autocorrelation import iact
@@ -89,7 +90,7 @@ def judge(
     return [*reasons, *_poor_mixing(draws, labels, found, failing)], notes
 
 
-def _chains(which: Bools) -> str:
+def _chains(which: ArrayLike) -> str:
     numbers = (np.flatnonzero(which) + 1).tolist()
     return f"Chain{'s' * (len(numbers) > 1)} {listed(numbers)}"
 

@@ -1,0 +1,40 @@
+"""Still figures for a notebook or a paper. To add one, write its file and list it here."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from core.errors import one_of
+from core.figures.acf import acf_figure
+from core.figures.corner import corner_figure
+from core.figures.reference import Reference, checked_reference
+from core.figures.subject import Subject
+from core.figures.trace import trace_figure
+from core.figures.tuning import tuning_figure
+
+__all__ = ["PLOTS", "Subject", "figure"]
+
+PLOTS: dict[str, Callable[[Subject, Reference], Figure]] = {
+    "corner": corner_figure,
+    "trace": trace_figure,
+    "acf": acf_figure,
+    "tuning": tuning_figure,
+}
+
+
+def figure(
+    kind: str, subject: Subject, reference: Any = None, parameters: Sequence[str] | None = None
+) -> Figure:
+    """Draw one of `PLOTS`.
+
+    `reference` is laid over a corner or trace plot: true values, as a dict or a sequence, or other
+    draws, as an (n, d) array or a run. `parameters` names those to show; otherwise as many as fit.
+    """
+    draw = PLOTS[one_of("plot", kind, PLOTS)]
+    if parameters is not None:
+        wanted = [parameters] if isinstance(parameters, str) else parameters
+        chosen = [one_of("parameter", name, subject.names) for name in wanted]
+        subject = replace(subject, chosen=list(dict.fromkeys(chosen)))
+    return draw(subject, checked_reference(reference, subject.names))

@@ -1,0 +1,140 @@
+"""Each parameter's histogram, and 68% and 95% credible regions for each pair."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from core.arrays import Floats
+from core.diagnostics.autocorrelation import mean_ess
+from core.figures.contours import credible_surface
+from core.figures.labels import label_axis, label_of
+from core.figures.limits import Limits, bulk, spanning
+from core.figures.page import DRAWS_COLOUR, REFERENCE_COLOUR, SMALL_SIZE, legend_below, new_page
+from core.figures.reference import Reference
+from core.figures.subject import Subject
+
+# With more panels than this across, none can be read at the width of a page.
+MOST_PARAMETERS = 8
+SHARES = (0.68, 0.95)
+OPACITIES = (0.7, 0.25)
+# More draws than this change nothing that can be seen.
+MOST_DRAWS = 200_000
+# Smoothing follows the ESS down to here. Below it the picture would be all kernel.
+LEAST_ESS = 200.0
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One set of draws, by name. The subject's is filled and the reference's is an outline."""
+
+    columns: dict[str, Floats]
+    ess: dict[str, float]
+    filled: bool
+
+
+def corner_figure(subject: Subject, reference: Reference) -> Figure:
+    subject.require_draws("corner")
+    columns, caption = subject.shown(MOST_PARAMETERS)
+    names = [subject.names[column] for column in columns]
+    samples = [
+        _sample({subject.names[column]: subject.draws[..., column] for column in columns}, True),
+        _sample({n: draws[None] for n, draws in reference.draws.items() if n in names}, False),
+    ]
+    limits = {name: _limits(name, samples, reference) for name in names}
+
+    count = len(names)
+    side = max(3.4, 1.6 + 1.05 * count)
+    page = new_page(side, side, subject.title, caption)
+    grid = page.add_gridspec(count, count)
+    for row, up in enumerate(names):
+        for column, across in enumerate(names[: row + 1]):
+            axes = page.add_subplot(grid[row, column])
+            axes.tick_params(labelsize=SMALL_SIZE, direction="in")
+            if row == column:
+                _marginal(axes, across, samples, limits[across])
+            else:
+                _pair(axes, across, up, samples, (limits[across], limits[up]))
+                label_axis(axes.yaxis, label_of(subject, up), limits[up])
+                if up in reference.values:
+                    axes.axhline(reference.values[up], color=REFERENCE_COLOUR, linewidth=1)
+            if across in reference.values:
+                axes.axvline(reference.values[across], color=REFERENCE_COLOUR, linewidth=1)
+            axes.set_xlim(limits[across])
+            label_axis(axes.xaxis, label_of(subject, across), limits[across])
+            axes.tick_params(axis="x", labelrotation=45 if count > 2 else 0)
+            axes.label_outer()
+    page.align_labels()
+    legend_below(page, _legend(count, reference))
+    return page
+
+
+def _sample(chains: dict[str, Floats], filled: bool) -> Sample:
+    kept = {name: draws[:, :: draws.size // MOST_DRAWS + 1] for name, draws in chains.items()}
+    ess = {name: np.fmax(mean_ess(draws[..., None])[0], LEAST_ESS) for name, draws in kept.items()}
+    return Sample({name: draws.ravel() for name, draws in kept.items()}, ess, filled)
+
+
+def _limits(name: str, samples: list[Sample], reference: Reference) -> Limits:
+    parts = [bulk(sample.columns[name]) for sample in samples if name in sample.columns]
+    low, high = spanning(parts)
+    value = reference.values.get(name, low)
+    if low <= value <= high:
+        return low, high
+    return spanning([*parts, np.array([value])], margin=0.05)
+
+
+def _marginal(axes: Axes, name: str, samples: list[Sample], limits: Limits) -> None:
+    for sample in samples:
+        if name not in sample.columns:
+            continue
+        values = sample.columns[name]
+        bins = int(np.clip(2.5 * sample.ess[name] ** (1 / 3), 20, 60))
+        counts, edges = np.histogram(values, np.linspace(*limits, bins + 1))
+        density = counts / (len(values) * np.diff(edges))
+        if sample.filled:
+            axes.stairs(density, edges, fill=True, color=DRAWS_COLOUR, alpha=OPACITIES[1])
+            axes.stairs(density, edges, color=DRAWS_COLOUR)
+        else:
+            axes.stairs(density, edges, color=REFERENCE_COLOUR, linestyle="--")
+    axes.set_yticks([])
+    axes.spines[["top", "right", "left"]].set_visible(False)
+
+
+def _pair(
+    axes: Axes, across: str, up: str, samples: list[Sample], limits: tuple[Limits, Limits]
+) -> None:
+    for sample in samples:
+        if across not in sample.columns or up not in sample.columns:
+            continue
+        x, y = sample.columns[across], sample.columns[up]
+        ess = max(sample.ess[across], sample.ess[up])
+        colour = DRAWS_COLOUR if sample.filled else REFERENCE_COLOUR
+        surface = credible_surface(x, y, limits, ess, SHARES)
+        if surface is None:
+            axes.plot(x[:: len(x) // 500 + 1], y[:: len(x) // 500 + 1], ".", color=colour, ms=3)
+            continue
+        *grid, levels = surface
+        if sample.filled:
+            shades = [to_rgba(colour, opacity) for opacity in OPACITIES[: len(levels)]]
+            axes.contourf(*grid, levels=[*levels, 2], colors=shades[::-1])
+        width, dashes = (0.6, "solid") if sample.filled else (1.0, "dashed")
+        axes.contour(*grid, levels=levels, colors=colour, linewidths=width, linestyles=dashes)
+    axes.set_ylim(limits[1])
+
+
+def _legend(count: int, reference: Reference) -> list[Artist]:
+    handles: list[Artist] = [
+        Patch(facecolor=DRAWS_COLOUR, alpha=opacity, label=f"{share:.0%}")
+        for share, opacity in zip(SHARES, OPACITIES, strict=True)
+        if count > 1
+    ]
+    if reference.values or reference.draws:
+        dashes = "--" if reference.draws else "-"
+        handles.append(Line2D([], [], color=REFERENCE_COLOUR, ls=dashes, lw=1, label="Reference"))
+    return handles
