@@ -16,6 +16,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Sums may be reordered so that they vectorise. Full fastmath would also drop tests for NaN.
 OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
 
+_STEP = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
 _configuring = threading.RLock()
 
 
@@ -53,6 +55,10 @@ def compiled_loop(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Compile a step of a `compiled_loop`, which Python never calls."""
-    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return numba.njit(forceinline=True, _nrt=False, **wrappers, **OPTIONS)(function)
+    """Compile a small step of a `compiled_loop`, which Python never calls."""
+    return numba.njit(forceinline=True, **_STEP, **OPTIONS)(function)
+
+
+def outlined(function: Function) -> Function:
+    """Like `inlined`, for a step so large that copies of it would slow the compiler."""
+    return numba.njit(**_STEP, **OPTIONS)(function)

@@ -1,0 +1,58 @@
+"""A target made callable from the compiled loop, by the quickest way that it allows."""
+
+import ctypes
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from core.arrays import Floats, Words
+from core.kernels.callbacks import Callbacks
+from core.kernels.custom import CustomStep
+from core.kernels.native import evaluate_natively, native_function
+from core.targets.guard import Guard
+from core.targets.target import Target
+
+_CALLBACK = ctypes.CFUNCTYPE(ctypes.c_double)
+
+
+class Density:
+    """For one thread at a time. `guard` holds what the user's code did besides its values."""
+
+    def __init__(self, target: Target, derived: list[str], proposal: Any = None) -> None:
+        self.guard = Guard(target, derived)
+        self._native = native_function(target)
+        self._constants = target.args[0] if target.family else np.empty(0)
+        self._dim, self._proposal = target.dim, proposal
+
+    @contextmanager
+    def callbacks(self, width: int, custom_random: Words) -> Iterator[Callbacks]:
+        buffer = np.empty(width)
+        custom = CustomStep(self._proposal, self.guard, buffer[: self._dim], custom_random)
+        # These objects own the code at the addresses, so they must outlive the loop.
+        density, proposal = _CALLBACK(self.guard.reader(buffer)), _CALLBACK(custom.propose)
+        address = self._native.address if self._native else _address(density)
+        yield Callbacks(address, _address(proposal), buffer, self._constants)
+        custom.save_generator()
+
+    def explain_failure(self) -> None:
+        """Raise the cause. Compiled code cannot tell it, so a second try goes through Python."""
+        if self.guard.failure:
+            raise self.guard.failure
+        self._native = None
+
+    def evaluate(self, values: Floats) -> tuple[Floats, list[dict[str, float]]]:
+        """The log density at each row, and its derived numbers. NaN is left as it is."""
+        if self._native:
+            levels = np.empty(len(values))
+            evaluate_natively(self._native.address, values.copy(), self._constants, levels)
+            if not np.any(levels == math.inf):
+                return levels, [{}] * len(values)
+        results = [self.guard.evaluate(value) for value in values]
+        return np.array([level for level, _ in results]), [derived for _, derived in results]
+
+
+def _address(callback: Any) -> int:
+    return ctypes.cast(callback, ctypes.c_void_p).value or 0

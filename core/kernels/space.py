@@ -1,0 +1,115 @@
+"""The coordinates that chains move in, and the way from them to the user's own."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from core.arrays import Floats, Ints
+from core.compiling import compiled_loop, inlined, outlined
+from core.targets.parameters import Parameters
+
+SAME, LOG_ABOVE, LOG_BELOW, LOGIT = range(4)
+
+
+class Space(NamedTuple):
+    kinds: Ints
+    lower: Floats
+    upper: Floats
+    origins: Floats  # an angle is wrapped into [origin, origin + period)
+    periods: Floats  # 0 for all but angles
+    is_plain: bool  # no bound and no angle, so a point is its own value
+
+
+def own_space(parameters: Parameters) -> Space:
+    """The user's coordinates, in which a point out of bounds is rejected."""
+    angles = parameters.periodic
+    return Space(
+        kinds=np.full(len(angles), SAME, dtype=np.int64),
+        lower=np.where(angles, -np.inf, parameters.lower),
+        upper=np.where(angles, np.inf, parameters.upper),
+        origins=np.where(angles, parameters.lower, 0.0),
+        periods=np.where(angles, parameters.upper - parameters.lower, 0.0),
+        is_plain=bool(np.all(np.isinf(parameters.lower) & np.isinf(parameters.upper))),
+    )
+
+
+def unbounded_space(parameters: Parameters, centre: Floats | None = None) -> Space:
+    """Bounds removed by log and logit. Each angle is cut open opposite `centre`, if given."""
+    space = own_space(parameters)
+    lower, upper = space.lower, space.upper
+    if centre is not None:
+        lower = np.where(parameters.periodic, centre - space.periods / 2, lower)
+        upper = np.where(parameters.periodic, centre + space.periods / 2, upper)
+    kinds = LOG_ABOVE * np.isfinite(lower) + LOG_BELOW * np.isfinite(upper)
+    return space._replace(kinds=kinds.astype(np.int64), lower=lower, upper=upper)
+
+
+@inlined
+def _bounded(kind: int, y: float, low: float, high: float) -> tuple[float, float]:
+    """x, and log dx/dy."""
+    if kind == LOG_ABOVE:
+        return low + math.exp(y), y
+    if kind == LOG_BELOW:
+        return high - math.exp(-y), -y
+    odds = math.exp(-abs(y))
+    log_slope = math.log(high - low) - abs(y) - 2 * math.log1p(odds)
+    # Measured from the middle or from the nearer bound, whichever keeps more digits.
+    if abs(y) < 1:
+        return 0.5 * (low + high) + 0.5 * (high - low) * math.tanh(0.5 * y), log_slope
+    gap = (high - low) * odds / (1 + odds)
+    return (low + gap if y < 0 else high - gap), log_slope
+
+
+@outlined
+def to_value(space: Space, point: Floats, value: Floats) -> float:
+    """Write the user's coordinates. Returns the log Jacobian, or -inf out of bounds."""
+    log_jacobian, inside = 0.0, True
+    for i in range(len(point)):
+        x, low, high = point[i], space.lower[i], space.upper[i]
+        if space.kinds[i] != SAME:
+            x, log_slope = _bounded(space.kinds[i], x, low, high)
+            log_jacobian += log_slope
+            inside &= low < x < high
+        else:
+            inside &= low <= x <= high and abs(x) < math.inf
+        if space.periods[i] > 0 and not 0 <= x - space.origins[i] < space.periods[i]:
+            x = space.origins[i] + (x - space.origins[i]) % space.periods[i]
+            if space.kinds[i] == SAME:
+                point[i] = x
+        value[i] = x
+    return log_jacobian if inside else -math.inf
+
+
+@compiled_loop
+def _to_values(space: Space, points: Floats, values: Floats, log_jacobians: Floats) -> None:
+    for row in range(len(points)):
+        log_jacobians[row] = to_value(space, points[row], values[row])
+
+
+def to_values(space: Space, points: Floats) -> tuple[Floats, Floats]:
+    """The user's coordinates of each row, and its log Jacobian."""
+    values, log_jacobians = np.empty(points.shape), np.empty(len(points))
+    _to_values(space, np.array(points, dtype=float, order="C"), values, log_jacobians)
+    return values, log_jacobians
+
+
+def to_points(space: Space, values: Floats) -> Floats:
+    """The inverse of `to_values`. A value on a bound that was removed gives ±inf."""
+    with np.errstate(all="ignore"):
+        is_cut = (space.periods > 0) & (space.kinds == LOGIT)
+        values = np.where(is_cut, space.lower + (values - space.lower) % space.periods, values)
+        above, below = np.log(values - space.lower), -np.log(space.upper - values)
+        return np.choose(space.kinds, [values, above, below, above + below])
+
+
+def about_circular_mean(space: Space, values: Floats) -> Floats:
+    """Unwrap each angle, so that mass across the seam has its true, small spread."""
+    angles = np.flatnonzero(space.periods)
+    if len(angles) == 0:
+        return values
+    periods, unwrapped = space.periods[angles], values.copy()
+    turns = np.exp(2j * np.pi * values[..., angles] / periods).reshape(-1, len(angles))
+    lowest = (np.angle(turns.sum(axis=0)) / (2 * np.pi) - 0.5) * periods
+    unwrapped[..., angles] = lowest + (values[..., angles] - lowest) % periods
+    return unwrapped

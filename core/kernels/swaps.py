@@ -1,0 +1,54 @@
+"""Non-reversible swaps between neighbouring rungs (Syed et al. 2022), and the evidence's sums."""
+
+import math
+
+from core.arrays import Floats, Ints
+from core.compiling import inlined, outlined
+from core.kernels.state import (
+    BRIDGE_DOWN,
+    BRIDGE_UP,
+    FROM_COLD,
+    FROM_HOT,
+    LOG_REFERENCE,
+    LOG_TARGET,
+    REJECTION,
+    ROUND_TRIPS,
+    SWAPS,
+    Chains,
+    Tallies,
+)
+from core.kernels.variates import uniform
+
+
+@inlined
+def _exchange(rows: Floats | Ints, rung: int) -> None:
+    for i in range(rows.shape[1]):
+        rows[rung, i], rows[rung + 1, i] = rows[rung + 1, i], rows[rung, i]
+
+
+@outlined
+def swap(betas: Floats, bridge_levels: Floats, chain: Chains, tallies: Tallies, step: int) -> None:
+    """Even pairs try on even steps and odd pairs on odd ones, so replicas keep their direction."""
+    levels, pairs, replicas = chain.levels, tallies.pairs, chain.replicas
+    for rung in range(step % 2, len(betas) - 1, 2):
+        gap = betas[rung] - betas[rung + 1]
+        cold = levels[rung, LOG_TARGET] - levels[rung, LOG_REFERENCE]
+        hot = levels[rung + 1, LOG_TARGET] - levels[rung + 1, LOG_REFERENCE]
+        # The geometric bridge: Z_cold / Z_hot = E_hot[(π/ρ)^(gap/2)] / E_cold[(π/ρ)^(−gap/2)].
+        pairs[rung, SWAPS] += 1
+        pairs[rung, BRIDGE_DOWN] += math.exp(-0.5 * gap * (cold - bridge_levels[rung]))
+        if not hot > -math.inf:
+            continue  # no spacing of the rungs would help, so it is not a rejection
+        pairs[rung, BRIDGE_UP] += math.exp(0.5 * gap * (hot - bridge_levels[rung]))
+        chance = math.exp(min(gap * (hot - cold), 0.0))
+        pairs[rung, REJECTION] += 1 - chance
+        if uniform(chain.random) < chance:
+            _exchange(chain.points, rung)
+            _exchange(chain.values, rung)
+            _exchange(levels, rung)
+            _exchange(replicas, rung)
+    if replicas[0, 1] == FROM_HOT:
+        replicas[0, 1] = FROM_COLD
+    if replicas[-1, 1] == FROM_COLD:
+        tallies.totals[ROUND_TRIPS] += 1
+    replicas[-1, 1] = FROM_HOT

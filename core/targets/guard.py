@@ -1,0 +1,131 @@
+"""Calls the user's function, and sorts whatever happens into a value, NaN or a failure."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from core.arrays import Floats
+from core.errors import DensityError
+from core.targets.target import Target
+from core.targets.tracebacks import users_traceback
+
+# ValueErrors with these words come from arithmetic far out, and not from a mistake in the code.
+_ARITHMETIC_WORDS = (
+    "math domain",
+    "expected a positive input",
+    "expected a nonnegative input",
+    "expected a number",
+    "infs or nans",
+    "must be finite",
+    "positive definite",
+    "positive semidefinite",
+    "float nan to integer",
+)
+
+
+class Abandoned(Exception):
+    """The job stopped while a piece of work was in hand."""
+
+
+class Guard:
+    def __init__(self, target: Target, derived: list[str]) -> None:
+        self.failure: Exception | None = None  # once set, the function is not called again
+        self.arithmetic_error: str | None = None  # the traceback of the first
+        self.describe = target.parameters.describe
+        self._function = target.bound_function()
+        self._log_prior = target.log_prior() if target.priors else None
+        self._dim, self._derived = target.dim, derived
+
+    def evaluate(self, value: Floats) -> tuple[float, dict[str, float]]:
+        if self.failure:
+            raise self.failure
+        try:
+            result = self._function(value.copy())
+        except BaseException as error:
+            return self._classify(error, value), {}
+        return self._read(result, value)
+
+    def reader(self, buffer: Floats) -> Callable[[], float]:
+        """The density at the start of `buffer`, as a function that never raises."""
+        function, value, infinity = self._function, buffer[: self._dim], math.inf
+        copy, is_simple = value.copy, not (self._log_prior or self._derived)
+
+        def log_density() -> float:
+            if self.failure:
+                return infinity
+            try:
+                try:
+                    result = function(copy())
+                except BaseException as error:
+                    return self._classify(error, value)
+                if is_simple and isinstance(result, float) and result != infinity:
+                    return result
+                level, derived = self._read(result, value)
+                if level > -infinity:
+                    buffer[self._dim : -1] = self.in_order(derived, value)
+                return level
+            except DensityError as failure:
+                self.failure = failure
+                return infinity
+
+        return log_density
+
+    def in_order(self, derived: dict[str, float], value: Floats) -> list[float]:
+        if derived.keys() != set(self._derived):
+            raise DensityError(
+                f"log_density must return the same derived names everywhere, but gave "
+                f"{self._derived} at first and {list(derived)} at {self.describe(value)}"
+            )
+        return [derived[name] for name in self._derived]
+
+    def _classify(self, error: BaseException, value: Floats) -> float:
+        is_arithmetic = isinstance(error, ArithmeticError | np.linalg.LinAlgError) or (
+            isinstance(error, ValueError)
+            and any(words in str(error).lower() for words in _ARITHMETIC_WORDS)
+        )
+        if is_arithmetic and self.arithmetic_error:
+            return math.nan
+        message = f"log_density failed at {self.describe(value)}:\n{users_traceback(error)}"
+        if not is_arithmetic:
+            raise DensityError(message) from error
+        self.arithmetic_error = message
+        return math.nan
+
+    def _read(self, result: Any, value: Floats) -> tuple[float, dict[str, float]]:
+        derived: Mapping[Any, Any] = {}
+        if isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Mapping):
+            result, derived = result
+        level = self._number(result, "log_density must return", value)
+        if self._log_prior and level > -math.inf:
+            try:
+                level += self._log_prior(value)
+            except (ValueError, ArithmeticError):  # on the very edge of a prior's range
+                level = -math.inf
+        if level == math.inf:
+            raise DensityError(
+                f"log_density is +inf at {self.describe(value)}: no density can be that high"
+            )
+        if not level > -math.inf:
+            return level, {}
+        return level, {
+            str(name): self._number(number, f"the derived value {name!r} must be", value)
+            for name, number in derived.items()
+        }
+
+    def _number(self, given: Any, demand: str, value: Floats) -> float:
+        if isinstance(given, float):
+            return float(given)
+        if isinstance(given, complex):  # Python's power of a negative number
+            return math.nan
+        try:
+            array = np.asarray(given)
+            if array.size == 1 and array.dtype.kind in "fiub":
+                return float(array.item())
+            what = f"an array of shape {array.shape}" if array.size > 1 else f"{given!r:.80}"
+        except Exception:
+            what = f"{given!r:.80}"
+        if isinstance(given, tuple):
+            what = f"{given!r:.80} (derived numbers go in a dict: return value, {{name: number}})"
+        raise DensityError(f"{demand} one number, but gave {what} at {self.describe(value)}")
