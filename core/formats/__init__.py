@@ -1,1 +1,1 @@
-"""The session file and exports."""
+"""The session file, exports, and other programs' chains."""

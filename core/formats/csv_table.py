@@ -13,7 +13,7 @@ from core.writing import spreadsheet_text
 BLOCK_VALUES = 100_000
 
 
-def write_csv(path: Path, record: RunRecord) -> None:
+def write_csv(record: RunRecord, path: Path) -> None:
     names = [spreadsheet_text(name) for name in record.names]
     chain_column, draw_column, lp_column = (
         free_name(column, names) for column in ["chain", "draw", "lp"]

@@ -3,7 +3,7 @@
 import pkgutil
 import re
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,15 +20,24 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Export:
     name: str
-    writer: str  # "module:function", which takes a path and a RunRecord
+    writer: str  # "module:function", which takes a RunRecord and a path for each file
+    companions: tuple[str, ...] = ()  # the suffixes of files that go beside the main one
 
-    def write(self, path: Path, record: "RunRecord") -> None:
-        pkgutil.resolve_name(self.writer)(path, record)
+    def files(self, path: Path) -> list[Path]:
+        return [path, *(path.with_suffix(suffix) for suffix in self.companions)]
+
+    def write(self, record: "RunRecord", paths: Iterable[Path]) -> None:
+        pkgutil.resolve_name(self.writer)(record, *paths)
 
 
 EXPORTS = {
     ".nc": Export("ArviZ netCDF", "core.formats.netcdf:write_netcdf"),
     ".csv": Export("CSV table of draws", "core.formats.csv_table:write_csv"),
+    ".txt": Export(
+        "GetDist text", "core.formats.getdist:write_getdist", (".paramnames", ".ranges")
+    ),
+    ".npz": Export("NumPy arrays", "core.formats.npz:write_npz"),
+    ".covmat": Export("Cobaya proposal", "core.formats.covmat:write_covmat"),
 }
 
 
@@ -45,13 +54,15 @@ def export_runs(
     if not records:
         raise InputError(f"there are no runs to export to {path}")
     paths = [Path(path)] if len(records) == 1 else _paths_by_label(Path(path), records)
-    for each in paths:
+    files = [file for each in paths for file in export.files(each)]
+    for each in files:
         check_writable(each, overwrite)
     # No file takes its name until all of them are written.
     with ExitStack() as pending:
         for each, record in zip(paths, records.values(), strict=True):
-            export.write(pending.enter_context(replacing(each)), record)
-    return paths
+            fresh = [pending.enter_context(replacing(file)) for file in export.files(each)]
+            export.write(record, fresh)
+    return files
 
 
 def _paths_by_label(path: Path, labels: Collection[str]) -> list[Path]:

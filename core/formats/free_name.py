@@ -1,5 +1,6 @@
 """In an export a parameter keeps its name, and our own columns make way."""
 
+import re
 from collections.abc import Container
 
 
@@ -8,3 +9,14 @@ def free_name(name: str, taken: Container[str]) -> str:
     while name in taken:
         name += "_"
     return name
+
+
+def single_words(names: list[str]) -> list[str]:
+    """Distinct names for GetDist and Cobaya, which split at spaces and give `*?#` a meaning."""
+    words: list[str] = []
+    taken = set(names)
+    for name in names:
+        word = re.sub(r"[\s*?#]", "_", name)
+        words.append(name if word == name else free_name(word, taken))
+        taken.add(words[-1])
+    return words

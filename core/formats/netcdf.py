@@ -13,7 +13,7 @@ from core.results.record import RunRecord
 DIMENSIONS = ("chain", "draw")
 
 
-def write_netcdf(path: Path, record: RunRecord) -> None:
+def write_netcdf(record: RunRecord, path: Path) -> None:
     variables = _variable_names(record.names)
     phases = [("", record.draws, record.log_density, record.thin)]
     if record.warmup_draws.size:

@@ -1,130 +1,92 @@
-"""The .mcmc file: labelled records in SQLite. docs/files.md describes the format."""
+"""The .mcmc file: labelled records in SQLite, written whole and read whole."""
 
-import hashlib
+import os
 import sqlite3
 import struct
-from collections.abc import Mapping
-from contextlib import closing
-from functools import partial
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from pathlib import Path
-
-import cattrs
 
 from core.errors import FileError
 from core.formats.destination import PathLike, check_writable
-from core.formats.packing import pack, unpack
-from core.results.record import RunRecord
+from core.formats.session_tables import (
+    APPLICATION_ID,
+    SCHEMA,
+    NewerVersionError,
+    Record,
+    check_version,
+    get_records,
+    put_record,
+)
+from core.formats.sole_writer import sole_writer
 from core.writing import replacing
 
 __all__ = ["check_writable", "read_session", "write_session"]
 
-APPLICATION_ID = int.from_bytes(b"MCMC")
-VERSION = 1
-
-# The only classes that a file can ask for.
-KINDS = {"run": RunRecord}
-
-SCHEMA = f"""
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {VERSION};
-CREATE TABLE records (position INTEGER PRIMARY KEY, entry TEXT NOT NULL, digest TEXT NOT NULL);
-CREATE TABLE chunks (digest TEXT PRIMARY KEY, data BLOB NOT NULL);
-"""
-
 SQLITE_MAGIC = b"SQLite format 3\0"
 # From SQLite's file header: page size, page count and application id.
 SQLITE_HEADER = struct.Struct(">16xH10xI36xI28x")
-
-# Arrays, the one type that cattrs does not know, are whole by the time it sees them.
-_converter = cattrs.Converter(
-    structure_fallback_factory=lambda _: lambda array, _: array, detailed_validation=False
-)
+SQLITE_SIDE_FILES = ("-wal", "-shm", "-journal")
 
 
-def write_session(
-    path: PathLike, records: Mapping[str, RunRecord], overwrite: bool = False
-) -> None:
+def write_session(path: PathLike, records: Mapping[str, Record], overwrite: bool = False) -> None:
     """Write a new file, which is complete or absent whatever happens."""
-    check_writable(path, overwrite)
+    with sole_writer(path):
+        check_writable(path, overwrite)
+        replace_session(path, records)
+
+
+def read_session(path: PathLike) -> dict[str, Record]:
+    """The records of a file by label, in the order in which they were first saved."""
+    with explaining_faults(path), closing(connect(path)) as database:
+        # One transaction sees one commit, whatever a run writes meanwhile.
+        database.executescript("PRAGMA query_only = ON; BEGIN;")
+        return get_records(database)
+
+
+def replace_session(path: PathLike, records: Mapping[str, Record]) -> None:
+    """For a caller that is already the sole writer."""
     with replacing(path) as fresh:
         try:
             with closing(sqlite3.connect(fresh)) as database:
                 # `replacing` syncs the file or discards it, so a journal would protect nothing.
                 database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")
                 database.executescript(SCHEMA)
-                _put_records(database, records)
+                for label, record in records.items():
+                    put_record(database, label, record)
         except sqlite3.Error as error:
             raise FileError(f"cannot write {path}: {error}") from error
-        # Another run may have taken the name while this one wrote.
-        check_writable(path, overwrite)
+        # SQLite would replay a killed run's log into the new file of the same name.
+        for ending in SQLITE_SIDE_FILES:
+            Path(os.path.realpath(path) + ending).unlink(missing_ok=True)
 
 
-def read_session(path: PathLike) -> dict[str, RunRecord]:
-    """The records of a file by label, in the order in which they were saved."""
+def connect(path: PathLike) -> sqlite3.Connection:
+    """Open an existing session of a version that we know."""
+    # Unlike a plain connect, "rw" creates no file. It opens a protected one for reading.
+    address = f"{Path(path).absolute().as_uri()}?mode=rw"
+    database = sqlite3.connect(address, uri=True, check_same_thread=False)
     try:
-        # Unlike a plain connect, "rw" creates no file. It opens a protected one for reading.
-        address = f"{Path(path).absolute().as_uri()}?mode=rw"
-        with closing(sqlite3.connect(address, uri=True)) as database:
-            database.executescript("PRAGMA trusted_schema = OFF; PRAGMA query_only = ON; BEGIN;")
-            if database.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-                raise ValueError("it belongs to another program")
-            if (version := database.execute("PRAGMA user_version").fetchone()[0]) > VERSION:
-                raise _from_newer_version(path, f"format {version}; this one reads {VERSION}")
-            return _get_records(database, path)
-    except FileError:
+        database.execute("PRAGMA trusted_schema = OFF")
+        check_version(database)
+    except BaseException:
+        database.close()
         raise
+    return database
+
+
+@contextmanager
+def explaining_faults(path: PathLike) -> Iterator[None]:
+    try:
+        yield
     except (sqlite3.Error, ValueError, TypeError, KeyError) as error:
         raise FileError(f"cannot read {path}: {_why_unreadable(Path(path), error)}") from error
 
 
-def _digest(data: bytes | memoryview) -> str:
-    return hashlib.sha256(data).hexdigest()
-
-
-def _put_records(database: sqlite3.Connection, records: Mapping[str, RunRecord]) -> None:
-    kind_of = {record_class: kind for kind, record_class in KINDS.items()}
-    with database:
-        for position, (label, record) in enumerate(records.items()):
-            contents = {"label": label, "kind": kind_of[type(record)], "record": record}
-            entry = pack(contents, partial(_put_chunk, database))
-            row = (position, entry, _digest(entry.encode()))
-            database.execute("INSERT INTO records VALUES (?, ?, ?)", row)
-
-
-def _put_chunk(database: sqlite3.Connection, data: memoryview) -> str:
-    digest = _digest(data)
-    database.execute("INSERT OR IGNORE INTO chunks VALUES (?, ?)", (digest, data))
-    return digest
-
-
-def _get_records(database: sqlite3.Connection, path: PathLike) -> dict[str, RunRecord]:
-    records = {}
-    query = "SELECT CAST(entry AS BLOB), digest FROM records ORDER BY position"
-    for entry, digest in database.execute(query).fetchall():
-        if _digest(entry) != digest:
-            raise ValueError("a record fails its checksum")
-        contents = unpack(entry, partial(_get_chunk, database))
-        if (kind := contents["kind"]) not in KINDS:
-            raise _from_newer_version(path, f"it holds a {kind!r}")
-        records[contents["label"]] = _converter.structure(contents["record"], KINDS[kind])
-    return records
-
-
-def _get_chunk(database: sqlite3.Connection, digest: str) -> bytes:
-    row = database.execute("SELECT data FROM chunks WHERE digest = ?", (digest,)).fetchone()
-    if row is None or _digest(row[0]) != digest:
-        raise ValueError("part of an array is missing or fails its checksum")
-    return row[0]
-
-
-def _from_newer_version(path: PathLike, sign: str) -> FileError:
-    return FileError(
-        f"cannot read {path}: it is from a newer version of mcmc-tuner ({sign}), so upgrade"
-    )
-
-
 def _why_unreadable(path: Path, error: Exception) -> str:
     """SQLite has one message for many faults, which the file's header tells apart."""
+    if isinstance(error, NewerVersionError):
+        return f"it is from a newer version of mcmc-tuner ({error}), so upgrade"
     try:
         with path.open("rb") as file:
             header = file.read(SQLITE_HEADER.size)

@@ -1,12 +1,14 @@
+import dataclasses
 import errno
 import subprocess
 import sys
 
+import getdist
 import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 from core.errors import FileError, InputError
 from core.formats import csv_table
@@ -20,7 +22,7 @@ def read_group(path, group):
 
 
 def read_table(path):
-    return pd.read_csv(path, float_precision="round_trip")
+    return pd.read_csv(path)
 
 
 def test_netcdf_has_the_groups_of_arviz(tmp_path, make_record):
@@ -71,6 +73,69 @@ def test_csv_keeps_every_name_as_text(tmp_path, make_record):
     assert list(table) == ["chain__", "draw_", *names, "lp_"]
 
 
+def load_getdist(path):
+    return getdist.loadMCSamples(str(path.with_suffix("")), no_cache=True)
+
+
+def test_getdist_reads_values_labels_and_ranges(tmp_path, make_record):
+    record = make_record(names=["mu", "phi", "half life"])
+    target = dataclasses.replace(
+        record.target,
+        free=["mu", "phi"],
+        lower=np.array([-1.0, -10.0]),
+        upper=np.array([np.inf, 10.0]),
+        periodic=["phi"],
+        labels={"mu": r"$\mu_0$"},
+    )
+    record = dataclasses.replace(record, target=target)
+    paths = export_runs(tmp_path / "run.txt", {"run": record})
+    assert [path.name for path in paths] == ["run.txt", "run.paramnames", "run.ranges"]
+    samples = load_getdist(paths[0])
+    assert_array_equal(samples.samples, record.draws.reshape(-1, 3))
+    assert_array_equal(samples.loglikes, -record.log_density.ravel())
+    mu, _, half_life = samples.paramNames.names
+    assert (mu.label, mu.isDerived) == (r"\mu_0", False)
+    assert (half_life.name, half_life.isDerived) == ("half_life", True)
+    assert (samples.getLower("mu"), samples.getUpper("mu")) == (-1, None)
+    assert samples.ranges.periodic == {"phi"}
+
+
+def test_getdist_keeps_every_name_that_it_can(tmp_path, make_record):
+    record = make_record(names=[*HARD_NAMES, "a b", "a*b", "a_b"])
+    path, *_ = export_runs(tmp_path / "run.txt", {"run": record})
+    assert load_getdist(path).paramNames.list() == [*HARD_NAMES, "a_b_", "a_b__", "a_b"]
+
+
+def test_npz_needs_no_pickle(tmp_path, make_record):
+    record = make_record(names=HARD_NAMES)
+    with np.load(*export_runs(tmp_path / "run.NPZ", {"run": record})) as arrays:
+        assert arrays["names"].tolist() == HARD_NAMES
+        for name in ["draws", "log_density", "warmup_draws", "warmup_log_density"]:
+            assert_array_equal(arrays[name], getattr(record, name))
+
+
+@pytest.mark.parametrize(
+    ("scale", "covariance", "proposed"),
+    [
+        (2.0, np.array([[1, 0.5], [0.5, 4]]), [[4, 2], [2, 16]]),
+        (np.array([1.0, 3.0]), None, [[1, 0], [0, 9]]),
+    ],
+)
+def test_covmat_makes_cobaya_propose_as_we_did(tmp_path, make_record, scale, covariance, proposed):
+    record = make_record(findings={"proposal": {"scale": scale, "covariance": covariance}})
+    [path] = export_runs(tmp_path / "run.covmat", {"run": record})
+    assert path.read_text().startswith("# mu tau\n")
+    assert_allclose(np.loadtxt(path) * 2.4**2 / 2, proposed)
+
+
+def test_covmat_without_a_proposal_comes_from_the_draws(tmp_path, make_record):
+    record = make_record(names=["x"])
+    [path] = export_runs(tmp_path / "run.covmat", {"run": record})
+    assert_allclose(np.loadtxt(path), record.draws.var(ddof=1))
+    with pytest.raises(InputError, match="needs over 2 draws"):
+        export_runs(tmp_path / "empty.covmat", {"run": make_record(length=0)})
+
+
 def test_a_run_that_ended_in_warmup(tmp_path, make_record):
     records = {"run": make_record(length=0)}
     assert read_table(*export_runs(tmp_path / "run.csv", records)).shape == (0, 5)
@@ -101,7 +166,7 @@ def test_one_existing_file_refuses_the_whole_export(tmp_path, make_record, suffi
 
 
 def test_a_full_disk_leaves_no_file(tmp_path, make_record, monkeypatch):
-    def fill_the_disk(path, record):
+    def fill_the_disk(record, path):
         path.write_text("chain,dr")
         if record.method == "fixed":
             raise OSError(errno.ENOSPC, "full")

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 from core.errors import FileError
-from core.formats import session_file
+from core.formats import session_tables
 from core.formats.session_file import check_writable, read_session, write_session
 from core.results.record import Estimate
 
@@ -81,22 +81,11 @@ def test_numpy_scalars_and_tuples_become_plain(tmp_path, make_record):
 
 def test_a_new_kind_of_record_needs_only_to_be_listed(tmp_path, monkeypatch):
     with monkeypatch.context() as newer:
-        newer.setitem(session_file.KINDS, "estimate", Estimate)
+        newer.setitem(session_tables.KINDS, "estimate", Estimate)
         write_session(tmp_path / "new.mcmc", {"evidence": Estimate(1.0, 0.5)})
         assert read_session(tmp_path / "new.mcmc") == {"evidence": Estimate(1.0, 0.5)}
     with pytest.raises(FileError, match=r"newer version.*'estimate'"):
         read_session(tmp_path / "new.mcmc")
-
-
-def test_more_draws_change_only_the_last_chunk_of_each_chain(tmp_path, make_record):
-    record = make_record(chains=3, length=100_000)
-    earlier = dataclasses.replace(record, draws=record.draws[:, :-10])
-    write_session(tmp_path / "earlier", {"run": earlier})
-    write_session(tmp_path / "later", {"run": record})
-    before, after = (
-        set(query(tmp_path / name, "SELECT digest FROM chunks")) for name in ["earlier", "later"]
-    )
-    assert len(after - before) == 3
 
 
 def test_entries_are_strict_json(saved):
@@ -155,6 +144,7 @@ def test_not_a_session(tmp_path, contents, cause):
         ("UPDATE chunks SET data = zeroblob(length(data))", "damaged"),
         ("DELETE FROM chunks WHERE rowid = 3", "damaged"),
         ("UPDATE records SET entry = replace(entry, '0.234', '0.235')", "damaged"),
+        ("UPDATE records SET label = '1'", "damaged"),
         ("DROP TABLE records", "damaged"),
     ],
 )
