@@ -13,15 +13,16 @@ from core.writing import spreadsheet_text
 BLOCK_VALUES = 100_000
 
 
+def header_for(names: list[str]) -> list[str]:
+    cells = [spreadsheet_text(name) for name in names]
+    return [free_name("chain", cells), free_name("draw", cells), *cells, free_name("lp", cells)]
+
+
 def write_csv(record: RunRecord, path: Path) -> None:
-    names = [spreadsheet_text(name) for name in record.names]
-    chain_column, draw_column, lp_column = (
-        free_name(column, names) for column in ["chain", "draw", "lp"]
-    )
-    block_rows = BLOCK_VALUES // len(names) + 1
+    block_rows = BLOCK_VALUES // len(record.names) + 1
     with path.open("w", encoding="utf-8", newline="") as file:
         table = csv.writer(file)
-        table.writerow([chain_column, draw_column, *names, lp_column])
+        table.writerow(header_for(record.names))
         for chain, (draws, lp) in enumerate(zip(record.draws, record.log_density, strict=True)):
             for first in range(0, len(draws), block_rows):
                 block = slice(first, first + block_rows)

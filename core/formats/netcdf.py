@@ -11,6 +11,7 @@ from core.formats.free_name import free_name
 from core.results.record import RunRecord
 
 DIMENSIONS = ("chain", "draw")
+LIBRARY = "mcmc-tuner"
 
 
 def write_netcdf(record: RunRecord, path: Path) -> None:
@@ -52,7 +53,7 @@ def _add_group(
         group.dimensions[dimension] = size
         group.create_variable(dimension, (dimension,), data=np.arange(size))
     group.attrs.update(
-        inference_library="mcmc-tuner",
+        inference_library=LIBRARY,
         versions=json.dumps(record.versions),
         method=record.method,
         seed=str(record.plan.get("seed")),  # as text, since it may have 128 bits

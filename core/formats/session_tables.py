@@ -74,7 +74,7 @@ def put_record(database: sqlite3.Connection, label: str, record: Record) -> None
 
 
 def get_records(database: sqlite3.Connection) -> dict[str, Record]:
-    records = {}
+    records: dict[str, Record] = {}
     query = """SELECT position, CAST(label AS BLOB), digest, CAST(entry AS BLOB)
                FROM records ORDER BY position"""
     for position, key, digest, entry in database.execute(query).fetchall():
