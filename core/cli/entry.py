@@ -1,6 +1,7 @@
 """The list of commands, and how their errors reach the terminal."""
 
 import io
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -8,13 +9,14 @@ import click
 
 from core.cli import status
 from core.cli.compare import compare
+from core.cli.diagnose import diagnose
 from core.cli.export import export
 from core.cli.run import run
 from core.errors import DensityError, FileError, InputError
 
 
 @click.group(
-    commands=[run, compare, export],
+    commands=[run, compare, diagnose, export],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit status: 0 done, 1 failed, 2 wrong usage, 3 finished but not to be trusted.",
 )
@@ -28,6 +30,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # As on standard error, a σ that the console lacks is escaped and raises nothing.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # A batch system's request to leave is treated as Ctrl-C, which keeps the draws.
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         return mcmc_tune.main(arguments, "mcmc-tune", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
@@ -43,6 +47,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(str(error), status.WRONG_USAGE)
     except MemoryError as error:
         return _fail(f"out of memory. {error}", status.FAILED)
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _fail(message: str, exit_status: int) -> int:

@@ -1,5 +1,6 @@
 """Results go to standard output, for people or for programs. All else goes to standard error."""
 
+import ctypes
 import json
 import os
 import sys
@@ -37,5 +38,7 @@ def prints_diverted() -> Iterator[None]:
         with redirect_stdout(sys.stderr):
             yield
     finally:
+        if os.name == "posix":
+            ctypes.CDLL(None).fflush(None)  # or C would empty its buffer into the results at exit
         os.dup2(results, STDOUT)
         os.close(results)
