@@ -106,6 +106,7 @@ def test_weights_do_not_pass_unremarked(read):
         ("mu\ttau\n1,234\t5\n2,345\t6\n", "decimals or thousands"),
         ("1,5\n2,25\n", "one number or two"),
         ("mu,tau\n1,5,2,5\n1,25,2,75\n", "line 1 has 2 names"),
+        ("mu,tau\n1.5,\n2.5,\n", "line 1 has 2 names"),
         ("mu,tau\nm,kg\n1.5,2.5\n", "both look like headers"),
         ("mu,mu\n1.5,2.5\n", "several columns are named mu"),
         (CLEAN + CLEAN, "line 62 has 'chain'"),

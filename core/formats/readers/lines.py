@@ -47,9 +47,14 @@ def head_of(path: Path) -> Head:
     return head
 
 
+def trimmed(line: str, delimiter: str | None) -> str:
+    """Without the empty cells at its end, which spreadsheets and some samplers add."""
+    return line.rstrip(f" \t\n{delimiter or ''}")
+
+
 def cells_of(line: str, delimiter: str | None) -> list[str]:
-    """Split a line, at spaces and tabs if `delimiter` is None. Empty cells at its end go."""
-    line = line.rstrip(PADDING)
+    """Split a line, at spaces and tabs if `delimiter` is None."""
+    line = trimmed(line, delimiter)
     if delimiter is None:
         line, delimiter = line.replace("\t", " ").strip(), " "
     try:

@@ -9,7 +9,7 @@ import numpy as np
 
 from core.arrays import Floats
 from core.formats.readers.contents import UnreadableError, check_room
-from core.formats.readers.lines import COMMENT, PADDING, Head, cells_of, numbered_lines
+from core.formats.readers.lines import COMMENT, Head, cells_of, numbered_lines, trimmed
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def read_numbers(path: Path, head: Head, layout: Layout) -> Numbers:
                 if line[-1] != "\n":
                     notices.append(f"Line {number:,}, the last, has no end but looks complete.")
                 count += 1
-                yield line.rstrip(PADDING)
+                yield trimmed(line, layout.delimiter)
 
     try:
         with warnings.catch_warnings(action="ignore"):  # of no rows, which the caller reports

@@ -128,7 +128,7 @@ def _header(
     if len(names) != width:
         raise UnreadableError(
             f"line {number} has {len(names)} names, and the rows below it have {width} values. "
-            "If it is a title, put a # before it"
+            "Remove any empty column, or put a # before a title"
         )
     if delimiter and width > 1 and titles and len(titles[-1]) == width:
         raise UnreadableError(f"line {number} and the one above both look like headers: keep one")
