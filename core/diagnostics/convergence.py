@@ -6,7 +6,7 @@ import numpy as np
 
 from core.arrays import Bools, Floats
 from core.diagnostics.autocorrelation import halves_iact
-from core.diagnostics.ranks import flat_order, normal_scores, quantiles
+from core.diagnostics.ranks import merged_rows, normal_scores, quantiles, sorted_rows
 from core.diagnostics.series import by_parameter, motionless, split
 
 # The paper's recommendations. With fewer effective draws, R-hat and ESS are themselves unreliable.
@@ -51,14 +51,13 @@ def _diagnose(series: Floats) -> list[Floats]:
     halves = split(series)
     values = halves.reshape(len(halves), -1)
     count = values.shape[1]
-    order = flat_order(values)
-    ordered = values.take(order)
+    ordered, order = sorted_rows(values)
     scores = normal_scores(ordered, order).reshape(halves.shape)
 
     # Distances from the median fall and then rise, so sorting them is a single merge.
-    distances = np.abs(ordered - quantiles(ordered, [0.5]).T)
-    inward = flat_order(distances, nearly_sorted=True)
-    folded = normal_scores(distances.take(inward), order.take(inward)).reshape(halves.shape)
+    median = ordered[:, count // 2 - 1 : count // 2 + 1].mean(axis=1, keepdims=True)
+    distances = np.abs(ordered - median)
+    folded = normal_scores(*merged_rows(distances, order)).reshape(halves.shape)
     rhat = np.fmax(_rhat(scores), _rhat(folded))
 
     varies = ordered[:, 0] < ordered[:, -1]

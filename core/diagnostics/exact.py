@@ -21,6 +21,8 @@ FALSE_ALARMS = 1e-4
 ESS_DISCOUNT = 3
 # A smaller ESS cannot be estimated, and the verdict is not ok in any case.
 LEAST_ESS = 50
+# Rare crossings between modes make the ESS that small, and there a share this far off is named.
+GROSS_MISS = 0.25
 # More draws a chain than this cost time, and find only misses too small to matter.
 MOST_DRAWS = 10_000
 # The distance is taken at this many order statistics, so it is short by at most 1/2,000.
@@ -51,6 +53,9 @@ def misses_exact(draws: Floats, names: Sequence[str], family: Family) -> list[st
     overall = np.minimum(found.ess_bulk, found.ess_tail)
     ess = np.array([np.fmin(overall, mean_ess(1.0 * (columns <= cut[suspects]))) for cut in cuts])
     surprise = np.where(overall >= LEAST_ESS, ess * divergence[:, suspects], 0)
+    if family.several_modes:
+        gaps = np.abs(shares - levels)[:, suspects]
+        surprise = np.where(overall < LEAST_ESS, limit * gaps / GROSS_MISS, surprise)
     worst = surprise.max(axis=0)
     missed = [index for index in np.argsort(-worst) if worst[index] > limit]
     if not missed:

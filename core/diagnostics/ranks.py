@@ -15,11 +15,28 @@ def quantiles(ordered: Floats, levels: Sequence[float]) -> Floats:
     return (below + (above - below) * (places % 1)).T
 
 
-def flat_order(rows: Floats, nearly_sorted: bool = False) -> Ints:
-    """Indices into the flattened array that sort each row."""
-    order = rows.argsort(axis=1, kind="stable" if nearly_sorted else None)
-    order += np.arange(0, rows.size, rows.shape[1])[:, None]
-    return order
+def sorted_rows(rows: Floats) -> tuple[Floats, Ints]:
+    """The rows in order, and where in the flattened array each value was.
+
+    Sorting is three times faster than argsort, so each value carries its place in its lowest bits.
+    """
+    mask = (1 << rows.size.bit_length()) - 1
+    keys = (rows / 2 - rows[:, :1] / 2).view(np.int64)  # a shared offset would waste the high bits
+    keys &= ~mask
+    keys |= np.arange(rows.size).reshape(rows.shape)
+    keys.view(float).sort(axis=1)
+    keys &= mask
+    ordered = rows.take(keys)
+    if np.any(ordered[:, 1:] < ordered[:, :-1]):  # a few differed only in the bits that were lost
+        return merged_rows(ordered, keys)
+    return ordered, keys
+
+
+def merged_rows(rows: Floats, places: Ints) -> tuple[Floats, Ints]:
+    """Sort rows that consist of a few monotone stretches, and carry `places` along."""
+    order = rows.argsort(axis=1, kind="stable")
+    order[1:] += np.arange(1, len(rows))[:, None] * rows.shape[1]
+    return rows.take(order), places.take(order)
 
 
 def normal_scores(ordered: Floats, order: Ints) -> np.ndarray:
@@ -28,20 +45,16 @@ def normal_scores(ordered: Floats, order: Ints) -> np.ndarray:
     Ties, which every rejected proposal makes, share their mean rank.
     """
     rows, count = ordered.shape
-    differs = np.ones(ordered.size + 1, dtype=bool)
-    flat = ordered.ravel()
-    np.not_equal(flat[1:], flat[:-1], out=differs[1:-1])
-    differs[::count] = True
     table = _score_table(count)
-    scores = np.empty(ordered.size, dtype=np.float32)
-    if differs.all():
-        scores[order] = table[::2]
-    else:
-        edges = np.flatnonzero(differs)
-        doubled_ranks = edges[:-1] + edges[1:] - 1
-        if rows > 1:
-            doubled_ranks %= 2 * count
-        scores[order.ravel()] = np.repeat(table[doubled_ranks], np.diff(edges))
+    in_order = np.tile(table[::2], rows)
+    # A stretch of ties begins and ends where being equal to the value before switches.
+    repeats = np.zeros(ordered.size + 1, dtype=bool)
+    np.equal(ordered[:, 1:], ordered[:, :-1], out=repeats[:-1].reshape(rows, count)[:, 1:])
+    first, last = np.flatnonzero(repeats[1:] != repeats[:-1]).reshape(-1, 2).T
+    shared = table[first + last - first // count * (2 * count)]
+    in_order[repeats[1:] | repeats[:-1]] = np.repeat(shared, last - first + 1)
+    scores = np.empty_like(in_order)
+    scores[order.ravel()] = in_order
     return scores.reshape(rows, count)
 
 

@@ -1,6 +1,8 @@
 """Draws rearranged as series: (parameter, chain, draw), so that each chain is contiguous."""
 
+import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -12,6 +14,8 @@ MIN_DRAWS = 10
 BLOCK_VALUES = 50_000
 # Parameters that share a cache line are gathered in one pass over the draws.
 GATHERED = 8
+# NumPy frees the GIL, so large arrays are shared among a few threads, until memory is the limit.
+THREADED_VALUES, MOST_THREADS = 2_000_000, 4
 
 
 def by_parameter(
@@ -30,13 +34,22 @@ def by_parameter(
         return results
     width = BLOCK_VALUES // (chains * length) + 1
     gathered = max(width, GATHERED)
-    with np.errstate(all="ignore"):
-        for first in range(0, dim, gathered):
-            series = _as_series(draws[:, :, first : first + gathered])
-            finite = np.flatnonzero(np.isfinite(series).all(axis=(1, 2)))
+
+    def fill(first: int) -> None:
+        series = _as_series(draws[:, :, first : first + gathered])
+        finite = np.flatnonzero(np.isfinite(series).all(axis=(1, 2)))
+        with np.errstate(all="ignore"):
             for start in range(0, len(finite), width):
                 block = finite[start : start + width]
                 results[:, first + block] = statistics(series[block])
+
+    groups = range(0, dim, gathered)
+    if draws.size < THREADED_VALUES:
+        for first in groups:
+            fill(first)
+    else:
+        with ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1)) as threads:
+            list(threads.map(fill, groups))
     return results
 
 

@@ -141,8 +141,8 @@ def _poor_mixing(
         yield (
             f"The {'chains are' if chains > 1 else 'chain is'} too short to estimate the IACT of "
             f"{who} (ESS {count(found.ess_bulk[worst])} and R-hat {found.rhat[worst]:.2f}{whose}). "
-            "Run for much longer. If the trace still drifts, the density may be improper there "
-            "and need bounds or a prior."
+            "Run for much longer. If the trace jumps between levels, try tempering. If it drifts "
+            "without end, the density may be improper and need bounds or a prior."
         )
     if unsettled.any():
         who, worst, whose = worst_first(unsettled, found.rhat)

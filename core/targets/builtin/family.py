@@ -30,6 +30,7 @@ class Family(ABC):
     support: ClassVar[tuple[float, float]] = (-math.inf, math.inf)  # of every coordinate
     least_dim: ClassVar[int] = 1
     dim_step: ClassVar[int] = 1
+    several_modes: ClassVar[bool] = False
     # Completes "The likely cause is that ..." when draws miss the exact marginals.
     pitfall: ClassVar[str] = "the chains have not covered the whole target"
 

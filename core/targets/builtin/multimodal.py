@@ -33,6 +33,7 @@ class ThreeModes(Family):
 
     spacing: float
 
+    several_modes = True
     pitfall = "the target has several modes and the chains did not cross between them freely"
 
     def __post_init__(self) -> None:

@@ -1,0 +1,88 @@
+"""Each way in which chains go wrong is caught, and explained."""
+
+import numpy as np
+import pytest
+
+from core.diagnostics.summary import summarize, summary_of
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def only_reason(summary):
+    assert not summary.verdict.ok
+    assert not summary.verdict
+    (reason,) = summary.verdict.reasons
+    return reason
+
+
+def test_no_chain_moved(ar1):
+    summary = summarize(np.repeat(ar1(0, length=1, dim=2), 500, axis=1))
+    assert "No chain ever moved" in only_reason(summary)
+    assert np.isnan([summary["x1"].ess_bulk, summary["x1"].ess_tail, summary["x1"].mcse]).all()
+
+
+def test_one_chain_did_not_move(ar1):
+    draws = ar1(0, dim=2)
+    draws[2] = 0
+    assert "Chain 3 never moved" in only_reason(summarize(draws))
+    assert np.isnan(summarize(draws)["x1"].ess_bulk)
+
+
+@pytest.mark.parametrize(("value", "words"), [(0.1, "never moved"), (np.nan, "NaN or infinite")])
+def test_a_constant_or_missing_column_is_judged_unless_excused(ar1, value, words):
+    draws = ar1(0, dim=2)
+    draws[..., 1] = value
+    reason = only_reason(summary_of(draws, ["mu", "k"]))
+    assert words in reason
+    assert "mu" not in reason
+    excused = summary_of(draws, ["mu", "k"], constant_ok=["k"])
+    assert excused.verdict.ok
+    assert excused.notes[0].endswith("not judged: k.")
+    assert not summary_of(draws[..., 1:], ["k"], constant_ok=["k"]).verdict.ok
+
+
+@pytest.mark.parametrize("chains", [1, 4])
+def test_too_short_for_its_iact(ar1, chains):
+    reason = only_reason(summarize(ar1(0.99, chains, 500), ["tau"]))
+    assert "too short to estimate the IACT of tau" in reason
+
+
+def test_chains_in_separate_modes_are_reported_together(ar1):
+    draws = ar1(0.5, dim=50) + np.array([-10, 10, -10, 10])[:, None, None]
+    reason = only_reason(summarize(draws))
+    assert "47 more" in reason
+    assert "several modes" in reason
+
+
+def test_too_few_effective_draws(ar1):
+    # Every half of a chain holds the same values in another order, so only the ESS falls short.
+    values, rng = ar1(0, chains=1, length=30).ravel(), np.random.default_rng(2)
+    draws = rng.permuted(np.tile(values, (8, 1)), axis=1).reshape(4, 60, 1)
+    assert "it should reach 400" in only_reason(summarize(draws))
+
+
+def test_alternating_draws_have_a_finite_ess():
+    row = summarize(np.arange(1000).reshape(1, -1, 1) % 2)["x1"]
+    assert 0 < row.ess_bulk <= 3000.001
+    assert 0 < row.ess_tail <= 3000.001
+
+
+def test_identical_chains(ar1):
+    draws = ar1(0, dim=2)
+    draws[3] = draws[1]
+    assert "Chains 2 and 4 are identical" in only_reason(summarize(draws))
+
+
+@pytest.mark.parametrize(("length", "words"), [(0, "before any draw"), (1, "Too few draws")])
+def test_hardly_any_draws(ar1, length, words):
+    summary = summarize(ar1(0, chains=1, length=length))
+    assert words in only_reason(summary)
+    assert words in str(summary)
+
+
+def test_doubts_count_and_notes_do_not(ar1):
+    draws = ar1(0)
+    assert only_reason(summary_of(draws, ["a"], doubts=["A doubt."])) == "A doubt."
+    noted = summary_of(draws, ["a"], notes=["A note."])
+    assert noted.verdict.ok
+    assert "A note." in str(noted)
