@@ -14,6 +14,8 @@ CELLS = 128
 CORE_SHARE, CORE_LENGTH = 0.2, 0.507
 # In cells. Less would show the grid.
 LEAST_BLUR = 0.8
+# Draws with fewer effective neighbours than this are spread by a wider kernel.
+FEW_DRAWS, WIDENING = 4, 2.5
 
 
 class Surface(NamedTuple):
@@ -40,8 +42,10 @@ def credible_surface(
 
     widths = np.array([_mode_width(values) for values in cells.T]) * ess ** (-1 / 6)
     kernel = np.corrcoef(cells.T) * np.outer(widths, widths) + LEAST_BLUR**2 * np.eye(2)
-    # Dividing by the kernel's mass in view keeps a density high up to a hard bound.
-    height = _blurred(counts, kernel) / _blurred(np.ones(counts.shape), kernel)
+    # Where the kernel holds few draws, as in a heavy tail, each would become an island.
+    held = _blurred(counts, kernel) * 2 * np.pi * np.sqrt(np.linalg.det(kernel)) * ess / len(x)
+    lonely = counts * np.exp(-np.maximum(held, 0) / FEW_DRAWS)
+    height = _density(counts - lonely, kernel) + _density(lonely, WIDENING**2 * kernel)
     height /= height.max()
 
     at_draws = np.sort(height[row, column])[::-1]
@@ -59,6 +63,11 @@ def _mode_width(values: Floats) -> float:
     core = np.min(ordered[count:] - ordered[:-count]) / CORE_LENGTH
     # The core is noisy, so it prevails only when it is clearly the narrower.
     return float(min(1.3 * core, values.std()))
+
+
+def _density(counts: Floats, kernel: Floats) -> Floats:
+    """Dividing by the kernel's mass in view keeps a density high up to a hard bound."""
+    return _blurred(counts, kernel) / _blurred(np.ones(counts.shape), kernel)
 
 
 def _blurred(image: np.ndarray, covariance: Floats) -> Floats:

@@ -51,6 +51,7 @@ def corner_figure(subject: Subject, reference: Reference) -> Figure:
     count = len(names)
     side = max(3.4, 1.6 + 1.05 * count)
     page = new_page(side, side, subject.title, caption)
+    page.set_layout_engine("constrained", wspace=0, hspace=0)
     grid = page.add_gridspec(count, count)
     for row, up in enumerate(names):
         for column, across in enumerate(names[: row + 1]):
@@ -67,7 +68,7 @@ def corner_figure(subject: Subject, reference: Reference) -> Figure:
                 axes.axvline(reference.values[across], color=REFERENCE_COLOUR, linewidth=1)
             axes.set_xlim(limits[across])
             label_axis(axes.xaxis, label_of(subject, across), limits[across])
-            axes.tick_params(axis="x", labelrotation=45 if count > 2 else 0)
+            axes.tick_params(axis="x", labelrotation=90 if count > 3 else 0)
             axes.label_outer()
     page.align_labels()
     legend_below(page, _legend(count, reference))

@@ -16,6 +16,15 @@ SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 LINE_LENGTH = 16
 # Ticks that would share this many leading digits show the distance from a round offset.
 SHARED_DIGITS = 3
+END_MARGIN = 0.05
+
+
+class InnerTicks(MaxNLocator):
+    """Round values away from the ends, where a label would run into the next panel's."""
+
+    def tick_values(self, vmin: float, vmax: float) -> list[float]:
+        margin = END_MARGIN * (vmax - vmin)
+        return [at for at in super().tick_values(vmin, vmax) if vmin + margin < at < vmax - margin]
 
 
 def label_of(subject: Subject, name: str) -> str:
@@ -32,7 +41,7 @@ def label_of(subject: Subject, name: str) -> str:
     return "\n".join(lines).replace("$", r"\$")
 
 
-def label_axis(axis: Axis, label: str, limits: tuple[float, float], ticks: int = 4) -> None:
+def label_axis(axis: Axis, label: str, limits: tuple[float, float]) -> None:
     """Put any offset and power of ten in the label. The data keep their own units."""
     low, high = limits
     span, size = high - low, max(abs(low), abs(high))
@@ -40,7 +49,7 @@ def label_axis(axis: Axis, label: str, limits: tuple[float, float], ticks: int =
     if size > span * 10**SHARED_DIGITS:
         offset = round((low + high) / 2, -math.ceil(math.log10(span)))
         size = max(abs(low - offset), abs(high - offset))
-        label += f" {'−' if offset > 0 else '+'} {abs(offset):.15g}"
+        label += f"\n{'−' if offset > 0 else '+'} {abs(offset):.15g}"
     power = math.floor(math.log10(size))
     if -2 <= power <= 3:
         power = 0
@@ -50,7 +59,7 @@ def label_axis(axis: Axis, label: str, limits: tuple[float, float], ticks: int =
     def tick(value: float, _position: int) -> str:
         return f"{round((value - offset) / 10.0**power, 6):zg}".replace("-", "−")
 
-    axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10]))
+    axis.set_major_locator(InnerTicks(5, steps=[1, 2, 2.5, 5, 10]))
     axis.set_major_formatter(FuncFormatter(tick))
     axis.set_label_text(label, fontsize=LABEL_SIZE, parse_math=True, usetex=False)
 
