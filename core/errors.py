@@ -12,16 +12,22 @@ class InputError(ValueError):
 
 
 class FileError(InputError):
-    """A file cannot be read or written. The message names the file and the cause."""
+    """A file cannot be read or written. The message names the file and the cause.
+
+    If that ended a run, `run` holds what was drawn.
+    """
+
+    run: Any = None
 
 
 class DensityError(RuntimeError):
     """The log density failed. The message has the point and the user's own traceback.
 
-    `run` holds what was drawn before the failure.
+    `run` holds what was drawn before the failure, and in a comparison `session` holds all runs.
     """
 
     run: Any = None
+    session: Any = None
 
 
 def whole_number(name: str, value: Any, least: int = 1, most: float = math.inf) -> int:

@@ -11,7 +11,7 @@ import numpy as np
 from core.arrays import Floats, Words
 from core.kernels.callbacks import Callbacks
 from core.kernels.custom import CustomStep
-from core.kernels.native import evaluate_natively, native_function
+from core.kernels.native import evaluate_natively, give_up_on, native_function
 from core.targets.guard import Guard
 from core.targets.target import Target
 
@@ -25,7 +25,12 @@ class Density:
         self.guard = Guard(target, derived)
         self._native = native_function(target)
         self._constants = target.args[0] if target.family else np.empty(0)
-        self._dim, self._proposal = target.dim, proposal
+        self._target, self._dim, self._proposal = target, target.dim, proposal
+
+    @property
+    def is_native(self) -> bool:
+        """Whether the loop runs with no Python in it."""
+        return self._native is not None and self._proposal is None
 
     @contextmanager
     def callbacks(self, width: int, custom_random: Words) -> Iterator[Callbacks]:
@@ -41,6 +46,7 @@ class Density:
         """Raise the cause. Compiled code cannot tell it, so a second try goes through Python."""
         if self.guard.failure:
             raise self.guard.failure
+        give_up_on(self._target)
         self._native = None
 
     def evaluate(self, values: Floats) -> tuple[Floats, list[dict[str, float]]]:

@@ -21,8 +21,10 @@ from core.kernels.output import (
 from core.kernels.space import Space, to_value
 from core.kernels.state import (
     ACCEPTED,
+    COLD_ACCEPTED,
     CUSTOM,
     EVALUATIONS,
+    FOLLOWED,
     INVALID,
     LOG_REFERENCE,
     LOG_SCALE,
@@ -54,6 +56,12 @@ def _copy(source: Floats, destination: Floats, count: int) -> None:
 
 
 @inlined
+def _follow(chain: Chains, totals: Floats, column: int, amount: float) -> None:
+    totals[column] += amount
+    chain.since_mark[column] += amount
+
+
+@inlined
 def _evaluate(
     callbacks: Callbacks, space: Space, candidate: Candidate, chain: Chains, totals: Floats
 ) -> float:
@@ -68,7 +76,7 @@ def _evaluate(
             return log_jacobian
     _copy(value, buffer, dim)
     log_density = call(callbacks.density, buffer[:dim], callbacks.constants)
-    totals[EVALUATIONS] += 1
+    _follow(chain, totals, EVALUATIONS, 1.0)
     if math.isnan(log_density):
         totals[INVALID] += 1
         _copy(value, chain.invalid_value, dim)
@@ -151,7 +159,9 @@ def _step(
         tallies.moves[rung, move, ACCEPTED] += 1
         value = chain.values[rung]
         if rung == 0:
-            tallies.totals[SQUARED_JUMP] += _squared_jump(kernel.space, value, candidate.value)
+            squared_jump = _squared_jump(kernel.space, value, candidate.value)
+            _follow(chain, tallies.totals, SQUARED_JUMP, squared_jump)
+            _follow(chain, tallies.totals, COLD_ACCEPTED, 1.0)
         _copy(candidate.point, point, dim)
         _copy(candidate.value, value, len(value))
         levels[LOG_TARGET], levels[LOG_REFERENCE] = log_target, log_reference
@@ -169,6 +179,13 @@ def _keep_draw(chain: Chains, output: Output, row: int, thin: int) -> None:
             chain.block_sums[i] = 0.0
 
 
+@inlined
+def _mark(chain: Chains, entry: Floats) -> None:
+    for column in range(FOLLOWED):
+        entry[column], chain.since_mark[column] = chain.since_mark[column], 0.0
+    entry[FOLLOWED] = chain.scales[0, WALK]
+
+
 @compiled_loop
 def run_chain(
     callbacks: Callbacks,
@@ -184,7 +201,7 @@ def run_chain(
     """Move one chain in place. False if a callback failed."""
     (rungs, dim), cold, thin = chain.points.shape, chain.values[0], request.draw.period
     until_draw, until_trail = thin - request.draw.phase, request.trail.period - request.trail.phase
-    draws = trailed = 0
+    draws = trailed = marked = 0
     if rungs > 1:  # the reference may have changed since the last call
         for rung in range(rungs):
             chain.levels[rung, LOG_REFERENCE] = log_product(kernel.marginals, chain.points[rung])
@@ -216,6 +233,9 @@ def run_chain(
         if until_draw == 0:
             _keep_draw(chain, output, draws, thin)
             until_draw, draws = thin, draws + 1
+        if marked < len(request.marks) and request.marks[marked] == request.first_step + step + 1:
+            _mark(chain, output.marks[marked])
+            marked += 1
         left = request.steps - step
         if left <= len(output.recent):
             _copy(cold, output.recent[-left], len(cold))

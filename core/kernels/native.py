@@ -31,6 +31,11 @@ def native_function(target: Target) -> Any:
         return _wrapped[target]
 
 
+def give_up_on(target: Target) -> None:
+    """Call this target through Python from now on, since its compiled code raises errors."""
+    _wrapped[target] = None
+
+
 @cache
 def _builtin(function: Any) -> Any:
     with own_cache():

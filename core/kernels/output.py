@@ -5,14 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Floats, Ints
-from core.kernels.state import Chains
+from core.kernels.state import FOLLOWED, Chains
 
 # Columns of Trail.notes, which are about the cold rung.
 CURRENT_LEVEL, CANDIDATE_LEVEL, CHANCE, MOVE = range(4)
-# The live plots look back over this many steps, or fewer if they would be more than 1 MB.
-RECENT_STEPS = 4096
-RECENT_NUMBERS = 2**17
-RECENT_PROPOSALS = 256
 
 
 class Beat(NamedTuple):
@@ -33,6 +29,9 @@ class Request(NamedTuple):
     steps: int
     draw: Beat
     trail: Beat
+    marks: Ints  # the steps at which the history gets an entry, counted from the run's start
+    recent: int  # how many of the last steps to write down
+    proposed: int  # and of the last candidates
 
 
 class Trail(NamedTuple):
@@ -49,10 +48,7 @@ class Output(NamedTuple):
     recent: Floats  # the values after each of the last steps
     proposed: Floats  # the candidates of the last steps, in the user's coordinates
     replicas: Ints  # (chain, step, rung), after each of those steps
-
-
-def recent_steps(width: int) -> int:
-    return max(RECENT_PROPOSALS + 1, min(RECENT_STEPS, RECENT_NUMBERS // width))
+    marks: Floats  # (chain, mark, ·): the followed totals since the mark before, then the scale
 
 
 def empty_output(chains: Chains, request: Request) -> tuple[Output, Trail]:
@@ -62,9 +58,10 @@ def empty_output(chains: Chains, request: Request) -> tuple[Output, Trail]:
     output = Output(
         draws=np.empty((count, draws, width)),
         block_means=np.empty((count, draws if request.draw.period > 1 else 0, width)),
-        recent=np.empty((count, min(steps, recent_steps(width)), width)),
-        proposed=np.empty((count, min(steps, RECENT_PROPOSALS), dim)),
-        replicas=np.empty((count, min(steps, RECENT_PROPOSALS), rungs), dtype=np.int64),
+        recent=np.empty((count, min(steps, request.recent), width)),
+        proposed=np.empty((count, min(steps, request.proposed), dim)),
+        replicas=np.empty((count, min(steps, request.proposed), rungs), dtype=np.int64),
+        marks=np.empty((count, len(request.marks), FOLLOWED + 1)),
     )
     points = np.empty((count, kept, rungs, dim))
     return output, Trail(points, np.empty((count, kept, dim)), np.empty((count, kept, 4)))

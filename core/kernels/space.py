@@ -103,13 +103,6 @@ def to_points(space: Space, values: Floats) -> Floats:
         return np.choose(space.kinds, [values, above, below, above + below])
 
 
-def about_circular_mean(space: Space, values: Floats) -> Floats:
-    """Unwrap each angle, so that mass across the seam has its true, small spread."""
-    angles = np.flatnonzero(space.periods)
-    if len(angles) == 0:
-        return values
-    periods, unwrapped = space.periods[angles], values.copy()
-    turns = np.exp(2j * np.pi * values[..., angles] / periods).reshape(-1, len(angles))
-    lowest = (np.angle(turns.sum(axis=0)) / (2 * np.pi) - 0.5) * periods
-    unwrapped[..., angles] = lowest + (values[..., angles] - lowest) % periods
-    return unwrapped
+def periods_by_name(space: Space, names: list[str]) -> dict[str, tuple[float, float]]:
+    ranges = zip(names, space.origins, space.periods, strict=True)
+    return {name: (origin, origin + period) for name, origin, period in ranges if period > 0}

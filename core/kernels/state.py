@@ -19,7 +19,9 @@ LOG_TARGET, LOG_REFERENCE = range(2)
 # Columns of Tallies.moves, Tallies.pairs and Tallies.totals.
 TRIED, ACCEPTED, LOG_SCALE = range(3)
 SWAPS, REJECTION, BRIDGE_UP, BRIDGE_DOWN = range(4)
-EVALUATIONS, INVALID, SQUARED_JUMP, ROUND_TRIPS = range(4)
+EVALUATIONS, COLD_ACCEPTED, SQUARED_JUMP, INVALID, ROUND_TRIPS = range(5)
+# The history follows the first three totals, and the walk's scale.
+FOLLOWED = 3
 # Which end of the ladder a replica touched last.
 NEITHER, FROM_HOT, FROM_COLD = range(3)
 
@@ -59,19 +61,16 @@ def walk_kernel(space: Space, factor: Floats, shape: int = NORMAL) -> Kernel:
 
 
 class Tallies(NamedTuple):
-    """Running sums. Those of a stretch of steps are the difference between two of these."""
+    """Running sums since the round began."""
 
     moves: Floats  # (chain, rung, move, column)
     pairs: Floats  # (chain, rung, column): a rung and the next hotter one
     totals: Floats  # (chain, column)
 
-    def since(self, earlier: "Tallies") -> "Tallies":
-        return Tallies(*(now - then for now, then in zip(self, earlier, strict=True)))
-
 
 def no_tallies(chains: int, rungs: int) -> Tallies:
     moves = np.zeros((chains, rungs, len(MOVES), 3))
-    return Tallies(moves, np.zeros((chains, rungs, 4)), np.zeros((chains, 4)))
+    return Tallies(moves, np.zeros((chains, rungs, 4)), np.zeros((chains, 5)))
 
 
 class Chains(NamedTuple):
@@ -86,6 +85,7 @@ class Chains(NamedTuple):
     gain_counts: Floats  # (chain, rung, move): Robbins-Monro's k
     replicas: Ints  # (chain, rung, 2): which replica is there, and the end that it came from
     block_sums: Floats  # of the values since the last draw
+    since_mark: Floats  # the followed totals, since the history's last entry
     invalid_value: Floats  # the last place where the density was not a number
 
 
@@ -104,6 +104,7 @@ def new_chains(
         gain_counts=np.zeros((count, 1, len(MOVES))),
         replicas=np.zeros((count, 1, 2), dtype=np.int64),
         block_sums=np.zeros(values.shape),
+        since_mark=np.zeros((count, FOLLOWED)),
         invalid_value=np.full(points.shape, np.nan),
     )
 

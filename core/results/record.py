@@ -22,6 +22,11 @@ class TargetRecord:
     builtin: Plain | None = None  # the arguments of core.target
     model_file: str | None = None
 
+    @property
+    def periods(self) -> dict[str, tuple[float, float]]:
+        ranges = zip(self.free, self.lower, self.upper, strict=True)
+        return {name: (low, high) for name, low, high in ranges if name in self.periodic}
+
 
 @dataclass(frozen=True)
 class History:
@@ -51,7 +56,7 @@ class RunRecord:
     versions: dict[str, str]
 
     names: list[str]  # the free parameters, then the derived ones
-    draws: Floats  # (chain, draw, parameter); no draws if the run ended in warm-up
+    draws: Floats  # (chain, draw, parameter); the warm-up's latter half if `steps` is 0
     log_density: Floats  # (chain, draw)
     thin: int  # steps from one draw to the next
     warmup_draws: Floats
@@ -67,7 +72,9 @@ class RunRecord:
     iact: Floats  # of each parameter, in steps
     history: History
 
-    ending: str  # "converged", "draws", "max_evaluations", "max_time", "stopped" or "failed"
+    # "converged", "draws", "max_evaluations", "max_time", "hopeless", "stopped", "failed",
+    # or in a checkpoint "running"
+    ending: str
     doubts: list[str]  # reasons not to trust the run that its draws alone do not show
     notes: list[str]  # worth knowing, and no reason for distrust
     findings: Plain  # what the method learned, such as the tuned proposal or the ladder

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from core.arrays import Floats
-from core.results.record import History
+from core.arrays import Bools, Floats, Ints
+from core.results.record import History, Plain
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,17 @@ class Efficiency:
 
 
 @dataclass(frozen=True)
+class Proposals:
+    """The first chain's latest steps, oldest first, in the user's coordinates."""
+
+    origins: Floats  # (step, free parameter): where each step began
+    candidates: Floats
+    accepted: Bools
+    # (step, rung): which replica is on each rung. Only tempering has more than one.
+    replicas: Ints
+
+
+@dataclass(frozen=True)
 class Snapshot:
     method: str
     names: list[str]
@@ -58,3 +69,17 @@ class Snapshot:
     efficiency: Efficiency
     history: History  # 500 entries at most
     parameter: ParameterView
+    proposals: Proposals
+    findings: Plain  # what the method has learned so far, as in `RunRecord`
+
+
+@dataclass(frozen=True)
+class RunningMean:
+    """The last three are known only for a built-in."""
+
+    counts: Floats  # of draws
+    means: Floats
+    errors: Floats  # one standard error
+    exact: float | None = None
+    independent_means: Floats | None = None
+    independent_errors: Floats | None = None

@@ -26,7 +26,7 @@ _ARITHMETIC_WORDS = (
 
 
 class Abandoned(Exception):
-    """The job stopped while a piece of work was in hand."""
+    """The run was stopped while a piece of work was in hand."""
 
 
 class Guard:
@@ -35,7 +35,7 @@ class Guard:
         self.arithmetic_error: str | None = None  # the traceback of the first
         self.describe = target.parameters.describe
         self._function = target.bound_function()
-        self._log_prior = target.log_prior() if target.priors else None
+        self._log_prior = target.log_prior if target.priors else None
         self._dim, self._derived = target.dim, derived
 
     def evaluate(self, value: Floats) -> tuple[float, dict[str, float]]:
@@ -66,7 +66,7 @@ class Guard:
                 if level > -infinity:
                     buffer[self._dim : -1] = self.in_order(derived, value)
                 return level
-            except DensityError as failure:
+            except (DensityError, Abandoned) as failure:
                 self.failure = failure
                 return infinity
 
@@ -81,6 +81,8 @@ class Guard:
         return [derived[name] for name in self._derived]
 
     def _classify(self, error: BaseException, value: Floats) -> float:
+        if isinstance(error, KeyboardInterrupt):
+            raise Abandoned
         is_arithmetic = isinstance(error, ArithmeticError | np.linalg.LinAlgError) or (
             isinstance(error, ValueError)
             and any(words in str(error).lower() for words in _ARITHMETIC_WORDS)

@@ -18,6 +18,7 @@ from core.targets.tracebacks import users_traceback
 
 # The working folder and the import path belong to the whole process.
 _moving = threading.RLock()
+_folders_left: list[Path] = []
 
 
 @dataclass
@@ -34,7 +35,7 @@ class ModelFile:
     def at_home(self) -> Iterator[None]:
         """Let the model's code run in its own folder, as it would as a script."""
         folder = self.path.parent
-        with _moving, contextlib.chdir(folder):
+        with _moving, _visiting(folder):
             known = set(sys.modules)
             sys.modules.update(self.neighbours)
             sys.path.insert(0, str(folder))
@@ -73,6 +74,21 @@ class ModelFile:
         return module
 
 
+@contextlib.contextmanager
+def _visiting(folder: Path) -> Iterator[None]:
+    _folders_left.append(Path.cwd())
+    try:
+        with contextlib.chdir(folder):
+            yield
+    finally:
+        _folders_left.pop()
+
+
+def users_path(path: str | os.PathLike[str]) -> Path:
+    """A path as the user means it, even while another thread runs a model in its own folder."""
+    return (*_folders_left, Path.cwd())[0] / Path(path).expanduser()
+
+
 def _lives_in(module: ModuleType, stem: Path) -> bool:
     places = [getattr(module, "__file__", None) or "", *getattr(module, "__path__", [])]
     return any(place.startswith(str(stem)) for place in places)
@@ -81,7 +97,7 @@ def _lives_in(module: ModuleType, stem: Path) -> bool:
 def load_model(path: str | os.PathLike[str]) -> Target:
     """Run a model file and return its target."""
     try:
-        source = Path(path).read_bytes()
+        source = users_path(path).read_bytes()
     except OSError as error:
         raise FileError(f"cannot read the model file {path}: {error.strerror}") from None
-    return ModelFile(Path(path).resolve(), source).target()
+    return ModelFile(users_path(path).resolve(), source).target()

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -86,7 +87,7 @@ class Target:
         point = np.array(x, dtype=float).reshape(self.dim)
         if np.any((point < self.parameters.lower) | (point > self.parameters.upper)):
             return -np.inf
-        log_prior = self.log_prior()(point)
+        log_prior = self.log_prior(point)
         result = self.bound_function()(point)
         return log_prior + np.asarray(result[0] if isinstance(result, tuple) else result).item()
 
@@ -109,6 +110,7 @@ class Target:
 
         return with_fixed
 
+    @cached_property
     def log_prior(self) -> Callable[[Floats], float]:
         terms = [(self.names.index(name), quick_logpdf(p)) for name, p in self.priors.items()]
         return lambda x: sum(logpdf(x.item(index)) for index, logpdf in terms)

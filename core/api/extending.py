@@ -1,0 +1,69 @@
+"""More draws for a run that has ended."""
+
+from dataclasses import replace
+
+from core.api.job import Job
+from core.errors import InputError, whole_number
+from core.jobs.crew import Crew
+from core.jobs.plan import Plan
+from core.jobs.resuming import resumed
+from core.jobs.setup import Setup
+from core.jobs.stopping import evaluation_cap
+from core.jobs.workers import Workers
+from core.methods.settings import Method
+from core.results.record import RunRecord
+from core.targets.model_file import load_model
+from core.targets.start import Start
+from core.targets.target import Target, target
+
+
+def extension(
+    record: RunRecord,
+    model: Target | None,
+    method: Method,
+    draws: int | None,
+    ess: float | None,
+    *,
+    max_evaluations: int | None = None,
+    max_time: float | None = None,
+    workers: int | None = None,
+    progress: bool | None = False,
+    pace: float | None = None,
+) -> Job:
+    if draws is not None and ess is not None:
+        raise InputError("give draws or ess, not both")
+    model = model or _target_again(record)
+    words = dict(record.plan)
+    start = words.pop("start")
+    if draws is not None:
+        words["draws"] = whole_number("draws", draws) + (
+            record.draws.shape[1] if record.steps else 0
+        )
+    elif ess is not None or max_evaluations or max_time:
+        words |= {"draws": None, "ess": ess}
+    elif record.ending in ("converged", "draws"):
+        raise InputError("say how much more: give draws or ess")
+    caps = {"max_evaluations": max_evaluations, "max_time": max_time}
+    if not any([words["draws"], words["ess"], *caps.values()]):
+        words["ess"] = Plan().ess
+    plan = Plan(**words | caps)
+    plan.check_size(model.dim)
+
+    # Caps count from where the run is now.
+    cap = evaluation_cap(plan, model, method) + record.state["course"]["attempts"]
+    plan = replace(
+        plan,
+        max_evaluations=int(cap) if cap < float("inf") else None,
+        max_time=plan.max_time and plan.max_time + record.seconds,
+    )
+    setup = Setup(model, method, plan, None if start is None else Start(start))
+    crew = Crew(Workers(model, workers, setup.proposal))
+    return Job(resumed(record, setup, crew, "this run"), crew, pace=pace, progress=progress)
+
+
+def _target_again(record: RunRecord) -> Target:
+    if record.target.builtin:
+        return target(**record.target.builtin)
+    if record.target.model_file:
+        return load_model(record.target.model_file)
+    raise InputError("a file holds no code: to go on, open it with core.load(path, target=...)")

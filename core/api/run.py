@@ -1,0 +1,187 @@
+"""A finished run, and what can be done with it."""
+
+import dataclasses
+import os
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from core.arrays import Floats
+from core.diagnostics.summary import Summary
+from core.diagnostics.verdict import Verdict
+from core.errors import InputError, one_of
+from core.formats.exports import export_runs
+from core.formats.session_file import write_session
+from core.methods.settings import METHODS, TARGET_RATE, Fixed, Method
+from core.results import judging, viewing
+from core.results.expectation import expectation, running_mean
+from core.results.record import Estimate, RunRecord
+from core.results.snapshot import Efficiency, RunningMean, Snapshot
+from core.targets.model_file import users_path
+from core.targets.target import Target
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from core.api.job import Job
+
+
+class Run:
+    """Draws are (chain, draw, parameter), in the user's coordinates, with warm-up left out."""
+
+    def __init__(
+        self,
+        record: RunRecord,
+        target: Target | None = None,
+        method: Method | None = None,
+        further_doubts: Callable[[], list[str]] = list,
+    ) -> None:
+        self.record, self._target, self._method = record, target, method
+        self._further_doubts = further_doubts
+        self.names, self.evaluations = list(record.names), record.evaluations
+        self.draws, self.log_density = _locked(record.draws), _locked(record.log_density)
+        self.warmup_draws = _locked(record.warmup_draws)
+        self.acceptance_rate, self.esjd = record.acceptance_rate, record.esjd
+        self.thin, self.seed = record.thin, record.plan["seed"]
+
+    @property
+    def flat(self) -> Floats:
+        """All chains as one (draw, parameter) array, which is the caller's own."""
+        return np.array(self.draws, order="C").reshape(-1, len(self.names))
+
+    def __getitem__(self, name: str) -> Floats:
+        return self.draws[:, :, self.names.index(one_of("parameter", name, self.names))].flatten()
+
+    @property
+    def best(self) -> dict[str, float]:
+        """The draw with the highest log density."""
+        if self.log_density.size == 0:
+            raise InputError("this run has no draws, so it has no best one")
+        place = np.unravel_index(np.argmax(self.log_density), self.log_density.shape)
+        return dict(zip(self.names, self.draws[place].tolist(), strict=True))
+
+    @property
+    def method(self) -> Method:
+        if self._method is None and self.record.settings.get("proposal") == "custom":
+            raise InputError(
+                "a file does not hold your own Proposal: to go on, repeat the call of "
+                "core.sample with checkpoint= this file"
+            )
+        return self._method or METHODS[self.record.method](**self.record.settings)
+
+    @property
+    def proposal(self) -> Fixed | None:
+        """For fixed and adaptive: the walk that made the draws, to use again."""
+        if self.record.method == Fixed.name and isinstance(self.method, Fixed):
+            scale = self.record.findings.get("proposal", {}).get("scale")
+            is_implied = self.method.scale is None and scale is not None
+            return dataclasses.replace(self.method, scale=scale) if is_implied else self.method
+        found = self.record.findings.get("proposal")
+        return found and Fixed(**found)
+
+    @property
+    def log_evidence(self) -> Estimate | None:
+        """For tempering: log ∫ exp(log_density)."""
+        found = self.record.findings.get("log_evidence")
+        return found and Estimate(**found)
+
+    @property
+    def findings(self) -> dict[str, Any]:
+        """What the method learned, such as its `ladder`, `moves` or `modes`."""
+        return self.record.findings
+
+    @cached_property
+    def _summary(self) -> Summary:
+        return judging.run_summary(self.record, self._further_doubts())
+
+    def summary(self) -> Summary:
+        return self._summary
+
+    @property
+    def verdict(self) -> Verdict:
+        return self._summary.verdict
+
+    @property
+    def efficiency(self) -> Efficiency:
+        return viewing.final_efficiency(self.record)
+
+    def snapshot(self, parameter: int | str = 0) -> Snapshot:
+        return viewing.final_snapshot(self.record, viewing.index_of(parameter, self.names))
+
+    def expectation(self, h: Callable[[Floats], Any]) -> Estimate:
+        """E[h(X)] with its Monte Carlo error. `h` takes one draw."""
+        return expectation(self.draws, h)
+
+    def running_mean(self, parameter: int | str = 0) -> RunningMean:
+        """The mean as draws accrue, beside that of exact independent draws for a built-in."""
+        return running_mean(self.record, viewing.index_of(parameter, self.names))
+
+    def plot(
+        self, kind: str = "corner", reference: Any = None, parameters: Sequence[str] | None = None
+    ) -> "Figure":
+        """`"corner"`, `"trace"`, `"acf"` or `"tuning"`, as a matplotlib figure."""
+        from core.figures import Subject, figure
+
+        record = self.record
+        subject = Subject(
+            draws=self.draws,
+            names=self.names,
+            labels=record.target.labels,
+            thin=record.thin,
+            warmup_draws=self.warmup_draws if record.steps else None,
+            warmup_thin=record.warmup_thin,
+            history=record.history,
+            warmup_steps=record.warmup_steps,
+            target_rate=record.settings.get("target_rate", TARGET_RATE),
+            title=f"{record.target.title}: {record.method}",
+        )
+        return figure(kind, subject, reference, parameters)
+
+    def extend(self, draws: int | None = None, ess: float | None = None, **words: Any) -> "Run":
+        """A new run with `draws` more draws a chain, or with `ess` in all.
+
+        Also takes `max_evaluations` and `max_time` for the extension, `workers` and `progress`.
+        """
+        return self.start_extension(draws, ess, **{"progress": None} | words).wait()
+
+    def start_extension(
+        self, draws: int | None = None, ess: float | None = None, **words: Any
+    ) -> "Job":
+        """Like `extend`, but returns at once."""
+        from core.api.extending import extension
+
+        return extension(self.record, self._target, self.method, draws, ess, **words)
+
+    def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+        write_session(users_path(path), {self.record.method: self.record}, overwrite)
+
+    def export(self, path: str | os.PathLike[str], overwrite: bool = False) -> list[Path]:
+        """Write the draws in the format that the suffix names. Returns the files written."""
+        return export_runs(users_path(path), {self.record.method: self.record}, overwrite)
+
+    def among_others(self, further_doubts: Callable[[], list[str]]) -> "Run":
+        return Run(self.record, self._target, self._method, further_doubts)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without the target, which may be any code."""
+        return Run, (self.record,)
+
+    def __repr__(self) -> str:
+        chains, count, _ = self.draws.shape
+        return (
+            f"<Run of {self.record.method} on {self.record.target.title}: {chains} chains × "
+            f"{count:,} draws, {self.evaluations:,} evaluations>"
+        )
+
+    def _repr_html_(self) -> str:
+        return self._summary._repr_html_()
+
+
+def _locked(array: Floats) -> Floats:
+    """A view that cannot be changed, since saving and extending rely on the record."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

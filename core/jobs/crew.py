@@ -1,0 +1,97 @@
+"""Cuts work into pieces that take about as long as a glance, and shares them among workers."""
+
+from collections.abc import Callable
+from typing import Any
+
+import joblib
+import numpy as np
+
+from core.arrays import Floats
+from core.jobs.workers import Outcome, Workers
+from core.kernels.advance import Piece, advance, joined, rows
+from core.kernels.density import Density
+from core.kernels.output import Request
+from core.kernels.state import Chains, Kernel, Tallies
+
+# Short enough for Stop to feel immediate. Handing out work costs about 10 ms, so those are longer.
+PIECE_SECONDS = 0.08
+SHARED_PIECE_SECONDS = 0.3
+WORTH_SHARING_SECONDS = 0.03
+# A piece in which the density fails is lost, so pieces grow slowly where that can happen.
+GROWTH = 2
+COMPILED_GROWTH = 16
+SLOW_SECONDS = 10
+
+
+class Crew:
+    """The size of a piece follows the clock, and never changes a draw."""
+
+    def __init__(self, workers: Workers) -> None:
+        self.workers = workers
+        self.seconds_per_call = np.inf  # on one worker
+        self._calls, self._seconds, self._chains = 1.0, 0.0, 0
+
+    def affordable(self, calls_each: int = 1) -> int:
+        """How many steps, of so many calls each, the next piece should have."""
+        return max(1, int(self._calls / calls_each))
+
+    def evaluate(self, values: Floats) -> tuple[Floats, list[dict[str, float]], list[Outcome]]:
+        outcomes = self._share(Density.evaluate, [], len(values), 1, lambda part: (values[part],))
+        levels = np.concatenate([outcome.result[0] for outcome in outcomes])
+        return levels, [each for outcome in outcomes for each in outcome.result[1]], outcomes
+
+    def advance(
+        self, derived: list[str], kernel: Kernel, request: Request, chains: Chains, tallies: Tallies
+    ) -> tuple[Piece, list[Outcome]]:
+        def task(part: slice) -> tuple[Any, ...]:
+            return kernel, request, rows(chains, part), rows(tallies, part)
+
+        self._chains = len(chains.random)
+        calls_each = request.steps * len(kernel.betas)
+        outcomes = self._share(advance, derived, len(chains.random), calls_each, task)
+        pieces = [outcome.result for outcome in outcomes]
+        if len(pieces) == 1:
+            return pieces[0], outcomes
+        return Piece(*(joined(parts) for parts in zip(*pieces, strict=True))), outcomes
+
+    def _share(
+        self,
+        function: Callable[..., Any],
+        derived: list[str],
+        count: int,
+        calls_each: int,
+        task: Callable[[slice], tuple[Any, ...]],
+    ) -> list[Outcome]:
+        calls = count * calls_each
+        is_small = calls * self.seconds_per_call < WORTH_SHARING_SECONDS
+        here = self.workers.is_local or is_small or (self.workers.is_threaded and count == 1)
+        parts = 1 if here else min(count, self.workers.count)
+        cuts = np.linspace(0, count, parts + 1).astype(int)
+        tasks = [task(slice(*cuts[index : index + 2])) for index in range(parts)]
+        outcomes = self.workers.map(function, derived, tasks, here)
+
+        seconds = sum(outcome.seconds for outcome in outcomes)
+        self.seconds_per_call = seconds / calls
+        self._seconds += seconds
+        count = self.workers.count
+        span = PIECE_SECONDS if self.workers.is_local else SHARED_PIECE_SECONDS * count
+        most = max((COMPILED_GROWTH if self.workers.is_compiled else GROWTH) * calls, self._calls)
+        self._calls = max(count, min(most, span / max(self.seconds_per_call, 1e-9)))
+        return outcomes
+
+    def advice(self) -> list[str]:
+        """What other numbers of workers would have done, if the run was slow enough to care."""
+        workers, usable = self.workers, min(self._chains, joblib.cpu_count())
+        if self._seconds < SLOW_SECONDS or not self._chains:
+            return []
+        if workers.count > self._chains and not workers.is_compiled:
+            return [
+                f"{workers.count - self._chains} of the {workers.count} workers stood idle, since "
+                f"a chain uses one: chains={workers.count} would use them all."
+            ]
+        if workers.is_local and not workers.was_chosen and usable > 1:
+            return [
+                f"The density took {self._seconds:,.0f} s. If calls of it may overlap, "
+                f"workers={usable} would cut that to about {self._seconds / usable:,.0f} s."
+            ]
+        return []

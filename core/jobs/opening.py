@@ -1,0 +1,87 @@
+"""The beginning of a run: the search for a start, and the chains' first points."""
+
+import numpy as np
+
+from core.arrays import Floats
+from core.errors import DensityError, InputError
+from core.jobs.course import Course
+from core.jobs.searching import Searching
+from core.jobs.setup import Setup
+from core.kernels.space import to_values
+from core.kernels.state import Chains, new_chains
+from core.methods.tuner import Outset, Tuner, tuner_for
+from core.targets.guard import Guard
+from core.tuning.probe import NoFinitePoint
+
+# Errors at this many points in a row, with no value between, are a mistake in the code.
+MOST_ERRORS = 2000
+
+
+class Opening:
+    def __init__(self, setup: Setup, course: Course) -> None:
+        self._setup, self._course = setup, course
+        rng = np.random.default_rng(setup.seeds()[0])
+        start = setup.start.points if setup.start else None
+        outset = Outset(setup.target, start, setup.plan.chains, rng)
+        search = tuner_for(setup.method).begin(setup.method, outset)
+        self._searching = Searching(search, course.search_levels)
+
+    @property
+    def is_found(self) -> bool:
+        return self._searching.result is not None
+
+    @property
+    def wanted(self) -> Floats:
+        """The rows to evaluate next. Last come the first points, whose derived numbers count."""
+        if not self.is_found:
+            return self._searching.wanted
+        tuner, points = self._searching.result
+        return to_values(tuner.kernel.space, points)[0]
+
+    def count(self, values: Floats, levels: Floats) -> Floats:
+        """Note the evaluations, and return the levels with −inf for NaN."""
+        course, invalid = self._course, np.isnan(levels)
+        course.attempts += len(levels)
+        course.search_evaluations += len(levels)
+        course.search_invalid += int(invalid.sum())
+        if invalid.any():
+            course.invalid_value = values[invalid][-1]
+        if (finite := np.isfinite(levels)).any():
+            course.witnesses = np.column_stack([values, levels])[finite][:4]
+        return np.where(invalid, -np.inf, levels)
+
+    def answer(self, levels: Floats) -> None:
+        course = self._course
+        course.search_levels = np.append(course.search_levels, levels)
+        try:
+            if course.search_invalid == course.search_evaluations > MOST_ERRORS:
+                raise NoFinitePoint
+            self._searching.answer(levels)
+        except NoFinitePoint:
+            count = course.search_evaluations
+            raise DensityError(
+                f"log_density was −inf or not a number at all {count:,} points tried: give a "
+                f"start at which it is finite, or bounds\n{course.arithmetic_error or ''}".strip()
+            ) from None
+
+    def place(
+        self, values: Floats, levels: Floats, derived: list[dict[str, float]]
+    ) -> tuple[Tuner, Chains]:
+        setup, course = self._setup, self._course
+        tuner, points = self._searching.result
+        course.derived = list(max(derived, key=len))
+        if taken := set(course.derived) & set(setup.target.parameters.names):
+            raise InputError(f"the derived name {taken.pop()!r} is a parameter's: choose another")
+        if setup.start:
+            setup.start.check_spares(setup.target.names, course.derived)
+        guard = Guard(setup.target, course.derived)
+        extras = np.full((len(levels), len(course.derived)), np.nan)
+        for row in np.flatnonzero(levels > -np.inf):
+            extras[row] = guard.in_order(derived[row], values[row])
+        course.is_noisy = not all(
+            np.isclose(course.search_levels, level, rtol=1e-9, atol=1e-9).any() for level in levels
+        )
+        course.search_levels = np.empty(0)
+        log_targets = levels + to_values(tuner.kernel.space, points)[1]
+        rows = np.column_stack([values, extras, levels])
+        return tuner, tuner.equip(new_chains(setup.seeds()[1:], points, rows, log_targets))

@@ -1,0 +1,154 @@
+"""Runs a sampler in a thread of its own, under the user's control."""
+
+import contextlib
+import threading
+import time
+from dataclasses import replace
+
+from core.errors import whole_number
+from core.jobs.crew import Crew
+from core.jobs.recording import record_of
+from core.jobs.remarks import assessment
+from core.jobs.sampler import Sampler
+from core.jobs.saving import Saver
+from core.jobs.throttle import Throttle
+from core.jobs.watching import Watcher, moment_of
+from core.results.record import Plain, RunRecord
+from core.results.snapshot import Snapshot, Status
+from core.results.viewing import index_of
+from core.targets.guard import Abandoned
+
+# After Stop, the piece of work in hand has this long to finish before it is given up.
+GRACE_SECONDS = 0.35
+PAUSE_SECONDS = 1.0
+
+
+class Runner:
+    def __init__(
+        self,
+        sampler: Sampler,
+        crew: Crew,
+        saver: Saver | None = None,
+        pace: float | None = None,
+        paused: bool = False,
+    ) -> None:
+        self._sampler, self._crew, self._saver = sampler, crew, saver
+        self._watcher = Watcher(sampler.setup.method.name, sampler.setup.target.family)
+        self._moment = moment_of(sampler)
+        self._findings: Plain = {}
+        self._changing = threading.Lock()
+        self._finished = threading.Event()
+        self._record: RunRecord | None = None
+        self._error: BaseException | None = None
+        self._throttle = Throttle()
+        self._throttle.pace(pace)
+        if paused:
+            self._throttle.pause()
+        threading.Thread(target=self._run, name="mcmc-tuner job", daemon=True).start()
+
+    @property
+    def done(self) -> bool:
+        return self._finished.is_set()
+
+    def status(self) -> Status:
+        if self.done:
+            return replace(self._moment.status, phase="finished", fraction=1.0)
+        return replace(self._moment.status, paused=self._throttle.is_paused)
+
+    def snapshot(self, parameter: int | str = 0) -> Snapshot:
+        """The run as it is now, with the curves of one parameter."""
+        status, moment = self.status(), self._moment
+        index = index_of(parameter, moment.names)
+        return self._watcher.snapshot(moment, status, index, self._latest_findings)
+
+    def pause(self, wait: bool = True) -> None:
+        self._throttle.pause()
+        self._throttle.wait_for_rest(PAUSE_SECONDS if wait else 0)
+
+    def resume(self) -> None:
+        self._throttle.resume()
+
+    def step(self, n: int = 1, wait: bool = True) -> None:
+        """Take `n` more steps in each chain, and pause."""
+        self.pause(wait)
+        self._throttle.pause(whole_number("the number of steps", n))
+        self._throttle.wait_for_rest(None if wait else 0)
+
+    def pace(self, steps_per_second: float | None) -> None:
+        """Slow the chains down to be watched. None is full speed."""
+        self._throttle.pace(steps_per_second)
+
+    def stop(self) -> None:
+        """End the run within half a second, and keep its draws."""
+        if not self._throttle.is_stopped:
+            self._throttle.stop()
+            timer = threading.Timer(GRACE_SECONDS, self._finish, ["stopped"])
+            timer.daemon = True
+            timer.start()
+
+    def join(self, timeout: float | None = None) -> bool:
+        """Wait for the end, and say whether it has come."""
+        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+        # In short waits, since a long one hides Ctrl-C on Windows.
+        while not self._finished.wait(max(0, min(0.1, deadline - time.monotonic()))):
+            if time.monotonic() >= deadline:
+                return False
+        return True
+
+    def _latest_findings(self) -> Plain:
+        if self._changing.acquire(blocking=False):
+            try:
+                self._findings = assessment(self._sampler, "running").findings
+            finally:
+                self._changing.release()
+        return self._findings
+
+    def _run(self) -> None:
+        try:
+            ending = self._work()
+        except Abandoned:
+            ending = "stopped"
+        except BaseException as error:
+            ending = "stopped" if self._throttle.is_stopped else "failed"
+            if ending == "failed":
+                self._error = error
+        with contextlib.suppress(Exception):
+            self._crew.workers.close()
+        self._finish(ending)
+
+    def _work(self) -> str:
+        sampler = self._sampler
+        while not (ending := sampler.ending()):
+            allowed = self._throttle.allowance()
+            if allowed == 0:
+                return "stopped"
+            began, steps = time.perf_counter(), sampler.tracks.steps
+            commit = sampler.work(self._crew, allowed)
+            with self._changing:
+                if self.done:
+                    return "stopped"
+                commit()
+                sampler.course.seconds += time.perf_counter() - began
+                self._moment = moment_of(sampler)
+                if self._saver and self._saver.is_due():
+                    self._saver.save(lambda: record_of(sampler, "running", []))
+            self._throttle.spend(sampler.tracks.steps - steps, allowed)
+        return ending
+
+    def _finish(self, ending: str) -> None:
+        with self._changing:
+            if self.done:
+                return
+            try:
+                self._crew.workers.abandon()
+                record = self._record = record_of(self._sampler, ending, self._crew.advice())
+                self._findings = record.findings
+                if self._saver:
+                    self._saver.save(lambda: record)
+            except BaseException as error:
+                self._error = self._error or error
+            finally:
+                if self._saver:
+                    self._saver.close()
+                self._throttle.stop()
+                self._finished.set()

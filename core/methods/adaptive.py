@@ -1,0 +1,112 @@
+"""Adaptive Metropolis: Robbins-Monro on σ within rounds, and Σ learned between them."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from core.arrays import Floats
+from core.diagnostics.angles import unwrapped
+from core.kernels.space import own_space, periods_by_name
+from core.kernels.state import WALK, Chains, walk_kernel
+from core.methods.settings import Adaptive
+from core.methods.tuner import Outset, Round, Seen
+from core.methods.walking import WalkTuner, has_levelled_off, scale_and_widths
+from core.shapes import LOG_NORMAL, PROPOSALS
+from core.tuning.covariance import (
+    factor_from_cloud,
+    learned_factor,
+    matching_scale,
+    stretches,
+)
+from core.tuning.probe import Search
+from core.tuning.runaway import runaway_doubts
+from core.tuning.scale import far_off, frozen, optimal_scale, pooled, restarted, with_walk_scale
+from core.tuning.start import finite_starts
+from core.tuning.window import Window
+
+# Each round adds this share to the steps since the estimate last changed beyond recognition.
+GROWTH = 0.25
+UNRECOGNISABLE = 6.0
+# With this many effective draws a dimension, an estimate of Σ costs about a tenth of the speed.
+DRAWS_PER_DIM = 17
+# A diagonal, or a matrix of few dimensions, needs this many in all.
+LEAST_DRAWS = 150
+# Over all chains. It pins the acceptance rate to ±0.005.
+SCALE_STEPS = 7000
+# The share of a limited warm-up that is left for the scale alone.
+SCALE_SHARE = 0.2
+
+
+@dataclass(kw_only=True)
+class AdaptiveTuner(WalkTuner):
+    learns_covariance: bool
+    is_last_round: bool = False
+    window: Window = field(default_factory=Window)
+
+    @classmethod
+    def begin(cls, method: Adaptive, outset: Outset) -> Search[tuple[Self, Floats]]:
+        target, start, count, rng = outset
+        scale, factor = scale_and_widths(method.scale, target.dim)
+        shape = PROPOSALS.index(method.proposal)
+        if method.covariance and method.scale is None and shape != LOG_NORMAL:
+            guess = factor_from_cloud(start, target.dim)
+            factor = factor if guess is None else guess
+        kernel = walk_kernel(own_space(target.parameters), factor, shape)
+        kernel.target_rates[WALK] = method.target_rate
+        tuner = cls(
+            kernel=kernel,
+            names=target.names,
+            chain_count=count,
+            first_scale=scale,
+            learns_covariance=method.covariance,
+        )
+        return tuner, (yield from finite_starts(target, start, count, rng))
+
+    def warmup_round(self, left: float) -> Round:
+        steps = max(30 + 3 * self.dim, int(GROWTH * self.window.age))
+        for_scale = SCALE_SHARE * (self.warmup_steps + left) if left < np.inf else 0
+        if self.is_last_round:
+            steps = max(SCALE_STEPS // self.chain_count, 10 * self.dim, 200)
+        elif left - for_scale >= 1:
+            steps = int(min(steps, left - for_scale))
+        return Round(steps, self.window.stride(self.dim, self.chain_count))
+
+    def learn(self, chains: Chains, seen: Seen, left: float) -> Chains:
+        self.hopeless = runaway_doubts(self.kernel.space, chains.points, self.names)
+        is_near = not far_off(self.kernel, seen.tallies).any()
+        if self.hopeless or left == 0 or self.is_last_round:
+            self.settled = True
+            return chains
+        self.window.add(seen.trail.points[:, :, 0], self.warmup_steps)
+        chains = restarted(chains, self.kernel, seen.tallies, most=30 + self.window.age / 20)
+        if left < np.inf and left <= SCALE_SHARE * (self.warmup_steps + left) + 1:
+            self.is_last_round = True
+        if self.learns_covariance:
+            chains = self._learn_covariance(chains)
+            is_dense = len(self.kernel.factors[0]) > 1
+            is_known = self.window.has_ess(max(LEAST_DRAWS, is_dense * DRAWS_PER_DIM * self.dim))
+        else:
+            is_known = self.window.age > 30 * self.dim and has_levelled_off(seen.trail)
+        # Past this, more draws are not going to make Σ a good summary of the target.
+        is_overdue = self.warmup_steps * self.chain_count > np.clip(600 * self.dim**2, 2e5, 2e7)
+        self.is_last_round |= left == np.inf and bool((is_near and is_known) or is_overdue)
+        return chains
+
+    def _learn_covariance(self, chains: Chains) -> Chains:
+        periods = periods_by_name(self.kernel.space, self.names)
+        points = unwrapped(self.window.points(), self.names, periods)
+        if self.kernel.shape == LOG_NORMAL:
+            points = np.log(points)
+        old, scales = self.kernel.factors[0], chains.scales[:, :, WALK]
+        # A thin direction hides from pairwise correlations, but it forces short steps.
+        new = learned_factor(points, old, np.median(scales) > 0.6 * optimal_scale(self.dim))
+        stretch = stretches(old, new)
+        if np.abs(np.log(stretch)).max() > np.log(UNRECOGNISABLE):
+            self.window.forget(self.warmup_steps)
+        self.kernel = self.kernel._replace(factors=new[None].copy())
+        return with_walk_scale(chains, scales * matching_scale(stretch))
+
+    def freeze(self, chains: Chains, seen: Seen) -> Chains:
+        self.kernel, self.window = frozen(self.kernel), Window()
+        return pooled(chains, seen.tallies)

@@ -1,0 +1,98 @@
+"""What a method does between rounds. A tuner's fields are plain data, so a run can be saved."""
+
+import importlib
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from core.arrays import Floats
+from core.kernels.output import NEVER, Trail
+from core.kernels.state import Chains, Kernel, Tallies
+from core.methods.settings import Method
+from core.targets.target import Target
+from core.tuning.probe import Search
+
+
+class Round(NamedTuple):
+    steps: int
+    stride: int = NEVER.period  # of the trail
+
+
+class Outset(NamedTuple):
+    """What a method has to go on before its first evaluation."""
+
+    target: Target
+    start: Floats | None  # the user's, as rows
+    chains: int
+    rng: np.random.Generator
+
+
+class Seen(NamedTuple):
+    """What the chains met in a round, or in as much of it as there is."""
+
+    trail: Trail
+    tallies: Tallies
+
+
+@dataclass
+class Assessment:
+    doubts: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    findings: dict[str, Any] = field(default_factory=dict)
+    wants_more: bool = False  # the run should not stop by itself yet
+
+
+@dataclass(kw_only=True)
+class Tuner(ABC):
+    kernel: Kernel
+    names: list[str]
+    chain_count: int
+    settled: bool = False  # while true, the kernel is frozen and the draws are kept
+    warmup_steps: int = 0
+    hopeless: list[str] = field(default_factory=list)  # reasons why no more steps would help
+
+    @classmethod
+    def check(cls, method: Any, target: Target) -> None:
+        """Refuse settings that do not suit the target."""
+
+    @classmethod
+    @abstractmethod
+    def begin(cls, method: Any, outset: Outset) -> Search[tuple[Self, Floats]]:
+        """Find a first point for each chain, in the space of the tuner's kernel."""
+
+    @abstractmethod
+    def equip(self, chains: Chains) -> Chains:
+        """Give new chains their scales and rungs."""
+
+    @abstractmethod
+    def warmup_round(self, left: float) -> Round:
+        """The next round. `left` is how many steps the warm-up may still take."""
+
+    @abstractmethod
+    def learn(self, chains: Chains, seen: Seen, left: float) -> Chains:
+        """Retune after a round of warm-up, and set `settled` if that is enough."""
+
+    @abstractmethod
+    def freeze(self, chains: Chains, seen: Seen) -> Chains:
+        """End the warm-up, whether or not it is enough."""
+
+    def sampling_round(self, steps_so_far: int) -> Round:
+        return Round(NEVER.period)
+
+    def review(self, seen: Seen, may_return: bool) -> None:  # noqa: B027
+        """Look over a round of sampling. Clearing `settled` sends the run back to warm-up."""
+
+    @abstractmethod
+    def assess(self, chains: Chains, seen: Seen) -> Assessment:
+        """What the method has to say now. It changes nothing."""
+
+    @property
+    def dim(self) -> int:
+        return len(self.names)
+
+
+def tuner_for(method: Method | type[Method]) -> type[Tuner]:
+    module = importlib.import_module(f"core.methods.{method.name}")
+    return getattr(module, f"{method.name.title()}Tuner")

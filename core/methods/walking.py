@@ -1,0 +1,71 @@
+"""What the fixed and the adaptive method share: one random walk, in the user's coordinates."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from core.arrays import Floats
+from core.errors import InputError
+from core.kernels.output import CURRENT_LEVEL, Trail
+from core.kernels.state import WALK, Chains
+from core.methods.tuner import Assessment, Seen, Tuner
+from core.shapes import PROPOSALS
+from core.targets.target import Target
+from core.tuning.covariance import covariance_of
+from core.tuning.scale import optimal_scale, with_walk_scale
+
+# A log density that moves by less than this many of its standard deviations has levelled off.
+LEVEL_DRIFT = 0.5
+
+
+@dataclass(kw_only=True)
+class WalkTuner(Tuner):
+    first_scale: float
+
+    @classmethod
+    def check(cls, method: Any, target: Target) -> None:
+        for word in ("scale", "covariance"):
+            given = getattr(method, word)
+            if isinstance(given, np.ndarray) and len(given) != target.dim:
+                raise InputError(
+                    f"{word} is for {len(given)} parameters, but the target has {target.dim}"
+                )
+        if method.proposal == "log-normal":
+            lower, angles = target.parameters.lower, target.parameters.periodic
+            for index in np.flatnonzero((lower < 0) | angles):
+                raise InputError(
+                    f"the log-normal proposal never changes a sign, so {target.names[index]} "
+                    "needs bounds that keep it positive"
+                )
+
+    def equip(self, chains: Chains) -> Chains:
+        return with_walk_scale(chains, self.first_scale)
+
+    def assess(self, chains: Chains, seen: Seen) -> Assessment:
+        factor = self.kernel.factors[0]
+        is_round = len(factor) == 1 and np.all(factor == 1)
+        proposal = {
+            "scale": float(np.median(chains.scales[:, 0, WALK])),
+            "covariance": None if is_round else covariance_of(factor),
+            "proposal": PROPOSALS[self.kernel.shape],
+        }
+        return Assessment(findings={"proposal": proposal})
+
+
+def scale_and_widths(scale: Any, dim: int) -> tuple[float, Floats]:
+    """The user's scale as one number, times a row of widths."""
+    if isinstance(scale, np.ndarray):
+        return 1.0, scale[None]
+    return scale or optimal_scale(dim), np.ones((1, dim))
+
+
+def has_levelled_off(trail: Trail) -> bool:
+    """Whether the log density was about the same in both halves of the round."""
+    levels = trail.notes[:, :, CURRENT_LEVEL]
+    if levels.shape[1] < 4:
+        return False
+    early, late = np.array_split(levels, 2, axis=1)
+    drift = late.mean(axis=1) - early.mean(axis=1)
+    spread = np.sqrt(late.var(axis=1).mean())
+    return bool(abs(drift.mean()) <= LEVEL_DRIFT * spread)

@@ -1,0 +1,103 @@
+"""Runs side by side, as a table for a terminal, a notebook or a program."""
+
+import html
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+from core.diagnostics.exact import distance_from_exact
+from core.diagnostics.verdict import Verdict
+from core.diagnostics.wording import printable
+from core.results.judging import family_of
+from core.results.record import RunRecord
+from core.results.snapshot import Efficiency
+from core.results.viewing import final_efficiency
+
+if TYPE_CHECKING:
+    from rich.console import Group
+
+
+@dataclass(frozen=True)
+class ComparedRun:
+    efficiency: Efficiency
+    evaluations: int
+    # The largest gap between a marginal's distribution function and the exact one.
+    distance_from_exact: float
+    verdict: Verdict
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    rows: dict[str, ComparedRun]
+
+    def as_dict(self) -> dict[str, Any]:
+        """By label. A number that is not known is None."""
+        result = {}
+        for label, row in self.rows.items():
+            numbers = asdict(row.efficiency) | {"distance_from_exact": row.distance_from_exact}
+            result[label] = {k: v if math.isfinite(v) else None for k, v in numbers.items()} | {
+                "evaluations": row.evaluations,
+                "verdict": {"ok": row.verdict.ok, "reasons": list(row.verdict.reasons)},
+            }
+        return result
+
+    def cells(self) -> list[list[str]]:
+        """The heading, then a line for each run."""
+        lines = [["method", "ESS/1k", "ESS/s", "IACT", "ESJD", "accept", "off exact", "trust"]]
+        for label, row in self.rows.items():
+            e = row.efficiency
+            numbers = e.ess_per_1000, e.ess_per_second, e.iact, e.esjd, e.acceptance_rate
+            texts = map(_three_digits, (*numbers, row.distance_from_exact))
+            lines.append([printable(label), *texts, "yes" if row.verdict.ok else "no"])
+        return lines
+
+    def reasons(self) -> list[str]:
+        rows = self.rows.items()
+        return [f"{printable(label)}: {why}" for label, row in rows for why in row.verdict.reasons]
+
+    def __rich__(self) -> "Group":
+        from rich.console import Group
+        from rich.table import Column, Table
+        from rich.text import Text
+
+        heading, *lines = self.cells()
+        columns = (Column(t, justify="right" if i else "left") for i, t in enumerate(heading))
+        table = Table(*columns, box=None, pad_edge=False)
+        for line in lines:
+            table.add_row(*map(Text, line))
+        return Group(table, *(Text(f"- {reason}") for reason in self.reasons()))
+
+    def __repr__(self) -> str:
+        from rich.console import Console
+
+        console = Console(width=100, color_system=None, force_jupyter=False)
+        with console.capture() as captured:
+            console.print(self)
+        return captured.get().rstrip()
+
+    def _repr_html_(self) -> str:
+        def line(cells: list[str], tag: str) -> str:
+            return "<tr>" + "".join(f"<{tag}>{html.escape(c)}</{tag}>" for c in cells) + "</tr>"
+
+        heading, *lines = self.cells()
+        body = line(heading, "th") + "".join(line(cells, "td") for cells in lines)
+        reasons = "".join(f"<li>{html.escape(reason)}</li>" for reason in self.reasons())
+        return f"<table>{body}</table><ul>{reasons}</ul>"
+
+
+def comparison(records: Mapping[str, RunRecord], verdicts: Mapping[str, Verdict]) -> Comparison:
+    rows = {}
+    for label, record in records.items():
+        family = family_of(record.target)
+        is_known = family is not None and record.draws.size > 0
+        distance = distance_from_exact(record.draws, family) if family and is_known else math.nan
+        efficiency = final_efficiency(record)
+        rows[label] = ComparedRun(efficiency, record.evaluations, distance, verdicts[label])
+    return Comparison(rows)
+
+
+def _three_digits(number: float) -> str:
+    if not math.isfinite(number):
+        return "-"
+    return f"{number:,.0f}" if 100 <= number < 1e9 else f"{number:#.3g}"

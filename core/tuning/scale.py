@@ -1,0 +1,53 @@
+"""What happens to Robbins-Monro's scales between rounds. The rule itself is in the loop."""
+
+import numpy as np
+
+from core.arrays import Bools, Floats
+from core.kernels.state import ACCEPTED, LOG_SCALE, TRIED, WALK, Chains, Kernel, Tallies
+
+OPTIMAL_LENGTH = 2.38
+# An acceptance rate whose odds are off by more than this factor means that σ is far off.
+FAR_ODDS = 3.0
+
+
+def optimal_scale(dim: int) -> float:
+    return OPTIMAL_LENGTH / np.sqrt(dim)
+
+
+def acceptance_rates(tallies: Tallies) -> Floats:
+    """(rung, move), over all chains, with half a success and half a failure added."""
+    sums = tallies.moves.sum(axis=0)
+    return (sums[..., ACCEPTED] + 0.5) / (sums[..., TRIED] + 1)
+
+
+def far_off(kernel: Kernel, tallies: Tallies) -> Bools:
+    """(chain, rung): whether the walk's acceptance rate was nowhere near its target."""
+    walks, wanted = tallies.moves[:, :, WALK], kernel.target_rates[WALK]
+    odds = (walks[..., ACCEPTED] + wanted) / (walks[..., TRIED] - walks[..., ACCEPTED] + 1 - wanted)
+    return np.abs(np.log(odds * (1 - wanted) / wanted)) > np.log(FAR_ODDS)
+
+
+def restarted(chains: Chains, kernel: Kernel, tallies: Tallies, most: float) -> Chains:
+    """Let the gains grow again: in full where σ is far off, and else back to step `most`."""
+    counts = np.minimum(chains.gain_counts, most)
+    counts[:, :, WALK][far_off(kernel, tallies)] = 0
+    return chains._replace(gain_counts=counts)
+
+
+def pooled(chains: Chains, tallies: Tallies) -> Chains:
+    """Give every chain the mean log scale of the last round (Polyak averaging)."""
+    sums = tallies.moves.sum(axis=0)
+    tried = sums[..., TRIED]
+    latest = np.log(chains.scales).mean(axis=0)
+    averaged = np.where(tried > 0, sums[..., LOG_SCALE] / np.maximum(tried, 1), latest)
+    return chains._replace(scales=np.tile(np.exp(averaged), (len(chains.scales), 1, 1)))
+
+
+def with_walk_scale(chains: Chains, scale: Floats | float) -> Chains:
+    scales = chains.scales.copy()
+    scales[:, :, WALK] = scale
+    return chains._replace(scales=scales)
+
+
+def frozen(kernel: Kernel) -> Kernel:
+    return kernel._replace(target_rates=np.zeros_like(kernel.target_rates))
