@@ -3,6 +3,7 @@ import json
 import sqlite3
 import struct
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -158,3 +159,10 @@ def test_reading_a_missing_file_does_not_create_it(tmp_path):
     with pytest.raises(FileError, match="No such file"):
         read_session(tmp_path / "absent.mcmc")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_file_of_version_1_still_opens():
+    """Users have files like this one, so it must never be written afresh to suit a change."""
+    record = read_session(Path(__file__).with_name("version-1.mcmc"))["fixed"]
+    assert (record.names, record.plan["seed"], record.draws.shape) == (["x1"], 1, (2, 10, 1))
+    assert record.draws[1, -1, 0] == 1.5266009978108455
