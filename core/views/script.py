@@ -1,0 +1,87 @@
+"""A Python script that makes the same draws again."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from core.api.run import Run
+from core.errors import InputError
+from core.jobs.plan import Plan
+from core.methods.settings import METHODS
+from core.results.record import Plain, RunRecord
+
+# These end a run at a step that its settings do not determine.
+BY_CHANCE = ("stopped", "running", "failed", "max_time")
+
+
+@dataclass(frozen=True)
+class Leg:
+    """A stretch of a run under one plan. Continuing a run adds one."""
+
+    plan: Plain
+    steps: int  # from the run's beginning
+    ending: str
+
+    @classmethod
+    def of(cls, run: Run) -> "Leg":
+        record = run.record
+        return cls(record.plan, record.warmup_steps + record.steps, record.ending)
+
+
+def as_python(runs: Mapping[str, Run], earlier: Mapping[str, Sequence[Leg]] | None = None) -> str:
+    """The script leaves its runs in a dict `runs`. `earlier` has the legs before each last one."""
+    lines, target = ["runs = {}"], ""
+    has_legs = earlier and any(earlier.get(label) for label in runs)
+    if has_legs:
+        lines.append("folder = tempfile.mkdtemp()  # for runs that went on from a checkpoint")
+    for number, (label, run) in enumerate(runs.items(), 1):
+        if (wanted := _target(run.record)) != target:
+            target = wanted
+            lines += ["", f"target = {target}"]
+        legs = [*(earlier or {}).get(label, []), Leg.of(run)]
+        file = f', checkpoint=folder + "/{number}.mcmc"' if len(legs) > 1 else ""
+        lines += ["", f"method = {_method(run)}"]
+        for leg, before in zip(legs, [0, *(leg.steps for leg in legs)], strict=False):
+            lines += _leg(f"runs[{label!r}]", leg, leg.steps - before, file)
+    imports = ["import tempfile", ""] if has_legs else []
+    return "\n".join([*imports, "import core", "", *lines, "", "print(core.Session(runs))", ""])
+
+
+def _target(record: RunRecord) -> str:
+    if record.target.builtin:
+        options = dict(record.target.builtin)
+        return f"core.target({options.pop('name')!r}, {_keywords(options, {})})"
+    if record.target.model_file:
+        return f"core.load_model({record.target.model_file!r})"
+    raise InputError(f"{record.target.title} was a bare function, which a session does not hold")
+
+
+def _method(run: Run) -> str:
+    kind = METHODS[run.record.method]
+    return f"core.{kind.__name__}({_keywords(run.method.plain(), kind().plain())})"
+
+
+def _leg(name: str, leg: Leg, steps: int, file: str) -> list[str]:
+    plan = dict(leg.plan)
+    if leg.ending in BY_CHANCE and plan["max_time"]:
+        plan["max_time"] = 1e9  # another machine may be slower
+    arguments = f"target, method, {_keywords(plan, asdict(Plan()) | {'start': None})}{file}"
+    if leg.ending not in BY_CHANCE:
+        return [f"{name} = core.sample({arguments})"]
+    return [
+        f"job = core.start({arguments}, paused=True)",
+        *([f"job.step({steps})  # where it was stopped"] if steps else []),
+        "job.stop()",
+        f"{name} = job.wait()",
+    ]
+
+
+def _keywords(values: Plain, defaults: Plain) -> str:
+    def plain(value: Any) -> Any:
+        return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+
+    given = {word: plain(value) for word, value in values.items()}
+    changed = (word for word in given if word not in defaults or given[word] != defaults[word])
+    return ", ".join(f"{word}={given[word]!r}" for word in changed)
