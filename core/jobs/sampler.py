@@ -96,7 +96,8 @@ class Sampler:
         assert tallies
         count, rungs, dim = chains.points.shape
         nothing = Trail(*(np.empty((count, 0, *shape)) for shape in ((rungs, dim), (dim,), (4,))))
-        return Seen(joined([nothing, *self.course.trails], axis=1), tallies)
+        trail = joined([nothing, *self.course.trails], axis=1)
+        return Seen(trail, self.course.round.stride, tallies, self.tracks.kept.values[:, :, :dim])
 
     def _search(self, crew: Crew) -> Commit:
         if self._opening is None:
@@ -168,9 +169,10 @@ class Sampler:
     def _after_piece(self) -> None:
         store, plan, course = self._store, self.setup.plan, self.course
         is_full = store.count >= self._capacity and store.steps % (2 * store.thin) == 0
-        if is_full:
-            which = "kept" if self.is_sampling else "warmup"
-            self.tracks = replace(self.tracks, **{which: store.coarser(2)})
+        if is_full and self.is_sampling:
+            self.tracks = replace(self.tracks, kept=store.coarser(2))
+        elif is_full:
+            self.tracks = replace(self.tracks, warmup=store.coarser(2))
         with one_thread():
             if course.steps_in_round == course.round.steps:
                 self._end_round()

@@ -66,9 +66,10 @@ class AdaptiveTuner(WalkTuner):
     def warmup_round(self, left: float) -> Round:
         steps = max(30 + 3 * self.dim, int(GROWTH * self.window.age))
         for_scale = SCALE_SHARE * (self.warmup_steps + left) if left < np.inf else 0
-        if self.is_last_round:
+        if self.is_last_round or left - for_scale < 1:
             steps = max(SCALE_STEPS // self.chain_count, 10 * self.dim, 200)
-        elif left - for_scale >= 1:
+            steps = int(left) if left < 2 * steps else steps
+        else:
             steps = int(min(steps, left - for_scale))
         return Round(steps, self.window.stride(self.dim, self.chain_count))
 
@@ -76,12 +77,10 @@ class AdaptiveTuner(WalkTuner):
         self.hopeless = runaway_doubts(self.kernel.space, chains.points, self.names)
         is_near = not far_off(self.kernel, seen.tallies).any()
         if self.hopeless or left == 0 or self.is_last_round:
-            self.settled = True
+            self.settled, self.is_last_round = True, False
             return chains
         self.window.add(seen.trail.points[:, :, 0], self.warmup_steps)
         chains = restarted(chains, self.kernel, seen.tallies, most=30 + self.window.age / 20)
-        if left < np.inf and left <= SCALE_SHARE * (self.warmup_steps + left) + 1:
-            self.is_last_round = True
         if self.learns_covariance:
             chains = self._learn_covariance(chains)
             is_dense = len(self.kernel.factors[0]) > 1
@@ -90,7 +89,7 @@ class AdaptiveTuner(WalkTuner):
             is_known = self.window.age > 30 * self.dim and has_levelled_off(seen.trail)
         # Past this, more draws are not going to make Σ a good summary of the target.
         is_overdue = self.warmup_steps * self.chain_count > np.clip(600 * self.dim**2, 2e5, 2e7)
-        self.is_last_round |= left == np.inf and bool((is_near and is_known) or is_overdue)
+        self.is_last_round = bool((is_near and is_known) or is_overdue)
         return chains
 
     def _learn_covariance(self, chains: Chains) -> Chains:
@@ -100,7 +99,8 @@ class AdaptiveTuner(WalkTuner):
             points = np.log(points)
         old, scales = self.kernel.factors[0], chains.scales[:, :, WALK]
         # A thin direction hides from pairwise correlations, but it forces short steps.
-        new = learned_factor(points, old, np.median(scales) > 0.6 * optimal_scale(self.dim))
+        takes_long_steps = bool(np.median(scales) > 0.6 * optimal_scale(self.dim))
+        new = learned_factor(points, old, may_be_diagonal=takes_long_steps)
         stretch = stretches(old, new)
         if np.abs(np.log(stretch)).max() > np.log(UNRECOGNISABLE):
             self.window.forget(self.warmup_steps)

@@ -33,7 +33,9 @@ class Seen(NamedTuple):
     """What the chains met in a round, or in as much of it as there is."""
 
     trail: Trail
+    stride: int
     tallies: Tallies
+    draws: Floats  # all that were kept, as (chain, draw, free parameter) in the user's coordinates
 
 
 @dataclass
@@ -56,6 +58,7 @@ class Tuner(ABC):
     @classmethod
     def check(cls, method: Any, target: Target) -> None:
         """Refuse settings that do not suit the target."""
+        return
 
     @classmethod
     @abstractmethod

@@ -125,3 +125,16 @@ def stretches(old: Floats, new: Floats) -> Floats:
 def matching_scale(stretch: Floats) -> float:
     """The factor on σ that keeps the acceptance rate, if the new estimate is right."""
     return float(np.sqrt(np.mean(stretch**-2.0)))
+
+
+def simplest(factor: Floats) -> Floats:
+    """The diagonal alone, if the correlations are only rounding."""
+    widths = widths_of(factor)
+    correlation = covariance_of(factor / widths)
+    return widths[None] if np.allclose(correlation, np.eye(len(widths)), atol=1e-3) else factor
+
+
+def stacked(factors: list[Floats]) -> Floats:
+    """Factors in one array, which holds diagonals only if all are."""
+    is_diagonal = all(len(factor) == 1 for factor in factors)
+    return np.array(factors if is_diagonal else [square(factor) for factor in factors], order="C")

@@ -1,0 +1,195 @@
+"""Parallel tempering along π^β·ρ^(1−β), which learns its ladder and its reference ρ."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from core.arrays import Floats
+from core.kernels.state import (
+    INDEPENDENT,
+    LOG_REFERENCE,
+    LOG_TARGET,
+    MARGINAL,
+    MOVES,
+    REFERENCE,
+    ROUND_TRIPS,
+    SWAPS,
+    WALK,
+    Chains,
+    Tallies,
+    walk_kernel,
+    with_rungs,
+)
+from core.methods.settings import TARGET_RATE, Tempering
+from core.methods.tuner import Assessment, Outset, Round, Seen, Tuner
+from core.tuning import ladder
+from core.tuning.climb import Peak
+from core.tuning.covariance import covariance_of, learned_factor, matching_scale, simplest, stacked, stretches
+from core.tuning.evidence import log_evidence
+from core.tuning.modes import laplace_parts, mode_report
+from core.tuning.part import as_mixture
+from core.tuning.peaks import first_points, found_peaks, weighty
+from core.tuning.probe import Probe, Search
+from core.tuning.runaway import runaway_doubts
+from core.tuning.scale import acceptance_rates, frozen, optimal_scale, pooled, restarted, with_walk_scale
+from core.tuning.tables import prior_quantiles, tabulated
+
+FIRST_RUNGS = 6
+# A draw from the reference has about this many coordinates far from where the draws have been.
+ADVENTURES = 1.5
+# Round trips in one round that show the ladder and the reference to be good enough to freeze.
+TRIPS_TO_SETTLE, TRIPS_PER_DIM = 250, 10
+MOST_WARMUP_CALLS = 1_500_000
+LEAST_TRIPS = 50
+WANTED_EVIDENCE_ERROR = 0.04
+
+
+@dataclass(kw_only=True)
+class TemperingTuner(Tuner):
+    peaks: list[Peak]
+    rungs: int | None  # if the user set it
+    priors: Floats  # their quantiles, as points
+    rounds: int = 0
+    is_last_round: bool = False
+    kept_pairs: list[Floats] = field(default_factory=list)  # tallies, by round of sampling
+    kept_trips: float = 0.0
+
+    @classmethod
+    def begin(cls, method: Tempering, outset: Outset) -> Search[tuple[Self, Floats]]:
+        target, start, count, rng = outset
+        space, peaks = yield from found_peaks(target, start, rng, look_around=True)
+        points = yield from first_points(Probe(space), weighty(peaks), count, rng)
+        rungs = method.rungs or FIRST_RUNGS
+        priors = prior_quantiles(target, space)
+        kernel = walk_kernel(space, simplest(peaks[0].axes))
+        kernel.target_rates[WALK] = TARGET_RATE
+        kernel = kernel._replace(
+            betas=ladder.first_ladder(rungs),
+            factors=kernel.factors.repeat(rungs, axis=0),
+            marginals=tabulated(peaks, None, 1.0, priors),
+            bridge_levels=np.zeros(rungs),
+        )
+        if len(weighty(peaks)) > 1:
+            kernel = kernel._replace(mixture=as_mixture(laplace_parts(peaks)))
+        tuner = cls(
+            kernel=kernel,
+            names=target.names,
+            chain_count=count,
+            peaks=peaks,
+            rungs=method.rungs,
+            priors=priors,
+        )
+        tuner._mix_moves(np.ones((rungs, len(MOVES))))
+        return tuner, points
+
+    def equip(self, chains: Chains) -> Chains:
+        chains = with_rungs(chains, np.zeros(len(self.kernel.betas), dtype=np.int64))
+        return with_walk_scale(chains, optimal_scale(self.dim))
+
+    def warmup_round(self, left: float) -> Round:
+        steps = max((200 + 10 * self.dim) // min(self.chain_count, 4), self.warmup_steps // 2)
+        if self.is_last_round:
+            steps = max(steps // 2, 3000 // self.chain_count, 100)
+        if left < 2 * steps:
+            steps = int(left if self.is_last_round else max(1, left // 2))
+        rows = min(2000 + 40 * self.dim, 2e7 / self.dim / len(self.kernel.betas))
+        return Round(steps, 1 + int(steps * self.chain_count / rows))
+
+    def learn(self, chains: Chains, seen: Seen, left: float) -> Chains:
+        self.hopeless = runaway_doubts(self.kernel.space, chains.points[:, 0], self.names)
+        if self.hopeless or left == 0 or self.is_last_round:
+            self.settled, self.is_last_round = True, False
+            return chains
+        self.rounds += 1
+        trips = seen.tallies.totals[:, ROUND_TRIPS].sum()
+        calls = self.warmup_steps * self.chain_count * len(self.kernel.betas)
+        is_good = trips >= TRIPS_TO_SETTLE + TRIPS_PER_DIM * self.dim and self.rounds > 4
+        self.is_last_round = bool(
+            is_good or calls > MOST_WARMUP_CALLS or left < self.warmup_steps / 2
+        )
+        chains = restarted(chains, self.kernel, seen.tallies, most=30 + self.warmup_steps / 20)
+        if seen.trail.points.shape[1] >= 8:
+            chains = self._learn_walks(chains, seen.trail.points)
+            # The ladder is spaced for the reference that it was measured with.
+            if not self.is_last_round:
+                self._learn_reference(seen.trail.points[:, :, 0].reshape(-1, self.dim))
+        return self._respace(chains, seen.tallies)
+
+    def _learn_walks(self, chains: Chains, points: Floats) -> Chains:
+        factors, scales = list(self.kernel.factors), chains.scales[:, :, WALK].copy()
+        for rung, old in enumerate(factors[:-1]):
+            factors[rung] = learned_factor(points[:, :, rung], simplest(old))
+            scales[:, rung] *= matching_scale(stretches(simplest(old), factors[rung]))
+        self.kernel = self.kernel._replace(factors=stacked([*factors[:-1], factors[-2]]))
+        return with_walk_scale(chains, scales)
+
+    def _learn_reference(self, draws: Floats) -> None:
+        defence = max(min(0.5, ADVENTURES / self.dim), 0.6**self.rounds)
+        self.kernel = self.kernel._replace(marginals=tabulated(self.peaks, draws, defence, self.priors))
+
+    def _respace(self, chains: Chains, tallies: Tallies) -> Chains:
+        old, rates = self.kernel.betas, ladder.rejection_rates(tallies.pairs)
+        betas = ladder.respaced(old, rates, self.rungs or ladder.wanted_rungs(rates))
+        # The hottest rung may be where the target is zero, so no other is copied from it.
+        sources = np.abs(np.sqrt(betas)[:, None] - np.sqrt(old[:-1])).argmin(axis=1)
+        jumps = acceptance_rates(tallies)[sources] * 2
+        jumps[:, WALK] = TARGET_RATE * np.median(chains.scales[:, sources, WALK], axis=0) ** 2
+        jumps[:, MARGINAL] /= self.dim
+        self.kernel = self.kernel._replace(
+            betas=betas, factors=self.kernel.factors[sources], bridge_levels=np.zeros(len(betas))
+        )
+        self._mix_moves(jumps)
+        return with_rungs(chains, sources)
+
+    def _mix_moves(self, jumps: Floats) -> None:
+        """The cold rung only walks, and the hottest only draws. Those between use what pays."""
+        moves = [WALK, MARGINAL, REFERENCE] + [INDEPENDENT] * (len(self.kernel.mixture.weights) > 0)
+        chances = np.zeros_like(jumps)
+        chances[:, moves] = jumps[:, moves] / jumps[:, moves].sum(axis=1, keepdims=True) + 0.15
+        chances[[0, -1]] = np.eye(len(MOVES))[[WALK, REFERENCE]]
+        self.kernel = self.kernel._replace(chances=chances / chances.sum(axis=1, keepdims=True))
+
+    def freeze(self, chains: Chains, seen: Seen) -> Chains:
+        levels = chains.levels[..., LOG_TARGET] - chains.levels[..., LOG_REFERENCE]
+        self.kernel = frozen(self.kernel)._replace(
+            bridge_levels=np.nan_to_num(np.median(levels, axis=0), neginf=0)
+        )
+        return pooled(chains, seen.tallies)
+
+    def sampling_round(self, steps_so_far: int) -> Round:
+        return Round(max(50, steps_so_far // 8))
+
+    def review(self, seen: Seen, may_return: bool) -> None:
+        self.kept_pairs.append(seen.tallies.pairs)
+        self.kept_trips += seen.tallies.totals[:, ROUND_TRIPS].sum()
+
+    def assess(self, chains: Chains, seen: Seen) -> Assessment:
+        kernel, rounds = self.kernel, np.array([*self.kept_pairs, seen.tallies.pairs])
+        rates = ladder.rejection_rates(rounds)
+        trips = int(self.kept_trips + seen.tallies.totals[:, ROUND_TRIPS].sum())
+        modes, notes, doubts = mode_report(kernel.space, self.peaks, seen.draws, self.names)
+        said = Assessment(doubts, notes, {"modes": modes} if modes else {})
+        said.findings["covariance"] = covariance_of(kernel.factors[0])
+        said.findings["ladder"] = {
+            "betas": kernel.betas,
+            "swap_rates": 1 - rates,
+            "barrier": float(rates.sum()),
+            "round_trips": trips,
+        }
+        if not self.settled or rounds[:, 0, :-1, SWAPS].sum(axis=0).min() == 0:
+            return said
+        value, error = log_evidence(kernel.betas, kernel.bridge_levels, rounds)
+        said.findings["log_evidence"] = {"value": value, "error": error}
+        said.wants_more = trips < LEAST_TRIPS or error > WANTED_EVIDENCE_ERROR
+        said.notes += [
+            f"Log evidence {value:.3f} ± {error:.2g}.",
+            f"{len(kernel.betas)} rungs, barrier {rates.sum():.2f}, {trips:,} round trips, "
+            f"swap rates {' '.join(f'{1 - rate:.2f}' for rate in rates)}.",
+        ]
+        if trips < LEAST_TRIPS:
+            said.doubts.append(
+                f"Only {trips} round trips were made along the ladder, so the modes' weights and "
+                f"the evidence may be wrong. Run until there are {LEAST_TRIPS}, or add rungs."
+            )
+        return said

@@ -1,0 +1,76 @@
+"""Which terms a map might gain, and which of those pay."""
+
+import numpy as np
+
+from core.arrays import Floats, Ints
+from core.kernels.transport import FEATURES_EACH, LEFT, MEAN, RIGHT, SPREAD
+
+# Products are tried between any feature and those of this many of the likeliest parents.
+HUBS = 4
+# Beyond this, the pairs of coordinates are too many to screen.
+MOST_DIM_FOR_PARENTS = 200
+
+
+def shortlist(features: Floats, slopes: Floats, pulls: Floats, stiffness: Floats, most: int) -> Ints:
+    """Terms by the gain that each would bring if no other coefficient moved."""
+    dim = slopes.shape[1]
+    warps = np.array([(i, channel, 0, 0) for i in range(dim) for channel in (RIGHT, LEFT)])
+    if not 1 < dim <= MOST_DIM_FOR_PARENTS:
+        return warps
+    # Single precision is ample for a ranking, and twice as fast.
+    features = np.clip(features, -1e4, 1e4).astype(np.float32)
+    slopes = slopes / np.abs(slopes).max(axis=2, keepdims=True)
+    forces, masses = (slopes * pulls).astype(np.float32), (slopes**2 * stiffness).astype(np.float32)
+    squares = features**2
+
+    # One feature alone, or a coordinate's square, in any channel.
+    ones = np.concatenate([np.arange(len(features)), np.arange(1, len(features), FEATURES_EACH)])
+    others = np.where(np.arange(len(ones)) < len(features), 0, ones)
+    singles = features[ones] * features[others]
+    gains = (forces @ singles.T) ** 2 / (masses @ (singles**2).T + 1e-30)
+    parents = (ones - 1) // FEATURES_EACH
+    gains *= (parents >= 0) & (parents < np.arange(dim)[:, None])
+    channel, coordinate, column = np.nonzero(gains)
+    found = [np.column_stack([coordinate, channel, ones[column], others[column]])]
+    scores = [gains[channel, coordinate, column]]
+
+    by_parent = gains[..., 1 : len(features)].reshape(len(gains), dim, dim, -1).max(axis=(0, 3))
+    # A parent of many, such as a hierarchy's spread, may hide in each child's own noise.
+    by_parent += by_parent.sum(axis=0) / np.maximum(np.arange(dim)[::-1], 1)
+    for i in range(1, dim):
+        hubs = np.argsort(-by_parent[i, :i])[:HUBS]
+        rows = (1 + FEATURES_EACH * hubs[:, None] + np.arange(FEATURES_EACH)).ravel()
+        earlier = slice(1, 1 + FEATURES_EACH * i)
+        force = (forces[[MEAN, SPREAD], i, None] * features[rows]) @ features[earlier].T
+        mass = (masses[[MEAN, SPREAD], i, None] * squares[rows]) @ squares[earlier].T
+        gain = (force**2 / (mass + 1e-30)).ravel()
+        best = np.argpartition(-gain, min(most // 4, len(gain) - 1))[: most // 4]
+        channel, row, column = np.unravel_index(best, force.shape)
+        pair = np.sort([rows[row], column + 1], axis=0)
+        found.append(np.column_stack([np.full(len(best), i), channel, pair[1], pair[0]]))
+        scores.append(0.7 * gain[best])  # the simpler term wins a near tie
+    ranked = np.concatenate(found)[np.argsort(-np.concatenate(scores), kind="stable")[:most]]
+    return np.concatenate([warps, ranked])
+
+
+def keys(terms: Ints) -> Ints:
+    """A number for each term, which sorts them by coordinate and channel."""
+    return terms @ np.array([2**44, 2**40, 2**20, 1])
+
+
+def worth_adding(curvature: Floats, gradient: Floats, prices: Floats, room: int) -> list[int]:
+    """Forward selection in a quadratic model, from which the present terms are projected out."""
+    gradient, left = gradient.copy(), curvature.diagonal().copy()
+    least, columns, chosen = 1e-9 * left, np.empty((min(room, len(left)), len(left))), []
+    for count in range(len(columns)):
+        profits = np.where(left > least, 0.5 * gradient**2 / left - prices, -1)
+        best = int(profits.argmax())
+        if not profits[best] > 0:
+            break
+        root = np.sqrt(left[best])
+        column = columns[count] = (curvature[best] - columns[:count, best] @ columns[:count]) / root
+        gradient -= column * gradient[best] / root
+        left -= column**2
+        left[best] = 0
+        chosen.append(best)
+    return chosen
