@@ -7,6 +7,10 @@ from .api.session import Session as Session
 from .api.session import load as load
 from .api.starting import sample as sample
 from .api.starting import start as start
+from .api.studies import Replicates as Replicates
+from .api.studies import Sweep as Sweep
+from .api.studying import replicate as replicate
+from .api.studying import sweep as sweep
 from .diagnostics.summary import Summary as Summary
 from .diagnostics.summary import summarize as summarize
 from .diagnostics.verdict import Verdict as Verdict
@@ -38,6 +42,9 @@ from .results.snapshot import Status as Status
 from .shapes import PROPOSALS as PROPOSALS
 from .studies.classic import CLASSIC as CLASSIC
 from .studies.classic import DEFAULT_EVALUATIONS as DEFAULT_EVALUATIONS
+from .studies.experiments import EXPERIMENTS as EXPERIMENTS
+from .studies.experiments import Experiment as Experiment
+from .studies.limit import limit_curve as limit_curve
 from .targets.builtin import FAMILIES as FAMILIES
 from .targets.builtin import MAX_DIM as MAX_DIM
 from .targets.model_file import load_model as load_model

@@ -7,24 +7,35 @@ from pathlib import Path
 from typing import Any
 
 from core.api.run import Run
+from core.api.studies import Replicates, Sweep
 from core.diagnostics.verdict import Verdict
-from core.formats.exports import export_runs
+from core.errors import InputError
+from core.formats.session_export import export_session
 from core.formats.session_file import read_session, write_session
+from core.formats.session_tables import Record
 from core.results.comparison import Comparison, comparison
 from core.results.disagreement import disagreements
 from core.results.record import RunRecord
+from core.results.replicates import ReplicatesRecord
+from core.results.sweep import SweepRecord
 from core.targets.coercion import as_target
 from core.targets.model_file import users_path
 
 
 class Session:
-    """`runs` maps a label to its `Run`. Their verdicts also say where they disagree."""
+    """`runs`, `sweeps` and `replicates`, each by label. Verdicts also say where runs disagree."""
 
-    def __init__(self, runs: Mapping[str, Run]) -> None:
+    def __init__(
+        self,
+        runs: Mapping[str, Run] | None = None,
+        sweeps: Mapping[str, Sweep] | None = None,
+        replicates: Mapping[str, Replicates] | None = None,
+    ) -> None:
         self.runs = {
             label: run.among_others(partial(self._doubts_about, label))
-            for label, run in runs.items()
+            for label, run in (runs or {}).items()
         }
+        self.sweeps, self.replicates = dict(sweeps or {}), dict(replicates or {})
 
     @property
     def verdicts(self) -> dict[str, Verdict]:
@@ -32,39 +43,60 @@ class Session:
 
     def table(self) -> Comparison:
         """The runs side by side."""
-        return comparison(self._records, self.verdicts)
+        return comparison(self._run_records, self.verdicts)
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         write_session(users_path(path), self._records, overwrite)
 
     def export(self, path: str | os.PathLike[str], overwrite: bool = False) -> list[Path]:
-        """Several runs go to a file each, as in run-adaptive.nc. Returns the files written."""
-        return export_runs(users_path(path), self._records, overwrite)
+        """One `.html` report, or a file for each run, as in run-adaptive.nc. Returns the files.
+
+        The studies share one `.csv` or `.json` file.
+        """
+        return export_session(users_path(path), self._records, overwrite)
 
     @property
-    def _records(self) -> dict[str, RunRecord]:
+    def _run_records(self) -> dict[str, RunRecord]:
         return {label: run.record for label, run in self.runs.items()}
+
+    @property
+    def _records(self) -> dict[str, Record]:
+        records: dict[str, Record] = dict(self._run_records)
+        for label, study in [*self.sweeps.items(), *self.replicates.items()]:
+            if label in records:
+                raise InputError(f"two results have the label {label!r}: give each its own")
+            records[label] = study.record
+        return records
 
     @cached_property
     def _disagreements(self) -> dict[str, list[str]]:
-        return disagreements(self._records)
+        return disagreements(self._run_records)
 
     def _doubts_about(self, label: str) -> list[str]:
         return self._disagreements.get(label, [])
 
+    def _tables(self) -> list[Any]:
+        studies = [*self.sweeps.values(), *self.replicates.values()]
+        return [self.table(), *studies] if self.runs or not studies else studies
+
     def __repr__(self) -> str:
-        return repr(self.table())
+        return "\n\n".join(map(repr, self._tables()))
 
     def _repr_html_(self) -> str:
-        return self.table()._repr_html_()
+        return "".join(table._repr_html_() for table in self._tables())
 
 
 def load(path: str | os.PathLike[str], target: Any = None) -> Session:
-    """Open a saved session. This runs no code. To extend a run of a function, give it as `target`."""
-    runs = {}
+    """Open a saved session, which runs no code. To extend a function's run, give it as `target`."""
+    runs, sweeps, replicates = {}, {}, {}
     for label, record in read_session(users_path(path)).items():
-        runs[label] = Run(record, target and _as_recorded(target, record))
-    return Session(runs)
+        if isinstance(record, SweepRecord):
+            sweeps[label] = Sweep.of(record)
+        elif isinstance(record, ReplicatesRecord):
+            replicates[label] = Replicates.of(record)
+        else:
+            runs[label] = Run(record, target and _as_recorded(target, record))
+    return Session(runs, sweeps, replicates)
 
 
 def _as_recorded(target: Any, record: RunRecord) -> Any:

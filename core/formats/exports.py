@@ -38,6 +38,7 @@ EXPORTS = {
     ),
     ".npz": Export("NumPy arrays", "core.formats.npz:write_npz"),
     ".covmat": Export("Cobaya proposal", "core.formats.covmat:write_covmat"),
+    ".html": Export("HTML report", "core.formats.report:write_run_report"),
 }
 
 

@@ -10,6 +10,8 @@ from xxhash import xxh3_128_hexdigest as digest_of
 
 from core.formats.packing import pack, unpack
 from core.results.record import RunRecord
+from core.results.replicates import ReplicatesRecord
+from core.results.sweep import SweepRecord
 
 APPLICATION_ID = int.from_bytes(b"MCMC")
 VERSION = 1
@@ -17,6 +19,8 @@ VERSION = 1
 # The only classes that a file can ask for. Each is a frozen dataclass of plain data.
 KINDS: dict[str, type] = {
     "run": RunRecord,
+    "sweep": SweepRecord,
+    "replicates": ReplicatesRecord,
 }
 Record = Any  # an instance of one of KINDS
 

@@ -1,0 +1,125 @@
+"""One HTML file with the verdict, tables and figures of a run or of a whole session."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from core.diagnostics.summary import Summary
+from core.diagnostics.table import as_html
+from core.diagnostics.verdict import Verdict
+from core.diagnostics.wording import listed
+from core.figures import figure
+from core.figures.replicates import replicates_figure
+from core.figures.run_subject import subject_of
+from core.figures.sweep import sweep_figure
+from core.formats.report_page import facts, note, page, picture, scrolling, text
+from core.results.comparison import comparison
+from core.results.disagreement import disagreements
+from core.results.judging import run_summary
+from core.results.record import RunRecord
+from core.results.study_table import StudyRecord, study_table
+from core.results.sweep import SweepRecord
+
+CAPTIONS = {
+    "corner": "Each parameter's marginal, and the credible regions of each pair.",
+    "trace": "Each chain's path. Chains that mix well overlap and look like noise.",
+    "acf": "How long the chains remember. The sooner a curve reaches zero, the better.",
+    "tuning": "Acceptance rate, step size and mean squared jump over the course of the run.",
+}
+SWEEP_CAPTION = "ESJD is the mean squared jump of a step: higher is better. A lower IACT is better."
+REPLICATES_CAPTION = "The chains' means should follow the solid curve, whose variance includes τ."
+SUMMARY_KEY = (
+    "MCSE is the Monte Carlo error of the mean. ESS is the number of independent draws that would "
+    "be as informative, and R-hat nears 1 as the chains agree. IACT is the number of steps that "
+    "are worth one independent draw."
+)
+COMPARISON_KEY = (
+    "ESS/1k is the effective draws of the slowest parameter per 1,000 evaluations, warm-up "
+    "included. ESJD is the mean squared jump of a step. Off exact is the largest gap between a "
+    "marginal's distribution function and the true one, where that is known."
+)
+
+
+def write_run_report(record: RunRecord, path: Path) -> None:
+    write_report({record.method: record}, path)
+
+
+def write_report(records: Mapping[str, RunRecord | StudyRecord], path: Path) -> None:
+    runs = {label: each for label, each in records.items() if isinstance(each, RunRecord)}
+    doubts = disagreements(runs)
+    summaries = {label: run_summary(record, doubts[label]) for label, record in runs.items()}
+    sweeps = [each for each in records.values() if isinstance(each, SweepRecord)]
+
+    parts = []
+    if len(records) > 1:
+        links = (f'<a href="#part-{i}">{text(label)}</a>' for i, label in enumerate(records))
+        parts.append(f"<p>{' · '.join(links)}</p>")
+    if len(runs) > 1:
+        table = comparison(runs, {label: each.verdict for label, each in summaries.items()})
+        parts += ["<h2>Comparison</h2>", scrolling(table._repr_html_()), note(COMPARISON_KEY)]
+    if len(sweeps) > 1:
+        parts += ["<h2>Sweeps</h2>", picture(partial(sweep_figure, sweeps), SWEEP_CAPTION)]
+    for index, (label, record) in enumerate(records.items()):
+        parts.append(f'<h2 id="part-{index}">{text(label)}</h2>')
+        parts += _run(record, summaries[label]) if isinstance(record, RunRecord) else _study(record)
+    titles = dict.fromkeys(record.target.title for record in records.values())
+    path.write_text(page(f"MCMC report: {listed(titles)}", parts), encoding="utf-8")
+
+
+def _run(record: RunRecord, summary: Summary) -> Iterator[str]:
+    verdict = summary.verdict
+    yield f'<div class="verdict{" ok" * verdict.ok}">{verdict._repr_html_()}</div>'
+    yield scrolling(as_html(summary.rows, summary.notes, _Unsaid([])))
+    yield note(SUMMARY_KEY)
+    subject = replace(subject_of(record), title="")
+    for kind, caption in CAPTIONS.items():
+        yield picture(partial(figure, kind, subject), caption)
+    yield "<h3>How it was run</h3>"
+    yield facts(_facts(record))
+
+
+class _Unsaid(Verdict):
+    """For the table, since the page gives the verdict above it."""
+
+    def _repr_html_(self) -> str:
+        return ""
+
+
+def _study(record: StudyRecord) -> Iterator[str]:
+    if isinstance(record, SweepRecord):
+        yield picture(partial(sweep_figure, [record]), SWEEP_CAPTION)
+    else:
+        yield picture(partial(replicates_figure, record), REPLICATES_CAPTION)
+    yield scrolling(study_table(record)._repr_html_())
+
+
+def _facts(record: RunRecord) -> dict[str, str]:
+    chains, length, _ = record.draws.shape
+    options = {k: v for k, v in (record.target.builtin or {}).items() if k not in ("name", "dim")}
+    found = {
+        "Target": _with_settings(record.target.title, {"dim": len(record.target.free)} | options),
+        "Method": _with_settings(record.method, record.settings),
+        "Seed": str(record.plan["seed"]),
+        "Draws": f"{chains:,} × {length:,}, thinned by {record.thin:,}",
+        "Warm-up": f"{record.warmup_steps:,} steps a chain",
+        "Cost": f"{record.evaluations:,} evaluations in {record.seconds:,.1f} s",
+    }
+    if record.steps:
+        found |= {"Acceptance rate": f"{record.acceptance_rate:.3f}", "ESJD": f"{record.esjd:.3g}"}
+    if evidence := record.findings.get("log_evidence"):
+        found["Log evidence"] = f"{evidence['value']:.3f} ± {evidence['error']:.3f}"
+    return found | {"Versions": ", ".join(" ".join(each) for each in record.versions.items())}
+
+
+def _with_settings(name: str, settings: Mapping[str, Any]) -> str:
+    def shown(value: Any) -> str:
+        if isinstance(value, np.ndarray):
+            return f"an array of {' × '.join(map(str, value.shape))}"
+        return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+    given = [f"{key} = {shown(value)}" for key, value in settings.items() if value is not None]
+    return ", ".join([name, *given])

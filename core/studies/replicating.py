@@ -1,0 +1,150 @@
+"""Replicates: tune a method once, then run many independent chains of its frozen kernel."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from core.arrays import Floats
+from core.diagnostics.wording import listed
+from core.jobs.plan import Plan
+from core.jobs.recording import target_record
+from core.jobs.setup import Setup
+from core.kernels.advance import rows
+from core.kernels.space import to_points, to_values
+from core.kernels.state import LOG_TARGET, Chains, Kernel, new_chains
+from core.methods.settings import Method
+from core.results.replicates import ReplicatesRecord
+from core.results.store import DrawStore
+from core.studies.bench import Bench, Stretch, Work
+from core.studies.origins import find_origins
+from core.targets.start import Start
+from core.targets.target import Target
+
+# τ and Var come from about this many numbers, or from this many draws a chain.
+KEPT_NUMBERS, LEAST_KEPT = 4_000_000, 32
+# Chains finish in at least this many lots, so that there is something to watch.
+LEAST_LOTS = 10
+# Starts that share a warm-up run are forgotten over this share of a chain's length.
+WARMUP_SHARE = 0.25
+# The warm-up run need not give every chain a start of its own, since they are forgotten.
+WARMUP_ESS = 1000
+# τ·Var/N is too large by about τ/2N, which is 5% for a chain of this many IACTs.
+LEAST_IACTS = 10
+
+
+@dataclass
+class Replicating:
+    bench: Bench
+    target: Target
+    method: Method
+    count: int
+    draws: int
+    seed: int
+
+    phase: str = "warm-up"
+    warmup_steps: int = 0
+    lots: list[tuple[Floats, DrawStore]] = field(default_factory=list)  # means, and draws
+    doubts: list[str] = field(default_factory=list)
+
+    @property
+    def fraction(self) -> float:
+        return sum(len(means) for means, _ in self.lots) / self.count
+
+    def work(self) -> Work[None]:
+        bench, target, cap = self.bench, self.target, self.count * self.draws
+        origins = yield from find_origins(bench, target, None, self.seed, WARMUP_ESS, cap)
+        seed = np.random.SeedSequence([self.seed, 1])  # apart from the warm-up's streams
+        rng, plan = np.random.default_rng(seed), Plan(seed=self.seed, draws=1)
+        start = Start(origins.draw(plan.chains, rng)[:, : target.dim])
+        tuning = yield from bench.sample(Setup(target, self.method, plan, start))
+        assert tuning.tuner
+        assert tuning.course.chains
+        kernel, tuned = tuning.tuner.kernel, tuning.course.chains
+        self.doubts = origins.doubts or tuning.tuner.hopeless
+        if not target.family or len(kernel.betas) > 1:
+            self.warmup_steps = int(np.ceil(WARMUP_SHARE * self.draws))
+
+        self.phase = "sampling"
+        values, seeds = origins.draw(self.count, rng), seed.spawn(self.count)
+        thin, done = -(-self.draws // max(LEAST_KEPT, KEPT_NUMBERS // values.size)), 0
+        while done < self.count:
+            size = bench.crew.affordable((self.warmup_steps + self.draws) * len(kernel.betas))
+            size = max(bench.crew.workers.count, min(size, self.count // LEAST_LOTS))
+            lot = slice(done, min(done + size, self.count))
+            copies = rows(tuned, np.arange(lot.start, lot.stop) % plan.chains)
+            chains = _placed(copies, kernel, seeds[lot], values[lot])
+            if steps := self.warmup_steps:
+                chains = (yield from bench.advance(kernel, chains, steps, steps)).chains
+            stretch = yield from bench.advance(kernel, chains, self.draws, thin)
+            self.lots.append((_means(stretch), stretch.store))
+            done = lot.stop
+            yield
+
+    def record(self) -> ReplicatesRecord:
+        lots, family = list(self.lots), self.target.family
+        names = self.target.names + self.bench.derived
+        means = np.concatenate([np.empty((0, len(names))), *(means for means, _ in lots)])
+        mean, variance, iact, observed, exact = np.full((5, len(names)), np.nan)
+        if len(means) > 1:
+            store = _together([store for _, store in lots])
+            with np.errstate(all="ignore"):
+                mean, observed = means.mean(axis=0), means.var(axis=0, ddof=1)
+                variance, iact = store.values.var(axis=(0, 1), ddof=1), store.iact()
+        if family:
+            exact = np.array([family.mean(index) for index in range(family.dim)])
+        return ReplicatesRecord(
+            target=target_record(self.target),
+            method=self.method.name,
+            settings=self.method.plain(),
+            draws=self.draws,
+            warmup_steps=self.warmup_steps,
+            seed=self.seed,
+            evaluations=self.bench.evaluations,
+            fraction=len(means) / self.count,
+            names=names,
+            means=means,
+            mean=mean,
+            variance=variance,
+            iact=iact,
+            observed_variance=observed,
+            exact_mean=exact,
+            doubts=[*self.doubts, *self._doubts_about(len(means), iact)],
+        )
+
+    def _doubts_about(self, count: int, iact: Floats) -> list[str]:
+        doubts = []
+        if count < self.count:
+            doubts.append(f"Only {count:,} of the {self.count:,} chains have finished.")
+        is_slow = ~(LEAST_IACTS * iact[: self.target.dim] < self.draws)
+        if count > 1 and is_slow.any():
+            doubts.append(
+                f"For {listed(np.array(self.target.names)[is_slow])} a chain is shorter than "
+                f"{LEAST_IACTS} IACTs, which is too short for τ·Var/N to hold: take more draws."
+            )
+        return doubts
+
+
+def _placed(
+    tuned: Chains, kernel: Kernel, seeds: list[np.random.SeedSequence], values: Floats
+) -> Chains:
+    """Copies of tuned chains, each with its own generator and a new point on its cold rung."""
+    points = to_points(kernel.space, values[:, : tuned.points.shape[-1]])
+    log_targets = values[:, -1] + to_values(kernel.space, points)[1]
+    fresh = new_chains(seeds, points, values, log_targets)
+    tuned.points[:, 0], tuned.values[:, 0] = points, values
+    tuned.levels[:, 0, LOG_TARGET] = log_targets
+    return tuned._replace(random=fresh.random, custom_random=fresh.custom_random)
+
+
+def _means(stretch: Stretch) -> Floats:
+    """Over every step: the whole blocks, and those that came after the last."""
+    store = stretch.store
+    sums = store.thin * store.means.sum(axis=1) + stretch.chains.block_sums
+    return sums[:, :-1] / store.steps
+
+
+def _together(stores: list[DrawStore]) -> DrawStore:
+    """All the chains, without their log densities."""
+    values = np.concatenate([store.values[:, :, :-1] for store in stores])
+    means = np.concatenate([store.block_means[:, :, :-1] for store in stores])
+    return DrawStore(values, means, stores[0].thin, stores[0].steps)
