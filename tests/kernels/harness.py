@@ -1,0 +1,77 @@
+"""The invariance harness: chains that begin at exact draws must still be exact draws."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy import stats
+
+import core
+from core.kernels.advance import advance
+from core.kernels.density import Density
+from core.kernels.output import NEVER, Request
+from core.kernels.space import to_points, to_values
+from core.kernels.state import MOVES, new_chains, no_tallies, walk_kernel
+
+CHAINS, FRESH, STEPS = 3000, 30_000, 20
+# The chance that a correct kernel fails a check, whatever the seed.
+FALSE_ALARM = 1e-4
+LEAST_MOVED = 0.5
+
+
+@dataclass(frozen=True)
+class Case:
+    target: core.Target
+    draw: Callable  # (count, rng) to exact draws
+
+
+def builtin(name, dim, **options):
+    target = core.target(name, dim, **options)
+    return Case(target, target.family.draw)
+
+
+def only(move, space, **parts):
+    kernel = walk_kernel(space, np.ones((1, len(space.kinds))))
+    return kernel._replace(chances=np.eye(len(MOVES))[[MOVES.index(move)]], **parts)
+
+
+def chains_at(density, space, values, seed):
+    points = to_points(space, values)
+    levels = density.evaluate(values)[0]
+    seeds = np.random.SeedSequence(seed).spawn(len(values))
+    log_targets = levels + to_values(space, points)[1]
+    return new_chains(seeds, points, np.column_stack([values, levels]), log_targets)
+
+
+def stepped(density, kernel, chains, steps=STEPS):
+    request = Request(0, steps, NEVER, NEVER, np.empty(0, dtype=np.int64), 0, 0)
+    return advance(density, kernel, request, chains, no_tallies(*chains.points.shape[:2]))
+
+
+def assert_same_distribution(ours, exact):
+    """Kolmogorov-Smirnov on each column, on its distance from the middle, and on pairs."""
+    low, middle, high = np.quantile(exact, [0.25, 0.5, 0.75], axis=0)
+
+    def views(sample):
+        z = ((sample - middle) / (high - low)).T
+        return [*z, *np.abs(z), *(a * b for a, b in combinations(z, 2))]
+
+    pairs = zip(views(ours), views(exact), strict=True)
+    p_values = [stats.ks_2samp(a, b, method="asymp").pvalue for a, b in pairs]
+    assert min(p_values) * len(p_values) > FALSE_ALARM, "the distribution changed"
+
+
+def assert_invariant(case, kernel, scale=1.0, proposal=None, steps=STEPS, sampled=None):
+    """`sampled` is the target that the kernel is given, if a control gives it a wrong one."""
+    rng = np.random.default_rng(1)
+    density, before = Density(sampled or case.target, [], proposal), case.draw(CHAINS, rng)
+    chains = chains_at(density, kernel.space, before, seed=2)
+    chains.scales[:] = scale
+    after = stepped(density, kernel, chains, steps).chains.values[:, 0]
+
+    moved = ~np.isclose(after[:, :-1], before, rtol=1e-6, atol=0)
+    assert moved.mean(axis=0).min() > LEAST_MOVED, "the chains did not move"
+    np.testing.assert_allclose(after[:, -1], density.evaluate(after[:, :-1])[0], atol=1e-9)
+    fresh = case.draw(FRESH, rng)
+    assert_same_distribution(after, np.column_stack([fresh, density.evaluate(fresh)[0]]))

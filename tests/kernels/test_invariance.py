@@ -1,0 +1,145 @@
+import math
+
+import numba
+import numpy as np
+import pytest
+
+import core
+from core.kernels.space import own_space, to_points, unbounded_space
+from core.kernels.state import MOVES, walk_kernel
+from core.shapes import LOG_NORMAL
+from tests.kernels.harness import Case, assert_invariant, builtin, only
+from tests.kernels.proposals import rough_marginals, rough_mixture
+
+LEARNED = [move for move in MOVES if move not in ("walk", "custom")]
+SYMMETRIC = [name for name in core.PROPOSALS if name != "log-normal"]
+
+
+@numba.njit
+def every_kind(x):
+    """Bounded below, above and on both sides, and an angle whose mass lies across its cut."""
+    above, below, both = x[0] - 1, -2 - x[1], (x[2] + 1) / 4
+    gammas = math.log(above) - above + 2 * math.log(below) - below
+    return gammas + math.log(both) + 2 * math.log(1 - both) + 1.5 * math.cos(x[3] - 0.4)
+
+
+def draw_every_kind(count, rng):
+    columns = 1 + rng.gamma(2, size=count), -2 - rng.gamma(3, size=count)
+    angles = rng.vonmises(0.4, 1.5, count) % (2 * np.pi)
+    return np.column_stack([*columns, 4 * rng.beta(2, 3, count) - 1, angles])
+
+
+BOUNDS = {"a": (1, None), "b": (None, -2), "c": (-1, 3)}
+BOUNDED = Case(
+    core.Target(every_kind, list("abcd"), bounds=BOUNDS, periodic={"d": (0, 2 * np.pi)}),
+    draw_every_kind,
+)
+CURVED, GAMMA = builtin("banana", 3), builtin("gamma", 2)
+OPENED = unbounded_space(BOUNDED.target.parameters, centre=np.full(4, 0.4))
+SPACES = {
+    "plain": (CURVED, own_space(CURVED.target.parameters)),
+    "bounds kept": (BOUNDED, own_space(BOUNDED.target.parameters)),
+    "bounds removed": (BOUNDED, unbounded_space(BOUNDED.target.parameters)),
+    "angle cut open": (BOUNDED, OPENED),
+}
+# Learned moves are not periodic, so they need their angles cut open.
+OPEN_SPACES = ["plain", "angle cut open"]
+
+
+def learned(move, case, space):
+    rng = np.random.default_rng(3)
+    points = to_points(space, case.draw(2000, rng))
+    return only(
+        move, space, marginals=rough_marginals(points, rng), mixture=rough_mixture(points, rng)
+    )
+
+
+@pytest.mark.parametrize("shape", SYMMETRIC)
+@pytest.mark.parametrize("where", ["plain", "bounds kept"])
+def test_every_shape_of_walk(shape, where):
+    case, space = SPACES[where]
+    kernel = walk_kernel(space, np.ones((1, case.target.dim)), core.PROPOSALS.index(shape))
+    assert_invariant(case, kernel, scale=0.9)
+
+
+@pytest.mark.parametrize("where", SPACES)
+def test_a_correlated_walk_in_every_space(where):
+    case, space = SPACES[where]
+    factor = np.triu(np.full((case.target.dim,) * 2, 0.4)) + 0.5 * np.eye(case.target.dim)
+    assert_invariant(case, walk_kernel(space, factor))
+
+
+@pytest.mark.parametrize("move", LEARNED)
+@pytest.mark.parametrize("where", OPEN_SPACES)
+def test_every_learned_move(move, where):
+    case, space = SPACES[where]
+    assert_invariant(case, learned(move, case, space), scale=0.6, steps=60)
+
+
+def test_all_moves_mixed():
+    chances = np.array([[move != "custom" for move in MOVES]]) / (len(MOVES) - 1)
+    kernel = learned("walk", BOUNDED, OPENED)._replace(chances=chances)
+    assert_invariant(BOUNDED, kernel, scale=0.7, steps=100)
+
+
+@pytest.mark.parametrize("factor", [[[1.0, 0.5]], [[1.0, 0.6], [0.0, 0.5]]])
+def test_the_log_normal_step(factor):
+    kernel = walk_kernel(own_space(GAMMA.target.parameters), np.array(factor), LOG_NORMAL)
+    assert_invariant(GAMMA, kernel, scale=0.8)
+
+
+def drifting_draw(x, rng):
+    return x + 1 + 3 * rng.standard_normal(len(x))
+
+
+def drifting_log_density(to, given):
+    return -0.5 * ((to - given - 1) / 3) ** 2
+
+
+def test_the_users_asymmetric_proposal():
+    kernel = only("custom", own_space(GAMMA.target.parameters))
+    proposal = core.Proposal(drifting_draw, drifting_log_density)
+    assert_invariant(GAMMA, kernel, proposal=proposal, steps=6)
+
+
+def fails():
+    return pytest.raises(AssertionError, match="the distribution changed")
+
+
+def test_control_the_users_proposal_without_its_hastings_term():
+    kernel = only("custom", own_space(GAMMA.target.parameters))
+    with fails():
+        assert_invariant(
+            GAMMA, kernel, proposal=core.Proposal(drifting_draw, lambda *_: 0), steps=6
+        )
+
+
+@numba.njit
+def gamma_over_x(x):
+    return -x.sum() / 3
+
+
+def test_control_the_log_normal_step_without_its_hastings_term():
+    """The term is Πx′/Πx, so dividing the target by Πx takes it out of the compiled move."""
+    target = core.Target(gamma_over_x, ["a", "b"], bounds={"a": (0, None), "b": (0, None)})
+    kernel = walk_kernel(own_space(target.parameters), np.array([[1.0, 0.5]]), LOG_NORMAL)
+    with fails():
+        assert_invariant(GAMMA, kernel, scale=0.8, sampled=target)
+
+
+def test_control_a_slightly_wrong_target():
+    case, wrong = builtin("correlated", 2, rho=0.5), core.target("correlated", rho=0.35)
+    with fails():
+        assert_invariant(case, only("walk", own_space(wrong.parameters)), sampled=wrong)
+
+
+def test_control_a_mixture_that_is_drawn_with_other_weights_than_it_reports():
+    kernel = learned("independent", BOUNDED, OPENED)
+    wrong = kernel.mixture._replace(weights=kernel.mixture.weights[::-1].copy())
+    with fails():
+        assert_invariant(BOUNDED, kernel._replace(mixture=wrong), steps=60)
+
+
+def test_control_chains_that_stand_still():
+    with pytest.raises(AssertionError, match="did not move"):
+        assert_invariant(GAMMA, only("walk", own_space(GAMMA.target.parameters)), scale=1e6)

@@ -1,0 +1,90 @@
+"""A ladder must keep every rung exact, and the rungs independent of each other."""
+
+import numpy as np
+import pytest
+
+from core.kernels.density import Density
+from core.kernels.space import to_values, unbounded_space
+from core.kernels.state import MOVES, REJECTION, ROUND_TRIPS, SWAPS, with_rungs
+from tests.kernels.harness import (
+    CHAINS,
+    FRESH,
+    assert_same_distribution,
+    builtin,
+    chains_at,
+    only,
+    stepped,
+)
+from tests.kernels.proposals import rough_marginals
+
+BETAS = np.array([1.0, 0.45, 0.12, 0.0])
+CELLS = 200_000
+
+
+def log_reference(tables, y):
+    t = (y - tables.centres[0]) / tables.widths[0]
+    bins = ((1 + t / (1 + np.abs(t))) / 2 * tables.log_heights.shape[1]).astype(int)
+    return tables.log_heights[0, bins] - 2 * np.log1p(np.abs(t))
+
+
+def exact_rungs(density, kernel, count, rng):
+    """(count, rung) points of π^β·ρ^(1−β), by quadrature where the reference's bins are equal."""
+    tables = kernel.marginals
+
+    def place(v):
+        return tables.centres[0] + tables.widths[0] * v / (1 - np.abs(v))
+
+    v = (2 * np.arange(CELLS) + 1) / CELLS - 1
+    values, log_jacobians = to_values(kernel.space, place(v)[:, None])
+    inside, log_target = log_jacobians > -np.inf, np.full(CELLS, -1e300)
+    log_target[inside] = density.evaluate(values[inside])[0] + log_jacobians[inside]
+    rungs = []
+    for beta in BETAS:
+        levels = beta * log_target + (1 - beta) * log_reference(tables, place(v))
+        chances = np.exp(levels) / (1 - np.abs(v)) ** 2
+        cells = rng.choice(v, count, p=chances / chances.sum())
+        rungs.append(place(cells + rng.uniform(-1, 1, count) / CELLS))
+    return np.column_stack(rungs)
+
+
+def check_ladder(case, betas):
+    rng, density = np.random.default_rng(4), Density(case.target, [])
+    space = unbounded_space(case.target.parameters)
+    walk, marginal, reference = (
+        np.eye(len(MOVES))[MOVES.index(move)] for move in ("walk", "marginal", "reference")
+    )
+    kernel = only("walk", space)._replace(
+        betas=betas,
+        chances=np.array([walk, (walk + marginal) / 2, walk, reference]),
+        factors=np.ones((len(betas), 1, 1)),
+        marginals=rough_marginals(rng.normal(1, 3, (100, 1)), rng),
+        bridge_levels=np.zeros(len(betas)),
+    )
+    before = exact_rungs(density, kernel, CHAINS, rng)
+    chains = chains_at(density, space, case.draw(CHAINS, rng), seed=5)
+    chains = with_rungs(chains, np.zeros(len(betas), dtype=np.int64))
+    values, log_jacobians = to_values(space, before.reshape(-1, 1))
+    inside, levels = log_jacobians > -np.inf, np.full(len(values), -np.inf)
+    levels[inside] = density.evaluate(values[inside])[0]
+    chains.points[:, :, 0] = before
+    chains.values[:] = np.column_stack([values, levels]).reshape(chains.values.shape)
+    chains.levels[:, :, 0] = (levels + log_jacobians).reshape(before.shape)
+
+    after, tallies, *_ = stepped(density, kernel, chains, steps=30)
+    pairs = tallies.pairs.sum(axis=0)[:-1]
+    assert np.all(pairs[:, SWAPS] == 15 * CHAINS)
+    assert np.all(pairs[:, REJECTION] < 0.7 * pairs[:, SWAPS])
+    assert tallies.totals[:, ROUND_TRIPS].mean() > 1
+    assert np.all(np.sort(after.replicas[:, :, 0]) == np.arange(len(betas)))
+    np.testing.assert_allclose(after.values[:, 0, :1], to_values(space, after.points[:, 0])[0])
+    assert_same_distribution(after.points[:, :, 0], exact_rungs(density, kernel, FRESH, rng))
+
+
+@pytest.mark.parametrize("case", [builtin("carpet", 1), builtin("gamma", 1)], ids=["modes", "log"])
+def test_a_ladder_with_swaps_is_invariant(case):
+    check_ladder(case, BETAS)
+
+
+def test_control_a_ladder_at_other_temperatures():
+    with pytest.raises(AssertionError, match="the distribution changed"):
+        check_ladder(builtin("gamma", 1), np.array([1.0, 0.3, 0.12, 0.0]))
