@@ -88,7 +88,7 @@ def _draw_starts(sweep: SweepRecord, axes: Axes) -> list[Line2D]:
 
 def _names(sweeps: Sequence[SweepRecord]) -> tuple[str, list[str]]:
     """What the sweeps share goes in the title, and what tells them apart in the legend."""
-    parts = [(s.target.title, f"d={len(s.target.free)}", f"{s.proposal} steps") for s in sweeps]
+    parts = [sweep.title_parts for sweep in sweeps]
     shared = set.intersection(*map(set, parts))
     labels = [", ".join(word for word in words if word not in shared) for words in parts]
     title = ", ".join(word for word in parts[0] if word in shared)

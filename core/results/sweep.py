@@ -50,8 +50,12 @@ class SweepRecord:
     doubts: list[str]
 
     @property
+    def title_parts(self) -> tuple[str, ...]:
+        return self.target.title, f"d={len(self.target.free)}", f"{self.proposal} proposal"
+
+    @property
     def title(self) -> str:
-        return f"{self.target.title}, d={len(self.target.free)}, {self.proposal} steps"
+        return ", ".join(self.title_parts)
 
     def columns(self) -> dict[str, Floats]:
         columns = {

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from core.kernels.marginals import Marginals
-from core.kernels.mixture import LAYERS_EACH, Mixture
+from core.kernels.mixture import Mixture
 from core.kernels.transport import FEATURES_EACH, LEFT, MEAN, RIGHT, SPREAD, Maps
 
 BINS = 12
@@ -50,11 +50,18 @@ def rough_maps(points, rng, parts=2, strength=0.12):
     )
 
 
-def rough_mixture(points, rng):
-    dim = points.shape[1]
-    weights = np.array([0.5, 0.15, 0.25, 0.1])
-    dofs, widths = np.array([9.0, 3.0, 30.0, 1.5]), np.array([1.0, 2.5, 0.8, 2.0])
+def student_mixture(maps, weights, dofs, widths):
+    dim, (weights, dofs, widths) = maps.orders.shape[1], np.array([weights, dofs, widths])
     log_factors = gammaln((dofs + dim) / 2) - gammaln(dofs / 2) + np.log(weights)
     log_factors -= dim * np.log(np.sqrt(np.pi * dofs) * widths)
-    maps = rough_maps(points, rng, parts=len(weights) // LAYERS_EACH)
     return Mixture(maps, weights, dofs, widths, log_factors)
+
+
+def rough_mixture(points, rng):
+    """Two parts, each with a core and a skirt."""
+    return student_mixture(
+        rough_maps(points, rng, parts=2),
+        weights=[0.5, 0.15, 0.25, 0.1],
+        dofs=[9.0, 3.0, 30.0, 1.5],
+        widths=[1.0, 2.5, 0.8, 2.0],
+    )

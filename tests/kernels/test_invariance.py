@@ -9,7 +9,7 @@ from core.kernels.space import own_space, to_points, unbounded_space
 from core.kernels.state import MOVES, walk_kernel
 from core.shapes import LOG_NORMAL
 from tests.kernels.harness import Case, assert_invariant, builtin, only
-from tests.kernels.proposals import rough_marginals, rough_mixture
+from tests.kernels.proposals import rough_maps, rough_marginals, rough_mixture, student_mixture
 
 LEARNED = [move for move in MOVES if move not in ("walk", "custom")]
 SYMMETRIC = [name for name in core.PROPOSALS if name != "log-normal"]
@@ -74,6 +74,18 @@ def test_a_correlated_walk_in_every_space(where):
 def test_every_learned_move(move, where):
     case, space = SPACES[where]
     assert_invariant(case, learned(move, case, space), scale=0.6, steps=60)
+
+
+@pytest.mark.parametrize("move", ["independent", "crank", "leap"])
+def test_a_heavy_tailed_proposal_that_is_the_target(move):
+    """Nearly every step is then accepted, so a fault in the proposal itself shows in full."""
+    case, rng = builtin("student-t", 2, df=1.5), np.random.default_rng(3)
+    unit = np.array([[-1.0, -1.0], [1.0, 1.0]])
+    maps = rough_maps(unit, rng, parts=1, strength=0)._replace(
+        centres=np.zeros((1, 2)), whitenings=np.eye(2)[None].copy(), log_determinants=np.zeros(1)
+    )
+    mixture = student_mixture(maps, weights=[0.5, 0.5], dofs=[1.5, 1.5], widths=[1.0, 1.0])
+    assert_invariant(case, only(move, own_space(case.target.parameters), mixture=mixture), 0.6)
 
 
 def test_all_moves_mixed():
