@@ -6,7 +6,6 @@ from typing import NamedTuple
 from core.arrays import Floats
 from core.compiling import compiled_loop, inlined
 from core.kernels.callbacks import Callbacks, call
-from core.kernels.marginals import log_product
 from core.kernels.mixture import Workspace
 from core.kernels.moves import propose_learned
 from core.kernels.output import (
@@ -18,6 +17,7 @@ from core.kernels.output import (
     Request,
     Trail,
 )
+from core.kernels.reference import log_reference
 from core.kernels.space import Space, to_value
 from core.kernels.state import (
     ACCEPTED,
@@ -98,6 +98,11 @@ def _squared_jump(space: Space, before: Floats, after: Floats) -> float:
 
 
 @inlined
+def _log_reference(kernel: Kernel, point: Floats, work: Workspace) -> float:
+    return log_reference(kernel.marginals, kernel.mixture, kernel.reference_share, point, work)
+
+
+@inlined
 def _adapt(kernel: Kernel, chain: Chains, rung: int, move: int, chance: float) -> float:
     """Robbins-Monro: log σ += k^−0.66·(α − α*). Returns log σ."""
     chain.gain_counts[rung, move] += 1
@@ -139,16 +144,24 @@ def _step(
         _copy(callbacks.buffer, candidate.point, dim)
     else:
         log_hastings = propose_learned(
-            random, move, scale, kernel.marginals, kernel.mixture, point, candidate.point, work
+            random,
+            move,
+            scale,
+            kernel.marginals,
+            kernel.mixture,
+            kernel.reference_share,
+            point,
+            candidate.point,
+            work,
         )
 
-    log_target, log_reference, chance, beta = -math.inf, 0.0, 0.0, kernel.betas[rung]
+    log_target, reference, chance, beta = -math.inf, 0.0, 0.0, kernel.betas[rung]
     if abs(log_hastings) < math.inf:
         log_target = _evaluate(callbacks, kernel.space, candidate, chain, tallies.totals)
         log_ratio = beta * (log_target - levels[LOG_TARGET]) + log_hastings
         if len(kernel.betas) > 1:
-            log_reference = log_product(kernel.marginals, candidate.point)
-            log_ratio += (1 - beta) * (log_reference - levels[LOG_REFERENCE])
+            reference = _log_reference(kernel, candidate.point, work)
+            log_ratio += (1 - beta) * (reference - levels[LOG_REFERENCE])
         if beta == 0 or log_ratio >= 0:  # at β = 0 the candidate is an exact draw
             chance = 1.0
         elif log_ratio < 0:
@@ -164,7 +177,7 @@ def _step(
             _follow(chain, tallies.totals, COLD_ACCEPTED, 1.0)
         _copy(candidate.point, point, dim)
         _copy(candidate.value, value, len(value))
-        levels[LOG_TARGET], levels[LOG_REFERENCE] = log_target, log_reference
+        levels[LOG_TARGET], levels[LOG_REFERENCE] = log_target, reference
     if kernel.target_rates[move] > 0:
         tallies.moves[rung, move, LOG_SCALE] += _adapt(kernel, chain, rung, move, chance)
     return move, log_target, chance
@@ -204,7 +217,7 @@ def run_chain(
     draws = trailed = marked = 0
     if rungs > 1:  # the reference may have changed since the last call
         for rung in range(rungs):
-            chain.levels[rung, LOG_REFERENCE] = log_product(kernel.marginals, chain.points[rung])
+            chain.levels[rung, LOG_REFERENCE] = _log_reference(kernel, chain.points[rung], work)
 
     for step in range(request.steps):
         until_trail -= 1

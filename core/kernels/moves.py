@@ -5,8 +5,9 @@ import math
 from core.arrays import Floats, Words
 from core.compiling import outlined
 from core.kernels.latent import propose_latent
-from core.kernels.marginals import Marginals, draw_product, log_product, propose_marginal
+from core.kernels.marginals import Marginals, propose_marginal
 from core.kernels.mixture import Mixture, Workspace, draw_mixture, log_mixture
+from core.kernels.reference import draw_reference, log_reference
 from core.kernels.state import INDEPENDENT, LEAP, MARGINAL, REFERENCE
 
 
@@ -17,6 +18,7 @@ def propose_learned(
     scale: float,
     marginals: Marginals,
     mixture: Mixture,
+    share: float,
     point: Floats,
     candidate: Floats,
     work: Workspace,
@@ -25,8 +27,9 @@ def propose_learned(
     if move == MARGINAL:
         return propose_marginal(random, marginals, point, candidate)
     if move == REFERENCE:
-        draw_product(random, marginals, candidate)
-        return log_product(marginals, point) - log_product(marginals, candidate)
+        draw_reference(random, marginals, mixture, share, candidate, work)
+        before = log_reference(marginals, mixture, share, point, work)
+        return before - log_reference(marginals, mixture, share, candidate, work)
     if move == INDEPENDENT:
         log_hastings = log_mixture(mixture, point, work)
         draw_mixture(random, mixture, candidate, work)

@@ -38,6 +38,7 @@ class Kernel(NamedTuple):
     largest_scales: Floats
     marginals: Marginals
     mixture: Mixture
+    reference_share: float  # of the mixture in the reference; the marginals have the rest
     bridge_levels: Floats  # typical log π/ρ between neighbours, which keeps the sums in range
 
 
@@ -56,6 +57,7 @@ def walk_kernel(space: Space, factor: Floats, shape: int = NORMAL) -> Kernel:
         largest_scales=largest,
         marginals=no_marginals(),
         mixture=no_mixture(),
+        reference_share=0.0,
         bridge_levels=np.zeros(1),
     )
 

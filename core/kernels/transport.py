@@ -5,7 +5,8 @@ A map first whitens: w = A·(y[order] − centre). Then, one coordinate after an
     z = warp((w − mean) / exp(spread); exp(right), exp(left)).
 
 Each of these four channels is a sum of terms: a coefficient times two features of earlier
-coordinates. The features are 1, and for each coordinate w, rise(w) and rise(−w).
+coordinates. The features are 1, and for each coordinate w and two soft hinges of it, which let a
+channel level off on one side.
 """
 
 import math
@@ -34,23 +35,25 @@ class Maps(NamedTuple):
     first_terms: Ints  # (part, coordinate + 1): where each coordinate's terms begin
     terms: Ints  # (term, 3): channel, feature, feature
     coefficients: Floats
+    hinges: Floats  # (part, coordinate, 2, 2): the slope and the intercept inside each
 
 
 def no_maps() -> Maps:
     whole, real = np.empty((0, 0), dtype=np.int64), np.empty((0, 0))
-    return Maps(whole, real, np.empty((0, 0, 0)), whole, np.empty(0), whole, whole, np.empty(0))
+    flat, deep, deeper = np.empty(0), np.empty((0, 0, 0)), np.empty((0, 0, 2, 2))
+    return Maps(whole, real, deep, whole, flat, whole, whole, flat, deeper)
 
 
 @inlined
-def _rise(w: float) -> float:
-    """A soft hinge at w = 1, which lets a channel level off on one side."""
-    return max(w - 1, 0.0) + 0.5 * math.log1p(math.exp(-2 * abs(w - 1)))
-
-
-@inlined
-def _set_features(features: Floats, index: int, w: float) -> None:
+def _set_features(maps: Maps, part: int, index: int, w: float, features: Floats) -> None:
+    """A hinge is ½·log(1 + eᵗ). One that no term uses has slope 0, and is skipped."""
     first = 1 + FEATURES_EACH * index
-    features[first], features[first + 1], features[first + 2] = w, _rise(w), _rise(-w)
+    features[first] = w
+    for side in range(2):
+        hinge = maps.hinges[part, index, side]
+        if hinge[0] != 0:
+            t = hinge[0] * w + hinge[1]
+            features[first + 1 + side] = 0.5 * (max(t, 0.0) + math.log1p(math.exp(-abs(t))))
 
 
 @inlined
@@ -73,8 +76,8 @@ def _channels(
     return (
         mean,
         min(max(spread, -SPREAD_LIMIT), SPREAD_LIMIT),
-        math.exp(min(max(right, -WARP_LIMIT), WARP_LIMIT)),
-        math.exp(min(max(left, -WARP_LIMIT), WARP_LIMIT)),
+        math.exp(min(max(right, -WARP_LIMIT), WARP_LIMIT)) if right else 1.0,
+        math.exp(min(max(left, -WARP_LIMIT), WARP_LIMIT)) if left else 1.0,
     )
 
 
@@ -110,7 +113,7 @@ def straighten(maps: Maps, part: int, point: Floats, latent: Floats, work: Float
         w = 0.0
         for j in range(maps.first_columns[part, i], i + 1):
             w += maps.whitenings[part, i, j] * offsets[j]
-        _set_features(features, i, w)
+        _set_features(maps, part, i, w, features)
         mean, spread, a, b = _channels(maps, part, i, features)
         r = (w - mean) * math.exp(-spread)
         log_slope -= spread
@@ -132,7 +135,7 @@ def bend(maps: Maps, part: int, latent: Floats, point: Floats, work: Floats) -> 
         mean, spread, a, b = _channels(maps, part, i, features)
         r = latent[i] if a == 1 and b == 1 else _unwarp(latent[i], a, b)
         w = mean + r * math.exp(spread)
-        _set_features(features, i, w)
+        _set_features(maps, part, i, w, features)
         for j in range(maps.first_columns[part, i], i):
             w -= maps.whitenings[part, i, j] * offsets[j]
         offsets[i] = w / maps.whitenings[part, i, i]

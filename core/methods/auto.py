@@ -7,7 +7,7 @@ import numpy as np
 
 from core.arrays import Floats
 from core.diagnostics.autocorrelation import iact
-from core.kernels.advance import joined, rows
+from core.kernels.advance import joined
 from core.kernels.output import Trail
 from core.kernels.space import LOG_ABOVE
 from core.kernels.state import (
@@ -24,7 +24,7 @@ from core.kernels.state import (
 from core.methods.settings import TARGET_RATE, Auto
 from core.methods.tuner import Assessment, Outset, Round, Seen, Tuner
 from core.tuning.climb import Peak
-from core.tuning.covariance import covariance_of, matching_scale, simplest, stretches
+from core.tuning.covariance import covariance_of, matching_scale, stretches
 from core.tuning.lesson import lesson_from
 from core.tuning.mix import chances_from, move_scores, steps_per_draw
 from core.tuning.modes import laplace_parts, mode_report
@@ -33,7 +33,13 @@ from core.tuning.peaks import first_points, found_peaks, weighty
 from core.tuning.probe import Probe, Search
 from core.tuning.proposal import refitted
 from core.tuning.runaway import runaway_doubts
-from core.tuning.scale import acceptance_rates, frozen, optimal_scale, pooled, restarted, with_walk_scale
+from core.tuning.scale import (
+    acceptance_rates,
+    frozen,
+    optimal_scale,
+    restarted,
+    with_walk_scale,
+)
 from core.tuning.tables import tabulated
 
 CRANK_RATE = 0.35
@@ -108,7 +114,9 @@ class AutoTuner(Tuner):
         self.slowness = max(steps_per_draw(scores, self.kernel.chances[0]), self._measured(seen))
         spent = self.warmup_steps * self.chain_count
         is_overdue = spent > MOST_WARMUP_CALLS + MOST_CALLS_PER_DIM * self.dim
-        self.settled = is_overdue or (spent > THRIFT * USUAL_ESS * self.slowness and len(self.trails) > 1)
+        self.settled = is_overdue or (
+            spent > THRIFT * USUAL_ESS * self.slowness and len(self.trails) > 1
+        )
         if not self.settled and left:
             self._mix(scores, is_exploring=True)
         chains = restarted(chains, self.kernel, seen.tallies, most=10)

@@ -25,14 +25,28 @@ from core.methods.settings import TARGET_RATE, Tempering
 from core.methods.tuner import Assessment, Outset, Round, Seen, Tuner
 from core.tuning import ladder
 from core.tuning.climb import Peak
-from core.tuning.covariance import covariance_of, learned_factor, matching_scale, simplest, stacked, stretches
+from core.tuning.covariance import (
+    covariance_of,
+    learned_factor,
+    matching_scale,
+    simplest,
+    stacked,
+    stretches,
+)
 from core.tuning.evidence import log_evidence
 from core.tuning.modes import laplace_parts, mode_report
 from core.tuning.part import as_mixture
 from core.tuning.peaks import first_points, found_peaks, weighty
 from core.tuning.probe import Probe, Search
 from core.tuning.runaway import runaway_doubts
-from core.tuning.scale import acceptance_rates, frozen, optimal_scale, pooled, restarted, with_walk_scale
+from core.tuning.scale import (
+    acceptance_rates,
+    frozen,
+    optimal_scale,
+    pooled,
+    restarted,
+    with_walk_scale,
+)
 from core.tuning.tables import prior_quantiles, tabulated
 
 FIRST_RUNGS = 6
@@ -126,7 +140,9 @@ class TemperingTuner(Tuner):
 
     def _learn_reference(self, draws: Floats) -> None:
         defence = max(min(0.5, ADVENTURES / self.dim), 0.6**self.rounds)
-        self.kernel = self.kernel._replace(marginals=tabulated(self.peaks, draws, defence, self.priors))
+        self.kernel = self.kernel._replace(
+            marginals=tabulated(self.peaks, draws, defence, self.priors)
+        )
 
     def _respace(self, chains: Chains, tallies: Tallies) -> Chains:
         old, rates = self.kernel.betas, ladder.rejection_rates(tallies.pairs)

@@ -1,5 +1,6 @@
 """Fits one part's map by Gauss-Newton, adding terms while they pay and dropping the rest."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,10 +16,12 @@ from core.tuning.terms import keys, shortlist, worth_adding
 
 # Nats that a term must gain. There are more products to choose from, so chance offers them more.
 PRICE, PRODUCT_PRICE = 4.0, 7.0
+# A term stays while it earns this share of its price.
+DROP_PRICE = 0.4
 # A prior on the coefficients of each channel. A mean is bent as far as the levels ask.
 PRIOR_SPREADS = np.array([100.0, 1.5, 0.5, 0.5])
 LEAST_DOF, MOST_DOF = 0.8, 2000.0
-MOST_PASSES = 6
+MOST_PASSES, MOST_STEPS = 6, 6
 MOST_TERMS_BEYOND_THE_BASE = 500
 # Terms are worth adding while they gain this much for each point.
 WORTHWHILE = 0.02
@@ -55,19 +58,24 @@ def _precisions(terms: Ints) -> Floats:
 class Fitting:
     def __init__(self, part: Part, lesson: Lesson) -> None:
         self._lesson, self._features = lesson, features_at(part, lesson.points)
+        self._fits_tails = True
         self.fit = self._tried(part, products(self._features, part.terms), None)
 
-    def improve(self, passes: int = MOST_PASSES) -> Fit:
-        """Each pass revises the terms, and then steps until little is left to gain."""
+    def improve(self, passes: int = MOST_PASSES, fit_tails: bool = True) -> Fit:
+        """Each pass revises the terms, and then steps until little is left to gain.
+
+        Heavy tails can stand in for a missing term, so a new map leaves them alone at first.
+        """
         enough = WORTHWHILE * self._lesson.trust * len(self._lesson.levels)
+        self._fits_tails = fit_tails
         for _ in range(passes if self.fit.cost < np.inf else 0):
             before = self.fit.cost
-            gain = self._step(revise=True)
-            for _ in range(6):
+            gain = self._step(revise=True) or self._step(revise=False)
+            for _ in range(MOST_STEPS):
                 if not gain > 2 * enough:
                     break
                 gain = self._step(revise=False)
-            if not before - self.fit.cost > 3 * enough:
+            if not before - self.fit.cost > 2 * enough:
                 break
         return self.fit
 
@@ -86,7 +94,7 @@ class Fitting:
         coefficients = np.pad(part.coefficients, (0, len(terms) - count + 1))
         precisions = np.append(_precisions(terms), 1.0)
         gradient = jacobian @ state.pulls - precisions * coefficients
-        if 1 / part.dof <= 1 / MOST_DOF and gradient[-1] < 0:
+        if not self._fits_tails or (part.dof > 0.99 * MOST_DOF and gradient[-1] < 0):
             gradient[-1] = jacobian[-1] = 0
         curvature = self._curvature(jacobian, state, precisions)
         if not np.isfinite(curvature).all():
@@ -95,24 +103,27 @@ class Fitting:
         used = np.append(np.arange(count), -1)
         if revise:
             used = self._revised(terms, count, curvature, gradient, coefficients)
-        # Dropping a term is a step to zero, which the others make up for.
+        # The terms that stay make up for those that go.
         dropped = np.setdiff1d(np.arange(count), used)
-        force = gradient[used] + curvature[np.ix_(used, dropped)] @ coefficients[dropped]
-        change = _solved(curvature[np.ix_(used, used)], force)
-        terms, design, start = terms[used[:-1]], design[used[:-1]], coefficients[used[:-1]]
-        before = self.fit
-        for share in (1, 0.4, 0.15, 0.04):
-            tail = np.clip(1 / part.dof + share * change[-1], 1 / MOST_DOF, 1 / LEAST_DOF)
-            moved = replace(part, terms=terms, coefficients=start + share * change[:-1], dof=1 / tail)
-            if (tried := self._tried(moved, design, state)).price < before.price:
-                self.fit = tried
-                break
-        return before.cost - self.fit.cost
+        forces = [gradient[used], curvature[np.ix_(used, dropped)] @ coefficients[dropped]]
+        change, amends = _solved(curvature[np.ix_(used, used)], np.transpose(forces)).T
+        start = np.append(coefficients[used[:-1]], 1 / part.dof) + amends
+        part, design = replace(part, terms=terms[used[:-1]]), design[used[:-1]]
+
+        def moved(share: float) -> Fit:
+            *values, tail = start + share * change
+            dof = 1 / np.clip(tail, 1 / MOST_DOF, 1 / LEAST_DOF)
+            return self._tried(replace(part, coefficients=np.array(values), dof=dof), design, state)
+
+        before = self.fit.cost
+        to_beat = before + DROP_PRICE * _prices(terms[dropped]).sum()
+        self.fit = _line_search(moved, to_beat, gradient[used] @ change) or self.fit
+        return max(0.0, before - self.fit.cost)
 
     def _candidates(self) -> Ints:
         part, _, surface, state = self.fit
         stiffness, most = state.stiffness + self._lesson.weights, min(40 + 8 * len(part.order), 300)
-        found = shortlist(self._features, surface.slopes, state.pulls, stiffness, most)
+        found = shortlist(self._features, surface.slopes, state.pulls, stiffness, part.necks, most)
         numbers, firsts = np.unique(keys(found), return_index=True)
         return found[firsts[~np.isin(numbers, keys(part.terms))]]
 
@@ -141,11 +152,22 @@ class Fitting:
         )
         # Two terms may each stand in for the other, so only one in each channel goes at a time.
         best = coefficients[held] + inverse @ gradient[held]
-        losses = (0.5 * best**2 / inverse.diagonal())[:-1] - 0.4 * _prices(terms[:count])
+        losses = (0.5 * best**2 / inverse.diagonal())[:-1] - DROP_PRICE * _prices(terms[:count])
         idle = np.argsort(losses)[: np.sum(losses < 0)]
         idle = idle[np.unique(keys(terms[idle]) >> 40, return_index=True)[1]]
         used = np.concatenate([np.setdiff1d(np.arange(count), idle), offered[chosen]])
         return np.append(used[np.argsort(keys(terms[used]))], -1)
+
+
+def _line_search(moved: Callable[[float], Fit], to_beat: float, slope: float) -> Fit | None:
+    """Outliers inflate the curvature, so a step that does better than promised is lengthened."""
+    for share in (1, 0.35, 0.1, 0.02):
+        if (fit := moved(share)).cost < to_beat:
+            while share in (1, 3) and to_beat - fit.cost > 0.7 * share * slope > 1:
+                share *= 3
+                fit = min(fit, moved(share), key=lambda each: each.cost)
+            return fit
+    return None
 
 
 def _solved(matrix: Floats, right: Floats) -> Floats:

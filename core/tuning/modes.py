@@ -28,7 +28,9 @@ def laplace_parts(peaks: list[Peak]) -> list[Part]:
     peaks, dim = weighty(peaks), len(peaks[0].centre)
     return [
         replace(
-            linear_part(peak.centre, simplest(peak.axes), np.arange(dim), 10.0 + 10 * dim, whiten=True),
+            linear_part(
+                peak.centre, simplest(peak.axes), np.arange(dim), 10.0 + 10 * dim, whiten=True
+            ),
             weight=float(weight + 0.2 / len(peaks)),
         )
         for peak, weight in zip(peaks, laplace_weights(peaks), strict=True)
@@ -40,7 +42,9 @@ def mode_report(
 ) -> tuple[list[dict[str, Any]], list[str], list[str]]:
     """Each mode's weight and centre, notes that say so, and doubts about those not visited."""
     if len(peaks) > MOST_PEAKS:
-        note = f"The target has more than {MOST_PEAKS} modes, and a mean across them describes none."
+        note = (
+            f"The target has more than {MOST_PEAKS} modes, and a mean across them describes none."
+        )
         return [], [f"{note} Look at the corner plot."], []
     peaks = weighty(peaks)
     values = draws[:, :: 1 + draws.shape[0] * draws.shape[1] // MOST_DRAWS].reshape(-1, len(names))

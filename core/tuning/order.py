@@ -5,12 +5,17 @@ import numpy as np
 from core.arrays import Bools, Floats, Ints
 from core.tuning.covariance import square, whitened, widths_of
 
-# Spreads are positive, and of two parameters that the draws cannot rank, the spread goes first.
-HEAD_START = 0.15
+# Where the draws show no bends, spreads go first (they are positive), and then parameters that
+# many others lean on, such as a hierarchy's mean. Both keep the map sparse.
+SPREAD_HEAD_START = 0.15
+HUB_HEAD_START = 0.3
 
 
-def causal_order(offsets: Floats, weights: Floats, factor: Floats, is_positive: Bools) -> Ints:
+def causal_order(
+    offsets: Floats, weights: Floats, factor: Floats, is_positive: Bools, necks: Ints
+) -> Ints:
     """`offsets` are weighted draws less their mean, and `factor` is of their covariance."""
+    noise = 4 / weights.sum()
     weights = weights / weights.sum()
 
     def standard(columns: Floats) -> Floats:
@@ -26,14 +31,27 @@ def causal_order(offsets: Floats, weights: Floats, factor: Floats, is_positive: 
     # [j, i]: about the nats gained by predicting i's mean and spread from j.
     gains = -0.5 * np.log(1.001 - ((bends.T * weights) @ residuals) ** 2)
     gains += 1.5 * ((places.T * weights) @ sizes) ** 2
-    margins = np.nan_to_num(gains - gains.T) + HEAD_START / len(gains) * np.subtract.outer(
-        is_positive * 1.0, is_positive * 1.0
-    )
+    margins = np.maximum(np.nan_to_num(gains - gains.T) - noise, 0)
+
+    # Partial correlations, among the narrowest draws if there is a neck.
+    depth = np.exp(np.clip(places @ necks, -3, 3)) * weights
+    leanings = _partial_correlations(places, depth / depth.sum()) ** 2
+    head_starts = 100 * np.abs(necks) + SPREAD_HEAD_START * is_positive
+    head_starts += HUB_HEAD_START * (leanings.sum(axis=0) - leanings.max(axis=0))
+
     # Place next the coordinate that the rest have least to say about.
     order, left = [], np.ones(len(gains), dtype=bool)
-    debts = np.maximum(margins, 0).sum(axis=0) - 0.3 * np.maximum(margins, 0).sum(axis=1)
+    debts = margins.sum(axis=0) - 0.3 * margins.sum(axis=1) - head_starts
     while left.any():
         order.append(int(np.where(left, debts, np.inf).argmin()))
         left[order[-1]] = False
-        debts += 0.3 * np.maximum(margins[:, order[-1]], 0) - np.maximum(margins[order[-1]], 0)
+        debts += 0.3 * margins[:, order[-1]] - margins[order[-1]]
     return np.array(order, dtype=np.int64)
+
+
+def _partial_correlations(places: Floats, weights: Floats) -> Floats:
+    places = places - weights @ places
+    covariance = (places.T * weights) @ places
+    precision = np.linalg.inv(covariance + np.diag(0.01 * covariance.diagonal() + 1e-12))
+    sizes = np.sqrt(precision.diagonal())
+    return precision / np.outer(sizes, sizes) - np.eye(len(sizes))

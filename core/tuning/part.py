@@ -7,7 +7,7 @@ import numpy as np
 
 from core.arrays import Floats, Ints
 from core.kernels.mixture import Mixture
-from core.kernels.transport import MEAN, SPREAD, Maps
+from core.kernels.transport import FEATURES_EACH, MEAN, SPREAD, Maps
 from core.tuning.covariance import square, widths_of
 
 # Columns of Part.terms.
@@ -26,13 +26,27 @@ class Part:
     terms: Ints  # (term, column), sorted
     coefficients: Floats
     dof: float
+    necks: Ints  # the direction of each coordinate's neck, or 0
     factor: Floats  # of the draws' covariance, in the target's own order
     weight: float = 1.0
     skirt: float = LEAST_SKIRT
     skirt_width: float = FIRST_SKIRT_WIDTH
 
+    @property
+    def hinges(self) -> Floats:
+        """One on each side. Beside a neck both fade into it, as the others' means must."""
+        in_neck = np.array([[-2.0, -2.0], [-2.0, 1.0]]) * np.ones((len(self.necks), 1, 1))
+        in_neck[:, :, 0] *= self.necks[:, None]
+        return np.where(self.necks[:, None, None], in_neck, [[2.0, -2.0], [-2.0, -2.0]])
 
-def linear_part(centre: Floats, factor: Floats, order: Ints, dof: float, whiten: bool) -> Part:
+    def used_hinges(self) -> Floats:
+        is_used = np.isin(np.arange(FEATURES_EACH * len(self.order)) + 1, self.terms[:, ONE:])
+        return self.hinges * is_used.reshape(-1, FEATURES_EACH)[:, 1:, None]
+
+
+def linear_part(
+    centre: Floats, factor: Floats, order: Ints, dof: float, whiten: bool, necks: Ints | None = None
+) -> Part:
     """A Student-t with this covariance, or without `whiten` with only its diagonal."""
     dim, widths = len(centre), widths_of(factor)[order]
     whitening = np.eye(dim)
@@ -43,7 +57,10 @@ def linear_part(centre: Floats, factor: Floats, order: Ints, dof: float, whiten:
         # Rounding leaves specks where there is no correlation, and zeros are skipped for free.
         whitening[np.abs(whitening) < 1e-7 * np.diag(whitening)[:, None]] = 0
     terms = np.array([(i, channel, 0, 0) for i in range(dim) for channel in (MEAN, SPREAD)])
-    return Part(order, centre[order], whitening / widths, terms, np.zeros(2 * dim), dof, factor)
+    necks = np.zeros(dim, dtype=np.int64) if necks is None else necks[order]
+    # Down a neck the others must stay where they are, so they are not made to lean on it.
+    whitening = np.where((necks != 0) & ~np.eye(dim, dtype=bool), 0, whitening) / widths
+    return Part(order, centre[order], whitening, terms, np.zeros(2 * dim), dof, necks, factor)
 
 
 def log_student(squares: Floats | float, dim: int, dof: float) -> Floats:
@@ -71,6 +88,7 @@ def as_mixture(parts: list[Part]) -> Mixture:
         ),
         terms=np.concatenate([part.terms[:, CHANNEL:] for part in parts]).astype(np.int64),
         coefficients=np.concatenate([part.coefficients for part in parts]),
+        hinges=np.array([part.used_hinges() for part in parts]),
     )
     weights = np.array([(p.weight * (1 - p.skirt), p.weight * p.skirt) for p in parts]).ravel()
     weights /= weights.sum()

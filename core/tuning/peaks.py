@@ -28,7 +28,9 @@ def found_peaks(
 ) -> Search[tuple[Space, list[Peak]]]:
     """The space to sample in, and the peaks in it, weightiest first."""
     space = unbounded_space(target.parameters)
-    values = yield from finite_starts(target, start, 1 if start is not None and len(start) == 1 else 4, rng)
+    values = yield from finite_starts(
+        target, start, 1 if start is not None and len(start) == 1 else 4, rng
+    )
     first, peak = yield from _first_climb(Probe(space), values, start)
     if space.periods.any():
         top = to_values(space, peak.centre[None])[0]

@@ -15,12 +15,13 @@ CHANNELS = 4
 
 
 def features_at(part: Part, points: Floats) -> Floats:
-    """(feature, point): 1, then w, rise(w) and rise(−w) of each coordinate."""
+    """(feature, point): 1, then each coordinate and its two hinges."""
     white = part.whitening @ (points[:, part.order] - part.centre).T
     features = np.ones((1 + FEATURES_EACH * len(white), len(points)))
     features[1::FEATURES_EACH] = white
-    for place, past in ((2, white - 1), (3, -white - 1)):
-        features[place::FEATURES_EACH] = np.maximum(past, 0) + 0.5 * np.log1p(np.exp(-2 * abs(past)))
+    for side, (slopes, intercepts) in enumerate(part.hinges.transpose(1, 2, 0)[..., None]):
+        t = slopes * white + intercepts
+        features[2 + side :: FEATURES_EACH] = 0.5 * (np.maximum(t, 0) + np.log1p(np.exp(-abs(t))))
     return features
 
 

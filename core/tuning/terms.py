@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.arrays import Floats, Ints
+from core.arrays import Bools, Floats, Ints
 from core.kernels.transport import FEATURES_EACH, LEFT, MEAN, RIGHT, SPREAD
 
 # Products are tried between any feature and those of this many of the likeliest parents.
@@ -11,7 +11,9 @@ HUBS = 4
 MOST_DIM_FOR_PARENTS = 200
 
 
-def shortlist(features: Floats, slopes: Floats, pulls: Floats, stiffness: Floats, most: int) -> Ints:
+def shortlist(
+    features: Floats, slopes: Floats, pulls: Floats, stiffness: Floats, necks: Ints, most: int
+) -> Ints:
     """Terms by the gain that each would bring if no other coefficient moved."""
     dim = slopes.shape[1]
     warps = np.array([(i, channel, 0, 0) for i in range(dim) for channel in (RIGHT, LEFT)])
@@ -49,8 +51,25 @@ def shortlist(features: Floats, slopes: Floats, pulls: Floats, stiffness: Floats
         pair = np.sort([rows[row], column + 1], axis=0)
         found.append(np.column_stack([np.full(len(best), i), channel, pair[1], pair[0]]))
         scores.append(0.7 * gain[best])  # the simpler term wins a near tie
-    ranked = np.concatenate(found)[np.argsort(-np.concatenate(scores), kind="stable")[:most]]
-    return np.concatenate([warps, ranked])
+    ranked = np.concatenate(found)[np.argsort(-np.concatenate(scores), kind="stable")]
+    # A neck's own terms overlap so much that each looks useless alone, so all are offered.
+    own = [
+        (i, channel, 1 + FEATURES_EACH * neck + feature, 0)
+        for neck in np.flatnonzero(necks)[:3]
+        for i in range(neck + 1, dim)
+        for channel in (MEAN, SPREAD)
+        for feature in range(channel == MEAN, FEATURES_EACH)
+    ]
+    ranked = ranked[fades_into_necks(ranked, necks)][:most]
+    return np.concatenate([warps, ranked, np.array(own, dtype=np.int64).reshape(-1, 4)])
+
+
+def fades_into_necks(terms: Ints, necks: Ints) -> Bools:
+    """Down a neck only a log spread may go on changing, and only in a straight line."""
+    is_endless = np.zeros(1 + FEATURES_EACH * len(necks), dtype=bool)
+    is_endless[1::FEATURES_EACH] = necks != 0
+    _, channel, one, other = terms.T
+    return ~(is_endless[one] | is_endless[other]) | ((channel == SPREAD) & (other == 0))
 
 
 def keys(terms: Ints) -> Ints:

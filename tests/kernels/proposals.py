@@ -47,6 +47,7 @@ def rough_maps(points, rng, parts=2, strength=0.12):
         first_terms=first_terms,
         terms=np.array(terms, dtype=np.int64),
         coefficients=strength * rng.normal(size=len(terms)),
+        hinges=np.tile([[2.0, -2.0], [-2.0, -2.0]], (parts, dim, 1, 1)),
     )
 
 

@@ -1,0 +1,30 @@
+"""Finds necks: directions in which the density rises because the other coordinates narrow."""
+
+import numpy as np
+
+from core.arrays import Floats, Ints
+
+# Nats of log density for each standard deviation of the coordinate. Skew alone gives under 1.
+STEEP = 1.2
+
+
+def necks_of(points: Floats, levels: Floats, weights: Floats) -> Ints:
+    """For each coordinate: −1 if there is a neck toward low values, 1 toward high, or 0.
+
+    The weights sum to the effective number of draws.
+    """
+    size, weights = weights.sum(), weights / weights.sum()
+    offsets, rises = points - weights @ points, levels - weights @ levels
+    places = offsets / np.sqrt(weights @ offsets**2 + 1e-300)
+    necks = np.zeros(points.shape[1], dtype=np.int64)
+    # One at a time, so that a coordinate which only follows a neck is not taken for one.
+    for _ in range(len(necks)):
+        slopes = (weights * rises) @ places
+        steepest = int(np.abs(slopes).argmax())
+        slope = slopes[steepest]
+        noise = np.sqrt(max(weights @ rises**2 - slope**2, 0) / size)
+        if not abs(slope) > max(STEEP, 4 * noise) or necks[steepest]:
+            break
+        necks[steepest] = np.sign(slope)
+        rises = rises - slope * places[:, steepest]
+    return necks
