@@ -61,6 +61,7 @@ from .views.pictures import Memory as Memory
 from .views.pictures import Moves as Moves
 from .views.pictures import Regions as Regions
 from .views.pictures import TableRow as TableRow
+from .views.pictures import rows_as_text as rows_as_text
 from .views.posterior import chain_view as chain_view
 from .views.posterior import corner_view as corner_view
 from .views.posterior import correlations as correlations

@@ -14,7 +14,8 @@ NO_DISPLAY = "there is no display to open a window on: `mcmc-tune compare` works
 def main(files: tuple[Path, ...]) -> None:
     """Watch Metropolis samplers tune themselves.
 
-    Each saved session FILE opens in a window of its own. With none, the classic comparison runs.
+    A FILE is a model (.py), a saved session (.mcmc), or another sampler's chains. Each model and
+    session gets a window, and all chains share one. With no FILE, a comparison runs.
     """
     displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(os.environ.get(name) for name in displays):
@@ -23,6 +24,8 @@ def main(files: tuple[Path, ...]) -> None:
     from mcmc_gui.desktop import Desktop
 
     with Desktop() as desktop:
-        for file in files or [None]:
-            desktop.open_window(file)
+        alone = [[file] for file in files if file.suffix.lower() in (".py", ".mcmc")]
+        chains = [file for file in files if [file] not in alone]
+        for group in alone + ([chains] if chains or not alone else []):
+            desktop.open_window(group)
         desktop.app.exec()

@@ -5,32 +5,37 @@ import signal
 from pathlib import Path
 
 from PySide6.QtCore import QEvent
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from mcmc_gui import theme
-from mcmc_gui.state.workbench import Workbench
+from mcmc_gui.state.preferences import Preferences
 from mcmc_gui.window import Window
+
+ICON = Path(__file__).parent / "resources" / "icon.svg"
 
 
 class Desktop:
     def __init__(self) -> None:
         self.app = QApplication(["mcmc-gui"])
         self.app.setApplicationName("mcmc-tuner")
-        theme.apply(self.app)
+        self.app.setWindowIcon(QIcon(str(ICON)))
+        self._preferences = Preferences.load()
         self._windows: list[Window] = []
+        self.app.styleHints().colorSchemeChanged.connect(
+            lambda _: theme.apply(self._preferences.theme)
+        )
         signal.signal(signal.SIGINT, lambda *_: self.app.closeAllWindows())
+        # Nobody is there to be asked, so unsaved runs are left to be recovered.
+        signal.signal(signal.SIGTERM, lambda *_: self.app.exit())
         # A full collection over Qt's many classes would drop several frames.
         gc.freeze()
 
-    def open_window(self, file: Path | None = None) -> Window:
-        """Show a saved session, or else start the classic comparison."""
-        window = Window(Workbench())
+    def open_window(self, files: list[Path]) -> Window:
+        window = Window(self._preferences)
         self._windows.append(window)
-        if file is None:
-            window.run_classic()
-        else:
-            window.bench.open(file)
         window.show()
+        window.greet(files)
         return window
 
     def __enter__(self) -> "Desktop":
@@ -39,8 +44,7 @@ class Desktop:
     def __exit__(self, *error: object) -> None:
         # PySide crashes at exit if widgets outlive the application.
         for window in self._windows:
-            window.bench.abandon()
-            window.close()
+            window.shut()
             window.deleteLater()
         self._windows.clear()
         self.app.sendPostedEvents(None, QEvent.Type.DeferredDelete)

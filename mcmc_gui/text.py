@@ -3,18 +3,38 @@
 from html import escape
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QLabel
 
 
-def plain_label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
-    """`role` picks a rule of the theme's style sheet."""
+def plain_label(text: str = "", wrap: bool = False) -> QLabel:
     label = QLabel(text)
     label.setTextFormat(Qt.TextFormat.PlainText)
-    label.setObjectName(role)
     label.setWordWrap(wrap)
+    return label
+
+
+def heading(text: str = "") -> QLabel:
+    label = plain_label(text)
+    font = label.font()
+    font.setBold(True)
+    label.setFont(font)
+    return label
+
+
+def aside(text: str = "") -> QLabel:
+    label = plain_label(text, wrap=True)
+    label.setForegroundRole(QPalette.ColorRole.PlaceholderText)
     return label
 
 
 def tooltip(text: str) -> str:
     """Escaped, and marked as rich text so that Qt wraps it."""
     return f"<qt>{escape(text)}</qt>"
+
+
+def shortened(name: str, most: int = 22) -> str:
+    """Keeps both ends, since long names often differ only in a last index."""
+    name = " ".join(name.split())
+    tail = most // 3
+    return name if len(name) <= most else f"{name[: most - tail - 1]}…{name[-tail:]}"

@@ -1,9 +1,12 @@
 """What each view gives: small, plain data that can be read without loading anything heavy."""
 
+import csv
+import io
 from dataclasses import dataclass
 
 from core.arrays import Bools, Floats
 from core.results.snapshot import Curve
+from core.writing import spreadsheet_text
 
 # The shares of the mass that credible regions hold, innermost first.
 CREDIBLE_SHARES = (0.68, 0.95)
@@ -77,3 +80,12 @@ class TableRow:
     cells: dict[str, str]
     numbers: dict[str, float]
     failing: frozenset[str]
+
+
+def rows_as_text(rows: list[TableRow]) -> str:
+    """With tabs and every digit, to paste into a spreadsheet."""
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    writer.writerows(["name", *row.numbers] for row in rows[:1])
+    writer.writerows([spreadsheet_text(row.name), *row.numbers.values()] for row in rows)
+    return text.getvalue()

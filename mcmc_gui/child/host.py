@@ -1,111 +1,195 @@
-"""Holds the jobs and their session inside the child. Each public method is a command."""
+"""Does what the window asks, inside the child. Each public method is a command."""
 
 from __future__ import annotations
 
-import time
+from dataclasses import fields
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import core
-from mcmc_gui.child.messages import Frame, Judgement, Setup
+from mcmc_gui.child.entry import CUT_SHORT, Entry, further_plan
+from mcmc_gui.child.hangs import Wedged
+from mcmc_gui.child.lab import Lab
+from mcmc_gui.child.messages import Frame, Stage
+from mcmc_gui.child.orders import Focus, Recipe, Setup, SweepOrder
+from mcmc_gui.child.shelf import Shelf
+from mcmc_gui.child.viewer import Viewer
 
-POLL_SECONDS = 0.005
+# The label of the run whose σ and start the user sets in the Explore tab.
+BY_HAND = "by hand"
+HAND_PLAN: dict[str, Any] = {"chains": 1, "warmup": 0, "ess": None, "max_evaluations": 200_000}
 
 
 class Host:
-    """Has either jobs or the runs that they ended in, never both."""
-
-    def __init__(self) -> None:
+    def __init__(self, vault: Path) -> None:
+        self._shelf, self._viewer, self._lab = Shelf(vault), Viewer(), Lab()
         self._title = ""
-        self._jobs: dict[str, core.Job] = {}
-        self._runs: dict[str, core.Run] = {}
-        self._judgements: dict[str, Judgement] = {}
+        self._going = Stage.RUNNING  # the stage for as long as there are jobs
+        self._sent: Frame | None = None
 
-    def start(self, setup: Setup, pace: float | None) -> Frame:
-        """Race the methods. If one is refused, what was here before stays."""
-        target = core.target(setup.target, **setup.options)
-        jobs = {}
+    def look(self, focus: Focus) -> dict[str, Any]:
+        """The fields of the Frame that have changed since the last look."""
+        shelf, lab, memo = self._shelf, self._lab, self._viewer.memo
+        study = lab.doing  # read first, so that a frame with no study holds its last results
+        shelf.reap()
+        memo.is_behind = False
+        parts = self._viewer.parts(shelf.entries, focus)
+        if shelf.jobs or not shelf.entries:
+            stage = self._going if shelf.jobs else Stage.EMPTY
+        else:
+            stage = Stage.JUDGING if parts["judgements"] is None and memo.is_behind else Stage.ENDED
+        name = parts["focus"].parameter
+        frame = Frame(
+            title=self._title if shelf.entries or lab.sweeps else "",
+            stage=stage,
+            sweeps=lab.sweeps,
+            spread=memo.now("spread", (lab.replicates, name), partial(lab.spread, name)),
+            study=study,
+            study_fraction=lab.fraction,
+            is_settled=not (shelf.jobs or study or memo.is_behind),
+            trouble=shelf.trouble or lab.trouble or memo.trouble,
+            is_wedged=shelf.hangs.found,
+            **parts,
+        )
+        sent, self._sent = self._sent, frame
+        values = {field.name: getattr(frame, field.name) for field in fields(Frame)}
+        return {k: v for k, v in values.items() if not (sent and _is_same(v, getattr(sent, k)))}
+
+    def start(self, setup: Setup, pace: float | None) -> None:
+        """Race the methods. If one is refused, the runs that were here stay."""
+        self._make_room()
+        target, fresh = setup.target.load(), {}
+        # Several runs keep the cores busy already.
+        plan = {"workers": 1} | setup.plan if len(setup.methods) > 1 else setup.plan
         try:
-            for method in setup.methods:
-                jobs[method.name] = core.start(target, method, workers=1, pace=pace, **setup.plan)
+            for label, method in setup.methods.items():
+                file = self._shelf.new_file(label)
+                job = core.start(target, method, pace=pace, checkpoint=file, paused=True, **plan)
+                fresh[label] = Entry(job, file, loaded=target, settings=method)
         except Exception:
-            for job in jobs.values():
-                job.stop()
+            self._shelf.discard(fresh.values())
             raise
-        self._begin(f"{setup.target}, d = {setup.options['dim']}")
-        self._jobs = jobs
-        return self.look(0)
+        self._replace(setup.target.title, fresh)
+        self.resume()
+
+    def go_on(self, pace: float | None) -> None:
+        """Continue the runs that were cut short or, if none was, all of them."""
+        self._make_room()
+        shelf = self._shelf
+        runs = {label: run for label, run in shelf.runs.items() if label in shelf.unpinned}
+        short = {label: run for label, run in runs.items() if run.record.ending in CUT_SHORT}
+        shelf.trouble, self._going = "", Stage.RUNNING
+        for label, run in (short or runs).items():
+            entry, plan = shelf.entries[label], further_plan(run)
+            entry.settings = run.method
+            entry.source = core.start(
+                entry.target(), run.method, checkpoint=shelf.filed(label), pace=pace, **plan
+            )
+            entry.legs += [] if short else [core.Leg.of(run)]
+
+    def steer(
+        self, focus: Focus, scale: float, point: dict[str, float], pace: float | None
+    ) -> None:
+        """A fixed walk goes on from where the run in focus is, but for the coordinates given."""
+        shelf, entry = self._shelf, self._shelf.entries[focus.run]
+        target, seen = entry.target(), core.glimpse(entry.source)
+        snapshot = self._viewer.snapshot(focus.run, entry, focus.parameter)
+        assert snapshot
+        here = dict(zip(target.names, seen.recent[0, -1].tolist(), strict=False))
+        start = {name: point.get(name, value) for name, value in here.items()}
+        walk = core.walk_like(seen, snapshot, scale)
+        job = core.start(target, walk, start=start, pace=pace, paused=True, **HAND_PLAN)
+        if earlier := shelf.entries.get(BY_HAND):
+            shelf.discard([earlier])
+        # One step at once, so that there is always a point to show and to go on from.
+        job.step(1, wait=False)
+        while not (job.status().steps or job.join(0.002)):
+            pass
+        self._going = self._going if shelf.jobs else Stage.RUNNING
+        shelf.entries[BY_HAND], shelf.trouble = Entry(job, loaded=target, settings=walk), ""
+        if self._going is not Stage.PAUSED:
+            job.resume()
 
     def pause(self) -> None:
-        for job in self._jobs.values():
-            job.pause()
+        self._going = Stage.PAUSED
+        for job in self._shelf.jobs:
+            job.pause(wait=False)
 
     def resume(self) -> None:
-        for job in self._jobs.values():
+        self._going = Stage.RUNNING
+        for job in self._shelf.jobs:
             job.resume()
 
     def step(self) -> None:
-        for job in self._jobs.values():
-            job.step(1)
+        self._going = Stage.PAUSED
+        for job in self._shelf.jobs:
+            job.step(1, wait=False)
 
     def pace(self, steps_per_second: float | None) -> None:
-        for job in self._jobs.values():
+        for job in self._shelf.jobs:
             job.pace(steps_per_second)
 
-    def halt(self, parameter: int) -> Frame:
-        """Stop the jobs, and reply once they are at rest."""
-        for job in self._jobs.values():
+    def stop(self) -> None:
+        self._going = Stage.STOPPING
+        self._lab.stop()
+        for job in self._shelf.jobs:
             job.stop()
-        while not all(job.done for job in self._jobs.values()):
-            time.sleep(POLL_SECONDS)
-        return self.look(parameter)
 
-    def conclude(self, parameter: int) -> Frame:
-        """Turn jobs at rest into runs and judge them. One that failed costs the others nothing."""
-        if self._jobs:
-            failures = {}
-            for label, job in self._jobs.items():
-                try:
-                    self._runs[label] = job.wait()
-                except Exception as error:
-                    failures[label] = Judgement(False, [str(error) or type(error).__name__])
-                    if isinstance(error, core.DensityError) and error.run is not None:
-                        self._runs[label] = error.run
-            self._jobs = {}
-            self._judgements = _judge(core.Session(self._runs)) if self._runs else {}
-            self._judgements |= failures
-        return self.look(parameter)
+    def sweep(self, order: SweepOrder) -> None:
+        self._lab.sweep(order)
 
-    def look(self, parameter: int) -> Frame:
-        # Asked first, so that a frame at rest holds the last snapshots.
-        at_rest = all(job.done for job in self._jobs.values())
-        snapshots = {label: job.snapshot(parameter) for label, job in self._jobs.items()}
-        for label, run in self._runs.items():
-            # The runs in a file need not share a target.
-            snapshots[label] = run.snapshot(min(parameter, len(run.names) - 1))
-        return Frame(self._title, snapshots, self._judgements, at_rest)
+    def replicate(self, label: str, words: dict[str, Any]) -> None:
+        entry = self._shelf.entries[label]
+        method = entry.run.method if entry.run else entry.settings
+        self._lab.replicate(entry.target, method, words)
 
-    def open(self, path: Path) -> Frame:
+    def pin(self, label: str) -> str:
+        return self._shelf.pin(label)
+
+    def unpin(self, label: str) -> None:
+        """The run stays until the next ones replace it."""
+        self._shelf.entries[label].is_pinned = False
+
+    def recover(self) -> None:
+        self._shelf.recover()
+        runs = self._shelf.runs.values()
+        self._title = next((Recipe.of(run).title for run in runs), "")
+
+    def open_session(self, path: Path) -> None:
         session = core.load(path)
-        judgements = _judge(session)
-        self._begin(path.name)
-        self._runs, self._judgements = dict(session.runs), judgements
-        return self.look(0)
+        self._shelf.halt()
+        self._replace(path.name, {label: Entry(run) for label, run in session.runs.items()})
+        self._lab.take(session)
 
-    def save(self, path: Path, overwrite: bool) -> list[Path]:
-        core.Session(self._runs).save(path, overwrite=overwrite)
-        return [path]
+    def open_chains(self, paths: list[Path], burn_in: float) -> None:
+        chains = core.read_chains(paths, burn_in)
+        self._shelf.halt()
+        more = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
+        self._replace(paths[0].name + more, {chains.kind: Entry(chains)})
+
+    def save(self, path: Path) -> None:
+        self._shelf.halt()
+        self._lab.beside(self._shelf.runs).save(path, overwrite=True)
 
     def export(self, path: Path, overwrite: bool) -> list[Path]:
-        return core.Session(self._runs).export(path, overwrite=overwrite)
+        return self._lab.beside(self._shelf.runs).export(path, overwrite=overwrite)
 
-    def _begin(self, title: str) -> None:
-        for job in self._jobs.values():
-            job.stop()
-        self._title, self._jobs, self._runs, self._judgements = title, {}, {}, {}
+    def script(self) -> str:
+        legs = {label: entry.legs for label, entry in self._shelf.entries.items()}
+        return core.as_python(self._shelf.runs, legs)
+
+    def _make_room(self) -> None:
+        self._shelf.halt()
+        if self._shelf.hangs.found:
+            raise Wedged
+
+    def _replace(self, title: str, fresh: dict[str, Entry]) -> None:
+        self._title = title
+        self._shelf.replace(fresh)
+        self._viewer.memo.forget()
+        self._lab.replicates, self._lab.trouble = None, ""
 
 
-def _judge(session: core.Session) -> dict[str, Judgement]:
-    return {
-        label: Judgement(bool(verdict.ok), list(verdict.reasons))
-        for label, verdict in session.verdicts.items()
-    }
+def _is_same(one: Any, other: Any) -> bool:
+    return one is other or (isinstance(one, str | Focus) and one == other)

@@ -1,21 +1,33 @@
-"""The plain data that crosses between the window and its child."""
+"""The plain data that the child sends the window."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any
 
 import core
+from mcmc_gui.child.orders import Focus
+
+
+class Stage(Enum):
+    EMPTY = auto()
+    RUNNING = auto()
+    PAUSED = auto()
+    STOPPING = auto()
+    JUDGING = auto()
+    ENDED = auto()
 
 
 @dataclass(frozen=True)
-class Setup:
-    """What to run, already checked."""
+class Shown:
+    """One run, or with no snapshot, chains from another program."""
 
-    target: str
-    options: dict[str, Any]  # the dimension among them
-    methods: list[Any]  # settings objects
-    plan: dict[str, Any]  # keywords of core.start
+    method: str
+    names: list[str]
+    free: int  # so many of the names are sampled, and the rest derived
+    is_pinned: bool
+    snapshot: core.Snapshot | None
 
 
 @dataclass(frozen=True)
@@ -24,16 +36,68 @@ class Judgement:
 
     ok: bool
     reasons: list[str]
+    notes: list[str]
+    distance_from_exact: float
 
 
 @dataclass(frozen=True)
 class Frame:
-    """Every run at one moment, by label."""
+    """All that the window shows. A field that has not changed stays the very same object."""
 
     title: str = ""
-    snapshots: dict[str, core.Snapshot] = field(default_factory=dict)
-    judgements: dict[str, Judgement] = field(default_factory=dict)  # once the runs have ended
-    at_rest: bool = True  # no job is still at work
+    stage: Stage = Stage.EMPTY
+    focus: Focus = field(default_factory=Focus)  # with names that exist
+    runs: dict[str, Shown] = field(default_factory=dict)
+    judgements: dict[str, Judgement] | None = None
+    rows: list[core.TableRow] | None = None
+    sweeps: list[Swept] = field(default_factory=list)
+    study: str = ""  # what a sweep or replicates in progress are doing
+    study_fraction: float = 0.0
+    is_settled: bool = True  # looking again would show nothing new
+    trouble: str = ""
+    is_wedged: bool = False  # the model holds a thread for good, so the child must be replaced
+
+    # Each of these is filled only for the tab that shows it.
+    corner: core.Corner | None = None
+    chains: core.ChainView | None = None
+    correlations: core.Correlations | None = None
+    regions: core.Regions | None = None
+    moves: core.Moves | None = None
+    memory: core.Memory | None = None
+    running_mean: core.RunningMean | None = None
+    spread: Spread | None = None
+    ladder: Ladder | None = None
+
+    @property
+    def snapshots(self) -> dict[str, core.Snapshot]:
+        return {label: run.snapshot for label, run in self.runs.items() if run.snapshot}
+
+
+@dataclass(frozen=True)
+class Ladder:
+    """A run that has several rungs, and its first chain's latest swaps."""
+
+    label: str
+    findings: dict[str, Any]
+    replicas: Any  # (step, rung)
+
+
+@dataclass(frozen=True)
+class Swept:
+    found: core.Sweep
+    landed: tuple[float, float] | None = None  # the acceptance rate and ESJD of an adaptive walk
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The replicates' means of one parameter, and the normals predicted with and without τ."""
+
+    name: str
+    method: str
+    count: int
+    histogram: core.Curve
+    predicted: core.Curve
+    independent: core.Curve
 
 
 @dataclass(frozen=True)
@@ -42,3 +106,4 @@ class Failure:
 
     message: str
     file_exists: bool = False  # so the command may be tried again with leave to overwrite
+    is_wedged: bool = False  # so it may be tried again in a new child

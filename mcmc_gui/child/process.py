@@ -1,19 +1,24 @@
 """The window's handle on its child. Nothing here waits for the child's work."""
 
 import multiprocessing
+import signal
 import socket
 import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 from mcmc_gui.child.host import Host
 from mcmc_gui.child.messages import Failure
-from mcmc_gui.child.serving import serve
+from mcmc_gui.child.serving import kill_descendants, serve
 from mcmc_gui.child.wire import Wire
 
 Reply = TypeVar("Reply")
+
+# Time for a killed child to let go of its checkpoints. It takes milliseconds.
+DYING_SECONDS = 0.08
 
 
 class ChildDied(Exception):
@@ -21,10 +26,11 @@ class ChildDied(Exception):
 
 
 class Child:
-    def __init__(self) -> None:
+    def __init__(self, vault: Path) -> None:
         ours, theirs = socket.socketpair()
         spawn = multiprocessing.get_context("spawn")
-        self._process = spawn.Process(target=serve, args=(theirs,), daemon=True)
+        # Not a daemon, which could have no worker processes of its own.
+        self._process = spawn.Process(target=serve, args=(theirs, vault))
         self._process.start()
         theirs.close()
         ours.setblocking(False)
@@ -69,10 +75,13 @@ class Child:
             (otherwise if isinstance(reply, Failure) else then)(reply)
         code = self._process.exitcode
         if code is not None and not self._killed:
-            raise ChildDied(f"signal {-code}" if code < 0 else f"exit status {code}")
+            raise ChildDied(signal.strsignal(-code) if code < 0 else f"exit status {code}")
 
     def kill(self) -> None:
         self._killed = True
         self._awaited.clear()
+        if self._process.is_alive():
+            kill_descendants(self._process.pid)
         self._process.kill()
+        self._process.join(DYING_SECONDS)
         self._wire.close()

@@ -1,43 +1,70 @@
 """The child's main loop: one reply to each command, in order."""
 
+import faulthandler
 import multiprocessing
 import os
 import signal
 import socket
+import sys
 import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import core
+from mcmc_gui.child.hangs import Wedged
 from mcmc_gui.child.host import Host
 from mcmc_gui.child.messages import Failure
 from mcmc_gui.child.wire import Wire
 
 # Enough for the window to win a core when it needs one, without starving on a busy machine.
 NICENESS = 5
+# A Python density must hand over the interpreter often, or each frame would wait for it.
+SWITCH_SECONDS = 0.0002
+# In the vault: where each thread was, should the process crash.
+LAST_WORDS = "crash.txt"
 
 
-def serve(end: socket.socket) -> None:
+def serve(end: socket.socket, vault: Path) -> None:
     # Ctrl-C in the terminal reaches both processes, and the window decides what it means.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(NICENESS)
+    sys.setswitchinterval(SWITCH_SECONDS)
+    faulthandler.enable((vault / LAST_WORDS).open("w"))
     threading.Thread(target=_die_with_window, daemon=True).start()
     end.setblocking(True)
-    wire, host = Wire(end), Host()
+    wire, host = Wire(end), Host(vault)
     with suppress(ConnectionError):
         while True:
             wire.post(_obey(wire.receive(), host))
             wire.flush()
+    _leave()
+
+
+def kill_descendants(process_id: int | None) -> None:
+    """The child's workers, and any simulator that a model started."""
+    import psutil
+
+    with suppress(psutil.Error):
+        for each in psutil.Process(process_id).children(recursive=True):
+            with suppress(psutil.Error):
+                each.kill()
+
+
+def _leave() -> None:
+    kill_descendants(os.getpid())
     os._exit(0)  # without waiting for the jobs' threads
 
 
 def _obey(command: Callable[[Host], Any], host: Host) -> Any:
     try:
         return command(host)
-    except core.InputError as error:
+    except Wedged:
+        return Failure("The model has not returned from a call.", is_wedged=True)
+    except (core.InputError, core.DensityError) as error:
         return Failure(str(error), file_exists=" already exists: " in str(error))
     except Exception as error:
         traceback.print_exc()
@@ -49,4 +76,4 @@ def _die_with_window() -> None:
     window = multiprocessing.parent_process()
     if window is not None:
         window.join()
-        os._exit(0)
+        _leave()

@@ -1,57 +1,76 @@
 """A form made from the fields of one of core's dataclasses."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QWidget
 
 from mcmc_gui.state.fields import as_text, default_of, form_fields, parse
 from mcmc_gui.text import plain_label, tooltip
 
 EDITOR_WIDTH = 92
+Editor = QLineEdit | QCheckBox | QComboBox
 
 
 class Form(QWidget):
-    """Starts from the values of `settings`, or from its defaults if it is a class."""
+    """Starts from the defaults of the class `settings`."""
 
-    def __init__(self, settings: Any = None, without: Collection[str] = ()) -> None:
+    def __init__(
+        self, settings: Any = None, without: Collection[str] = (), across: bool = False
+    ) -> None:
         super().__init__()
-        self.editors: dict[str, QLineEdit | QCheckBox] = {}
+        self.editors: dict[str, Editor] = {}
         self._kinds: dict[str, type] = {}
-        self._rows = QGridLayout(self)
-        self._rows.setContentsMargins(0, 0, 0, 0)
-        self._rows.setVerticalSpacing(3)
+        self._across = across
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setVerticalSpacing(2)
         for field in form_fields(settings) if settings else []:
             if field.name not in without:
-                value = getattr(settings, field.name, default_of(field))
-                self.add(field.name, field.metadata["type"], field.metadata["help"], value)
+                facts = field.metadata
+                self.add(field.name, facts["type"], facts["help"], facts.get("choices", ()))
+                self.fill(field.name, default_of(field))
 
-    def add(self, name: str, kind: type, about: str, value: Any) -> None:
-        editor = QCheckBox() if kind is bool else QLineEdit()
-        if isinstance(editor, QLineEdit) and value is None:
-            editor.setPlaceholderText("automatic")
-        editor.setFixedWidth(EDITOR_WIDTH)
+    def add(self, name: str, kind: type, about: str, choices: Sequence[str] = ()) -> None:
+        editor: Editor
+        if choices:
+            editor = QComboBox()
+            editor.addItems(list(choices))
+        else:
+            editor = QCheckBox() if kind is bool else QLineEdit(placeholderText="not set")
+        if not self._across:
+            editor.setFixedWidth(EDITOR_WIDTH)
         editor.setAccessibleName(name)
-        label = plain_label(name.replace("_", " "))
-        for column, widget in enumerate((label, editor)):
+        for part, widget in enumerate((plain_label(name.replace("_", " ")), editor)):
             widget.setToolTip(tooltip(about))
-            self._rows.addWidget(widget, len(self.editors), column)
+            row, column = (part, len(self.editors)) if self._across else (len(self.editors), part)
+            self._grid.addWidget(widget, row, column)
         self.editors[name], self._kinds[name] = editor, kind
-        self.fill(name, value)
 
     def fill(self, name: str, value: Any) -> None:
-        editor = self.editors[name]
-        if isinstance(editor, QCheckBox):
-            editor.setChecked(bool(value))
-        else:
-            editor.setText(as_text(value))
-            editor.setCursorPosition(0)
+        set_text(self.editors[name], as_text(value))
+
+    def take(self, settings: Any) -> None:
+        for name in self.editors:
+            self.fill(name, getattr(settings, name, None))
 
     def values(self) -> dict[str, Any]:
         """Raises InputError for text that is not of its field's type."""
-        return {
-            name: editor.isChecked()
-            if isinstance(editor, QCheckBox)
-            else parse(name, self._kinds[name], editor.text())
-            for name, editor in self.editors.items()
-        }
+        texts = {name: text_in(editor) for name, editor in self.editors.items()}
+        return {name: parse(name, self._kinds[name], text) for name, text in texts.items()}
+
+
+def text_in(editor: Editor) -> str:
+    if isinstance(editor, QCheckBox):
+        return as_text(editor.isChecked())
+    return editor.currentText() if isinstance(editor, QComboBox) else editor.text()
+
+
+def set_text(editor: Editor, text: str) -> None:
+    if isinstance(editor, QCheckBox):
+        editor.setChecked(text == as_text(True))
+    elif isinstance(editor, QComboBox):
+        editor.setCurrentText(text)
+    else:
+        editor.setText(text)
+        editor.setCursorPosition(0)

@@ -23,7 +23,7 @@ class SpeedControl(QWidget):
         self.slider.setAccessibleName("speed")
         self.slider.setToolTip(tooltip("Steps of each chain a second. The draws do not change."))
         self.slider.setRange(_notch(SLOWEST), _notch(FASTEST))
-        self.slider.setFixedWidth(150)
+        self.slider.setFixedWidth(130)
         self.reading = plain_label()
         self.reading.setFixedWidth(self.fontMetrics().horizontalAdvance("888,888 steps/s "))
         self.ramp = QCheckBox("Start slowly")
@@ -40,17 +40,15 @@ class SpeedControl(QWidget):
 
     def refresh(self) -> None:
         limit = self._speed.limit
-        self.ramp.setChecked(self._speed.ramping)
+        self.ramp.setChecked(self._speed.starts_slowly)
         self.reading.setText("full speed" if limit is None else f"{limit:,.0f} steps/s")
         with QSignalBlocker(self.slider):
             self.slider.setValue(_notch(limit or FASTEST))
 
     def _slide(self, notch: int) -> None:
         at_end = notch == self.slider.maximum()
-        self._speed.limit = None if at_end else 10 ** (notch / NOTCHES_PER_DECADE)
-        self._speed.ramping = False
+        self._speed.choose(None if at_end else 10 ** (notch / NOTCHES_PER_DECADE))
 
     def _set_ramping(self, ramping: bool) -> None:
-        self._speed.ramping = ramping
-        if not ramping:
-            self._speed.limit = None
+        self._speed.choose(None)
+        self._speed.starts_slowly = ramping

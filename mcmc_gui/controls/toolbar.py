@@ -1,65 +1,66 @@
-"""The row of verbs, each enabled only when it makes sense."""
+"""The row of the commonest verbs, and the speed."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QSizePolicy, QStyle, QToolBar
+from PySide6.QtCore import QPointF, QSize, Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
+from PySide6.QtWidgets import QSizePolicy, QToolBar
 
+from mcmc_gui import theme
 from mcmc_gui.controls.speed_control import SpeedControl
-from mcmc_gui.state.workbench import Stage, Workbench
+from mcmc_gui.controls.verbs import Verbs
+from mcmc_gui.state.speed import Speed
 
-Icon = QStyle.StandardPixmap
+Polygon = list[tuple[float, float]]
+
+
+def _bar(left: float, right: float) -> Polygon:
+    return [(left, 1), (right, 1), (right, 11), (left, 11)]
+
+
+# On a square of SIDE, drawn in the theme's ink since the style's own icons are always black.
+SIDE, SHARPNESS = 12, 4
+PLAY: list[Polygon] = [[(2, 0.5), (11, 6), (2, 11.5)]]
+PAUSE, STOP = [_bar(2, 5), _bar(7, 10)], [_bar(1, 11)]
+STEP: list[Polygon] = [[(1, 1), (8, 6), (1, 11)], _bar(8.5, 11)]
 
 
 class Toolbar(QToolBar):
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, verbs: Verbs, speed: Speed) -> None:
         super().__init__("Run")
-        self._bench = bench
         self.setMovable(False)
         self.toggleViewAction().setVisible(False)
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.setIconSize(self.iconSize() * 2 / 3)
-
-        self.run = self._verb("Run", Icon.SP_MediaPlay, "Ctrl+R", "Start afresh")
-        self.pause = self._verb("Resume", Icon.SP_MediaPause, "Ctrl+P", "Pause, or go on")
-        self.step = self._verb("Step", Icon.SP_MediaSkipForward, "Ctrl+.", "One step of each chain")
-        self.stop = self._verb("Stop", Icon.SP_MediaStop, "Ctrl+K", "Stop, and keep the draws")
+        self.setIconSize(QSize(SIDE, SIDE))
+        self._shapes = {verbs.run: PLAY, verbs.pause: PAUSE, verbs.step: STEP, verbs.stop: STOP}
+        self.restyle()
+        self.addActions([*self._shapes, verbs.go_on, verbs.pin])
         self.addSeparator()
-        self.speed = SpeedControl(bench.speed)
+        self.speed = SpeedControl(speed)
         self.speed.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.addWidget(self.speed)
-        self.open = self._verb("Open", Icon.SP_DialogOpenButton, "Ctrl+O", "Open a session")
-        self.save = self._verb("Save", Icon.SP_DialogSaveButton, "Ctrl+S", "Save the session")
-        self.export = self._verb("Export", Icon.SP_FileIcon, "Ctrl+E", "Write the draws for others")
+        self.addActions([verbs.open, verbs.save, verbs.export])
 
         # Sized for the longer of its two words, so that Step never moves from under the pointer.
-        button = self.widgetForAction(self.pause)
-        button.setFixedWidth(button.sizeHint().width())
-        self.pause.triggered.connect(self._pause_or_resume)
-        self.step.triggered.connect(bench.step)
-        self.stop.triggered.connect(bench.stop)
+        button, width = self.widgetForAction(verbs.pause), self.fontMetrics().horizontalAdvance
+        button.setFixedWidth(button.sizeHint().width() + width("Resume") - width("Pause"))
 
-    def refresh(self) -> None:
-        stage, free = self._bench.stage, not self._bench.chore
-        for action in (self.run, self.open):
-            action.setEnabled(free and stage not in (Stage.STOPPING, Stage.JUDGING))
-        for action in (self.pause, self.step):
-            action.setEnabled(free and self._bench.live)
-        for action in (self.save, self.export):
-            action.setEnabled(free and stage is Stage.ENDED and bool(self._bench.frame.snapshots))
-        self.stop.setEnabled(self._bench.stoppable)
-        self.stop.setText("Force stop" if self._bench.stuck else "Stop")
-        self.pause.setText("Resume" if stage is Stage.PAUSED else "Pause")
-        self.speed.refresh()
+    def restyle(self) -> None:
+        for verb, polygons in self._shapes.items():
+            verb.setIcon(_icon(polygons))
+            verb.setIconVisibleInMenu(False)
 
-    def _verb(self, text: str, icon: QStyle.StandardPixmap, keys: str, about: str) -> QAction:
-        action = self.addAction(self.style().standardIcon(icon), text)
-        action.setShortcut(QKeySequence(keys))
-        native = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-        action.setToolTip(f"{about} ({native})")
-        return action
 
-    def _pause_or_resume(self) -> None:
-        if self._bench.stage is Stage.PAUSED:
-            self._bench.resume()
-        else:
-            self._bench.pause()
+def _icon(polygons: list[Polygon]) -> QIcon:
+    icon = QIcon()
+    inks = {QIcon.Mode.Normal: theme.look.ink, QIcon.Mode.Disabled: theme.look.rule}
+    for mode, ink in inks.items():
+        square = QPixmap(SIDE * SHARPNESS, SIDE * SHARPNESS)
+        square.fill(Qt.GlobalColor.transparent)
+        with QPainter(square) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.scale(SHARPNESS, SHARPNESS)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(ink))
+            for polygon in polygons:
+                painter.drawPolygon([QPointF(*corner) for corner in polygon])
+        icon.addPixmap(square, mode)
+    return icon

@@ -19,7 +19,9 @@ def as_text(value: Any) -> str:
     """Text that `parse` turns back into exactly this value."""
     if value is None:
         return ""
-    return f"{value:,}" if isinstance(value, int) else str(value).removesuffix(".0")
+    if isinstance(value, list | tuple):
+        return ", ".join(str(each).removesuffix(".0") for each in value)
+    return f"{value:,}" if type(value) is int else str(value).removesuffix(".0")
 
 
 def parse(name: str, kind: type, text: str) -> Any:
@@ -27,8 +29,10 @@ def parse(name: str, kind: type, text: str) -> Any:
     text = text.strip()
     if not text:
         return None
-    if kind is str:
-        return text
+    if kind in (str, bool):
+        return text if kind is str else text == as_text(True)
+    if kind is list:
+        return [parse(name, float, each) for each in text.replace(",", " ").split()]
     head, *groups = text.split(",")
     # Only thousands: "0,5" is a half to many people, and must not become 5.
     if kind is int and all(len(group) == 3 for group in groups):

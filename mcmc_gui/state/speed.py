@@ -1,5 +1,6 @@
 """How fast the chains may run."""
 
+import math
 from dataclasses import dataclass
 
 SLOWEST = 1.0
@@ -8,17 +9,36 @@ FASTEST = 1e6  # past this, there is no limit
 # A ramp spends equal time on each decade of steps, about 6 s, as the log axes give equal room.
 RAMP_START = 25.0
 RAMP_GROWTH = 0.4  # per second
+# Slow enough to follow a walk by eye, and quick enough to see its acceptance settle.
+STEERING = 100.0
 
 
 @dataclass
 class Speed:
     """Steps of each chain a second, or None for as fast as possible."""
 
-    limit: float | None = RAMP_START
-    ramping: bool = True
+    chosen: float | None = None
+    starts_slowly: bool = True
+    is_steering: bool = False
+    steps: int = 0  # how far the ramp has come
 
-    def follow(self, steps: int) -> None:
-        """While ramping, move the limit to suit a run that has come this far."""
-        if self.ramping:
-            limit = RAMP_START + RAMP_GROWTH * steps
-            self.limit = limit if limit < FASTEST else None
+    @property
+    def is_ramping(self) -> bool:
+        return self.starts_slowly and not self.is_steering
+
+    @property
+    def limit(self) -> float | None:
+        if self.is_ramping:
+            limit = RAMP_START + RAMP_GROWTH * self.steps
+            return limit if limit < FASTEST else None
+        return self.chosen or (STEERING if self.is_steering else None)
+
+    def choose(self, limit: float | None) -> None:
+        self.chosen, self.starts_slowly, self.is_steering = limit, False, False
+
+    def seconds_between(self, first: float, last: float) -> float:
+        """The least time that the limit lets these steps take."""
+        if self.is_ramping:
+            start, end = (RAMP_START + RAMP_GROWTH * steps for steps in (first, last))
+            return max(0, math.log(min(end, FASTEST) / start) / RAMP_GROWTH)
+        return (last - first) / (self.limit or math.inf)

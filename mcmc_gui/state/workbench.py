@@ -1,206 +1,236 @@
 """The runs on show, and the verbs that change them."""
 
+import time
 from collections.abc import Callable
-from enum import Enum, auto
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mcmc_gui.child.host import Host
-from mcmc_gui.child.messages import Failure, Frame, Setup
-from mcmc_gui.child.process import Child, ChildDied
+from mcmc_gui.child.host import BY_HAND, Host
+from mcmc_gui.child.messages import Failure, Stage
+from mcmc_gui.child.orders import Setup, SweepOrder, Tab
+from mcmc_gui.state.link import Link
 from mcmc_gui.state.speed import Speed
+from mcmc_gui.state.vault import Vault
 
-# Long enough that a double click on Stop cannot throw the draws away.
+STARTING, STEERING = "Starting…", "Steering…"
+# A child that is silent for this long after Stop is held up by the model, and is replaced.
 PATIENCE_SECONDS = 3.0
 
 
-class Stage(Enum):
-    EMPTY = auto()
-    RUNNING = auto()
-    PAUSED = auto()
-    STOPPING = auto()
-    JUDGING = auto()
-    ENDED = auto()
-
-
-class Workbench:
-    """Verbs return at once. Their effects arrive through `poll`, which a timer should call."""
+class Workbench(Link):
+    """Verbs return at once. Their effects arrive through `poll`."""
 
     def __init__(self) -> None:
-        self.stage = Stage.EMPTY
-        self.frame = Frame()
-        self.parameter = 0
+        super().__init__()
         self.speed = Speed()
-        self.unsaved = False  # the user would lose runs that they asked for
-        self.chore = ""  # the start, opening or writing that the child is busy with
-        self.writing = False
-        self.problem = ""
-        self.notice = ""
-        self._child: Child | None = None
+        self.notice = ""  # in the status bar
+        self.hint = ""  # in a banner
+        self.chain_files: list[Path] = []  # those on show
+        self._is_wanted = False
+        self._stopped_at: float | None = None
         self._told_limit: float | None = None
+        self._steering: tuple[float, dict[str, float]] | None = None
+
+    @property
+    def stage(self) -> Stage:
+        return self.frame.stage
 
     @property
     def live(self) -> bool:
         return self.stage in (Stage.RUNNING, Stage.PAUSED)
 
     @property
-    def stuck(self) -> bool:
-        """Whether the child has owed a reply for so long that the user may want to kill it."""
-        return self._child is not None and self._child.silence > PATIENCE_SECONDS
+    def is_busy(self) -> bool:
+        return bool(self.chore or self.frame.study) or self.stage not in (Stage.EMPTY, Stage.ENDED)
+
+    @property
+    def can_start(self) -> bool:
+        return self.chore in ("", STEERING) and self.stage is not Stage.STOPPING
+
+    @property
+    def news(self) -> tuple[Any, ...]:
+        """Whatever the window shows that is not in the frame."""
+        words = self.chore, self.problem, self.hint, self.notice
+        is_silent = self.silence > PATIENCE_SECONDS
+        return (
+            *words,
+            self.focus,
+            self.unsaved,
+            is_silent,
+            self.speed.limit,
+            self.speed.starts_slowly,
+        )
+
+    @property
+    def is_steering(self) -> bool:
+        return self._steering is not None or self.chore == STEERING
+
+    @property
+    def unsaved(self) -> bool:
+        """Whether the user would lose runs that they asked for."""
+        return self._is_wanted and bool(self.frame.snapshots)
 
     @property
     def stoppable(self) -> bool:
-        return self.stuck or (self.live and not self.chore)
+        is_slow = self.chore == STARTING or self.silence > PATIENCE_SECONDS
+        is_going = (self.live or bool(self.frame.study)) and self.chore in ("", STEERING)
+        return not self.is_writing and (is_slow or is_going)
 
     def poll(self) -> None:
-        if self._child is None:
-            return
-        try:
-            self._child.collect()
-        except ChildDied as cause:
-            lost = " The runs in it are lost." if self.stage is not Stage.EMPTY else ""
-            self.abandon()
-            self.problem = f"The sampling process died ({cause}).{lost} Run starts a new one."
-        if self._child is not None and self._child.idle and self.live:
+        super().poll()
+        if self._stopped_at is not None:
+            self._insist(self._stopped_at)
+        if self._steering and not self.chore:
+            self._steer(*self._steering)
+        if self.live and not self.chore:
             self._keep_pace()
-            self._ask(partial(Host.look, parameter=self.parameter), self._watch, self._give_up)
 
-    def run(self, setup: Setup, precious: bool = True) -> None:
-        self.speed.follow(0)
-        self._told_limit = self.speed.limit
-        command = partial(Host.start, setup=setup, pace=self.speed.limit)
-        self._do("Starting…", command, partial(self._replace, Stage.RUNNING, precious))
+    def run(
+        self, setup: Setup, wanted: bool = True, then: Callable[[], None] = lambda: None
+    ) -> None:
+        """Runs that are not `wanted` are a show, which nobody is asked to save."""
 
-    def open(self, path: Path) -> None:
-        command = partial(Host.open, path=path)
-        self._do(f"Opening {path.name}…", command, partial(self._replace, Stage.ENDED, False))
+        def started(_: None) -> None:
+            self._replaced(wanted)
+            then()
+
+        self.hint = ""
+        self.model = setup.target.model
+        command = partial(Host.start, setup=setup, pace=self._first_pace(0))
+        self.do(STARTING, command, started)
+
+    def go_on(self) -> None:
+        steps = min(shot.status.steps for shot in self.frame.snapshots.values())
+        command = partial(Host.go_on, pace=self._first_pace(steps))
+        self.do(STARTING, command, lambda _: self._want(True))
+
+    def steer(self, scale: float, point: dict[str, float]) -> None:
+        """Of a drag's many wishes, only the latest is sent when the child is free."""
+        self._steering = scale, point
 
     def pause(self) -> None:
-        self.stage = Stage.PAUSED
-        self._ask(Host.pause)
+        self.ask(Host.pause)
 
     def resume(self) -> None:
-        self.stage = Stage.RUNNING
-        self._ask(Host.resume)
+        self.ask(Host.resume)
 
     def step(self) -> None:
-        if self.stage is Stage.RUNNING:
-            self.pause()
-        self._ask(Host.step)
+        self.ask(Host.step)
 
     def stop(self) -> None:
-        """Keep what has been drawn. Kill the child if there is nothing, or if it is stuck."""
-        drawn = any(shot.status.steps for shot in self.frame.snapshots.values())
-        if self.live and drawn and not self.stuck:
-            self._halt()
+        self._steering = None
+        if self.chore == STARTING or self.silence > PATIENCE_SECONDS:
+            self._end_by_force()
         else:
-            self.abandon()
-            self.notice = "Stopped. No draws were kept."
+            self._stopped_at = time.monotonic()
+            self.ask(Host.stop)
 
-    def show_parameter(self, index: int) -> None:
-        self.parameter = index
-        if not self.live and self.stage is not Stage.EMPTY and not self.chore:
-            self._ask(partial(Host.look, parameter=index), self._show)
+    def sweep(self, order: SweepOrder) -> None:
+        self.do(STARTING, partial(Host.sweep, order=order))
+
+    def replicate(self, **words: Any) -> None:
+        """Of the run in focus. Takes keywords of core.replicate."""
+        self.do(STARTING, partial(Host.replicate, label=self.frame.focus.run, words=words))
+
+    def pin(self) -> None:
+        command = partial(Host.pin, label=self.frame.focus.run)
+        self.do("Pinning…", command, lambda label: self.attend(run=label))
+
+    def unpin(self) -> None:
+        self.do("Unpinning…", partial(Host.unpin, label=self.frame.focus.run))
+
+    def recover(self, vault: Vault) -> None:
+        self.close()
+        self.vault = vault
+        self.renew("", then=partial(self._replaced, True))
+
+    def open_session(self, path: Path) -> None:
+        def opened(_: None) -> None:
+            self._replaced(False)
+            if self.frame.sweeps and not self.frame.runs:
+                self.attend(tab=Tab.SCALING)
+
+        self.do(f"Opening {path.name}…", partial(Host.open_session, path=path), opened)
+
+    def open_chains(self, paths: list[Path], burn_in: float = 0) -> None:
+        def opened(_: None) -> None:
+            self._replaced(False)
+            self.chain_files = paths
+            self.attend(tab=Tab.POSTERIOR)
+
+        command = partial(Host.open_chains, paths=paths, burn_in=burn_in)
+        self.do(f"Reading {paths[0].name}…", command, opened)
 
     def save(self, path: Path, then: Callable[[], None] = lambda: None) -> None:
         """Stop if need be, and write over `path`. `then` follows only on success."""
 
-        def saved(paths: list[Path]) -> None:
-            self.unsaved, self.notice = False, f"Saved {path}"
+        def saved(_: None) -> None:
+            self._want(False)
+            self.notice = f"Saved {path.name}"
             then()
 
-        if self.live:
-            self._halt()
-        self._do(f"Saving {path.name}…", partial(Host.save, path=path, overwrite=True), saved)
-        self.writing = True
+        self.do(f"Saving {path.name}…", partial(Host.save, path=path), saved)
+        self.is_writing = True
 
     def export(self, path: Path, overwrite: bool, on_clash: Callable[[str], None]) -> None:
         def exported(paths: list[Path]) -> None:
-            self.notice = f"Exported {', '.join(each.name for each in paths)} to {path.parent}"
+            self.notice = f"Exported {', '.join(each.name for each in paths)}"
 
         def refused(failure: Failure) -> None:
-            if failure.file_exists:
-                on_clash(failure.message)
-            else:
-                self._report(failure)
+            on_clash(failure.message) if failure.file_exists else self._report(failure)
 
         command = partial(Host.export, path=path, overwrite=overwrite)
-        self._do(f"Exporting {path.name}…", command, exported, refused)
-        self.writing = True
+        self.do(f"Exporting {path.name}…", command, exported, refused)
+        self.is_writing = True
 
-    def abandon(self) -> None:
-        """Kill the child, and with it the runs. The next verb starts another."""
-        if self._child is not None:
-            self._child.kill()
-        self._child, self.stage, self.frame = None, Stage.EMPTY, Frame()
-        self.unsaved, self.writing, self.chore = False, False, ""
+    def script(self, then: Callable[[Any], None]) -> None:
+        self.do("Writing the script…", Host.script, then)
 
-    def _ask(
-        self,
-        command: Callable[[Host], Any],
-        then: Callable[[Any], None] = lambda reply: None,
-        otherwise: Callable[[Failure], None] | None = None,
-    ) -> None:
-        self._child = self._child or Child()
-        self._child.ask(command, then, otherwise or self._report)
+    def _want(self, is_wanted: bool) -> None:
+        self._is_wanted, self.notice = is_wanted, ""
+        self.vault.want(is_wanted)
 
-    def _do(
-        self,
-        chore: str,
-        command: Callable[[Host], Any],
-        then: Callable[[Any], None],
-        otherwise: Callable[[Failure], None] | None = None,
-    ) -> None:
-        """Ask for something slow, during which the window offers no other such thing."""
+    def _replaced(self, wanted: bool) -> None:
+        has_pins = any(run.is_pinned for run in self.frame.runs.values())
+        self._want(wanted or (has_pins and self._is_wanted))
+        self.chain_files = []
+        if self.focus.run == BY_HAND or has_pins:
+            self.attend(run="")
 
-        def finish(callback: Callable[[Any], None], reply: Any) -> None:
-            self.chore, self.writing = "", False
-            callback(reply)
-
-        self.chore, self.problem, self.notice = chore, "", ""
-        self._ask(command, partial(finish, then), partial(finish, otherwise or self._report))
+    def _first_pace(self, steps: int) -> float | None:
+        self.speed.steps, self.speed.is_steering = steps, False
+        self._told_limit, self._stopped_at = self.speed.limit, None
+        return self._told_limit
 
     def _keep_pace(self) -> None:
         statuses = [shot.status for shot in self.frame.snapshots.values()]
-        going = [status.steps for status in statuses if status.phase != "finished"]
-        if going:
-            self.speed.follow(min(going))
+        # One run that is still searching for its start must not hold the others back.
+        going = [each.steps for each in statuses if each.steps and each.phase != "finished"]
+        self.speed.steps = max(self.speed.steps, min(going, default=0))
         if self.speed.limit != self._told_limit:
             self._told_limit = self.speed.limit
-            self._ask(partial(Host.pace, steps_per_second=self.speed.limit))
+            self.ask(partial(Host.pace, steps_per_second=self._told_limit))
 
-    def _replace(self, stage: Stage, precious: bool, frame: Frame) -> None:
-        self.stage, self.unsaved, self.frame, self.parameter = stage, precious, frame, 0
+    def _steer(self, scale: float, point: dict[str, float]) -> None:
+        self._steering, self._stopped_at, self.speed.is_steering = None, None, True
+        focus, pace = self.frame.focus, self.speed.limit
+        self.attend(run=BY_HAND)
+        self.do(STEERING, partial(Host.steer, focus=focus, scale=scale, point=point, pace=pace))
 
-    def _show(self, frame: Frame) -> None:
-        self.frame = frame
+    def _insist(self, stopped_at: float) -> None:
+        is_late = self.frame.study and time.monotonic() > stopped_at + PATIENCE_SECONDS
+        if not (self.live or self.stage is Stage.STOPPING or self.frame.study):
+            self._stopped_at = None
+        elif is_late or self.silence > PATIENCE_SECONDS:
+            self._end_by_force()
 
-    def _watch(self, frame: Frame) -> None:
-        self.frame = frame
-        # Behind a chore, the jobs that the child would conclude may be the next ones.
-        if frame.at_rest and self.live and not self.chore:
-            self.stage = Stage.JUDGING
-            self._conclude()
-
-    def _halt(self) -> None:
-        def halted(frame: Frame) -> None:
-            self.stage, self.frame = Stage.JUDGING, frame
-
-        self.stage = Stage.STOPPING
-        self._ask(partial(Host.halt, parameter=self.parameter), halted, self._give_up)
-        self._conclude()
-
-    def _conclude(self) -> None:
-        def concluded(frame: Frame) -> None:
-            self.stage, self.frame = Stage.ENDED, frame
-
-        self._ask(partial(Host.conclude, parameter=self.parameter), concluded, self._give_up)
-
-    def _report(self, failure: Failure) -> None:
-        self.problem = failure.message
-
-    def _give_up(self, failure: Failure) -> None:
-        """The runs cannot be shown, and asking again would fail again."""
-        self.abandon()
-        self._report(failure)
+    def _end_by_force(self) -> None:
+        self._stopped_at = None
+        if self.chore:
+            self.renew("Stopped while the model was loading." if self.model else "")
+        else:
+            self.renew(
+                "The model did not answer, so its process was ended. "
+                "The runs are shown as they were at their last checkpoint."
+            )

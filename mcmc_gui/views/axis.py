@@ -1,14 +1,17 @@
 """An axis with few, short labels, whose range moves in jumps."""
 
 import math
+from html import escape
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 
 from mcmc_gui import theme
+from mcmc_gui.text import shortened
 
-PIXELS_PER_LABEL = {"bottom": 52, "left": 30}
+# The room that a label needs: up an axis, and along one for each of its characters.
+ROW_PIXELS, LETTER_PIXELS = 28, 9
 ROUND_STEPS = (1, 2, 5, 10)
 
 
@@ -24,17 +27,45 @@ def _short(value: float) -> str:
     return f"{value:.12g}".replace("e-0", "e-").replace("-", "−")
 
 
+def _step_across(low: float, high: float, pixels: float) -> float:
+    """The finest round step whose labels fit side by side."""
+    step = _round_up((high - low) / 10)
+    while step < high - low:
+        labels = [_short(step * (math.ceil(low / step) + n)) for n in range(3)]
+        if pixels * step / (high - low) >= LETTER_PIXELS * max(5, *(len(s) + 1 for s in labels)):
+            break
+        step = _round_up(1.5 * step)
+    return step
+
+
+def inner_ticks(low: float, high: float, pixels: float) -> list[tuple[float, str]]:
+    """Round values clear of a panel's ends, each as a share of its side and a label."""
+    step = _step_across(low, high, 1.3 * pixels)
+    for _ in range(4):
+        values = [step * n for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
+        shares = [((value - low) / (high - low), _short(value)) for value in values]
+        if ticks := [tick for tick in shares if 0.12 < tick[0] < 0.88]:
+            return ticks
+        step = _round_up(step / 2.6)
+    return []
+
+
 class Axis(pg.AxisItem):
     """On a `logarithmic` axis, positions are log10 of the values."""
 
     def __init__(self, side: str, label: str, logarithmic: bool) -> None:
-        super().__init__(side, pen=theme.RULE, textPen=theme.MUTED, maxTickLength=3)
+        super().__init__(side, pen=theme.look.rule, textPen=theme.look.muted, maxTickLength=3)
         self.logarithmic = logarithmic
-        self._pixels_per_label = PIXELS_PER_LABEL[side]
         self._span: tuple[float, float] | None = None
         self.enableAutoSIPrefix(False)
         self.setStyle(hideOverlappingLabels=False, textFillLimits=[(0, 1.0)])
-        self.setLabel(label, color=theme.MUTED)
+        self._name = ""
+        self.name(label, most=40)
+
+    def name(self, text: str, most: int = 18) -> None:
+        if text != self._name:
+            self._name = text
+            self.setLabel(escape(shortened(text, most)), color=theme.look.muted)
 
     def place(self, values: Any) -> Any:
         """Where values lie along the axis. NaN for those that lie nowhere."""
@@ -47,7 +78,8 @@ class Axis(pg.AxisItem):
 
         A range that followed the data would jitter, and redraw its labels in every frame.
         """
-        least = 1.0 if self.logarithmic else max(abs(low) * 1e-10, 1e-300) if high > low else 1.0
+        least = max(abs(low) * 1e-10, 1e-300) if high > low else abs(low) / 10 or 1.0
+        least = 1.0 if self.logarithmic else least
         if high - low < least:
             high = low + least
         if self._span is not None:
@@ -58,13 +90,13 @@ class Axis(pg.AxisItem):
         self._span = (step * math.floor(low / step), step * math.ceil(high / step))
         return self._span
 
-    def forget(self) -> None:
-        self._span = None
-
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         low, high = sorted((low, high))
-        room = max(2.0, size / self._pixels_per_label)
-        step = _round_up((high - low) / room)
+        if self.orientation == "left" or self.logarithmic:
+            room = size / (ROW_PIXELS if self.orientation == "left" else 5 * LETTER_PIXELS)
+            step = _round_up((high - low) / max(2.5, room))
+        else:
+            step = _step_across(low, high, size)
         if self.logarithmic and step < 1:
             marks = (1, 2, 5) if step < 0.5 else (1, 3)
             decades = range(math.floor(low), math.ceil(high) + 1)

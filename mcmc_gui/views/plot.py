@@ -1,4 +1,4 @@
-"""One titled plot with a curve for each run, built to be redrawn thirty times a second."""
+"""One titled plot, built to be redrawn thirty times a second."""
 
 from __future__ import annotations
 
@@ -7,86 +7,141 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QPen
+from PySide6.QtGui import QFocusEvent, QPalette, QPen
 from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
 
 import core
 from mcmc_gui import theme
-from mcmc_gui.text import plain_label, tooltip
+from mcmc_gui.text import aside, heading, tooltip
 from mcmc_gui.views.axis import Axis
+from mcmc_gui.views.legend import Key, Legend
 
 Points = tuple[Any, Any]  # x and y, as arrays of one length
+Extent = tuple[float, float]
 
 
 class Plot(QWidget):
-    """A subclass names its axes, and picks its `points` out of a snapshot."""
+    """A subclass names its axes, adds its items and gives them data."""
 
     title = about = x_label = y_label = ""
     log_x = log_y = False
-    y_always: tuple[float, ...] = ()  # values that stay in view
 
     def __init__(self) -> None:
         super().__init__()
-        self.heading = plain_label(self.title, role="heading")
+        self.heading, self.legend = heading(self.title), Legend()
         self.heading.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.heading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.x_axis = Axis("bottom", self.x_label, self.log_x)
         self.y_axis = Axis("left", self.y_label, self.log_y)
-        self.curves: dict[str, pg.PlotCurveItem] = {}
 
-        axes = {"bottom": self.x_axis, "left": self.y_axis}
-        self.canvas = pg.PlotWidget(background=theme.PAPER, axisItems=axes, enableMenu=False)
-        self.canvas.setMinimumSize(140, 100)
-        self.canvas.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.canvas.plotItem.hideButtons()
-        self.canvas.plotItem.layout.setContentsMargins(0, 6, 14, 0)
-        self.box = self.canvas.plotItem.vb
-        self.box.setMouseEnabled(False, False)
+        self.canvas = pg.GraphicsView(background=theme.look.paper)
+        self.box = pg.ViewBox(enableMouse=False, enableMenu=False)
         self.box.disableAutoRange()
-        self._ranges: tuple[Any, Any] | None = None
+        self._ranges: tuple[Extent, Extent] | None = None
+        self._assemble_canvas()
+        # Stands in for the canvas while there is nothing to plot, and says how to fill it.
+        self.note = aside()
+        self.note.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.note.setMargin(12)
 
         self.setToolTip(tooltip(self.about))
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        column.addWidget(self.heading)
-        column.addWidget(self.canvas, stretch=1)
+        self.setAccessibleName(self.title)
+        self.setAccessibleDescription(self.about)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setBackgroundRole(QPalette.ColorRole.Base)
+        self.setAutoFillBackground(True)
+        self.column = QVBoxLayout(self)
+        self.column.setContentsMargins(0, 0, 0, 0)
+        self.column.setSpacing(0)
+        self.column.addWidget(self.heading)
+        self.column.addWidget(self.legend)
+        for widget in (self.canvas, self.note):
+            widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+            widget.setMinimumSize(110, 80)
+            self.column.addWidget(widget, stretch=1)
+        self.legend.hide()
+        self.note.hide()
 
-    def points(self, snapshot: core.Snapshot) -> Points:
-        raise NotImplementedError
+    def add(self, item: Any, depth: float = 0) -> Any:
+        item.setZValue(depth)
+        self.box.addItem(item, ignoreBounds=True)
+        return item
 
-    def reset(self, pens: dict[str, QPen]) -> None:
-        """Make room for these runs, and forget the earlier ones."""
-        for curve in self.curves.values():
-            self.box.removeItem(curve)
-        self.curves = {label: self.add_curve(pen) for label, pen in pens.items()}
-        self.x_axis.forget()
-        self.y_axis.forget()
+    def line(self, pen: QPen | None, depth: float = 0, **words: Any) -> pg.PlotCurveItem:
+        return self.add(pg.PlotCurveItem(pen=pen, connect="finite", **words), depth)
 
-    def add_curve(self, pen: QPen) -> pg.PlotCurveItem:
-        curve = pg.PlotCurveItem(pen=pen, connect="finite")
-        self.box.addItem(curve, ignoreBounds=True)
-        return curve
+    def area(self, colour: str, floor: float = 0) -> pg.PlotCurveItem:
+        return self.line(pg.mkPen(colour), brush=theme.faded(colour, 0.3), fillLevel=floor)
 
-    def draw(self, snapshots: dict[str, core.Snapshot]) -> None:
-        for label, curve in self.curves.items():
-            x, y = self.points(snapshots[label])
-            curve.setData(self.x_axis.place(x), self.y_axis.place(y), connect="finite")
-        x_extent, y_extent = self.extent()
-        ranges = (self.x_axis.cover(*x_extent), self.y_axis.cover(*y_extent))
-        if ranges != self._ranges:
-            self._ranges = ranges
-            self.box.setRange(xRange=ranges[0], yRange=ranges[1], padding=0)
+    def dots(self, colour: Any, size: float, symbol: str = "o") -> pg.ScatterPlotItem:
+        return self.add(pg.ScatterPlotItem(pen=None, brush=colour, size=size, symbol=symbol), 1)
 
-    def extent(self) -> tuple[tuple[float, float], tuple[float, float]]:
-        """The positions that must be in view, across and up."""
-        xs = [curve.xData for curve in self.curves.values()]
-        ys = [curve.yData for curve in self.curves.values()]
-        return bounds(xs), bounds([*ys, self.y_axis.place(self.y_always)])
+    def clear(self) -> None:
+        for item in self.box.childGroup.childItems():
+            self.box.removeItem(item)
+
+    def show_keys(self, keys: list[Key]) -> None:
+        self.legend.show_keys(keys)
+        self.legend.setVisible(bool(keys))
+
+    def excuse(self, why: str) -> bool:
+        """Say why there is no plot or, with no reason, show the plot again."""
+        if why != self.note.text():
+            self.note.setText(why)
+            self.note.setVisible(bool(why))
+            self.canvas.setVisible(not why)
+        if why:
+            self.show_keys([])
+        return bool(why)
+
+    def cover(self, across: Extent, up: Extent) -> None:
+        """Keep these positions in view."""
+        self.fix(self.x_axis.cover(*across), self.y_axis.cover(*up))
+
+    def fix(self, across: Extent, up: Extent) -> None:
+        if (across, up) != self._ranges:
+            self._ranges = across, up
+            self.box.setRange(xRange=across, yRange=up, padding=0)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self.heading.setForegroundRole(QPalette.ColorRole.Highlight)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self.heading.setForegroundRole(QPalette.ColorRole.NoRole)
+
+    def _assemble_canvas(self) -> None:
+        """A box and two axes. A whole PlotItem builds menus that take most of its time."""
+        grid = pg.GraphicsLayout()
+        grid.setContentsMargins(0, 7, 14, 0)
+        grid.setSpacing(0)
+        grid.layout.addItem(self.y_axis, 0, 0)
+        grid.layout.addItem(self.box, 0, 1)
+        grid.layout.addItem(self.x_axis, 1, 1)
+        for axis in (self.x_axis, self.y_axis):
+            axis.linkToView(self.box)
+        self.canvas.setCentralItem(grid)
+        self.canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.canvas.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
 
 
-def bounds(arrays: list[Any]) -> tuple[float, float]:
-    values = np.concatenate([[], *arrays])
+def bounds(*arrays: Any) -> Extent:
+    values = np.concatenate([[], *map(np.ravel, arrays)])
     values = values[np.isfinite(values)]
     return (float(values.min()), float(values.max())) if values.size else (0.0, 1.0)
+
+
+def stairs(bins: core.Curve) -> Points:
+    """The outline of a histogram."""
+    if not len(bins.y):
+        return np.empty(0), np.empty(0)
+    return np.repeat(bins.x, 2), np.pad(np.repeat(bins.y, 2), 1)
+
+
+def envelope(x: Any, y: Any, columns: int) -> Points:
+    """The lowest and highest point in each column of pixels, which look like all of them."""
+    if len(x) <= 2 * columns:
+        return x, y
+    starts = np.linspace(0, len(x), columns, endpoint=False).astype(int)
+    ends = np.column_stack([np.minimum.reduceat(y, starts), np.maximum.reduceat(y, starts)])
+    ends[1::2] = ends[1::2, ::-1]  # up one column and down the next, for half the ink
+    return np.repeat(x[starts], 2), ends.ravel()

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
 from mcmc_gui.state.wording import activity, fraction_done
-from mcmc_gui.state.workbench import Stage, Workbench
+from mcmc_gui.state.workbench import Workbench
 from mcmc_gui.text import plain_label
 
 
@@ -22,7 +22,7 @@ class StatusBar(QStatusBar):
     def refresh(self) -> None:
         bench = self._bench
         self.words.setText("  ·  ".join(filter(None, [bench.notice, activity(bench)])))
-        self.progress.setVisible(bool(bench.chore) or bench.stage not in (Stage.EMPTY, Stage.ENDED))
+        self.progress.setVisible(bench.is_busy)
         fraction = fraction_done(bench)
         self.progress.setMaximum(0 if fraction is None else 100)  # 0 shows that it is busy
         self.progress.setValue(int(100 * (fraction or 0)))

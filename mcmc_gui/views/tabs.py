@@ -1,64 +1,104 @@
-"""The tabs of plots, and the choice of the parameter that they show."""
+"""The tabs of plots, and the choice of the run that they show."""
+
+import operator
+from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTabWidget, QWidget
 
-from mcmc_gui.child.messages import Frame
+from mcmc_gui.child.orders import Tab
+from mcmc_gui.controls.chooser import Chooser
+from mcmc_gui.controls.sweep_panel import SweepPanel
 from mcmc_gui.state.wording import activity
 from mcmc_gui.state.workbench import Workbench
-from mcmc_gui.text import plain_label
-from mcmc_gui.views.live_tab import LiveTab
+from mcmc_gui.text import aside, plain_label, tooltip
+from mcmc_gui.views.explore.tab import ExploreTab
+from mcmc_gui.views.live.tab import LiveTab
+from mcmc_gui.views.page import Page
+from mcmc_gui.views.posterior.tab import PosteriorTab
+from mcmc_gui.views.scaling import ScalingTab
+from mcmc_gui.views.tempering import TemperingTab
 
 
-class Tabs(QStackedWidget):
-    """Draws only the tab in view. With nothing to plot, it says why."""
+class Sheet(QStackedWidget):
+    """A tab's page, which is built when it is first seen, or words that say how to fill it."""
 
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, build: Callable[[], Page]) -> None:
         super().__init__()
-        self._bench = bench
-        self.live = LiveTab()
-        self._pages = [self.live]
-        self._drawn: tuple[Frame | None, int] = (None, 0)
-        self._names: list[str] = []
+        self._build = build
+        self._page: Page | None = None
+        self.words = aside()
+        self.words.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.words.setMargin(40)
+        self.setBackgroundRole(QPalette.ColorRole.Base)
+        self.setAutoFillBackground(True)
+        self.addWidget(self.words)
 
-        self.parameter = QComboBox()
-        self.parameter.setAccessibleName("parameter")
-        self.parameter.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
-        self.parameter.setMinimumContentsLength(10)
-        self.parameter.setStyleSheet("combobox-popup: 0")  # a list that scrolls
-        self.parameter.activated.connect(bench.show_parameter)
+    @property
+    def page(self) -> Page:
+        if self._page is None:
+            self._page = self._build()
+            self.addWidget(self._page)
+        return self._page
+
+    def discard(self) -> None:
+        if self._page is not None:
+            self.removeWidget(self._page)
+            self._page.deleteLater()
+        self._page = None
+
+
+class Tabs(QTabWidget):
+    """Draws only the tab in view."""
+
+    def __init__(self, bench: Workbench, sweeps: SweepPanel) -> None:
+        super().__init__()
+        self._bench, self._sweeps = bench, sweeps
+        self.sheets = {
+            Tab.LIVE: Sheet(LiveTab),
+            Tab.POSTERIOR: Sheet(PosteriorTab),
+            Tab.EXPLORE: Sheet(lambda: ExploreTab(bench)),
+            Tab.SCALING: Sheet(lambda: ScalingTab(sweeps)),
+            Tab.TEMPERING: Sheet(TemperingTab),
+        }
+        for tab, sheet in self.sheets.items():
+            self.addTab(sheet, tab.value)
+        self._drawn: object = None
+
+        self.run = Chooser("run")
+        self.run.setToolTip(tooltip("The run in Posterior, Explore and the parameter table."))
         corner = QWidget()
         row = QHBoxLayout(corner)
         row.setContentsMargins(0, 0, 0, 2)
-        row.addWidget(plain_label("Parameter"))
-        row.addWidget(self.parameter)
-
-        self._tabs = QTabWidget()
-        self._tabs.addTab(self.live, "Live")
-        self._tabs.setCornerWidget(corner)
-        self.placeholder = plain_label(role="aside", wrap=True)
-        self.placeholder.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.addWidget(self.placeholder)
-        self.addWidget(self._tabs)
+        row.addWidget(plain_label("Run"))
+        row.addWidget(self.run)
+        self.setCornerWidget(corner)
+        self.run.chosen.connect(lambda label: bench.attend(run=label))
+        self.currentChanged.connect(lambda index: bench.attend(tab=list(Tab)[index]))
 
     def refresh(self) -> None:
-        frame, index = self._bench.frame, self._tabs.currentIndex()
-        if not any(shot.status.steps for shot in frame.snapshots.values()):
-            self.placeholder.setText(activity(self._bench))
-            self.setCurrentWidget(self.placeholder)
+        bench, frame = self._bench, self._bench.frame
+        sheet = self.sheets[bench.focus.tab]
+        self.setCurrentWidget(sheet)
+        subject = (frame, sheet, bench.chore)
+        if isinstance(self._drawn, tuple) and all(map(operator.is_, subject, self._drawn)):
             return
-        self.setCurrentWidget(self._tabs)
-        if frame is not self._drawn[0] or index != self._drawn[1]:
-            self._drawn = (frame, index)
-            self._offer(max((shot.names for shot in frame.snapshots.values()), key=len))
-            self._pages[index].draw(frame)
+        self._drawn = subject
+        self.run.offer(list(frame.runs), frame.focus.run)
+        page = sheet.page
+        if frame.runs and frame.focus.tab is not bench.focus.tab:
+            return  # the child has yet to send this tab's parts
+        if why := page.emptiness(frame):
+            sheet.words.setText(activity(bench) if bench.chore else why)
+            sheet.setCurrentWidget(sheet.words)
+        else:
+            sheet.setCurrentWidget(page)
+            page.draw(frame)
 
-    def _offer(self, names: list[str]) -> None:
-        if names != self._names:
-            self._names = names
-            self.parameter.clear()
-            self.parameter.addItems(names)
-        if self.parameter.currentIndex() != self._bench.parameter:
-            self.parameter.setCurrentIndex(self._bench.parameter)
+    def restyle(self) -> None:
+        """Plots take their colours when they are built."""
+        self._sweeps.setParent(None)  # it outlives its page
+        for sheet in self.sheets.values():
+            sheet.discard()
+        self._drawn = None

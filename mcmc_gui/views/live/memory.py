@@ -6,10 +6,11 @@ import pyqtgraph as pg
 
 import core
 from mcmc_gui import theme
-from mcmc_gui.views.plot import Plot, Points
+from mcmc_gui.views.live.curves import Curves
+from mcmc_gui.views.plot import Points
 
 
-class Autocorrelation(Plot):
+class Autocorrelation(Curves):
     title = "Autocorrelation"
     about = "The correlation between draws this many steps apart. The faster it falls, the better."
     x_label, y_label = "lag in steps", "ACF"
@@ -17,13 +18,13 @@ class Autocorrelation(Plot):
 
     def __init__(self) -> None:
         super().__init__()
-        self.box.addItem(pg.InfiniteLine(0, angle=0, pen=theme.RULE), ignoreBounds=True)
+        self.add(pg.InfiniteLine(0, angle=0, pen=theme.look.rule))
 
     def points(self, snapshot: core.Snapshot) -> Points:
         return snapshot.parameter.acf.x, snapshot.parameter.acf.y
 
 
-class AutocorrelationTime(Plot):
+class AutocorrelationTime(Curves):
     title = "Autocorrelation time"
     about = (
         "IACT: the steps that it takes to gain one independent draw. Lower is better. "

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
 
 import core
 from mcmc_gui import theme
-from mcmc_gui.views.plot import Plot, Points
+from mcmc_gui.views.legend import AREA, DASHED, Key
+from mcmc_gui.views.live.curves import Curves
+from mcmc_gui.views.plot import Points
 
 # Acceptance rates at which a random walk loses little of its best efficiency.
 GOOD_RATES = (0.20, 0.50)
 
 
-class Acceptance(Plot):
+class Acceptance(Curves):
     title = "Acceptance"
     about = (
         f"The share of recent proposals that were accepted. In many dimensions a random walk "
@@ -24,20 +25,18 @@ class Acceptance(Plot):
 
     def __init__(self) -> None:
         super().__init__()
-        self.band = pg.LinearRegionItem(
-            GOOD_RATES, "horizontal", brush=theme.BAND, pen=theme.BAND, movable=False
-        )
-        self.band.setZValue(-2)
-        dashes = pg.mkPen(theme.INK, style=Qt.PenStyle.DashLine)
-        self.aim = pg.InfiniteLine(core.TARGET_RATE, angle=0, pen=dashes)
-        for item in (self.band, self.aim):
-            self.box.addItem(item, ignoreBounds=True)
+        green = theme.look.band
+        band = pg.LinearRegionItem(GOOD_RATES, "horizontal", brush=green, pen=green, movable=False)
+        self.add(band, -2)
+        aim = Key(theme.look.ink, DASHED, str(core.TARGET_RATE))
+        self.add(pg.InfiniteLine(core.TARGET_RATE, angle=0, pen=aim.pen), -1)
+        self.own_keys = [Key(green, AREA * 2, "{:.2f}–{:.2f}".format(*GOOD_RATES)), aim]
 
     def points(self, snapshot: core.Snapshot) -> Points:
         return snapshot.history.steps, snapshot.history.acceptance_rate
 
 
-class Scale(Plot):
+class Scale(Curves):
     title = "Proposal scale"
     about = (
         "The size σ of a proposed step. Adaptation raises it while too many proposals are "
@@ -49,7 +48,7 @@ class Scale(Plot):
         return snapshot.history.steps, snapshot.history.scale
 
 
-class Jump(Plot):
+class Jump(Curves):
     title = "Squared jump"
     about = (
         "ESJD: the mean squared distance that a step moves, with a rejection counting as zero. "

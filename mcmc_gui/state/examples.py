@@ -1,0 +1,44 @@
+"""Ready-made setups: the opening show, the guide's experiments, and the start for a new model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import core
+from mcmc_gui.child.orders import Recipe, Setup, Tab
+
+# The tab on which each kind of experiment is seen.
+TABS = {"compare": Tab.LIVE, "sweep": Tab.SCALING}
+
+
+def classic() -> Setup:
+    case = core.CLASSIC
+    plan = {"ess": None, "max_evaluations": case.evaluations}
+    return Setup(Recipe(case.target, {"dim": case.dim}), _labelled(case.methods), plan)
+
+
+def for_model(path: Path) -> Setup:
+    """A scientist wants the answer, and not a race."""
+    return Setup(Recipe(path), _labelled([core.METHODS[core.DEFAULT_METHOD]()]), {})
+
+
+def for_experiment(experiment: core.Experiment) -> Setup:
+    target = Recipe(experiment.target, {"dim": experiment.dims[0]})
+    if experiment.kind in TABS:
+        plan = {"ess": None, "max_evaluations": experiment.budget}
+    else:
+        plan = {"ess": None, "chains": 1, "draws": experiment.budget}
+    return Setup(target, _labelled(experiment.methods), plan)
+
+
+def tab_for(experiment: core.Experiment) -> Tab:
+    return TABS.get(experiment.kind, Tab.EXPLORE)
+
+
+def _labelled(methods: Sequence[core.Method]) -> dict[str, core.Method]:
+    labelled: dict[str, core.Method] = {}
+    for method in methods:
+        earlier = sum(other.name == method.name for other in labelled.values())
+        labelled[f"{method.name} {earlier + 1}" if earlier else method.name] = method
+    return labelled

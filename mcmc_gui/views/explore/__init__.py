@@ -1,0 +1,1 @@
+"""The Explore tab: one chain close up."""

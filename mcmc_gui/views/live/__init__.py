@@ -1,0 +1,1 @@
+"""The Live tab: every run side by side as it goes."""

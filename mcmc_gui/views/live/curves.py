@@ -1,0 +1,43 @@
+"""A plot with a curve for each run."""
+
+from __future__ import annotations
+
+import pyqtgraph as pg
+
+import core
+from mcmc_gui.views.legend import Key
+from mcmc_gui.views.plot import Extent, Plot, Points, bounds
+
+
+class Curves(Plot):
+    """A subclass picks its `points` out of a snapshot."""
+
+    y_always: tuple[float, ...] = ()  # values that stay in view
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.curves: dict[str, pg.PlotCurveItem] = {}
+        self.own_keys: list[Key] = []  # for what it shows besides the runs
+
+    def points(self, snapshot: core.Snapshot) -> Points:
+        raise NotImplementedError
+
+    def reset(self, keys: dict[str, Key]) -> None:
+        """Make room for these runs, and forget the earlier ones."""
+        for curve in self.curves.values():
+            self.box.removeItem(curve)
+        self.curves = {label: self.line(key.pen) for label, key in keys.items()}
+        # Hidden, since the tab has one legend for all. An image of this plot alone shows it.
+        self.legend.show_keys([*keys.values(), *self.own_keys])
+
+    def draw(self, snapshots: dict[str, core.Snapshot]) -> None:
+        for label, curve in self.curves.items():
+            x, y = self.points(snapshots[label])
+            curve.setData(self.x_axis.place(x), self.y_axis.place(y), connect="finite")
+        self.cover(*self.extent())
+
+    def extent(self) -> tuple[Extent, Extent]:
+        """The positions that must be in view, across and up."""
+        xs = [curve.xData for curve in self.curves.values()]
+        ys = [curve.yData for curve in self.curves.values()]
+        return bounds(*xs), bounds(*ys, self.y_axis.place(self.y_always))

@@ -1,0 +1,1 @@
+"""The Posterior tab: what one run found."""

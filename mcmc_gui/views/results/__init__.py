@@ -1,0 +1,1 @@
+"""The right-hand column: the comparison, the verdicts and the parameters."""

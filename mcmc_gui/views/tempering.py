@@ -1,0 +1,136 @@
+"""The Tempering tab: the ladder, its swap rates, and the replicas' paths through the rungs."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout
+
+from mcmc_gui import theme
+from mcmc_gui.child.messages import Frame, Ladder
+from mcmc_gui.text import plain_label, shortened, tooltip
+from mcmc_gui.views.legend import SOLID, Key
+from mcmc_gui.views.page import Page
+from mcmc_gui.views.plot import Plot
+
+PATH_STEPS = 120
+FOLLOWED = 3  # replicas in colour
+MOST_LABELS = 10
+ABOUT = (
+    "The barrier is the sum of the swaps' rejection rates: about twice as many rungs serve best. "
+    "A round trip takes a replica from the reference to the target and back, and each can bring "
+    "a new mode. The evidence is the integral of the density."
+)
+
+
+def _rung_ticks(count: int) -> list[list[tuple[float, str]]]:
+    return [[(rung, str(rung)) for rung in range(1, count + 1, -(-count // MOST_LABELS))]]
+
+
+class Rungs(Plot):
+    title = "Ladder"
+    about = (
+        "Rung 1 has β = 1 and samples the target. The last has β = 0 and samples a plain "
+        "reference. The rungs crowd where the density changes most between the two."
+    )
+    x_label, y_label = "rung", "inverse temperature β"
+
+    def __init__(self) -> None:
+        super().__init__()
+        colour = theme.colour_of("tempering")
+        self.curve, self.points = self.line(pg.mkPen(colour)), self.dots(colour, 9)
+
+    def draw(self, ladder: Ladder) -> None:
+        betas = np.asarray(ladder.findings["ladder"]["betas"])
+        rungs = 1 + np.arange(len(betas))
+        self.curve.setData(rungs, betas, antialias=True)
+        self.points.setData(rungs, betas)
+        self.x_axis.setTicks(_rung_ticks(len(betas)))
+        self.fix((0.5, len(betas) + 0.5), (-0.05, 1.05))
+
+
+class Swaps(Plot):
+    title = "Swap rates"
+    about = (
+        "How often neighbouring rungs exchange their points. Tuning spaces the rungs so that the "
+        "bars are level. One low bar would be a bottleneck for every replica."
+    )
+    x_label, y_label = "between rungs", "share accepted"
+
+    def __init__(self) -> None:
+        super().__init__()
+        colour = theme.colour_of("tempering")
+        self.bars = self.add(pg.BarGraphItem(x=[], height=[], width=0.8, brush=colour, pen=colour))
+
+    def draw(self, ladder: Ladder) -> None:
+        rates = np.nan_to_num(ladder.findings["ladder"]["swap_rates"])
+        self.bars.setOpts(x=1.5 + np.arange(len(rates)), height=rates)
+        self.x_axis.setTicks(_rung_ticks(len(rates) + 1))
+        self.fix((0.5, len(rates) + 1.5), (0, 1))
+
+
+class Paths(Plot):
+    title = "Replicas' paths"
+    about = (
+        "Each line follows one replica of the first chain through its latest swaps. Long runs "
+        "from edge to edge carry fresh draws from the reference down to the target."
+    )
+    x_label, y_label = "steps ago", "rung (1 is the target)"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.others = self.line(pg.mkPen(theme.look.shade))
+        keys = [Key(theme.series(n), SOLID, f"replica {n + 1}") for n in range(FOLLOWED)]
+        self.curves = [self.line(pg.mkPen(key.colour, width=2), 1) for key in keys]
+        self._keys = keys
+        self.box.invertX()
+
+    def draw(self, ladder: Ladder) -> None:
+        rungs = 1.0 + np.argsort(ladder.replicas[-PATH_STEPS:], axis=1).T
+        count, length = rungs.shape
+        ago = np.arange(length)[::-1]
+        for replica, curve in enumerate(self.curves):
+            curve.setData(*((ago, rungs[replica]) if replica < count else ([], [])))
+        rest = np.pad(rungs[FOLLOWED:], [(0, 0), (0, 1)], constant_values=np.nan)
+        self.others.setData(np.tile([*ago, 0], len(rest)), rest.ravel(), connect="finite")
+        others = [Key(theme.look.rule, SOLID, "the others")] * bool(len(rest))
+        self.show_keys([*self._keys[:count], *others])
+        self.y_axis.setTicks(_rung_ticks(count))
+        self.fix((0, PATH_STEPS), (0.7, count + 0.3))
+
+
+class TemperingTab(Page):
+    def __init__(self) -> None:
+        super().__init__()
+        self.facts = plain_label(wrap=True)
+        self.facts.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.facts.setToolTip(tooltip(ABOUT))
+        self.rungs, self.swaps, self.paths = Rungs(), Swaps(), Paths()
+        grid = QGridLayout()
+        grid.addWidget(self.rungs, 0, 0)
+        grid.addWidget(self.swaps, 0, 1)
+        grid.addWidget(self.paths, 1, 0, 1, 2)
+        for row in range(2):
+            grid.setRowStretch(row, 1)
+        self.column.addWidget(self.facts)
+        self.column.addLayout(grid, stretch=1)
+
+    def emptiness(self, frame: Frame) -> str:
+        if frame.ladder:
+            return ""
+        if not frame.is_settled and any(run.method == "tempering" for run in frame.runs.values()):
+            return "Waiting for the ladder…"
+        return "Tick tempering under Methods, then press Run to see its ladder."
+
+    def draw(self, frame: Frame) -> None:
+        assert frame.ladder
+        found = frame.ladder.findings["ladder"]
+        facts = [
+            f"{shortened(frame.ladder.label)}: {len(found['betas'])} rungs",
+            f"barrier {found['barrier']:.2f}".replace("nan", "not yet known"),
+            f"{found['round_trips']:,} round trips",
+        ]
+        if evidence := frame.ladder.findings.get("log_evidence"):
+            facts.append("log evidence {value:.3f} ± {error:.2g}".format(**evidence))
+        self.facts.setText("  ·  ".join(facts))
+        for plot in (self.rungs, self.swaps, self.paths):
+            plot.draw(frame.ladder)
