@@ -107,6 +107,5 @@ class _Conductor(Generic[Result]):
                     break
         except BaseException as error:
             last = error
-        with contextlib.suppress(Exception):
-            self._study.bench.crew.workers.close()
+        self._study.bench.crew.workers.close()
         self._news.put(last)

@@ -15,7 +15,7 @@ from core.diagnostics.verdict import Verdict
 from core.errors import InputError, one_of
 from core.formats.exports import export_runs
 from core.formats.session_file import write_session
-from core.methods.settings import METHODS, TARGET_RATE, Fixed, Method
+from core.methods.settings import METHODS, Fixed, Method
 from core.results import judging, viewing
 from core.results.expectation import expectation, running_mean
 from core.results.record import Estimate, RunRecord
@@ -54,6 +54,9 @@ class Run:
 
     def __getitem__(self, name: str) -> Floats:
         return self.draws[:, :, self.names.index(one_of("parameter", name, self.names))].flatten()
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.names
 
     @property
     def best(self) -> dict[str, float]:
@@ -123,22 +126,10 @@ class Run:
         self, kind: str = "corner", reference: Any = None, parameters: Sequence[str] | None = None
     ) -> "Figure":
         """`"corner"`, `"trace"`, `"acf"` or `"tuning"`, as a matplotlib figure."""
-        from core.figures import Subject, figure
+        from core.figures import figure
+        from core.figures.run_subject import subject_of
 
-        record = self.record
-        subject = Subject(
-            draws=self.draws,
-            names=self.names,
-            labels=record.target.labels,
-            thin=record.thin,
-            warmup_draws=self.warmup_draws if record.steps else None,
-            warmup_thin=record.warmup_thin,
-            history=record.history,
-            warmup_steps=record.warmup_steps,
-            target_rate=record.settings.get("target_rate", TARGET_RATE),
-            title=f"{record.target.title}: {record.method}",
-        )
-        return figure(kind, subject, reference, parameters)
+        return figure(kind, subject_of(self.record), reference, parameters)
 
     def extend(self, draws: int | None = None, ess: float | None = None, **words: Any) -> "Run":
         """A new run with `draws` more draws a chain, or with `ess` in all.

@@ -16,11 +16,12 @@ from core.jobs.setup import Setup
 from core.jobs.workers import Workers
 from core.methods.settings import DEFAULT_METHOD, Method, as_method
 from core.methods.tuner import tuner_for
-from core.targets.coercion import as_target, split_target_words
+from core.targets.coercion import TARGET_WORDS, as_target, split_target_words
 from core.targets.model_file import users_path
 from core.targets.start import checked_start
 
 _PLAN_WORDS = [field.name for field in dataclasses.fields(Plan)]
+_OWN_WORDS = ["start", "workers", "checkpoint", "progress"]
 
 
 def start(
@@ -38,7 +39,7 @@ def start(
     """Begin a run and return at once. Takes what `sample` takes, and a first `pace` or `paused`."""
     target_words, plan_words = split_target_words(words)
     for word in plan_words:
-        one_of("keyword", word, [*_PLAN_WORDS, "start", "workers", "checkpoint", "progress"])
+        one_of("keyword", word, [*_PLAN_WORDS, *_OWN_WORDS, *sorted(TARGET_WORDS)])
     target, method = as_target(target, start, **target_words), as_method(method)
     plan = Plan(**plan_words)
     plan.check_size(target.dim)

@@ -7,16 +7,16 @@ import joblib
 import numpy as np
 
 from core.arrays import Floats
-from core.jobs.workers import Outcome, Workers
+from core.jobs.tasks import Outcome
+from core.jobs.workers import Workers
 from core.kernels.advance import Piece, advance, joined, rows
 from core.kernels.density import Density
 from core.kernels.output import Request
 from core.kernels.state import Chains, Kernel, Tallies
 
-# Short enough for Stop to feel immediate. Handing out work costs about 10 ms, so those are longer.
+# Short enough for Stop to feel immediate. Workers wait for the slowest, so theirs are longer.
 PIECE_SECONDS = 0.08
-SHARED_PIECE_SECONDS = 0.3
-WORTH_SHARING_SECONDS = 0.03
+SHARED_PIECE_SECONDS = 0.25
 # A piece in which the density fails is lost, so pieces grow slowly where that can happen.
 GROWTH = 2
 COMPILED_GROWTH = 16
@@ -63,8 +63,8 @@ class Crew:
         task: Callable[[slice], tuple[Any, ...]],
     ) -> list[Outcome]:
         calls = count * calls_each
-        is_small = calls * self.seconds_per_call < WORTH_SHARING_SECONDS
-        here = self.workers.is_local or is_small or (self.workers.is_threaded and count == 1)
+        is_small = not self.workers.are_worth(calls * self.seconds_per_call)
+        here = is_small or (self.workers.is_threaded and count == 1)
         parts = 1 if here else min(count, self.workers.count)
         cuts = np.linspace(0, count, parts + 1).astype(int)
         tasks = [task(slice(*cuts[index : index + 2])) for index in range(parts)]
@@ -73,10 +73,10 @@ class Crew:
         seconds = sum(outcome.seconds for outcome in outcomes)
         self.seconds_per_call = seconds / calls
         self._seconds += seconds
-        count = self.workers.count
-        span = PIECE_SECONDS if self.workers.is_local else SHARED_PIECE_SECONDS * count
+        busy = min(self.workers.count, self._chains or self.workers.count)
+        span = PIECE_SECONDS if self.workers.is_local else SHARED_PIECE_SECONDS * busy
         most = max((COMPILED_GROWTH if self.workers.is_compiled else GROWTH) * calls, self._calls)
-        self._calls = max(count, min(most, span / max(self.seconds_per_call, 1e-9)))
+        self._calls = max(self.workers.count, min(most, span / max(self.seconds_per_call, 1e-9)))
         return outcomes
 
     def advice(self) -> list[str]:

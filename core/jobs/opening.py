@@ -69,7 +69,7 @@ class Opening:
     ) -> tuple[Tuner, Chains]:
         setup, course = self._setup, self._course
         tuner, points = self._searching.result
-        course.derived = list(max(derived, key=len))
+        course.derived = [*max(derived, key=lambda numbers: len(numbers))]
         if taken := set(course.derived) & set(setup.target.parameters.names):
             raise InputError(f"the derived name {taken.pop()!r} is a parameter's: choose another")
         if setup.start:

@@ -25,10 +25,12 @@ def resumed(record: RunRecord, setup: Setup, crew: Crew, source: str) -> Sampler
             setup, plan=dataclasses.replace(setup.plan, seed=record.plan["seed"])
         )
     target = target_record(setup.target)
-    then = {"method": record.method} | record.settings | record.plan | _space(record.target)
+    then: dict[str, Any] = (
+        {"method": record.method} | record.settings | record.plan | _space(record.target)
+    )
     now = {"method": setup.method.name} | setup.method.plain() | plain_plan(setup) | _space(target)
     for word, value in now.items():
-        if word not in STOP_WORDS and not np.array_equal(value, then.get(word)):
+        if word not in STOP_WORDS and not np.array_equal(value, np.asarray(then.get(word))):
             raise InputError(
                 f"{source} was run with {word} = {_brief(then.get(word))}, not {_brief(value)}: "
                 "give the same to go on with it, or use another file"

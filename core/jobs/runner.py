@@ -1,6 +1,5 @@
 """Runs a sampler in a thread of its own, under the user's control."""
 
-import contextlib
 import threading
 import time
 from dataclasses import replace
@@ -12,7 +11,7 @@ from core.jobs.remarks import assessment
 from core.jobs.sampler import Sampler
 from core.jobs.saving import Saver
 from core.jobs.throttle import Throttle
-from core.jobs.watching import Watcher, moment_of
+from core.jobs.watching import Moment, Watcher, moment_of
 from core.results.record import Plain, RunRecord
 from core.results.snapshot import Snapshot, Status
 from core.results.viewing import index_of
@@ -49,6 +48,10 @@ class Runner:
     @property
     def done(self) -> bool:
         return self._finished.is_set()
+
+    @property
+    def moment(self) -> Moment:
+        return self._moment
 
     def status(self) -> Status:
         if self.done:
@@ -112,8 +115,7 @@ class Runner:
             ending = "stopped" if self._throttle.is_stopped else "failed"
             if ending == "failed":
                 self._error = error
-        with contextlib.suppress(Exception):
-            self._crew.workers.close()
+        self._crew.workers.close()
         self._finish(ending)
 
     def _work(self) -> str:

@@ -15,7 +15,7 @@ class Searching:
         self.result: Any = None
         self._search = search
         self._answers: list[Floats] = []
-        self.wanted = next(search)
+        self._ask(None)
         while len(earlier_levels):
             count = len(self.wanted)
             self.answer(earlier_levels[:count])
@@ -27,7 +27,12 @@ class Searching:
         self.wanted = self.wanted[len(levels) :]
         if len(self.wanted) == 0:
             answers, self._answers = np.concatenate(self._answers), []
-            try:
-                self.wanted = self._search.send(answers)
-            except StopIteration as end:
-                self.result = end.value
+            self._ask(answers)
+
+    def _ask(self, answers: Any) -> None:
+        try:
+            self.wanted: Floats = self._search.send(answers)
+            while len(self.wanted) == 0:
+                self.wanted = self._search.send(np.empty(0))
+        except StopIteration as end:
+            self.result = end.value

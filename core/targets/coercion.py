@@ -8,13 +8,13 @@ from core.errors import InputError
 from core.targets.model_file import load_model
 from core.targets.target import Target, target
 
-_WORDS = set(inspect.signature(Target).parameters) - {"log_density", "start"}
+TARGET_WORDS = set(inspect.signature(Target).parameters) - {"log_density", "start"}
 
 
 def split_target_words(words: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The keywords that belong to `Target`, and the rest."""
-    own = {word: value for word, value in words.items() if word in _WORDS}
-    return own, {word: value for word, value in words.items() if word not in _WORDS}
+    own = {word: value for word, value in words.items() if word in TARGET_WORDS}
+    return own, {word: value for word, value in words.items() if word not in TARGET_WORDS}
 
 
 def as_target(given: Any, start: Any = None, **words: Any) -> Target:

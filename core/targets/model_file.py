@@ -78,7 +78,8 @@ class ModelFile:
 def _visiting(folder: Path) -> Iterator[None]:
     _folders_left.append(Path.cwd())
     try:
-        with contextlib.chdir(folder):
+        # A cluster's worker may lack the folder, which a model that stands alone does not need.
+        with contextlib.chdir(folder) if folder.is_dir() else contextlib.nullcontext():
             yield
     finally:
         _folders_left.pop()

@@ -26,7 +26,7 @@ _STANDARD_FORMS: dict[str, Callable[..., float]] = {
 
 
 def checked_priors(priors: Any) -> dict[str, Any]:
-    if not isinstance(priors or {}, Mapping):
+    if not isinstance(priors, Mapping | None):
         raise InputError(f"priors must be a dict by parameter name, not {type(priors).__name__}")
     for name, prior in (priors or {}).items():
         if not all(hasattr(prior, word) for word in ("dist", "logpdf", "ppf", "support")):

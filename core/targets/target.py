@@ -1,5 +1,6 @@
 """What is sampled: a log density, and all that its author says about its parameters."""
 
+import contextlib
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
@@ -52,7 +53,7 @@ class Target:
             raise InputError(f"log_density must be a function, not {log_density!r:.60}")
         if not isinstance(args, tuple | list):
             raise InputError(f"args must be a tuple, such as (data,), not {type(args).__name__}")
-        if not isinstance(kwargs or {}, Mapping):
+        if not isinstance(kwargs, Mapping | None):
             raise InputError(f"kwargs must be a dict, not {type(kwargs).__name__}")
         self.function, self.args, self.kwargs = log_density, tuple(args), dict(kwargs or {})
         self.named = bool(named)
@@ -60,7 +61,7 @@ class Target:
 
         priors = checked_priors(priors)
         if names is None and (priors or isinstance(start, Mapping)):
-            names = list({**(priors or start), **(fixed or {})})
+            names = list({**(priors or start), **(fixed if isinstance(fixed, Mapping) else {})})
         elif names is None and dim is None and start is not None:
             dim = np.atleast_1d(np.array(start, dtype=object)).shape[-1]
         names = checked_names(names, dim)
@@ -69,7 +70,7 @@ class Target:
         self.parameters = checked_parameters(names, bounds, periodic, fixed, supports)
         self.priors = {name: priors[name] for name in self.names if name in priors}
         self.start = None if start is None else checked_start(start, self.parameters)
-        if not isinstance(labels or {}, Mapping):
+        if not isinstance(labels, Mapping | None):
             raise InputError(f"labels must be a dict by name, not {type(labels).__name__}")
         self.labels = {str(name): str(label) for name, label in (labels or {}).items()}
 
@@ -88,8 +89,13 @@ class Target:
         if np.any((point < self.parameters.lower) | (point > self.parameters.upper)):
             return -np.inf
         log_prior = self.log_prior(point)
-        result = self.bound_function()(point)
+        with self.at_home():
+            result = self.bound_function()(point)
         return log_prior + np.asarray(result[0] if isinstance(result, tuple) else result).item()
+
+    def at_home(self) -> contextlib.AbstractContextManager[None]:
+        """Where the function expects to be called: a model file's own folder."""
+        return self.model_file.at_home() if self.model_file else contextlib.nullcontext()
 
     def bound_function(self) -> Callable[[Floats], Any]:
         """The user's function of the free parameters alone, wrapped no more than it needs."""

@@ -1,0 +1,100 @@
+"""A target packed for other processes, each of which unpacks it once."""
+
+import contextlib
+import inspect
+import os
+import pickle
+import site
+import sys
+import sysconfig
+import threading
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import cloudpickle
+
+from core.errors import DensityError, InputError
+from core.targets.model_file import users_path
+from core.targets.target import Target
+
+KEPT_TARGETS = 4
+
+_unpacked = threading.local()
+_packing = threading.Lock()
+
+
+class Load(NamedTuple):
+    target: Target
+    proposal: Any  # the user's own, if any
+
+
+def packed(load: Load) -> bytes:
+    """With the folder and the import path, which may have changed since the workers began."""
+    try:
+        try:
+            contents = _pickled(load, _users_modules(load))
+        except Exception:  # such as a module that holds a lock or a C library
+            contents = _pickled(load, set())
+    except Exception as error:
+        raise InputError(
+            f"the density cannot be sent to workers ({error}): put it in a model file, "
+            "which each worker loads for itself, or use workers=1"
+        ) from None
+    return pickle.dumps((users_path("."), sys.path, contents))
+
+
+def unpacked(token: str, parcel: bytes | Path) -> Load:
+    """In a worker, whose threads each have a copy of their own."""
+    loads = vars(_unpacked)
+    if token not in loads:
+        folder, import_path, contents = pickle.loads(
+            parcel.read_bytes() if isinstance(parcel, Path) else parcel
+        )
+        sys.path.extend(entry for entry in import_path if entry not in sys.path)
+        try:
+            _enter(folder)
+            loads[token] = folder, pickle.loads(contents)
+        except (ImportError, AttributeError) as error:
+            raise DensityError(
+                f"a worker cannot load the density ({error}): install what it imports there"
+            ) from None
+        for old in list(loads)[:-KEPT_TARGETS]:
+            del loads[old]
+    folder, load = loads[token]
+    if not load.target.model_file:
+        _enter(folder)
+    return load
+
+
+def _enter(folder: Path) -> None:
+    with contextlib.suppress(OSError):  # another machine may lack it
+        os.chdir(folder)
+
+
+def _pickled(load: Load, by_value: set[ModuleType]) -> bytes:
+    with _packing, contextlib.ExitStack() as registered:
+        for module in by_value:
+            if module.__name__ not in cloudpickle.list_registry_pickle_by_value():
+                cloudpickle.register_pickle_by_value(module)
+                registered.callback(cloudpickle.unregister_pickle_by_value, module)
+        return cloudpickle.dumps(load)
+
+
+def _users_modules(load: Load) -> set[ModuleType]:
+    """Sent whole, since a worker's import might fail, or miss an edit or a global set later."""
+    installed = [
+        *site.getsitepackages(),
+        site.getusersitepackages(),
+        sysconfig.get_path("stdlib"),
+        Path(__file__).parents[1],
+    ]
+    functions = [load.target.function, *(vars(load.proposal).values() if load.proposal else ())]
+    modules = (inspect.getmodule(getattr(function, "func", function)) for function in functions)
+    return {
+        module
+        for module in modules
+        if module
+        and (file := getattr(module, "__file__", None))
+        and not any(Path(file).is_relative_to(folder) for folder in installed)
+    }

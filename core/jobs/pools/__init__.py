@@ -1,0 +1,33 @@
+"""Places where tasks run, chosen by joblib's active backend.
+
+Tasks are submitted directly, since `joblib.Parallel` looks for results only every 10 ms.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+from joblib.parallel import LokyBackend
+
+from core.jobs.pools.backend import BackendPool
+from core.jobs.pools.cluster import ClusterPool
+from core.jobs.pools.processes import ProcessPool
+
+
+class Pool(Protocol):
+    least_seconds: float  # less work than this is not worth handing out
+
+    def share(self, parcel: bytes) -> Any:
+        """An argument that reaches a task as these bytes, or as the path of a file of them."""
+
+    def map(self, function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]: ...
+
+    def close(self) -> None:
+        """Give up any tasks in hand. Another thread may call this."""
+
+
+def pool_for(backend: Any, count: int) -> Pool:
+    if isinstance(backend, LokyBackend):
+        return ProcessPool(count, backend.inner_max_num_threads)
+    if type(backend).__name__ == "DaskDistributedBackend":  # to import it would load Dask
+        return ClusterPool(backend.client, backend.submit_kwargs)
+    return BackendPool(backend, count)
