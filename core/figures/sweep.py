@@ -15,7 +15,7 @@ from core.figures.page import (
     INK,
     LABEL_SIZE,
     PAGE_WIDTH,
-    legend_below,
+    SMALL_SIZE,
     line_style,
     new_page,
     stacked_axes,
@@ -64,7 +64,7 @@ def sweep_figure(sweeps: Sequence[SweepRecord]) -> Figure:
         times.set_yscale("log")
     else:
         times.set_ylim(0, None)
-    legend_below(page, handles)
+    jumps.legend(handles=handles, loc="upper right", frameon=False, fontsize=SMALL_SIZE)
     return page
 
 

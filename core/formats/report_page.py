@@ -25,7 +25,8 @@ table { border-collapse: collapse; margin: .8rem 0; font-size: .9rem;
         font-variant-numeric: tabular-nums }
 th, td { padding: .2rem .6rem; text-align: right; border-bottom: 1px solid #e4e4e4 }
 td { white-space: nowrap }
-th:first-child, .facts td { text-align: left; white-space: normal }
+th:first-child, td:first-child { text-align: left }
+.facts td { text-align: left; white-space: normal }
 .facts th { font-weight: normal; color: #555 }
 .verdict { padding: .1rem 1rem; margin: 1rem 0; border-left: 6px solid #d55e00;
            background: #fdf0e6 }

@@ -12,14 +12,13 @@ from core.results.record import Estimate
 from core.results.store import DrawStore
 from core.studies.bench import Bench, Work
 from core.studies.origins import Origins
+from core.studies.pooling import LEAST_IACTS, pooled_iact
 from core.tuning.scale import with_walk_scale
 
 # Each chain's steps are cut into this many batches, whose scatter gives the error bars.
 BATCHES = 32
 # The IACT of a scale comes from about this many numbers, or from this many draws a chain.
 KEPT_NUMBERS, LEAST_DRAWS = 100_000, 200
-# Chains that start in the target can show an IACT of up to this share of their length.
-LONGEST_IACT = 0.2
 
 
 class Reading(NamedTuple):
@@ -83,11 +82,11 @@ def _mean_iact(store: DrawStore, chains: np.ndarray, dim: int) -> Estimate:
     """Averaged over parameters, since the largest of many noisy estimates is biased."""
 
     def of(rows: np.ndarray) -> float:
-        values, means = store.values[rows, :, :dim], store.block_means[rows, :, :dim]
-        return float(DrawStore(values, means, store.thin, store.steps).iact().mean())
+        values, means = store.values[rows, :, :dim], store.means[rows, :, :dim]
+        return float(pooled_iact(values, means, store.thin).mean())
 
     pooled = of(chains)
-    if not pooled < LONGEST_IACT * store.steps:
+    if not LEAST_IACTS * pooled < store.steps:
         return Estimate(np.nan, np.nan)
     alone = np.array([of(row) for row in chains[:, None]])
     return Estimate(pooled, float(pooled * alone.std(ddof=1) / alone.mean() / np.sqrt(len(alone))))

@@ -1,5 +1,6 @@
 """The best scale, from a smooth fit. The highest of many noisy points would be too high."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -96,7 +97,10 @@ def _fitted(near: list[Reading]) -> tuple[Best, Curve, bool]:
         acceptance_error=float(np.hypot(rates[tops].std(), rate_error)),
         esjd_error=float(esjd[top] * np.log(refits.max(axis=1)).std()),
     )
-    return best, Curve(rates[::-1], esjd[::-1]), 0 < top < FINE_POINTS - 1
+    is_bracketed = 0 < top < FINE_POINTS - 1
+    if not is_bracketed:
+        best = replace(best, scale_error=np.nan, acceptance_error=np.nan)
+    return best, Curve(rates[::-1], esjd[::-1]), is_bracketed
 
 
 def _given_away(readings: list[Reading], fit: Curve, best: float) -> float:

@@ -17,6 +17,7 @@ from core.results.replicates import ReplicatesRecord
 from core.results.store import DrawStore
 from core.studies.bench import Bench, Stretch, Work
 from core.studies.origins import find_origins
+from core.studies.pooling import LEAST_IACTS, pooled_iact
 from core.targets.start import Start
 from core.targets.target import Target
 
@@ -28,8 +29,6 @@ LEAST_LOTS = 10
 WARMUP_SHARE = 0.25
 # The warm-up run need not give every chain a start of its own, since they are forgotten.
 WARMUP_ESS = 1000
-# τ·Var/N is too large by about τ/2N, which is 5% for a chain of this many IACTs.
-LEAST_IACTS = 10
 
 
 @dataclass
@@ -89,7 +88,8 @@ class Replicating:
             store = _together([store for _, store in lots])
             with np.errstate(all="ignore"):
                 mean, observed = means.mean(axis=0), means.var(axis=0, ddof=1)
-                variance, iact = store.values.var(axis=(0, 1), ddof=1), store.iact()
+                variance = store.values.var(axis=(0, 1), ddof=1)
+                iact = pooled_iact(store.values, store.means, store.thin)
         if family:
             exact = np.array([family.mean(index) for index in range(family.dim)])
         return ReplicatesRecord(
@@ -119,7 +119,7 @@ class Replicating:
         if count > 1 and is_slow.any():
             doubts.append(
                 f"For {listed(np.array(self.target.names)[is_slow])} a chain is shorter than "
-                f"{LEAST_IACTS} IACTs, which is too short for τ·Var/N to hold: take more draws."
+                f"{LEAST_IACTS} IACTs, so τ and the normal shape are rough: take more draws."
             )
         return doubts
 

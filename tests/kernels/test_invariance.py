@@ -49,9 +49,8 @@ OPEN_SPACES = ["plain", "angle cut open"]
 def learned(move, case, space):
     rng = np.random.default_rng(3)
     points = to_points(space, case.draw(2000, rng))
-    return only(
-        move, space, marginals=rough_marginals(points, rng), mixture=rough_mixture(points, rng)
-    )
+    marginals, mixture = rough_marginals(points, rng), rough_mixture(points, rng)
+    return only(move, space, marginals=marginals, mixture=mixture, reference_share=0.3)
 
 
 @pytest.mark.parametrize("shape", SYMMETRIC)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from core.kernels.density import Density
+from core.kernels.mixture import weigh
 from core.kernels.space import to_values, unbounded_space
 from core.kernels.state import MOVES, REJECTION, ROUND_TRIPS, SWAPS, with_rungs
 from tests.kernels.harness import (
@@ -15,16 +16,18 @@ from tests.kernels.harness import (
     only,
     stepped,
 )
-from tests.kernels.proposals import rough_marginals
+from tests.kernels.proposals import rough_marginals, rough_mixture
 
 BETAS = np.array([1.0, 0.45, 0.12, 0.0])
 CELLS = 200_000
 
 
-def log_reference(tables, y):
+def log_reference(kernel, y):
+    tables, share = kernel.marginals, kernel.reference_share
     t = (y - tables.centres[0]) / tables.widths[0]
     bins = ((1 + t / (1 + np.abs(t))) / 2 * tables.log_heights.shape[1]).astype(int)
-    return tables.log_heights[0, bins] - 2 * np.log1p(np.abs(t))
+    tabled = np.exp(tables.log_heights[0, bins]) / (1 + np.abs(t)) ** 2
+    return np.log((1 - share) * tabled + share * np.exp(weigh(kernel.mixture, y[:, None])[0]))
 
 
 def exact_rungs(density, kernel, count, rng):
@@ -38,16 +41,16 @@ def exact_rungs(density, kernel, count, rng):
     values, log_jacobians = to_values(kernel.space, place(v)[:, None])
     inside, log_target = log_jacobians > -np.inf, np.full(CELLS, -1e300)
     log_target[inside] = density.evaluate(values[inside])[0] + log_jacobians[inside]
-    rungs = []
+    rungs, reference = [], log_reference(kernel, place(v))
     for beta in BETAS:
-        levels = beta * log_target + (1 - beta) * log_reference(tables, place(v))
+        levels = beta * log_target + (1 - beta) * reference
         chances = np.exp(levels) / (1 - np.abs(v)) ** 2
         cells = rng.choice(v, count, p=chances / chances.sum())
         rungs.append(place(cells + rng.uniform(-1, 1, count) / CELLS))
     return np.column_stack(rungs)
 
 
-def check_ladder(case, betas):
+def check_ladder(case, betas, share=0.0):
     rng, density = np.random.default_rng(4), Density(case.target, [])
     space = unbounded_space(case.target.parameters)
     walk, marginal, reference = (
@@ -58,6 +61,8 @@ def check_ladder(case, betas):
         chances=np.array([walk, (walk + marginal) / 2, walk, reference]),
         factors=np.ones((len(betas), 1, 1)),
         marginals=rough_marginals(rng.normal(1, 3, (100, 1)), rng),
+        mixture=rough_mixture(rng.normal(0, 2, (100, 1)), rng),
+        reference_share=share,
         bridge_levels=np.zeros(len(betas)),
     )
     before = exact_rungs(density, kernel, CHAINS, rng)
@@ -80,9 +85,9 @@ def check_ladder(case, betas):
     assert_same_distribution(after.points[:, :, 0], exact_rungs(density, kernel, FRESH, rng))
 
 
-@pytest.mark.parametrize("case", [builtin("carpet", 1), builtin("gamma", 1)], ids=["modes", "log"])
-def test_a_ladder_with_swaps_is_invariant(case):
-    check_ladder(case, BETAS)
+@pytest.mark.parametrize(("name", "share"), [("carpet", 0.0), ("carpet", 0.4), ("gamma", 0.4)])
+def test_a_ladder_with_swaps_is_invariant(name, share):
+    check_ladder(builtin(name, 1), BETAS, share)
 
 
 def test_control_a_ladder_at_other_temperatures():
