@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from core.arrays import Floats
-from core.diagnostics.autocorrelation import iact
 from core.kernels.advance import joined
+from core.kernels.mixture import weigh
 from core.kernels.output import Trail
 from core.kernels.space import LOG_ABOVE
 from core.kernels.state import (
@@ -26,8 +26,16 @@ from core.methods.tuner import Assessment, Outset, Round, Seen, Tuner
 from core.tuning.climb import Peak
 from core.tuning.covariance import covariance_of, matching_scale, stretches
 from core.tuning.lesson import lesson_from
-from core.tuning.mix import chances_from, move_scores, steps_per_draw
+from core.tuning.mix import (
+    PERFECT,
+    chances_from,
+    least_ess,
+    measured_slowness,
+    move_scores,
+    steps_per_draw,
+)
 from core.tuning.modes import laplace_parts, mode_report
+from core.tuning.necks import down_the_necks, neck_doubts, unexplored_necks
 from core.tuning.part import Part, as_mixture
 from core.tuning.peaks import first_points, found_peaks, weighty
 from core.tuning.probe import Probe, Search
@@ -45,8 +53,16 @@ from core.tuning.tables import tabulated
 CRANK_RATE = 0.35
 # Each round adds this share to the warm-up so far.
 GROWTH = 0.6
-# The warm-up goes on until it has cost this share of what an ESS of 1,000 would cost now.
-THRIFT = 0.5
+KEPT_ROUNDS = 5
+# The warm-up goes on until it has cost this share of what a perfect proposal would still save.
+THRIFT = 0.6
+# A fit with residuals this small needs no further round to prove it.
+NEAR_PERFECT = 0.26
+# With several peaks or a neck, there is more to find than the speed so far shows.
+LEAST_CALLS_PER_DIM = 150
+# The least shares of the walk, independent draws, Crank-Nicolson and leaps.
+FLOORS, EXPLORING_FLOORS = (0.025, 0.03, 0.025, 0.02), (0.08, 0.15, 0.12, 0.04)
+DEFENCE = 0.2
 USUAL_ESS = 1000
 MOST_WARMUP_CALLS, MOST_CALLS_PER_DIM = 200_000, 10_000
 MOST_RETURNS = 4
@@ -57,9 +73,12 @@ class AutoTuner(Tuner):
     peaks: list[Peak]
     parts: list[Part]
     looked_around: bool
+    scores: Floats  # of each move, in the last round
     trails: list[Trail] = field(default_factory=list)  # of the latest rounds
     slowness: float = np.inf  # evaluations for each effective draw, when last measured
     kept_steps: int = 0
+    kept_rounds: int = 0  # how many of the trails are from sampling
+    may_return: bool = True
     returns: int = 0
 
     @classmethod
@@ -69,18 +88,18 @@ class AutoTuner(Tuner):
         points = yield from first_points(Probe(space), weighty(peaks), count, rng)
         parts = laplace_parts(peaks)
         kernel = walk_kernel(space, parts[0].factor)
-        kernel.target_rates[[WALK, CRANK]] = TARGET_RATE, CRANK_RATE
+        scores = np.zeros(len(MOVES))
+        scores[[WALK, INDEPENDENT, CRANK]] = 0.3, 1, 0.6
         tuner = cls(
-            kernel=kernel._replace(mixture=as_mixture(parts), marginals=tabulated(peaks, None, 1)),
+            kernel=kernel._replace(marginals=tabulated(peaks, None, 1)),
             names=target.names,
             chain_count=count,
             peaks=peaks,
             parts=parts,
             looked_around=method.search,
+            scores=scores,
         )
-        scores = np.zeros(len(MOVES))
-        scores[[WALK, INDEPENDENT, CRANK]] = 0.5, 1, 0.8
-        tuner._mix(scores, is_exploring=True)
+        tuner._arm(is_exploring=True)
         return tuner, points
 
     def equip(self, chains: Chains) -> Chains:
@@ -106,56 +125,89 @@ class AutoTuner(Tuner):
         if self.hopeless or seen.trail.notes.shape[1] < 4:
             self.settled = bool(self.hopeless)
             return chains
-        self.trails = [*self.trails[-4:], seen.trail]
-        scores = move_scores(seen.trail)
-        old = self.kernel.factors[0]
-        self._refit(scores)
-        self._mix(scores, is_exploring=False)
-        self.slowness = max(steps_per_draw(scores, self.kernel.chances[0]), self._measured(seen))
+        self.trails = [*self.trails[1 - KEPT_ROUNDS :], seen.trail]
+        self.scores, old = move_scores(seen.trail), self.kernel.factors[0]
+        # Jumps promise too much where chains stick now and then.
+        excess = measured_slowness(seen.trail, seen.stride) / self._promised_slowness()
+        is_blind = bool(self._unexplored_necks(seen.trail))
+        self._refit()
+        has_neck = any(part.necks.any() for part in self.parts)
+        if len(self.peaks) == 1 and not has_neck and self.parts[0].misfit < NEAR_PERFECT:
+            self.scores[INDEPENDENT], excess = max(self.scores.max(), 0.9 * PERFECT), 1
+        self._arm(is_exploring=False)
+        self.slowness = self._promised_slowness() * max(1, excess)
+
         spent = self.warmup_steps * self.chain_count
-        is_overdue = spent > MOST_WARMUP_CALLS + MOST_CALLS_PER_DIM * self.dim
-        self.settled = is_overdue or (
-            spent > THRIFT * USUAL_ESS * self.slowness and len(self.trails) > 1
-        )
-        if not self.settled and left:
-            self._mix(scores, is_exploring=True)
+        least = LEAST_CALLS_PER_DIM * self.dim * (has_neck or len(self.peaks) > 1)
+        is_enough = spent > max(least, THRIFT * USUAL_ESS * (self.slowness - 1)) and not is_blind
+        self.settled = is_enough or spent > MOST_WARMUP_CALLS + MOST_CALLS_PER_DIM * self.dim
+        self._arm(is_exploring=True)
         chains = restarted(chains, self.kernel, seen.tallies, most=10)
         change = matching_scale(stretches(old, self.kernel.factors[0]))
         return with_walk_scale(chains, chains.scales[:, :, WALK] * change)
 
-    def _measured(self, seen: Seen) -> float:
-        stride = seen.stride
-        times = np.nan_to_num(iact(seen.trail.points[:, :, 0]), nan=seen.trail.notes.shape[1])
-        return float(np.quantile(times, 0.75) * stride) if np.quantile(times, 0.75) > 2 else 1.0
+    def _promised_slowness(self) -> float:
+        return steps_per_draw(self.scores, self.kernel.chances[0])
 
-    def _refit(self, scores: Floats) -> None:
+    def _unexplored_necks(self, trail: Trail) -> list[int]:
+        return unexplored_necks(trail, lambda points: weigh(as_mixture(self.parts), points)[0])
+
+    def _refit(self) -> None:
         first_trusted = max(len(self.trails) - 3, min(1, len(self.trails) - 1))
         draws = joined(self.trails[first_trusted:], axis=1).points.reshape(-1, self.dim)
         lesson = lesson_from(self.trails, first_trusted, self._most_rows)
         self.parts = refitted(self.parts, lesson, draws, self.kernel.space.kinds == LOG_ABOVE)
         factor = max(self.parts, key=lambda part: part.weight).factor
-        self.kernel = self.kernel._replace(
-            mixture=as_mixture(self.parts),
-            factors=factor[None].copy(),
-            marginals=tabulated(self.peaks, draws, 0.2),
-        )
+        self.kernel = self.kernel._replace(factors=factor[None].copy())
+        if self._may_be_separable:
+            self.kernel = self.kernel._replace(marginals=tabulated(self.peaks, draws, DEFENCE))
 
-    def _mix(self, scores: Floats, is_exploring: bool) -> None:
-        floors = np.zeros(len(MOVES))
-        floors[[WALK, INDEPENDENT, CRANK, LEAP]] = (
-            (0.08, 0.15, 0.12, 0.04) if is_exploring else (0.025, 0.03, 0.025, 0.02)
+    @property
+    def _may_be_separable(self) -> bool:
+        """Whether coordinates may have modes of their own, which tables of marginals can serve."""
+        return len(self.peaks) > 1 or (self.slowness > 20 and len(self.trails) > 2)
+
+    def _arm(self, is_exploring: bool) -> None:
+        """Set the kernel's moves. The warm-up gives more to those that find what is not known."""
+        floors, rates = np.zeros((2, len(MOVES)))
+        floors[[WALK, INDEPENDENT, CRANK, LEAP]] = EXPLORING_FLOORS if is_exploring else FLOORS
+        if self._may_be_separable:
+            floors[[MARGINAL, REFERENCE]] = (0.12 if len(self.peaks) > 1 else 0.03), 0.02
+        rates[[WALK, CRANK]] = TARGET_RATE, CRANK_RATE
+        copies = down_the_necks(self.parts, 0.35 if is_exploring else 0.12)
+        self.kernel = self.kernel._replace(
+            chances=chances_from(self.scores, floors)[None],
+            mixture=as_mixture([*self.parts, *copies]),
+            target_rates=rates,
         )
-        if len(self.peaks) > 1:
-            floors[[MARGINAL, REFERENCE]] = 0.15, 0.03
-        self.kernel = self.kernel._replace(chances=chances_from(scores, floors)[None])
 
     def freeze(self, chains: Chains, seen: Seen) -> Chains:
-        self.kernel, self.kept_steps = frozen(self.kernel), 0
+        self._arm(is_exploring=False)
+        self.kernel, self.kept_rounds, self.kept_steps = frozen(self.kernel), 0, 0
         typical = np.exp(np.log(chains.scales).mean(axis=0))
         return chains._replace(scales=np.tile(typical, (self.chain_count, 1, 1)))
 
     def review(self, seen: Seen, may_return: bool) -> None:
-        pass
+        """Go back to warm-up if the frozen kernel has met something that it cannot cope with."""
+        self.trails = [*self.trails[1 - KEPT_ROUNDS :], seen.trail]
+        self.kept_rounds = min(self.kept_rounds + 1, KEPT_ROUNDS)
+        self.kept_steps += seen.trail.notes.shape[1] * seen.stride
+        self.may_return = may_return
+        if not may_return or self.returns == MOST_RETURNS:
+            return
+        kept = self.kept_steps * self.chain_count
+        still_to_pay = USUAL_ESS * kept / max(least_ess(seen.draws), 1) - kept
+        is_slow = still_to_pay + kept > 2 * USUAL_ESS * self.slowness
+        is_early = self.warmup_steps * self.chain_count + kept < still_to_pay
+        if (is_slow and is_early) or self._unexplored_necks(self._kept_trail(None)):
+            self.settled, self.returns = False, self.returns + 1
+            self.warmup_steps += self.kept_steps
+            self._refit()
+            self._arm(is_exploring=True)
+
+    def _kept_trail(self, latest: Trail | None) -> Trail:
+        earlier = self.trails[len(self.trails) - self.kept_rounds :]
+        return joined([*earlier, latest] if latest else earlier, axis=1)
 
     def assess(self, chains: Chains, seen: Seen) -> Assessment:
         modes, notes, doubts = mode_report(self.kernel.space, self.peaks, seen.draws, self.names)
@@ -166,6 +218,10 @@ class AutoTuner(Tuner):
             MOVES[move]: {"share": float(shares[move]), "acceptance_rate": float(rates[move])}
             for move in np.flatnonzero(shares)
         }
+        if self.settled:
+            necks = self._unexplored_necks(self._kept_trail(seen.trail))
+            said.doubts += neck_doubts(necks, self.names)
+            said.wants_more = bool(necks) and self.returns < MOST_RETURNS and self.may_return
         if not self.looked_around:
             said.notes.append("No search was made for other modes, as search=False asked.")
         return said

@@ -9,15 +9,17 @@ from core.arrays import Floats
 from core.kernels.space import SAME
 from core.tuning.covariance import widths_of
 from core.tuning.probe import Probe, Search
-from core.tuning.slopes import curvature_axes, measured_slopes
+from core.tuning.slopes import SPAN, curvature_axes, measured_slopes
 
 MOST_ITERATIONS = 150
-# A climb is at the top when its next step promises less than this gain in log density.
-AT_THE_TOP = 0.02
+# A climb is at the top when its next step promises less than this gain in log density, for each
+# unit of its differences' span.
+AT_THE_TOP = 0.07
 # In a funnel the top is far from the mass. A climb ends once it has lost this much evidence.
 OVERSHOOT = 6.0
-# One step multiplies a parameter on a log scale by at most e³, so solvers see nothing wild.
-LONGEST_LOG_STEP = 3.0
+# Steps on a log scale begin short, so as not to leap out of the start's basin, and never
+# multiply a parameter by more than e³, so that solvers see nothing wild.
+FIRST_LOG_STEP, LONGEST_LOG_STEP = 0.4, 3.0
 # Up to this dimension the full curvature is always worth its d²/2 evaluations.
 CHEAP_CURVATURE_DIM = 40
 MOST_CURVATURE_DIM = 300
@@ -44,15 +46,21 @@ Verdict = Callable[[list[float], Floats], Search[bool]]
 
 
 def climb(
-    probe: Probe, point: Floats, level: float, axes: Floats, is_pointless: Verdict | None = None
+    probe: Probe,
+    point: Floats,
+    level: float,
+    axes: Floats,
+    is_pointless: Verdict | None = None,
+    span: float = SPAN,
 ) -> Search[Peak | None]:
     """The fit along the way that has the most evidence, as in Pathfinder (Zhang et al. 2022)."""
     best, best_evidence, levels = None, -np.inf, [level]
     step = earlier_gradient = np.zeros(len(axes))
+    tolerance, log_step = AT_THE_TOP * span, FIRST_LOG_STEP
     for _ in range(MOST_ITERATIONS):
         if is_pointless and (yield from is_pointless(levels, point)):
             return None
-        stretch, gradient = yield from measured_slopes(probe, point, level, axes)
+        stretch, gradient = yield from measured_slopes(probe, point, level, axes, span)
         axes = stretch[:, None] * axes
         here = Peak(point, level, axes, is_top=True)
         if not (evidence := here.evidence) < best_evidence:
@@ -61,10 +69,16 @@ def climb(
             return Peak(best.centre, best.level, best.axes, is_top=False)
         axes, gradient = _bfgs(axes, gradient, step / stretch, earlier_gradient * stretch)
         promise = 0.5 * gradient @ gradient
-        has_stalled = len(levels) > 4 and level - levels[-4] < 10 * AT_THE_TOP
-        if not promise > AT_THE_TOP or has_stalled:
+        has_stalled = len(levels) > 4 and level - levels[-4] < 10 * tolerance
+        if not promise > tolerance or has_stalled:
             return here
-        share, higher = yield from _line_search(probe, point, level, gradient @ axes, 2 * promise)
+        direction = gradient @ axes
+        longest = log_step / np.abs(direction[probe.space.kinds != SAME]).max(initial=1e-300)
+        share, higher = yield from _line_search(
+            probe, point, level, direction, 2 * promise, longest
+        )
+        if share == longest:
+            log_step = min(1.7 * log_step, LONGEST_LOG_STEP)
         if share == 0:
             return here
         step, earlier_gradient = share * gradient, gradient
@@ -90,11 +104,9 @@ def _bfgs(axes: Floats, gradient: Floats, step: Floats, earlier: Floats) -> tupl
 
 
 def _line_search(
-    probe: Probe, point: Floats, level: float, direction: Floats, slope: float
+    probe: Probe, point: Floats, level: float, direction: Floats, slope: float, longest: float
 ) -> Search[tuple[float, float]]:
     """A share of the direction near the best, and the level there. 0 if none goes up."""
-    reach = np.abs(direction[probe.space.kinds != SAME]).max(initial=1e-300)
-    longest = LONGEST_LOG_STEP / reach
     share, best, best_level = min(1.0, longest), 0.0, level
     for _ in range(16):
         reached = yield from probe.level(point + share * direction)

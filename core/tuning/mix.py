@@ -3,6 +3,8 @@
 import numpy as np
 
 from core.arrays import Floats
+from core.diagnostics.autocorrelation import iact
+from core.diagnostics.convergence import convergence
 from core.kernels.output import CHANCE, MOVE, Trail
 from core.kernels.state import MOVES
 
@@ -37,3 +39,15 @@ def chances_from(scores: Floats, floors: Floats) -> Floats:
 def steps_per_draw(scores: Floats, chances: Floats) -> float:
     """The IACT of a first-order chain with these jumps."""
     return max(1.0, 2 * PERFECT / max(scores @ chances, 1e-9) - 1)
+
+
+def measured_slowness(trail: Trail, stride: int) -> float:
+    """The IACT of the slower coordinates. 1 if the trail is too short or too thin to show it."""
+    times = np.nan_to_num(iact(trail.points[:, :, 0]), nan=trail.notes.shape[1])
+    slower = float(np.quantile(times, 0.75))
+    return slower * stride if slower > 2 else 1.0
+
+
+def least_ess(draws: Floats) -> float:
+    state = convergence(draws[:, :: 1 + draws.shape[1] // 2000])
+    return float(np.nan_to_num(np.minimum(state.ess_bulk, 2.5 * state.ess_tail), nan=1).min())

@@ -29,6 +29,7 @@ class Part:
     necks: Ints  # the direction of each coordinate's neck, or 0
     factor: Floats  # of the draws' covariance, in the target's own order
     weight: float = 1.0
+    misfit: float = np.inf  # the spread of log π − log q where it was fitted
     skirt: float = LEAST_SKIRT
     skirt_width: float = FIRST_SKIRT_WIDTH
 

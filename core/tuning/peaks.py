@@ -1,26 +1,30 @@
 """Looks for the target's peaks, since chains that all start on one would agree and be wrong."""
 
 from collections.abc import Iterator
-from itertools import combinations, islice
+from itertools import islice
 
 import numpy as np
 
 from core.arrays import Floats
-from core.kernels.space import SAME, Space, to_values, unbounded_space
+from core.kernels.space import Space, to_values, unbounded_space
 from core.targets.target import Target
 from core.tuning.climb import Peak, climb, refined
-from core.tuning.covariance import factor_from_cloud, square, whitened, widths_of
+from core.tuning.covariance import factor_from_cloud, square, whitened
+from core.tuning.far_starts import along_lines, far_starts
 from core.tuning.probe import Probe, Search, together
-from core.tuning.start import finite_starts, off_the_bounds, random_points
+from core.tuning.start import finite_starts, off_the_bounds
 
 MOST_PEAKS = 8
-# Climbs go side by side in waves. The search ends with the first wave that finds nothing new.
+# Climbs go side by side in waves. The search ends with the first wave that finds nothing new,
+# unless some found lesser tops: then it goes on for this many evaluations.
+RUGGED_PATIENCE = 2000
 WAVE = 6
 MOST_WAVES = 6
 # Laplace's estimate of a peak's log mass is seldom off by this much.
 NEGLIGIBLE = 12.0
 # Two tops are one unless the way between them dips by this much.
 DIP = 0.3
+FINE_SPAN = 0.003
 
 
 def found_peaks(
@@ -38,24 +42,66 @@ def found_peaks(
         first, peak = yield from _first_climb(Probe(space), np.concatenate([top, values]), None)
     probe = Probe(space)
     peaks = [(yield from refined(probe, peak, rng))]
-
-    starts = _far_starts(target, space, first, peaks, start, rng)
-    lines: list[Floats] = []
-    for _ in range(MOST_WAVES if look_around else 0):
-        points = np.array([*lines[: 2 * WAVE], *islice(starts, WAVE)])
-        known = list(peaks)
-        for top in (yield from together([_new_top(probe, point, known, rng) for point in points])):
-            if top and (yield from _is_new(probe, top, peaks)):
-                peaks.append((yield from refined(probe, top, rng)))
-        peaks.sort(key=lambda peak: -peak.evidence)
-        # Where every coordinate has its own modes, any one peak is light beside the best.
-        peaks[:] = [p for p in peaks if p.evidence > peaks[0].evidence - NEGLIGIBLE - target.dim]
-        peaks[1:] = [peak for peak in peaks[1:] if peak.is_top]
-        fresh = [peak for peak in peaks if not any(peak is old for old in known)]
-        if not fresh or len(peaks) > MOST_PEAKS:
-            break
-        lines = _along_lines(weighty(peaks), fresh)
+    if look_around:
+        yield from _look_around(
+            probe, peaks, far_starts(target, space, first, peaks, start, rng), rng
+        )
     return space, peaks
+
+
+def _look_around(
+    probe: Probe, peaks: list[Peak], starts: Iterator[Floats], rng: np.random.Generator
+) -> Search[None]:
+    """Climb from afar, and keep `peaks` up to date."""
+    lines: list[Floats] = []
+    spent_at_news, is_rugged = probe.spent, False
+    for _ in range(MOST_WAVES):
+        points, known = [*lines[: 2 * WAVE], *islice(starts, WAVE)], list(peaks)
+        for top in (yield from together([_new_top(probe, point, known, rng) for point in points])):
+            if top and (yield from _is_apart(probe, top, peaks)):
+                is_rugged |= top.is_top
+                peaks[:] = _contenders([*peaks, top])
+        if len(peaks) > 1 and not all(_is_among(peak, known) for peak in peaks):
+            count = len(peaks)
+            peaks[:] = yield from _distinct(probe, peaks)
+            if len(peaks) == 1 < count - 1:  # they all lay along one bent ridge
+                peaks[0] = yield from refined(probe, peaks[0], rng)
+                return
+        fresh = []
+        for index, peak in enumerate(peaks):
+            if not _is_among(peak, known):
+                is_many = len(peaks) > MOST_PEAKS
+                peaks[index] = peak if is_many else (yield from refined(probe, peak, rng))
+                fresh.append(peaks[index])
+        peaks[:] = _contenders(peaks)
+        spent_at_news = probe.spent if fresh else spent_at_news
+        may_hide_more = is_rugged and probe.spent - spent_at_news < RUGGED_PATIENCE
+        if len(peaks) > MOST_PEAKS or not (fresh or may_hide_more):
+            return
+        lines = along_lines(weighty(peaks), fresh)
+
+
+def _contenders(peaks: list[Peak]) -> list[Peak]:
+    """Where each coordinate has its own modes, any one peak is light beside the best."""
+    best, *rest = sorted(peaks, key=lambda peak: -peak.evidence)
+    least = best.evidence - NEGLIGIBLE - len(best.axes)
+    return [best, *(peak for peak in rest if peak.is_top and peak.evidence > least)]
+
+
+def _is_among(peak: Peak, peaks: list[Peak]) -> bool:
+    return any(peak is other for other in peaks)
+
+
+def _distinct(probe: Probe, peaks: list[Peak]) -> Search[list[Peak]]:
+    """Wide differences stall all along a thin, bent ridge. Fine ones follow it to its one top."""
+    climbs = [climb(probe, peak.centre, peak.level, peak.axes, span=FINE_SPAN) for peak in peaks]
+    kept: list[Peak] = []
+    for peak, top in zip(peaks, (yield from together(climbs)), strict=True):
+        has_moved = top and np.sum(whitened(top.centre - peak.centre, peak.axes) ** 2) > 1
+        peak = top if top and has_moved else peak
+        if (yield from _is_apart(probe, peak, kept)):
+            kept.append(peak)
+    return _contenders(kept)
 
 
 def weighty(peaks: list[Peak]) -> list[Peak]:
@@ -72,41 +118,6 @@ def _first_climb(probe: Probe, values: Floats, start: Floats | None) -> Search[t
     axes = np.diag(0.1 * np.maximum(np.abs(point), 1e-3)) if guess is None else square(guess)
     peak = (yield from climb(probe, point, level, axes)) if level > -np.inf else None
     return point, peak or Peak(point, level, axes, is_top=False)
-
-
-def _far_starts(
-    target: Target,
-    space: Space,
-    first: Floats,
-    peaks: list[Peak],
-    start: Floats | None,
-    rng: np.random.Generator,
-) -> Iterator[Floats]:
-    """Mirror images, which find flipped signs and swapped labels, then points at several widths."""
-    yield -first
-    yield _mirrored(space, peaks[0].centre)
-    if start is not None and len(start) > 1:
-        yield from off_the_bounds(space, start[rng.permutation(len(start))[:2]])
-    while True:
-        for width in (6, 20):
-            yield random_points(target, space, 1, rng)[0]
-            best = peaks[0]
-            reach = width * widths_of(best.axes) * rng.standard_normal(target.dim)
-            yield best.centre + np.where(space.kinds == SAME, reach, np.clip(reach, -3, 3))
-
-
-def _mirrored(space: Space, point: Floats) -> Floats:
-    """Signs and shares are flipped. A positive parameter stays as it is."""
-    return np.where(np.isfinite(space.lower) == np.isfinite(space.upper), -point, point)
-
-
-def _along_lines(peaks: list[Peak], fresh: list[Peak]) -> list[Floats]:
-    """Aliases and repeats lie in rows, so look between two peaks and beyond each."""
-    points = []
-    for one, other in combinations(peaks, 2):
-        if any(one is peak or other is peak for peak in fresh):
-            points += [one.centre + k * (other.centre - one.centre) for k in (-1, 0.5, 2)]
-    return points
 
 
 def _new_top(
@@ -142,14 +153,11 @@ def _dips(probe: Probe, point: Floats, level: float, peak: Peak) -> Search[bool]
     return bool(np.any(way < rims - DIP))
 
 
-def _is_new(probe: Probe, top: Peak, peaks: list[Peak]) -> Search[bool]:
-    best = max(peak.evidence for peak in peaks)
-    if not top.evidence > best - NEGLIGIBLE - len(top.axes):
-        return False
-    if top.evidence > best + NEGLIGIBLE:
+def _is_apart(probe: Probe, top: Peak, peaks: list[Peak]) -> Search[bool]:
+    if all(top.evidence > peak.evidence + NEGLIGIBLE for peak in peaks):
         return True
     for peak in peaks:
-        if not top.is_top or not (yield from _dips(probe, top.centre, top.level, peak)):
+        if not (yield from _dips(probe, top.centre, top.level, peak)):
             return False
     return True
 

@@ -57,7 +57,9 @@ def _refitted(part: Part, lesson: Lesson, draws: Floats, is_positive: Bools) -> 
             best = fresh
     if best.cost < np.inf:
         part = with_skirt(
-            replace(best.part, weight=part.weight), best.surface.squares, lesson.weights
+            replace(best.part, weight=part.weight, misfit=best.misfit.spread),
+            best.surface.squares,
+            lesson.weights,
         )
     return replace(part, factor=factor)
 

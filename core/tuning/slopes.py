@@ -22,14 +22,16 @@ class Slopes(NamedTuple):
     gradient: Floats  # along the stretched axes
 
 
-def span_at(level: float) -> float:
+def span_at(level: float, span: float = SPAN) -> float:
     """Far from the mass the log density is so large that a narrow difference is all rounding."""
-    return max(SPAN, 1e-5 * np.sqrt(abs(level)))
+    return max(span, 1e-5 * np.sqrt(abs(level)))
 
 
-def measured_slopes(probe: Probe, point: Floats, level: float, axes: Floats) -> Search[Slopes]:
+def measured_slopes(
+    probe: Probe, point: Floats, level: float, axes: Floats, span: float = SPAN
+) -> Search[Slopes]:
     """Costs 2d evaluations, and more for axes whose length is far off."""
-    dim, span = len(axes), span_at(level)
+    dim, span = len(axes), span_at(level, span)
     lengths, gradient = np.ones(dim), np.zeros(dim)
     too_short, too_long = np.zeros(dim), np.full(dim, np.inf)
     unsure = np.arange(dim)

@@ -1,0 +1,59 @@
+"""Where to climb from, in search of peaks that are not known yet."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from core.arrays import Floats
+from core.kernels.space import SAME, Space
+from core.targets.target import Target
+from core.tuning.climb import Peak
+from core.tuning.covariance import widths_of
+from core.tuning.start import off_the_bounds, random_points
+
+# In standard deviations of the best peak. On a log scale no start is farther off than e³.
+WIDTHS = (6, 20)
+FARTHEST_LOG = 3.0
+# A user's start is taken to be right to about this share.
+START_DOUBT = 0.5
+
+
+def far_starts(
+    target: Target,
+    space: Space,
+    first: Floats,
+    peaks: list[Peak],
+    start: Floats | None,
+    rng: np.random.Generator,
+) -> Iterator[Floats]:
+    """Mirror images, which find flipped signs and swapped labels, then points at several widths.
+
+    `peaks` may change as this goes on.
+    """
+    is_same = space.kinds == SAME
+    can_flip = np.isfinite(space.lower) == np.isfinite(space.upper)
+    if can_flip.any():
+        yield np.where(can_flip, -first, first)
+        yield np.where(can_flip, -peaks[0].centre, peaks[0].centre)
+    while True:
+        for width in WIDTHS:
+            if start is not None:
+                guess = off_the_bounds(space, start[rng.integers(len(start))])
+                doubt = START_DOUBT * np.where(is_same, np.abs(guess), 1) * (len(start) == 1)
+                yield guess + doubt * rng.standard_normal(target.dim)
+            if start is None or width == WIDTHS[0]:
+                yield random_points(target, space, 1, rng)[0]
+            reach = width * widths_of(peaks[0].axes) * rng.standard_normal(target.dim)
+            yield peaks[0].centre + np.where(
+                is_same, reach, reach.clip(-FARTHEST_LOG, FARTHEST_LOG)
+            )
+
+
+def along_lines(peaks: list[Peak], fresh: list[Peak]) -> list[Floats]:
+    """Aliases and repeats lie in rows, so look between two peaks and beyond each."""
+    points = []
+    for one, other in combinations(peaks, 2):
+        if any(one is peak or other is peak for peak in fresh):
+            points += [one.centre + k * (other.centre - one.centre) for k in (-1, 0.5, 2)]
+    return points
