@@ -97,6 +97,6 @@ EXPERIMENTS = {
         target="carpet",
         dims=(50,),
         methods=(Adaptive(covariance=False), Tempering()),
-        budget=8_000_000,
+        budget=1_000_000,
     ),
 }
