@@ -52,6 +52,7 @@ from .targets.target import Target as Target
 from .targets.target import target as target
 from .views.glimpse import Glimpse as Glimpse
 from .views.glimpse import glimpse as glimpse
+from .views.history import legible_history as legible_history
 from .views.pictures import CREDIBLE_SHARES as CREDIBLE_SHARES
 from .views.pictures import MOST_LAG as MOST_LAG
 from .views.pictures import ChainView as ChainView

@@ -46,7 +46,10 @@ def memory_view(seen: Glimpse, index: int, lag: int) -> Memory | None:
     now, later = recent[:, :-lag].ravel(), recent[:, lag:].ravel()
     stride = 1 + len(now) // MOST_PAIRS
     shown = rho[: length // 4 + 1]
-    pairs, curve = Curve(now[::stride], later[::stride]), Curve(np.arange(len(shown), dtype=float), shown)
+    pairs, curve = (
+        Curve(now[::stride], later[::stride]),
+        Curve(np.arange(len(shown), dtype=float), shown),
+    )
     return Memory(seen.names[index], lag, pairs, float(rho[min(lag, MOST_LAG)]), curve)
 
 

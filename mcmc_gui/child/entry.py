@@ -38,6 +38,13 @@ class Entry:
         return self.serial, self.job.status() if self.job else self.run and self.run.evaluations
 
     @property
+    def first_scale(self) -> float | None:
+        """The σ that the user set, if it is one number."""
+        settings = self.settings.plain() if self.settings else {}
+        settings = self.run.record.settings if self.run else settings
+        return scale if isinstance(scale := settings.get("scale"), float) else None
+
+    @property
     def family(self) -> Any:
         """A built-in's exact answers. Looking at a session must never run a model file."""
         is_builtin = self.run is not None and self.run.record.target.builtin

@@ -29,6 +29,8 @@ class Viewer:
         """Fields of a Frame."""
         if not entries:
             return {"focus": wanted}
+        # Loads the libraries behind the contours before they are wanted, and holds up no frame.
+        self.memo.later("libraries", 0, 0, lambda: core.corner_view)
         label = wanted.run if wanted.run in entries else next(iter(entries))
         entry, seen = entries[label], core.glimpse(entries[label].source)
         name = wanted.parameter if wanted.parameter in seen.names else seen.names[0]
@@ -131,7 +133,8 @@ def _briefs(
             continue
         none = core.Proposals(*(array[:0] for array in vars(full.proposals).values()))
         findings = {key: full.findings[key] for key in SMALL_FINDINGS if key in full.findings}
-        brief = replace(full, proposals=none, findings=findings)
+        history = core.legible_history(full.history, entry.first_scale)
+        brief = replace(full, history=history, proposals=none, findings=findings)
         briefs[label] = Shown(
             full.method, full.names, none.origins.shape[1], entry.is_pinned, brief
         )

@@ -1,6 +1,7 @@
 """The Scaling tab's controls."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QWidget
 
 import core
@@ -19,7 +20,9 @@ class SweepPanel(QWidget):
         self.form.add("proposal", str, "Shape of the step", core.PROPOSALS)
         self.button = QPushButton("Sweep")
         row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 4)
+        row.setContentsMargins(8, 4, 8, 6)
+        self.setBackgroundRole(QPalette.ColorRole.Window)
+        self.setAutoFillBackground(True)
         row.addWidget(self.form, stretch=1)
         row.addWidget(self.button, alignment=Qt.AlignmentFlag.AlignBottom)
 

@@ -16,12 +16,14 @@ def default_of(field: Field[Any]) -> Any:
 
 
 def as_text(value: Any) -> str:
-    """Text that `parse` turns back into exactly this value."""
+    """Text that `parse` turns back into this value, to six digits."""
     if value is None:
         return ""
     if isinstance(value, list | tuple):
-        return ", ".join(str(each).removesuffix(".0") for each in value)
-    return f"{value:,}" if type(value) is int else str(value).removesuffix(".0")
+        return ", ".join(f"{each:g}" for each in value)
+    if isinstance(value, float):
+        return f"{value:g}"
+    return f"{value:,}" if type(value) is int else str(value)
 
 
 def parse(name: str, kind: type, text: str) -> Any:

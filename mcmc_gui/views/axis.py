@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtGui import QFontMetrics
+from PySide6.QtWidgets import QApplication
 
 from mcmc_gui import theme
 from mcmc_gui.text import shortened
 
 # The room that a label needs: up an axis, and along one for each of its characters.
-ROW_PIXELS, LETTER_PIXELS = 28, 9
+ROW_PIXELS, LETTER_PIXELS = 26, 8
 ROUND_STEPS = (1, 2, 5, 10)
 
 
@@ -27,27 +29,23 @@ def _short(value: float) -> str:
     return f"{value:.12g}".replace("e-0", "e-").replace("-", "−")
 
 
-def _step_across(low: float, high: float, pixels: float) -> float:
-    """The finest round step whose labels fit side by side."""
-    step = _round_up((high - low) / 10)
-    while step < high - low:
-        labels = [_short(step * (math.ceil(low / step) + n)) for n in range(3)]
-        if pixels * step / (high - low) >= LETTER_PIXELS * max(5, *(len(s) + 1 for s in labels)):
-            break
-        step = _round_up(1.5 * step)
-    return step
-
-
-def inner_ticks(low: float, high: float, pixels: float) -> list[tuple[float, str]]:
-    """Round values clear of a panel's ends, each as a share of its side and a label."""
-    step = _step_across(low, high, 1.3 * pixels)
-    for _ in range(4):
-        values = [step * n for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
-        shares = [((value - low) / (high - low), _short(value)) for value in values]
-        if ticks := [tick for tick in shares if 0.12 < tick[0] < 0.88]:
-            return ticks
+def ticks_across(low: float, high: float, pixels: float, margin: float = 0) -> list[float]:
+    """Round values whose labels fit side by side. `margin` is a share to keep clear at each end."""
+    first, last = low + margin * (high - low), high - margin * (high - low)
+    step = _round_up((high - low) / max(2, min(10, pixels / (4 * LETTER_PIXELS))))
+    while len(numbers := range(math.ceil(first / step), math.floor(last / step) + 1)) < 2:
         step = _round_up(step / 2.6)
-    return []
+    width = LETTER_PIXELS * (1 + max(len(_short(step * n)) for n in numbers))
+    skip = math.ceil(width / max(pixels * step / (high - low), 1))
+    # Multiples of `skip` are the rounder values, but one label alone gives no scale.
+    roundest = [n for n in numbers if n % skip == 0]
+    return [step * n for n in (roundest if len(roundest) > 1 else numbers[::skip])]
+
+
+def panel_ticks(low: float, high: float, pixels: float) -> list[tuple[float, str]]:
+    """For one of several panels in a row: each tick as a share of the side, and its label."""
+    values = ticks_across(low, high, pixels, margin=0.13)
+    return [((value - low) / (high - low), _short(value)) for value in values]
 
 
 class Axis(pg.AxisItem):
@@ -59,6 +57,8 @@ class Axis(pg.AxisItem):
         self._span: tuple[float, float] | None = None
         self.enableAutoSIPrefix(False)
         self.setStyle(hideOverlappingLabels=False, textFillLimits=[(0, 1.0)])
+        if side == "bottom":  # left to itself it keeps a gap between its two lines of text
+            self.setHeight(2 * QFontMetrics(QApplication.font()).height() + 4)
         self._name = ""
         self.name(label, most=40)
 
@@ -92,11 +92,11 @@ class Axis(pg.AxisItem):
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         low, high = sorted((low, high))
-        if self.orientation == "left" or self.logarithmic:
-            room = size / (ROW_PIXELS if self.orientation == "left" else 5 * LETTER_PIXELS)
-            step = _round_up((high - low) / max(2.5, room))
-        else:
-            step = _step_across(low, high, size)
+        is_across = self.orientation == "bottom"
+        if is_across and not self.logarithmic:
+            return [(high - low, ticks_across(low, high, size))]
+        room = size / (4 * LETTER_PIXELS if is_across else ROW_PIXELS)
+        step = _round_up((high - low) / max(2.5, min(room, 10)))
         if self.logarithmic and step < 1:
             marks = (1, 2, 5) if step < 0.5 else (1, 3)
             decades = range(math.floor(low), math.ceil(high) + 1)

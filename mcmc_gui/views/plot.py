@@ -70,8 +70,8 @@ class Plot(QWidget):
     def line(self, pen: QPen | None, depth: float = 0, **words: Any) -> pg.PlotCurveItem:
         return self.add(pg.PlotCurveItem(pen=pen, connect="finite", **words), depth)
 
-    def area(self, colour: str, floor: float = 0) -> pg.PlotCurveItem:
-        return self.line(pg.mkPen(colour), brush=theme.faded(colour, 0.3), fillLevel=floor)
+    def area(self, colour: str) -> pg.PlotCurveItem:
+        return self.line(pg.mkPen(colour), brush=theme.faded(colour, 0.3), fillLevel="enclosed")
 
     def dots(self, colour: Any, size: float, symbol: str = "o") -> pg.ScatterPlotItem:
         return self.add(pg.ScatterPlotItem(pen=None, brush=colour, size=size, symbol=symbol), 1)
@@ -112,7 +112,7 @@ class Plot(QWidget):
     def _assemble_canvas(self) -> None:
         """A box and two axes. A whole PlotItem builds menus that take most of its time."""
         grid = pg.GraphicsLayout()
-        grid.setContentsMargins(0, 7, 14, 0)
+        grid.setContentsMargins(0, 7, 16, 3)
         grid.setSpacing(0)
         grid.layout.addItem(self.y_axis, 0, 0)
         grid.layout.addItem(self.box, 0, 1)

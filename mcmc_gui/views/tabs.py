@@ -28,7 +28,7 @@ class Sheet(QStackedWidget):
         super().__init__()
         self._build = build
         self._page: Page | None = None
-        self.words = aside()
+        self.words = aside("Working…")
         self.words.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.words.setMargin(40)
         self.setBackgroundRole(QPalette.ColorRole.Base)

@@ -12,7 +12,8 @@ from mcmc_gui.views.legend import SOLID, Key
 from mcmc_gui.views.page import Page
 from mcmc_gui.views.plot import Plot
 
-PATH_STEPS = 120
+# Enough for a round trip or two.
+STEPS_PER_RUNG, MOST_STEPS = 15, 250
 FOLLOWED = 3  # replicas in colour
 MOST_LABELS = 10
 ABOUT = (
@@ -85,7 +86,8 @@ class Paths(Plot):
         self.box.invertX()
 
     def draw(self, ladder: Ladder) -> None:
-        rungs = 1.0 + np.argsort(ladder.replicas[-PATH_STEPS:], axis=1).T
+        steps = min(MOST_STEPS, STEPS_PER_RUNG * ladder.replicas.shape[1])
+        rungs = 1.0 + np.argsort(ladder.replicas[-steps:], axis=1).T
         count, length = rungs.shape
         ago = np.arange(length)[::-1]
         for replica, curve in enumerate(self.curves):
@@ -95,7 +97,7 @@ class Paths(Plot):
         others = [Key(theme.look.rule, SOLID, "the others")] * bool(len(rest))
         self.show_keys([*self._keys[:count], *others])
         self.y_axis.setTicks(_rung_ticks(count))
-        self.fix((0, PATH_STEPS), (0.7, count + 0.3))
+        self.fix((0, steps - 1), (0.7, count + 0.3))
 
 
 class TemperingTab(Page):

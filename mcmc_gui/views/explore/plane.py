@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
@@ -15,10 +13,9 @@ from mcmc_gui.views.legend import DASHED, Key
 from mcmc_gui.views.plot import Plot, bounds
 from mcmc_gui.views.regions import Shape, region_keys, shapes
 
-# Older rejections would bury the path.
-REJECTED_STEPS = 40
-# With one parameter the steps go up the plot, and this many can be told apart.
-LADDER_STEPS = 60
+# Older steps leave only their accepted points, since their lines would bury all else.
+LINKED_STEPS = 60
+MARGIN = 0.35
 
 
 class Plane(Plot):
@@ -52,15 +49,15 @@ class Plane(Plot):
         self._underlay(regions)
         self.x_axis.name(moves.names[0])
         self.y_axis.name(moves.names[1])
-        shown = slice(-LADDER_STEPS if flat else 0, None)
+        shown = slice(-LINKED_STEPS if flat else 0, None)
         origins, accepted = moves.origins[shown], moves.accepted[shown]
         path = np.vstack([origins, moves.position])
-        self.path.setData(*path.T, pen=pg.mkPen(colour))
+        self.path.setData(*path[-LINKED_STEPS - 1 :].T, pen=pg.mkPen(colour))
         self.accepted.setData(pos=moves.candidates[shown][accepted], brush=pg.mkBrush(colour))
         self.position.setData(pos=moves.position[None])
 
-        pairs = np.stack([moves.origins, moves.candidates], axis=1)[-REJECTED_STEPS:]
-        strays = pairs[~moves.accepted[-REJECTED_STEPS:]]
+        pairs = np.stack([moves.origins, moves.candidates], axis=1)[-LINKED_STEPS:]
+        strays = pairs[~moves.accepted[-LINKED_STEPS:]]
         self.strays.setData(*strays.reshape(-1, 2).T, connect="pairs")
         self.rejected.setData(pos=strays[:, 1])
         last = pg.mkPen(colour if accepted[-1] else self._refused, width=3)
@@ -74,8 +71,11 @@ class Plane(Plot):
             whose = "of the target" if regions.is_exact else "of the draws"
             keys += region_keys(theme.look.rule, whose)
         self.show_keys(keys)
-        limits: Any = regions.limits if regions else (strays[:, 1, 0], ())
-        self.cover(bounds(path[:, 0], limits[0]), bounds(path[:, 1], limits[1]))
+        # The contours with a margin, so that the view holds still while the chain roams in them.
+        lines = regions.outlines[-1] if regions and regions.outlines else []
+        edge = np.vstack(lines) if lines else pairs[-LINKED_STEPS:, 1]
+        edge = edge + MARGIN * bool(lines) * (edge - (edge.min(axis=0) + edge.max(axis=0)) / 2)
+        self.cover(bounds(path[:, 0], edge[:, 0]), bounds(path[:, 1], edge[:, 1]))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         place = self.canvas.mapToScene(self.canvas.mapFrom(self, event.position().toPoint()))

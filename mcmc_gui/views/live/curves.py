@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import numpy as np
 import pyqtgraph as pg
 
 import core
 from mcmc_gui.views.legend import Key
 from mcmc_gui.views.plot import Extent, Plot, Points, bounds
+
+# Antialiasing more than this would cost frames.
+SMOOTH_POINTS = 80
 
 
 class Curves(Plot):
@@ -33,11 +37,16 @@ class Curves(Plot):
     def draw(self, snapshots: dict[str, core.Snapshot]) -> None:
         for label, curve in self.curves.items():
             x, y = self.points(snapshots[label])
-            curve.setData(self.x_axis.place(x), self.y_axis.place(y), connect="finite")
+            curve.setData(
+                self.x_axis.place(x),
+                self.y_axis.place(y),
+                connect="finite",
+                antialias=len(x) <= SMOOTH_POINTS,
+            )
         self.cover(*self.extent())
 
     def extent(self) -> tuple[Extent, Extent]:
         """The positions that must be in view, across and up."""
-        xs = [curve.xData for curve in self.curves.values()]
+        xs = [curve.xData[np.isfinite(curve.yData)] for curve in self.curves.values()]
         ys = [curve.yData for curve in self.curves.values()]
         return bounds(*xs), bounds(*ys, self.y_axis.place(self.y_always))

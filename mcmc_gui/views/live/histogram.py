@@ -25,7 +25,8 @@ class Histogram(Curves):
 
     def __init__(self) -> None:
         super().__init__()
-        self.exact = self.line(pg.mkPen(theme.look.ink), -1, brush=theme.look.truth, fillLevel=0)
+        self.exact = self.line(pg.mkPen(theme.look.ink), 1)
+        self._mass = self.line(None, -1, brush=theme.look.truth, fillLevel="enclosed")
 
     def points(self, snapshot: core.Snapshot) -> Points:
         return stairs(snapshot.parameter.histogram)
@@ -35,6 +36,10 @@ class Histogram(Curves):
         self.x_axis.name(first.name)
         exact = first.exact_density or core.Curve(np.empty(0), np.empty(0))
         self.exact.setData(exact.x, exact.y, antialias=True)
+        self._mass.setData(
+            np.concatenate([exact.x[:1], exact.x, exact.x[-1:]]),
+            np.pad(exact.y, min(1, len(exact.y))),
+        )
         super().draw(snapshots)
 
     def extent(self) -> tuple[Extent, Extent]:

@@ -52,7 +52,7 @@ class Ranks(Plot):
         for chain, shares in enumerate(view.ranks):
             x, y = stairs(core.Curve(np.linspace(0, 1, bins + 1), even * shares))
             floor, colour = count - 1 - chain, theme.series(chain)
-            self.curves.append(self.area(colour, floor))
+            self.curves.append(self.area(colour))
             self.curves[-1].setData(x, floor + y)
             self.line(dashes).setData([0, 1], [floor + even] * 2)
         self.y_axis.setTicks([[(count - 1 - n + even, str(n + 1)) for n in range(count)]])

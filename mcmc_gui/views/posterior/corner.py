@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QGraphicsRectItem
 import core
 from mcmc_gui import theme
 from mcmc_gui.text import shortened
-from mcmc_gui.views.axis import inner_ticks
+from mcmc_gui.views.axis import panel_ticks
 from mcmc_gui.views.plot import Plot, stairs
 from mcmc_gui.views.regions import region_keys, shapes
 
@@ -62,7 +62,7 @@ class Corner(Plot):
         for index, bins in enumerate(corner.histograms):
             ends = [limits[index], (0, HEADROOM * bins.y.max() or 1)]
             outline = _placed((index, count - 1 - index), ends, np.column_stack(stairs(bins)))
-            self.area(colour, floor=count - 1 - index).setData(*outline.T)
+            self.area(colour).setData(*outline.T)
             self._border(index, count - 1 - index)
             name = pg.TextItem(
                 shortened(corner.names[index], letters), theme.look.ink, anchor=(0.5, 1)
@@ -75,7 +75,7 @@ class Corner(Plot):
             self._border(across, count - 1 - up)
 
         def ticks(index: int, origin: int) -> list[tuple[float, str]]:
-            marks = inner_ticks(limits[index, 0], limits[index, 1], side)
+            marks = panel_ticks(limits[index, 0], limits[index, 1], side)
             return [(origin + share * (1 - GAP), text) for share, text in marks]
 
         self.x_axis.setTicks([[tick for i in range(count) for tick in ticks(i, i)]])

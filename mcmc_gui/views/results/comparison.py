@@ -3,7 +3,7 @@
 import math
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QKeyEvent, QKeySequence
+from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QApplication,
@@ -45,7 +45,7 @@ class Comparison(QTableWidget):
         self.setCornerButtonEnabled(False)
         self.setTabKeyNavigation(False)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setMinimumSectionSize(1)
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         for row, (heading, about) in enumerate(ROWS.values()):
@@ -54,6 +54,7 @@ class Comparison(QTableWidget):
             self.setVerticalHeaderItem(row, item)
         self.setFixedHeight((len(ROWS) + 1) * (self.fontMetrics().height() + 6) + 4)
         self.labels: list[str] = []
+        self._needs: list[int] = []
         self._subject: object = None
 
     def draw(self, frame: Frame) -> None:
@@ -79,11 +80,21 @@ class Comparison(QTableWidget):
             lines.append([heading, *(cell.text() for cell in cells if cell)])
         QApplication.clipboard().setText("\n".join(map("\t".join, lines)))
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._share_width()
+
+    def _share_width(self) -> None:
+        spare = max(0, self.viewport().width() - sum(self._needs))
+        for column, need in enumerate(self._needs):
+            self.setColumnWidth(column, need + spare // len(self._needs))
+
     def _lay_out(self, methods: list[tuple[str, str]]) -> None:
         self.setColumnCount(len(methods))
         names = [shortened(label, 12) for label, _ in methods]
-        widths = [self.fontMetrics().horizontalAdvance(text) for text in ["888,888", *names]]
-        self.horizontalHeader().setMinimumSectionSize(max(widths) + 6)
+        width = self.fontMetrics().horizontalAdvance
+        self._needs = [max(width(name), width("0.00888")) + 8 for name in names]
+        self._share_width()
         for column, (label, method) in enumerate(methods):
             heading = QTableWidgetItem(names[column])
             heading.setForeground(QColor(theme.colour_of(method)))
