@@ -52,8 +52,9 @@ def _of_sweep(sweep: SweepRecord) -> StudyTable:
         cells.append([_digits(scale), *map(_with_error, numbers[::2], numbers[1::2])])
     best, findings = sweep.best, []
     if math.isfinite(best.scale):
+        lead = "Best" if math.isfinite(best.scale_error) else "Highest of these"
         findings.append(
-            f"Best: σ = {_with_error(best.scale, best.scale_error)}, "
+            f"{lead}: σ = {_with_error(best.scale, best.scale_error)}, "
             f"acceptance {_with_error(best.acceptance_rate, best.acceptance_error)}, "
             f"ESJD {_with_error(best.esjd, best.esjd_error)}."
         )
