@@ -25,6 +25,7 @@ from core.methods.settings import TARGET_RATE, Auto
 from core.methods.tuner import Assessment, Outset, Round, Seen, Tuner
 from core.tuning.climb import Peak
 from core.tuning.covariance import covariance_of, matching_scale, stretches
+from core.tuning.frontier import Frontier, frontiers, neck_doubts
 from core.tuning.lesson import lesson_from
 from core.tuning.mix import (
     PERFECT,
@@ -35,7 +36,7 @@ from core.tuning.mix import (
     steps_per_draw,
 )
 from core.tuning.modes import laplace_parts, mode_report
-from core.tuning.necks import down_the_necks, neck_doubts, unexplored_necks
+from core.tuning.necks import down_the_necks
 from core.tuning.part import Part, as_mixture
 from core.tuning.peaks import first_points, found_peaks, weighty
 from core.tuning.probe import Probe, Search
@@ -60,6 +61,8 @@ THRIFT = 0.6
 NEAR_PERFECT = 0.26
 # With several peaks or a neck, there is more to find than the speed so far shows.
 LEAST_CALLS_PER_DIM = 150
+# While the fit fails just past the draws in a neck, each round takes it a little further.
+BLIND_CALLS_PER_DIM = 3000
 # The least shares of the walk, independent draws, Crank-Nicolson and leaps.
 FLOORS, EXPLORING_FLOORS = (0.025, 0.03, 0.025, 0.02), (0.08, 0.15, 0.12, 0.04)
 DEFENCE = 0.2
@@ -129,7 +132,7 @@ class AutoTuner(Tuner):
         self.scores, old = move_scores(seen.trail), self.kernel.factors[0]
         # Jumps promise too much where chains stick now and then.
         excess = measured_slowness(seen.trail, seen.stride) / self._promised_slowness()
-        is_blind = bool(self._unexplored_necks(seen.trail))
+        is_blind = any(each.is_uncharted for each in self._frontiers(seen.trail))
         self._refit()
         has_neck = any(part.necks.any() for part in self.parts)
         if len(self.peaks) == 1 and not has_neck and self.parts[0].misfit < NEAR_PERFECT:
@@ -139,7 +142,8 @@ class AutoTuner(Tuner):
 
         spent = self.warmup_steps * self.chain_count
         least = LEAST_CALLS_PER_DIM * self.dim * (has_neck or len(self.peaks) > 1)
-        is_enough = spent > max(least, THRIFT * USUAL_ESS * (self.slowness - 1)) and not is_blind
+        least = max(least, BLIND_CALLS_PER_DIM * self.dim * is_blind)
+        is_enough = spent > max(least, THRIFT * USUAL_ESS * (self.slowness - 1))
         self.settled = is_enough or spent > MOST_WARMUP_CALLS + MOST_CALLS_PER_DIM * self.dim
         self._arm(is_exploring=True)
         chains = restarted(chains, self.kernel, seen.tallies, most=10)
@@ -149,8 +153,8 @@ class AutoTuner(Tuner):
     def _promised_slowness(self) -> float:
         return steps_per_draw(self.scores, self.kernel.chances[0])
 
-    def _unexplored_necks(self, trail: Trail) -> list[int]:
-        return unexplored_necks(trail, lambda points: weigh(as_mixture(self.parts), points)[0])
+    def _frontiers(self, trail: Trail) -> list[Frontier]:
+        return frontiers(trail, lambda points: weigh(as_mixture(self.parts), points)[0])
 
     def _refit(self) -> None:
         first_trusted = max(len(self.trails) - 3, min(1, len(self.trails) - 1))
@@ -199,7 +203,8 @@ class AutoTuner(Tuner):
         still_to_pay = USUAL_ESS * kept / max(least_ess(seen.draws), 1) - kept
         is_slow = still_to_pay + kept > 2 * USUAL_ESS * self.slowness
         is_early = self.warmup_steps * self.chain_count + kept < still_to_pay
-        if (is_slow and is_early) or self._unexplored_necks(self._kept_trail(None)):
+        is_blind = any(each.is_uncharted for each in self._frontiers(self._kept_trail(None)))
+        if (is_slow and is_early) or is_blind:
             self.settled, self.returns = False, self.returns + 1
             self.warmup_steps += self.kept_steps
             self._refit()
@@ -219,9 +224,11 @@ class AutoTuner(Tuner):
             for move in np.flatnonzero(shares)
         }
         if self.settled:
-            necks = self._unexplored_necks(self._kept_trail(seen.trail))
-            said.doubts += neck_doubts(necks, self.names)
-            said.wants_more = bool(necks) and self.returns < MOST_RETURNS and self.may_return
+            necks = self._frontiers(self._kept_trail(seen.trail))
+            said.doubts += (in_doubt := neck_doubts(necks, seen.draws, self.names))
+            can_mend = self.may_return and self.returns < MOST_RETURNS
+            is_stuck = any(each.is_uncharted for each in necks) and not can_mend
+            said.wants_more = bool(in_doubt) and not is_stuck
         if not self.looked_around:
             said.notes.append("No search was made for other modes, as search=False asked.")
         return said

@@ -41,7 +41,11 @@ class Fit(NamedTuple):
     @property
     def price(self) -> float:
         """With each term's price too, so that maps of different sizes can be compared."""
-        return self.cost + 0.5 * _prices(self.part.terms).sum()
+        return self.cost + price_of_terms(self.part.terms)
+
+
+def price_of_terms(terms: Ints) -> float:
+    return float(0.5 * _prices(terms).sum())
 
 
 def _prices(terms: Ints) -> Floats:

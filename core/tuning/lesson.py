@@ -44,9 +44,10 @@ def lesson_from(trails: list[Trail], first_trusted: int, most_rows: int) -> Less
     # Residuals across a thin ridge mix long before the coordinates do, so the ESS is too strict.
     ess = np.nan_to_num(np.median(mean_ess(trail.points[:, early:, 0])), nan=2)
     effective = np.sqrt(min(ess, distinct) * distinct)
+    trust, effective = 0.6 * effective / distinct, min(effective, most_rows / 2)
 
     weights *= effective / weights.sum()
-    lesson = Lesson(points[unique], levels[unique], weights, 0.6 * effective / distinct)
+    lesson = Lesson(points[unique], levels[unique], weights, trust)
     if len(unique) <= most_rows:
         return lesson
     # Points where a chain stuck show what the proposal lacks, so the heaviest are all kept.

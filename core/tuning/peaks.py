@@ -18,6 +18,7 @@ MOST_PEAKS = 8
 # Climbs go side by side in waves. The search ends with the first wave that finds nothing new,
 # unless some found lesser tops: then it goes on for this many evaluations.
 RUGGED_PATIENCE = 2000
+RIVAL = 25  # nats a dimension below the best top, within which a lesser one counts
 WAVE = 6
 MOST_WAVES = 6
 # Laplace's estimate of a peak's log mass is seldom off by this much.
@@ -59,7 +60,7 @@ def _look_around(
         points, known = [*lines[: 2 * WAVE], *islice(starts, WAVE)], list(peaks)
         for top in (yield from together([_new_top(probe, point, known, rng) for point in points])):
             if top and (yield from _is_apart(probe, top, peaks)):
-                is_rugged |= top.is_top
+                is_rugged |= top.is_top and top.level > peaks[0].level - RIVAL * len(top.axes)
                 peaks[:] = _contenders([*peaks, top])
         if len(peaks) > 1 and not all(_is_among(peak, known) for peak in peaks):
             count = len(peaks)
@@ -128,7 +129,8 @@ def _new_top(
 
     def is_pointless(levels: list[float], point: Floats) -> Search[bool]:
         level = levels[-1]
-        if len(levels) > 5 and best.level - level > near + 4 * (level - levels[-4]):
+        hope = 4 * (level - levels[-4]) if 5 < len(levels) < 30 else 0
+        if len(levels) > 5 and best.level - level > near + hope:
             return True
         for peak in known:
             drop = peak.level - level

@@ -1,74 +1,101 @@
-"""Refits the learned proposal: each part to the points that it is responsible for."""
+"""Refits the learned proposal, and changes its number of parts where that fits better."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from core.arrays import Bools, Floats, Ints
+from core.arrays import Bools, Floats
 from core.kernels.mixture import weigh
-from core.tuning.covariance import learned_factor
-from core.tuning.fit import Fit, Fitting
+from core.tuning.covariance import learned_factor, whitened
+from core.tuning.fit import price_of_terms
 from core.tuning.lesson import Lesson
-from core.tuning.necks import necks_of
-from core.tuning.order import causal_order
+from core.tuning.misfit import Misfit, misfit
 from core.tuning.part import Part, as_mixture, linear_part
-from core.tuning.skirt import with_skirt
+from core.tuning.refit import refitted_part
 
-# With residuals this small, a map built afresh would gain too little to be worth its time.
-FITS_WELL = 0.3
-# In nats for each point: what it is worth for a map to know of a neck.
-FORESIGHT = 0.5
+MOST_PARTS = 8
 # Every part keeps this much weight between them, so that no known mode is ever lost.
 SPARE_WEIGHT = 0.04
+# With residuals beyond this, another number of parts is worth a try.
+FITS_BADLY = 0.5
+# Effective draws for each dimension, without which a new part would only fit noise.
+DRAWS_TO_SPLIT = 15
 
 
 def refitted(parts: list[Part], lesson: Lesson, draws: Floats, is_positive: Bools) -> list[Part]:
     """`draws` are rows in the chains' order, from which the covariances are learned."""
+    parts = _each_refitted(parts, lesson, draws, is_positive)
+    state = _misfit(parts, lesson)
+    if not state.spread > FITS_BADLY:
+        return parts
+    rivals = [parts]
+    if len(parts) > 1:
+        shares = lesson.weights @ _shares(parts, lesson.points) / lesson.weights.sum()
+        unvisited = [part for part, share in zip(parts, shares, strict=True) if share < 1e-3]
+        whole = refitted_part(replace(parts[shares.argmax()], weight=1), lesson, draws, is_positive)
+        rivals.append([whole, *unvisited])
+    if len(parts) < MOST_PARTS and lesson.weights.sum() > DRAWS_TO_SPLIT * draws.shape[1]:
+        if more := _with_another_part(parts, lesson, state, draws):
+            rivals.append(_each_refitted(more, lesson, draws, is_positive))
+    return min(rivals, key=lambda rival: _misfit(rival, lesson).total + _price(rival))
+
+
+def _shares(parts: list[Part], points: Floats) -> Floats:
+    return weigh(as_mixture(parts), points)[1].sum(axis=2)
+
+
+def _misfit(parts: list[Part], lesson: Lesson) -> Misfit:
+    return misfit(lesson, weigh(as_mixture(parts), lesson.points)[0])
+
+
+def _price(parts: list[Part]) -> float:
+    dim = len(parts[0].order)
+    return sum(price_of_terms(part.terms) + 10 + dim * (dim + 3) / 2 for part in parts)
+
+
+def _each_refitted(
+    parts: list[Part], lesson: Lesson, draws: Floats, is_positive: Bools
+) -> list[Part]:
+    """One step of EM: each part learns the share of the target that it is responsible for."""
     if len(parts) == 1:
-        return [_refitted(parts[0], lesson, draws, is_positive)]
-    mixture = as_mixture(parts)
-    shares, homes = (weigh(mixture, rows)[1].sum(axis=2) for rows in (lesson.points, draws))
+        return [refitted_part(parts[0], lesson, draws, is_positive)]
+    shares, homes = _shares(parts, lesson.points), _shares(parts, draws).argmax(axis=1)
     fitted = []
     for index, part in enumerate(parts):
         share = shares[:, index]
         own = Lesson(
             lesson.points, lesson.levels + np.log(share), lesson.weights * share, lesson.trust
-        ).where(share > 0.2)
-        part = _refitted(part, own, draws[homes.argmax(axis=1) == index], is_positive)
+        )
         # The old weight counts as a few draws, since chains may not have crossed over yet.
-        seen = lesson.weights @ share + 20 * part.weight / sum(p.weight for p in parts)
+        seen = lesson.weights @ share + 20 * part.weight / sum(each.weight for each in parts)
         weight = seen / (lesson.weights.sum() + 20) + SPARE_WEIGHT / len(parts)
+        part = refitted_part(part, own.where(share > 0.2), draws[homes == index], is_positive)
         fitted.append(replace(part, weight=float(weight)))
     return fitted
 
 
-def _refitted(part: Part, lesson: Lesson, draws: Floats, is_positive: Bools) -> Part:
-    dim = len(part.order)
-    if len(lesson.levels) < 12 + 4 * dim or len(draws) < 8 or not lesson.weights.sum() > 1:
-        return part
-    factor = learned_factor(draws[None], part.factor)
-    necks = necks_of(lesson.points, lesson.levels, lesson.weights)
-    best = Fitting(part, lesson).improve()
-    # A map that knows of a neck carries on into it, however well another fits the draws so far.
-    is_blind = bool(np.any((necks[part.order] != 0) & (part.necks == 0)))
-    if is_blind or not (best.misfit.spread < FITS_WELL and best.cost < np.inf):
-        fresh = _fresh_fit(lesson, factor, is_positive, necks)
-        if fresh.price < best.price + is_blind * FORESIGHT * lesson.trust * len(lesson.levels):
-            best = fresh
-    if best.cost < np.inf:
-        part = with_skirt(
-            replace(best.part, weight=part.weight, misfit=best.misfit.spread),
-            best.surface.squares,
-            lesson.weights,
+def _with_another_part(
+    parts: list[Part], lesson: Lesson, state: Misfit, draws: Floats
+) -> list[Part] | None:
+    """Grow a part, by two-means, from the point where the proposal falls shortest."""
+    seed = lesson.points[np.argmax(state.pulls * (lesson.weights > 0))]
+    index = int(_shares(parts, seed[None])[0].argmax())
+    parent, own = parts[index], draws[_shares(parts, draws).argmax(axis=1) == index]
+    if len(own) == 0:
+        return None
+    white = whitened(own - seed, parent.factor)
+    centres = np.array([np.zeros_like(seed), white.mean(axis=0)])
+    for _ in range(5):
+        is_new = (
+            white @ (centres[0] - centres[1])
+            > (centres[0] @ centres[0] - centres[1] @ centres[1]) / 2
         )
-    return replace(part, factor=factor)
-
-
-def _fresh_fit(lesson: Lesson, factor: Floats, is_positive: Bools, necks: Ints) -> Fit:
-    """Whitening mixes the coordinates, which hides a sparse structure. So try without it too."""
-    centre = lesson.weights @ lesson.points / lesson.weights.sum()
-    order = causal_order(lesson.points - centre, lesson.weights, factor, is_positive, necks)
-    dof = 30.0 + 5 * len(order)
-    frames = [True, False] if len(factor) > 1 else [True]
-    fittings = [Fitting(linear_part(centre, factor, order, dof, w, necks), lesson) for w in frames]
-    return min(fittings, key=lambda fitting: fitting.improve(2, fit_tails=False).price).improve()
+        if not 4 * len(seed) + 12 < is_new.sum() < len(own) - 4 * len(seed) - 12:
+            return None
+        centres = np.array([white[is_new].mean(axis=0), white[~is_new].mean(axis=0)])
+    halves = []
+    for rows in (own[is_new], own[~is_new]):
+        factor = learned_factor(rows[None], parent.factor)
+        half = linear_part(rows.mean(axis=0), factor, parent.order, 30.0, whiten=True)
+        halves.append(replace(half, weight=parent.weight * len(rows) / len(own)))
+    return [*parts[:index], *halves, *parts[index + 1 :]]

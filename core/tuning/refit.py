@@ -1,0 +1,51 @@
+"""Refits one part: its present map competes with maps built afresh."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from core.arrays import Bools, Floats, Ints
+from core.tuning.covariance import learned_factor
+from core.tuning.fit import Fit, Fitting
+from core.tuning.lesson import Lesson
+from core.tuning.necks import necks_of
+from core.tuning.order import causal_order
+from core.tuning.part import Part, linear_part
+from core.tuning.skirt import with_skirt
+
+# With residuals this small, a map built afresh would gain too little to be worth its time.
+FITS_WELL = 0.3
+# In nats for each point: what it is worth for a map to know of a neck.
+FORESIGHT = 0.25
+
+
+def refitted_part(part: Part, lesson: Lesson, draws: Floats, is_positive: Bools) -> Part:
+    dim = len(part.order)
+    if len(lesson.levels) < 12 + 4 * dim or len(draws) < 8 or not lesson.weights.sum() > 1:
+        return part
+    factor = learned_factor(draws[None], part.factor)
+    necks = necks_of(lesson.points, lesson.levels, lesson.weights)
+    best = Fitting(part, lesson).improve()
+    # A map that knows of a neck carries on into it, however well another fits the draws so far.
+    is_blind = bool(np.any((necks[part.order] != 0) & (part.necks == 0)))
+    if is_blind or not (best.misfit.spread < FITS_WELL and best.cost < np.inf):
+        fresh = _fresh_fit(lesson, factor, is_positive, necks)
+        if fresh.price < best.price + is_blind * FORESIGHT * lesson.trust * len(lesson.levels):
+            best = fresh
+    if best.cost < np.inf:
+        part = with_skirt(
+            replace(best.part, weight=part.weight, misfit=best.misfit.spread),
+            best.surface.squares,
+            lesson.weights,
+        )
+    return replace(part, factor=factor)
+
+
+def _fresh_fit(lesson: Lesson, factor: Floats, is_positive: Bools, necks: Ints) -> Fit:
+    """Whitening mixes the coordinates, which hides a sparse structure. So try without it too."""
+    centre = lesson.weights @ lesson.points / lesson.weights.sum()
+    order = causal_order(lesson.points - centre, lesson.weights, factor, is_positive, necks)
+    dof = 30.0 + 5 * len(order)
+    frames = [True, False] if len(factor) > 1 else [True]
+    fittings = [Fitting(linear_part(centre, factor, order, dof, w, necks), lesson) for w in frames]
+    return min(fittings, key=lambda fitting: fitting.improve(2, fit_tails=False).price).improve()
