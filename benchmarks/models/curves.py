@@ -32,7 +32,7 @@ def growth(rng: np.random.Generator) -> Model:
         return prior + normal(y - size * (1 - np.exp(-rate * (ages - origin))), sd)
 
     bounds = {"size": POSITIVE, "rate": (0.0, 2.0), "sd": POSITIVE}
-    source = ensemble([120, 0.1, -0.5, 2], 24_000)
+    source = ensemble([120, 0.1, -0.5, 2], 12_000, logged=[0, 1])
     return Model(["size", "rate", "origin", "sd"], log_density, source, bounds)
 
 
@@ -89,5 +89,5 @@ def sinusoid(rng: np.random.Generator) -> Model:
         ["size", "frequency", "phase", "level"],
         {"size": POSITIVE, "frequency": (0.5, 4)},
     )
-    # The lesser peaks are over 30 below the highest in log density, so they weigh nothing.
+    # The lesser peaks are over 20 below the highest in log density, so they weigh nothing.
     return Model(names, log_density, ensemble([1, 2.1, 0, 0]), bounds, {"phase": (0, 2 * np.pi)})

@@ -98,4 +98,4 @@ def volatility(rng: np.random.Generator) -> Model:
 
     names = ["level", "memory", "sd", *numbered("shock", days)]
     bounds = {"memory": (-1.0, 1.0), "sd": POSITIVE}
-    return Model(names, log_density, ensemble(truth, 40_000), bounds)
+    return Model(names, log_density, ensemble(truth, 160_000), bounds)

@@ -56,19 +56,34 @@ def conditionally_normal(
     return draw
 
 
-def ensemble(near: Sequence[float] | np.ndarray, steps: int = 8000) -> Source:
-    """emcee's differential evolution with 200 walkers, the first quarter left out."""
+def ensemble(
+    near: Sequence[float] | np.ndarray, steps: int = 8000, logged: Sequence[int] = ()
+) -> Source:
+    """emcee's differential evolution with 200 walkers, the first quarter left out.
+
+    The walkers move in the logs of the `logged` coordinates, which straightens a hyperbola.
+    """
+    logged = list(logged)
+
+    def values(points: np.ndarray) -> np.ndarray:
+        points = points.copy()
+        points[..., logged] = np.exp(points[..., logged])
+        return points
 
     def draw(log_density: Density, rng: np.random.Generator) -> np.ndarray:
         import emcee
 
+        def level(points: np.ndarray) -> np.ndarray:
+            return log_density(values(points)) + points[:, logged].sum(axis=1)
+
         walkers = np.asarray(near) + 1e-3 * rng.normal(size=(200, len(near)))
+        walkers[:, logged] = np.log(walkers[:, logged])
         # Short jumps reach the ends of a bent ridge, where the usual length is nearly always lost.
         moves = [(emcee.moves.DEMove(), 0.7), (emcee.moves.DEMove(gamma0=0.1), 0.3)]
-        sampler = emcee.EnsembleSampler(*walkers.shape, log_density, moves=moves, vectorize=True)
+        sampler = emcee.EnsembleSampler(*walkers.shape, level, moves=moves, vectorize=True)
         generator = np.random.RandomState(rng.integers(2**32))
         start = emcee.State(walkers, random_state=generator.get_state())
-        sampler.run_mcmc(start, steps // 10, thin_by=10)
-        return sampler.get_chain(discard=steps // 40)
+        sampler.run_mcmc(start, 800, thin_by=steps // 800)
+        return values(sampler.get_chain(discard=200))
 
     return draw
