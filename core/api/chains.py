@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from core.diagnostics.summary import Summary, summary_of
+from core.diagnostics.transient import burn_in_advice
 from core.diagnostics.verdict import Verdict
 from core.formats.readers import ChainFiles, read_chain_files
 
@@ -16,14 +18,22 @@ if TYPE_CHECKING:
 class Chains:
     """Draws are (chain, draw, parameter). `notices` tell of whatever was left out."""
 
-    def __init__(self, files: ChainFiles) -> None:
+    def __init__(self, files: ChainFiles, burn_in: float = 0) -> None:
         self.draws, self.names, self.notices = files.draws, files.names, files.notices
         self.labels, self.kind = files.labels, files.kind
+        kept = self.draws.shape[1]
+        self._burn_in = round(kept * burn_in / (1 - burn_in) if burn_in < 1 else burn_in)
         self.flat = self.draws.reshape(-1, len(self.names))
 
     @cached_property
     def _summary(self) -> Summary:
-        return summary_of(self.draws, self.names, notes=self.notices, constant_ok=self.names)
+        summary = summary_of(self.draws, self.names, notes=self.notices, constant_ok=self.names)
+        advice = burn_in_advice(self.draws, self.names, self._burn_in)
+        if advice is None:
+            return summary
+        if summary.verdict.ok:
+            return replace(summary, notes=[*summary.notes, advice])
+        return replace(summary, verdict=Verdict([advice, *summary.verdict.reasons]))
 
     def summary(self) -> Summary:
         return self._summary
@@ -49,4 +59,4 @@ def read_chains(
     paths: str | os.PathLike[str] | Sequence[str | os.PathLike[str]], burn_in: float = 0
 ) -> Chains:
     """Read another sampler's files. `burn_in` drops a count, or a share, of each chain's draws."""
-    return Chains(read_chain_files(paths, burn_in))
+    return Chains(read_chain_files(paths, burn_in), burn_in)
