@@ -1,13 +1,14 @@
 """The target and the methods that a command line asks for."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
 import core
+from core.cli.cluster import scheduler_option
 from core.cli.field_options import COUNT, Given, field_options, refuse_unused, values_for
 from core.errors import InputError, one_of
 from core.formats.exports import EXPORTS
@@ -15,12 +16,16 @@ from core.formats.exports import EXPORTS
 dim_option = click.option("--dim", "-d", type=COUNT, help="Dimension of a built-in target.")
 family_options = field_options(core.FAMILIES)
 method_options = field_options(core.METHODS)
-workers_option = click.option(
+_workers_option = click.option(
     "--workers",
     type=COUNT,
     help="Chains advanced at once (default: every core, but one for a Python density).",
 )
 quiet_option = click.option("--quiet", "-q", is_flag=True, help="Show no progress.")
+
+
+def workers_option(command: Callable[..., int]) -> Callable[..., int]:
+    return _workers_option(scheduler_option(command))
 
 
 def listing(title: str, kinds: dict[str, Any]) -> str:

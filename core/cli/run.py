@@ -8,6 +8,7 @@ import core
 from core.cli import choices, status
 from core.cli.field_options import field_options, values_for
 from core.cli.output import json_option, print_for_people, print_json, prints_diverted
+from core.cli.start_option import start_option, start_points
 
 
 @click.command(epilog=choices.EPILOG)
@@ -17,6 +18,7 @@ from core.cli.output import json_option, print_for_people, print_json, prints_di
 @click.option("--method", "-m", default=core.DEFAULT_METHOD, show_default=True, help="See below.")
 @choices.method_options
 @field_options({"": core.Plan})
+@start_option
 @choices.workers_option
 @click.option(
     "--output",
@@ -30,6 +32,7 @@ def run(
     target: str,
     dim: int | None,
     method: str,
+    starts: tuple[str, ...],
     workers: int | None,
     output: str | None,
     quiet: bool,
@@ -44,9 +47,11 @@ def run(
     if output is not None:
         choices.check_session_name(output)
     with prints_diverted():
+        chosen = choices.chosen_target(target, dim, given)
         result = core.sample(
-            choices.chosen_target(target, dim, given),
+            chosen,
             settings,
+            start=start_points(starts, chosen),
             workers=workers,
             progress=False if quiet else None,
             checkpoint=output,

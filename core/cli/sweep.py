@@ -8,6 +8,7 @@ import core
 from core.cli import choices, status
 from core.cli.field_options import COUNT, NUMBER, field_options, values_for
 from core.cli.output import prints_diverted
+from core.cli.start_option import full_point
 from core.cli.study_output import check_output, deliver, study_options
 from core.errors import InputError, whole_number
 from core.studies.experiments import SWEEP_SCALES
@@ -68,7 +69,7 @@ def sweep(
                 chosen,
                 scales if points is None else whole_number("--points", points),
                 steps=steps,
-                starts=[_point(start, chosen.dim) for start in starts] or None,
+                starts=[full_point(start, chosen.dim) for start in starts] or None,
                 workers=workers,
                 progress=False if quiet else None,
                 **values_for(core.Fixed, given),
@@ -78,9 +79,3 @@ def sweep(
                 break
     deliver(core.Session(sweeps=sweeps), output, overwrite, as_json)
     return status.DONE
-
-
-def _point(numbers: list[float], dim: int) -> list[float]:
-    if len(numbers) not in (1, dim):
-        raise InputError(f"--start has {len(numbers)} numbers, but needs one or {dim}")
-    return numbers * (dim // len(numbers))
