@@ -30,7 +30,10 @@ def extension(
     workers: int | None = None,
     progress: bool | None = False,
     pace: float | None = None,
+    **others: Any,
 ) -> Job:
+    if others:
+        raise InputError(f"an extension keeps the run's settings, so it takes no {min(others)}")
     model = model or _target_again(record)
     words = dict(record.plan)
     start = words.pop("start")

@@ -2,15 +2,18 @@
 
 import contextlib
 import inspect
+import io
+import marshal
 import os
 import pickle
 import site
 import sys
 import sysconfig
 import threading
+from collections import ChainMap
 from pathlib import Path
-from types import ModuleType
-from typing import Any, NamedTuple
+from types import CodeType, ModuleType
+from typing import Any, ClassVar, NamedTuple
 
 import cloudpickle
 
@@ -27,6 +30,15 @@ _packing = threading.Lock()
 class Load(NamedTuple):
     target: Target
     proposal: Any  # the user's own, if any
+
+
+class _Pickler(cloudpickle.Pickler):
+    """Keeps the file names in code, which cloudpickle drops and the user's tracebacks need."""
+
+    dispatch_table: ClassVar = ChainMap(
+        {CodeType: lambda code: (marshal.loads, (marshal.dumps(code),))},
+        cloudpickle.Pickler.dispatch_table,
+    )
 
 
 def packed(load: Load) -> bytes:
@@ -78,7 +90,8 @@ def _pickled(load: Load, by_value: set[ModuleType]) -> bytes:
             if module.__name__ not in cloudpickle.list_registry_pickle_by_value():
                 cloudpickle.register_pickle_by_value(module)
                 registered.callback(cloudpickle.unregister_pickle_by_value, module)
-        return cloudpickle.dumps(load)
+        _Pickler(file := io.BytesIO()).dump(load)
+        return file.getvalue()
 
 
 def _users_modules(load: Load) -> set[ModuleType]:
@@ -87,7 +100,7 @@ def _users_modules(load: Load) -> set[ModuleType]:
         *site.getsitepackages(),
         site.getusersitepackages(),
         sysconfig.get_path("stdlib"),
-        Path(__file__).parents[1],
+        str(Path(__file__).parents[1]),
     ]
     functions = [load.target.function, *(vars(load.proposal).values() if load.proposal else ())]
     modules = (inspect.getmodule(getattr(function, "func", function)) for function in functions)

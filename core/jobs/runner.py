@@ -20,6 +20,8 @@ from core.targets.guard import Abandoned
 # After Stop, the piece of work in hand has this long to finish before it is given up.
 GRACE_SECONDS = 0.35
 PAUSE_SECONDS = 1.0
+# A pause this long brings the checkpoint up to date, since it may last for hours.
+IDLE_SAVE_SECONDS = 0.5
 
 
 class Runner:
@@ -119,9 +121,13 @@ class Runner:
         self._finish(ending)
 
     def _work(self) -> str:
-        sampler = self._sampler
+        sampler, is_unsaved = self._sampler, False
         while not (ending := sampler.ending()):
-            allowed = self._throttle.allowance()
+            allowed = self._throttle.allowance(IDLE_SAVE_SECONDS if is_unsaved else None)
+            if allowed is None:
+                with self._changing:
+                    is_unsaved = self._checkpoint(at_once=True)
+                continue
             if allowed == 0:
                 return "stopped"
             began, steps = time.perf_counter(), sampler.tracks.steps
@@ -132,10 +138,17 @@ class Runner:
                 commit()
                 sampler.course.seconds += time.perf_counter() - began
                 self._moment = moment_of(sampler)
-                if self._saver and self._saver.is_due():
-                    self._saver.save(lambda: record_of(sampler, "running", []))
+                is_unsaved = self._checkpoint()
             self._throttle.spend(sampler.tracks.steps - steps, allowed)
         return ending
+
+    def _checkpoint(self, at_once: bool = False) -> bool:
+        """Write the file if that is due, and say whether it still lags behind the run."""
+        if self._saver is None or self.done:
+            return False
+        if is_due := at_once or self._saver.is_due():
+            self._saver.save(lambda: record_of(self._sampler, "running", []))
+        return not is_due
 
     def _finish(self, ending: str) -> None:
         with self._changing:

@@ -13,6 +13,7 @@ class Searching:
 
     def __init__(self, search: Search[Any], earlier_levels: Floats) -> None:
         self.result: Any = None
+        self.wanted: Floats = np.empty((0, 0))
         self._search = search
         self._answers: list[Floats] = []
         self._ask(None)
@@ -31,7 +32,7 @@ class Searching:
 
     def _ask(self, answers: Any) -> None:
         try:
-            self.wanted: Floats = self._search.send(answers)
+            self.wanted = self._search.send(answers)
             while len(self.wanted) == 0:
                 self.wanted = self._search.send(np.empty(0))
         except StopIteration as end:

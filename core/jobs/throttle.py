@@ -50,8 +50,11 @@ class Throttle:
                 lambda: self._is_resting or self.is_stopped or not self.is_paused, timeout
             )
 
-    def allowance(self) -> float:
-        """Block until some steps may be taken, and say how many. None may once stopped."""
+    def allowance(self, patience: float | None = None) -> float | None:
+        """Block until some steps may be taken, and say how many: 0 once stopped.
+
+        None if a pause outlasts `patience` seconds.
+        """
         with self._changed:
             while not self.is_stopped:
                 early = self._due - time.monotonic()
@@ -60,7 +63,8 @@ class Throttle:
                 if self.is_paused:
                     self._is_resting = True
                     self._changed.notify_all()
-                    self._changed.wait()
+                    if not self._changed.wait(patience):
+                        return None
                 elif self._pace is None:
                     return math.inf
                 elif early > 0:

@@ -101,10 +101,7 @@ class Guard:
             result, derived = result
         level = self._number(result, "log_density must return", value)
         if self._log_prior and level > -math.inf:
-            try:
-                level += self._log_prior(value)
-            except (ValueError, ArithmeticError):  # on the very edge of a prior's range
-                level = -math.inf
+            level += self._log_prior(value)
         if level == math.inf:
             raise DensityError(
                 f"log_density is +inf at {self.describe(value)}: no density can be that high"

@@ -35,11 +35,15 @@ def checked_start(given: Any, parameters: Parameters) -> Start:
     else:
         start = _from_rows(_numbers(given), parameters)
     points = start.points
-    inside = ((points >= parameters.lower) & (points <= parameters.upper)) | parameters.periodic
+    inside = (points >= parameters.lower) & (points <= parameters.upper)
     for row, column in np.argwhere(~(inside & np.isfinite(points))):
+        low, high = parameters.lower[column], parameters.upper[column]
+        if parameters.periodic[column] and np.isfinite(points[row, column]):
+            points[row, column] = low + (points[row, column] - low) % (high - low)
+            continue
         raise InputError(
             f"start puts {free[column]} = {points[row, column]:g} outside its bounds "
-            f"({parameters.lower[column]:g}, {parameters.upper[column]:g})"
+            f"({low:g}, {high:g})"
         )
     return start
 

@@ -61,7 +61,8 @@ class Target:
 
         priors = checked_priors(priors)
         if names is None and (priors or isinstance(start, Mapping)):
-            names = list({**(priors or start), **(fixed if isinstance(fixed, Mapping) else {})})
+            implied = {**(priors or start), **(fixed if isinstance(fixed, Mapping) else {})}
+            names = list(implied) if dim in (None, len(implied)) else None
         elif names is None and dim is None and start is not None:
             dim = np.atleast_1d(np.array(start, dtype=object)).shape[-1]
         names = checked_names(names, dim)
@@ -119,7 +120,14 @@ class Target:
     @cached_property
     def log_prior(self) -> Callable[[Floats], float]:
         terms = [(self.names.index(name), quick_logpdf(p)) for name, p in self.priors.items()]
-        return lambda x: sum(logpdf(x.item(index)) for index, logpdf in terms)
+
+        def log_prior(x: Floats) -> float:
+            try:
+                return sum([logpdf(x.item(index)) for index, logpdf in terms])
+            except (ValueError, ArithmeticError):  # on the very edge of a prior's range
+                return -np.inf
+
+        return log_prior
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         """A model file travels as its source, since a module loaded by path does not unpickle."""

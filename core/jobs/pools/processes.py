@@ -34,8 +34,7 @@ class ProcessPool:
 
     def __init__(self, count: int, threads_each: int | None) -> None:
         self._count, self._limits = count, _thread_limits(count, threads_each)
-        # A density may read its settings from the environment, which a worker gets only once.
-        self._key = count, frozenset((os.environ | self._limits).items())
+        self._key = count, frozenset(self._limits.items())
         self._in_hand: list[Future[Any]] = []
         self._files = ExitStack()
 

@@ -1,0 +1,70 @@
+import itertools
+import json
+
+import numpy as np
+import pytest
+
+import core
+from tests.jobs.runs import assert_same, bent, model
+
+
+def twin_peaks(x):
+    return np.logaddexp(-0.5 * (x[0] - 20) ** 2, -0.5 * (x[0] + 20) ** 2)
+
+
+def test_every_method_spends_the_budget(tmp_path):
+    session = core.compare("normal", evaluations=40_000, seed=1)
+    assert list(session.runs) == list(core.METHODS)
+    for label, run in session.runs.items():
+        assert 39_900 < run.evaluations <= 40_000
+        assert run.verdict.ok
+        assert label in repr(session)
+    json.dumps(session.table().as_dict(), allow_nan=False)
+    session.save(tmp_path / "all.mcmc")
+    for label, run in core.load(tmp_path / "all.mcmc").runs.items():
+        assert_same(run, session.runs[label])
+
+
+def test_labels():
+    methods = [core.Fixed(0.1), core.Fixed(1), "adaptive"]
+    assert list(core.compare(model(), methods, 500).runs) == ["fixed", "fixed 2", "adaptive"]
+    assert "&lt;b&gt;" in core.compare(model(), {"<b>": "fixed"}, 500)._repr_html_()
+
+
+def test_runs_that_disagree_are_both_in_doubt():
+    runs = {
+        side: core.sample(twin_peaks, core.Fixed(2), start=[start], seed=1)
+        for side, start in (("left", -20), ("right", 20))
+    }
+    assert all(run.verdict.ok for run in runs.values())
+    for verdict in core.Session(runs).verdicts.values():
+        assert "left and right disagree about x1" in verdict.reasons[0]
+
+
+def test_the_exact_answer_settles_a_disagreement():
+    methods = [core.Fixed(1), "tempering"]
+    session = core.compare("mixture", methods, 400_000, seed=1, start=[15, 0])
+    assert any("disagree" in reason for reason in session.verdicts["fixed"].reasons)
+    assert session.verdicts["tempering"].ok
+
+
+def test_right_runs_and_runs_of_other_targets_do_not_disagree():
+    runs = {str(seed): core.sample(model(), "adaptive", seed=seed) for seed in range(6)}
+    runs |= {name: core.sample(name, "adaptive", seed=1) for name in ("normal", "gamma")}
+    assert all(core.Session(runs).verdicts.values())
+
+
+def test_a_failure_keeps_the_runs_so_far():
+    calls = itertools.count()
+    target = model(lambda x: bent(x) if next(calls) < 3000 else x.typo)
+    with pytest.raises(core.DensityError) as error:
+        core.compare(target, ["fixed", "adaptive", "auto"], 2500, seed=1)
+    assert list(error.value.session.runs) == ["fixed", "adaptive"]
+
+
+@pytest.mark.parametrize(
+    "words", [{"methods": []}, {"methods": ["slice"]}, {"evaluations": 0}, {"draws": 5}]
+)
+def test_wrong_input(words):
+    with pytest.raises(core.InputError):
+        core.compare("normal", **words)
