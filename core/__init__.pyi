@@ -66,6 +66,8 @@ from .views.pictures import rows_as_text as rows_as_text
 from .views.posterior import chain_view as chain_view
 from .views.posterior import corner_view as corner_view
 from .views.posterior import correlations as correlations
+from .views.refreshing import blank_view as blank_view
+from .views.refreshing import refreshed as refreshed
 from .views.regions import drawn_regions as drawn_regions
 from .views.regions import exact_regions as exact_regions
 from .views.script import Leg as Leg

@@ -1,5 +1,6 @@
 """The main window: lays out the panels, and refreshes them from the workbench on a timer."""
 
+import time
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, Qt, QTimer
@@ -27,6 +28,8 @@ from mcmc_gui.views.tabs import Tabs
 
 # Several ticks to a frame, so that the child's reply never waits long to be drawn.
 TICK_MILLISECONDS = 7
+# Numbers that changed faster than this could not be read.
+NUMBERS_SECONDS = 0.2
 SIZE = (1440, 860)
 PANEL_WIDTHS = [220, 870, 350]
 
@@ -58,10 +61,11 @@ class Window(QMainWindow):
             banner.dismiss.clicked.connect(self._dismiss)
         QShortcut(Qt.Key.Key_Escape, self).activated.connect(self._dismiss)
         self._shown: object = None
+        self._frame, self._refreshed = bench.frame, 0.0
         self._is_closing = self._may_drop = False
         self._timer = QTimer(self, interval=TICK_MILLISECONDS)
         self._timer.setTimerType(Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self._tick)
+        self._timer.timeout.connect(self.refresh)
         self._timer.start()
 
     def greet(self, files: list[Path]) -> None:
@@ -140,7 +144,7 @@ class Window(QMainWindow):
         self.preferences.starts_slowly = self.bench.speed.starts_slowly
         self.preferences.save()
 
-    def _tick(self) -> None:
+    def refresh(self) -> None:
         bench = self.bench
         bench.poll()
         self.launching.notice_edits()
@@ -149,15 +153,16 @@ class Window(QMainWindow):
             self.tabs.restyle()
             self.toolbar.restyle()
         self.tabs.refresh()
-        if (news := (id(bench.frame), *bench.news)) != self._shown:
-            self._shown, self._frame = news, bench.frame  # held, so that its id is not reused
-            self._refresh()
+        is_due = not bench.live or time.monotonic() >= self._refreshed + NUMBERS_SECONDS
+        if bench.news != self._shown or (is_due and bench.frame is not self._frame):
+            self._shown, self._frame, self._refreshed = bench.news, bench.frame, time.monotonic()
+            self._refresh_panels()
         if self._is_closing and not bench.is_writing:
             self._is_closing = False
             if not bench.problem:
                 self.close()
 
-    def _refresh(self) -> None:
+    def _refresh_panels(self) -> None:
         bench = self.bench
         for view in (self.verbs, self.toolbar.speed, self.results, self.status):
             view.refresh()

@@ -28,6 +28,6 @@ def glimpse(source: Job | Run | Chains) -> Glimpse:
     if isinstance(source, Run):
         recent = source.record.state["tracks"]["recent"]
         return Glimpse(source.names, source.draws, source.thin, recent[:, :, :-1])
-    moment = source._moment
+    moment = source.moment
     store, recent = moment.tracks.best_store(), moment.tracks.recent
     return Glimpse(moment.names, store.values[:, :, :-1], store.thin, recent[:, :, :-1])

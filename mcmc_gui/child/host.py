@@ -14,6 +14,7 @@ from mcmc_gui.child.lab import Lab
 from mcmc_gui.child.messages import Frame, Stage
 from mcmc_gui.child.orders import Focus, Recipe, Setup, SweepOrder
 from mcmc_gui.child.shelf import Shelf
+from mcmc_gui.child.snapshots import snapshot_of
 from mcmc_gui.child.viewer import Viewer
 
 # The label of the run whose σ and start the user sets in the Explore tab.
@@ -94,7 +95,7 @@ class Host:
         """A fixed walk goes on from where the run in focus is, but for the coordinates given."""
         shelf, entry = self._shelf, self._shelf.entries[focus.run]
         target, seen = entry.target(), core.glimpse(entry.source)
-        snapshot = self._viewer.snapshot(focus.run, entry, focus.parameter)
+        snapshot = snapshot_of(self._viewer.memo, focus.run, entry, focus.parameter)
         assert snapshot
         here = dict(zip(target.names, seen.recent[0, -1].tolist(), strict=False))
         start = {name: point.get(name, value) for name, value in here.items()}
@@ -102,10 +103,8 @@ class Host:
         job = core.start(target, walk, start=start, pace=pace, paused=True, **HAND_PLAN)
         if earlier := shelf.entries.get(BY_HAND):
             shelf.discard([earlier])
-        # One step at once, so that there is always a point to show and to go on from.
-        job.step(1, wait=False)
-        while not (job.status().steps or job.join(0.002)):
-            pass
+        # At once, so that there is always a move to show and a point to go on from.
+        job.step(2)
         self._going = self._going if shelf.jobs else Stage.RUNNING
         shelf.entries[BY_HAND], shelf.trouble = Entry(job, loaded=target, settings=walk), ""
         if self._going is not Stage.PAUSED:

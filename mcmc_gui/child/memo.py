@@ -6,11 +6,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
-# While a run goes on, a slow part takes at most this share of the time.
-SLOW_SHARE = 0.1
-LEAST_GAP_SECONDS = 0.5
 # Work that ends this soon is in the frame that asked for it, so no blank is seen.
 BRIEF_SECONDS = 0.004
+# About one for each part, so that none waits behind a slower one.
+THREADS = 10
 
 
 @dataclass
@@ -18,8 +17,9 @@ class Slot:
     subject: Any = None
     version: Any = None
     value: Any = None
-    due: float = 0.0
-    pending: tuple[Any, Any, float, Future[Any]] | None = None
+    count: int = 0
+    done: float = 0.0
+    pending: tuple[Any, Any, Future[Any]] | None = None
 
 
 class Memo:
@@ -27,24 +27,38 @@ class Memo:
         self.is_behind = False  # some part that was asked for is not up to date
         self.trouble = ""
         self._slots: dict[Any, Slot] = {}
-        self._pool = ThreadPoolExecutor(2)
+        self._pool = ThreadPoolExecutor(THREADS)
 
     def now(self, name: Any, version: Any, work: Callable[[], Any]) -> Any:
         slot = self._slots.setdefault(name, Slot())
         if slot.version != (version,):
             slot.value, slot.version = work(), (version,)
+            slot.count += 1
         return slot.value
 
+    def count(self, name: Any) -> int:
+        """How often `now` has worked this part out."""
+        return self._slots[name].count if name in self._slots else 0
+
     def later(
-        self, name: str, subject: Any, version: Any, work: Callable[[], Any], is_final: bool = True
+        self,
+        name: Any,
+        subject: Any,
+        version: Any,
+        work: Callable[[], Any],
+        gap: float = 0,
+        patience: float = BRIEF_SECONDS,
     ) -> Any:
-        """The latest value for this subject, though of an earlier version, or else None."""
+        """The latest value for this subject, though of an earlier version, or else None.
+
+        Work on a new version waits until `gap` seconds after the last was done.
+        """
         slot = self._slots.setdefault(name, Slot())
         self._collect(slot, 0)
-        is_due = is_final or slot.subject != subject or time.monotonic() >= slot.due
+        is_due = slot.subject != subject or time.monotonic() >= slot.done + gap
         if (slot.subject, slot.version) != (subject, version) and is_due and not slot.pending:
-            slot.pending = subject, version, time.monotonic(), self._pool.submit(work)
-            self._collect(slot, BRIEF_SECONDS)
+            slot.pending = subject, version, self._pool.submit(work)
+            self._collect(slot, 0 if slot.subject == subject else patience)
         self.is_behind |= (slot.subject, slot.version) != (subject, version)
         return slot.value if slot.subject == subject else None
 
@@ -56,13 +70,12 @@ class Memo:
     def _collect(self, slot: Slot, patience: float) -> None:
         if slot.pending is None:
             return
-        subject, version, began, future = slot.pending
+        subject, version, future = slot.pending
         try:
             error = future.exception(patience)
         except TimeoutError:
             return
-        now = time.monotonic()
         self.trouble = f"A plot could not be worked out: {error!r}" if error else self.trouble
         slot.subject, slot.version, slot.pending = subject, version, None
         slot.value = None if error else future.result()
-        slot.due = now + max(LEAST_GAP_SECONDS, (now - began) / SLOW_SHARE)
+        slot.done = time.monotonic()

@@ -1,5 +1,6 @@
 """The child's main loop: one reply to each command, in order."""
 
+import ctypes
 import faulthandler
 import multiprocessing
 import os
@@ -19,19 +20,19 @@ from mcmc_gui.child.host import Host
 from mcmc_gui.child.messages import Failure
 from mcmc_gui.child.wire import Wire
 
-# Enough for the window to win a core when it needs one, without starving on a busy machine.
+# Enough for frames to win a core when they need one, without starving jobs on a busy machine.
 NICENESS = 5
 # A Python density must hand over the interpreter often, or each frame would wait for it.
 SWITCH_SECONDS = 0.0002
 # In the vault: where each thread was, should the process crash.
 LAST_WORDS = "crash.txt"
+M_ARENA_MAX = -8  # from malloc.h
 
 
 def serve(end: socket.socket, vault: Path) -> None:
     # Ctrl-C in the terminal reaches both processes, and the window decides what it means.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if hasattr(os, "nice"):
-        os.nice(NICENESS)
+    _share_heaps()
     sys.setswitchinterval(SWITCH_SECONDS)
     faulthandler.enable((vault / LAST_WORDS).open("w"))
     threading.Thread(target=_die_with_window, daemon=True).start()
@@ -41,6 +42,7 @@ def serve(end: socket.socket, vault: Path) -> None:
         while True:
             wire.post(_obey(wire.receive(), host))
             wire.flush()
+            _lower_other_threads()
     _leave()
 
 
@@ -52,6 +54,22 @@ def kill_descendants(process_id: int | None) -> None:
         for each in psutil.Process(process_id).children(recursive=True):
             with suppress(psutil.Error):
                 each.kill()
+
+
+def _share_heaps() -> None:
+    """glibc gives each thread a heap, and each would keep the most memory that it ever needed."""
+    with suppress(AttributeError, OSError):
+        ctypes.CDLL("libc.so.6").mallopt(M_ARENA_MAX, 1)
+
+
+def _lower_other_threads() -> None:
+    """Linux has a priority for each thread. Other systems favour one that mostly sleeps anyway."""
+    if sys.platform == "linux":
+        own = os.getpriority(os.PRIO_PROCESS, 0)
+        for thread in threading.enumerate():
+            if thread.native_id and thread is not threading.current_thread():
+                with suppress(OSError):
+                    os.setpriority(os.PRIO_PROCESS, thread.native_id, own + NICENESS)
 
 
 def _leave() -> None:

@@ -8,17 +8,17 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 import core
 from mcmc_gui.child.entry import Entry
 from mcmc_gui.child.memo import Memo
-from mcmc_gui.child.messages import Judgement, Ladder, Shown
+from mcmc_gui.child.messages import Judgement, Ladder
 from mcmc_gui.child.orders import Focus, Tab
+from mcmc_gui.child.snapshots import brief_of, small_findings, snapshot_of
 
 CORNER_PARAMETERS = 4
 LEAST_DRAWS = 8
-SMALL_FINDINGS = ("moves", "ladder", "log_evidence")
+# Between workings of a slow part, while its run goes on.
+GAP_SECONDS = 1.0
 
 
 class Viewer:
@@ -34,9 +34,15 @@ class Viewer:
         label = wanted.run if wanted.run in entries else next(iter(entries))
         entry, seen = entries[label], core.glimpse(entries[label].source)
         name = wanted.parameter if wanted.parameter in seen.names else seen.names[0]
-        versions = [(each, entry.version) for each, entry in entries.items()]
-        snapshots = {each: self.snapshot(each, entry, name) for each, entry in entries.items()}
-        runs = self.memo.now("runs", (versions, name), partial(_briefs, entries, snapshots))
+        snapshots = {k: snapshot_of(self.memo, k, each, name) for k, each in entries.items()}
+        versions = {
+            k: (e.serial, e.is_pinned, self.memo.count(("snapshot", k))) for k, e in entries.items()
+        }
+        briefs = {
+            k: self.memo.now(("brief", k), versions[k], partial(brief_of, each, snapshots[k]))
+            for k, each in entries.items()
+        }
+        runs = self.memo.now("runs", versions, lambda: briefs)
         others = [each for each in seen.names[: runs[label].free] if each != name] or [""]
         partner = wanted.partner if wanted.partner in others else others[0]
         focus = replace(wanted, run=label, parameter=name, partner=partner)
@@ -53,23 +59,10 @@ class Viewer:
                 parts |= self._posterior(entry, seen, focus, snapshots[label])
         return parts
 
-    def snapshot(self, label: str, entry: Entry, name: str) -> core.Snapshot | None:
-        source = entry.source
-        if isinstance(source, core.Chains):
-            return None
-
-        def work() -> core.Snapshot:
-            if name in core.glimpse(source).names:
-                return source.snapshot(name)
-            # A pinned run may be of another target.
-            empty = core.Curve(np.empty(0), np.empty(0))
-            blank = core.ParameterView(name, empty, empty, None, empty, empty)
-            return replace(source.snapshot(), parameter=blank)
-
-        return self.memo.now(("snapshot", label), (entry.version, name), work)
-
     def _slow(self, name: str, entry: Entry, about: Any, work: Callable[[], Any]) -> Any:
-        return self.memo.later(name, (entry.serial, about), entry.version, work, not entry.job)
+        return self.memo.later(
+            name, (entry.serial, about), entry.version, work, GAP_SECONDS * bool(entry.job)
+        )
 
     def _judgements(self, entries: dict[str, Entry]) -> dict[str, Judgement] | None:
         """A run is judged among the others, so not until those that were started with it end."""
@@ -99,7 +92,7 @@ class Viewer:
     ) -> dict[str, Any]:
         across = seen.names.index(focus.parameter)
         up = seen.names.index(focus.partner) if focus.partner else None
-        version = entry.version, focus
+        version = entry.version, focus, self.memo.count(("snapshot", focus.run))
         parts = {
             "memory": self.memo.now(
                 "memory", version, partial(core.memory_view, seen, across, focus.lag)
@@ -121,31 +114,10 @@ class Viewer:
         return parts
 
 
-def _briefs(
-    entries: dict[str, Entry], snapshots: dict[str, core.Snapshot | None]
-) -> dict[str, Shown]:
-    """Without what grows with the dimension, which would be megabytes a frame."""
-    briefs = {}
-    for label, entry in entries.items():
-        if (full := snapshots[label]) is None:
-            names = core.glimpse(entry.source).names
-            briefs[label] = Shown("", names, len(names), False, None)
-            continue
-        none = core.Proposals(*(array[:0] for array in vars(full.proposals).values()))
-        findings = {key: full.findings[key] for key in SMALL_FINDINGS if key in full.findings}
-        history = core.legible_history(full.history, entry.first_scale)
-        brief = replace(full, history=history, proposals=none, findings=findings)
-        briefs[label] = Shown(
-            full.method, full.names, none.origins.shape[1], entry.is_pinned, brief
-        )
-    return briefs
-
-
 def _ladder(snapshots: dict[str, core.Snapshot | None]) -> Ladder | None:
     for label, shot in snapshots.items():
         if shot and "ladder" in shot.findings:
-            findings = {key: shot.findings[key] for key in SMALL_FINDINGS if key in shot.findings}
-            return Ladder(label, findings, shot.proposals.replicas)
+            return Ladder(label, small_findings(shot), shot.proposals.replicas)
     return None
 
 

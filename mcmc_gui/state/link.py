@@ -37,6 +37,12 @@ class Link:
         return self._child is None or self._child.idle
 
     @property
+    def is_settled(self) -> bool:
+        """Whether the frame shows the effect of all that was asked, and will not change."""
+        is_asking = self._child is not None and (self._is_stale or not self.is_idle)
+        return self.frame.is_settled and not (is_asking or self.chore)
+
+    @property
     def silence(self) -> float:
         return self._child.silence if self._child else 0.0
 

@@ -50,17 +50,11 @@ class Workbench(Link):
 
     @property
     def news(self) -> tuple[Any, ...]:
-        """Whatever the window shows that is not in the frame."""
+        """What the window must show at once when it changes."""
         words = self.chore, self.problem, self.hint, self.notice
-        is_silent = self.silence > PATIENCE_SECONDS
-        return (
-            *words,
-            self.focus,
-            self.unsaved,
-            is_silent,
-            self.speed.limit,
-            self.speed.starts_slowly,
-        )
+        speed = self.speed.chosen, self.speed.starts_slowly
+        state = self.stage, self.frame.study, self.unsaved, self.silence > PATIENCE_SECONDS
+        return words, speed, state, self.focus, self.frame.focus
 
     @property
     def is_steering(self) -> bool:
@@ -222,7 +216,7 @@ class Workbench(Link):
         is_late = self.frame.study and time.monotonic() > stopped_at + PATIENCE_SECONDS
         if not (self.live or self.stage is Stage.STOPPING or self.frame.study):
             self._stopped_at = None
-        elif is_late or self.silence > PATIENCE_SECONDS:
+        elif self.model and (is_late or self.silence > PATIENCE_SECONDS):
             self._end_by_force()
 
     def _end_by_force(self) -> None:

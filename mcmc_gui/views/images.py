@@ -2,14 +2,25 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from html import escape
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QMarginsF, QPoint, QSaveFile, QSizeF
-from PySide6.QtGui import QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
+from PySide6.QtCore import QBuffer, QMarginsF, QPoint, QRect, QSaveFile, QSizeF, Qt
+from PySide6.QtGui import (
+    QImage,
+    QPageSize,
+    QPaintDevice,
+    QPainter,
+    QPdfWriter,
+    QTextDocument,
+    QTextOption,
+)
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QGraphicsView, QLabel, QWidget
 
 import core
+from mcmc_gui import theme
+from mcmc_gui.views.page import Page
 from mcmc_gui.views.plot import Plot
 
 # Pixels of a PNG to one of the screen's, which is enough to print.
@@ -63,8 +74,36 @@ def save_image(widget: QWidget, path: Path) -> None:
 
 
 def _paint(widget: QWidget, device: QPaintDevice) -> None:
+    """Part by part, since a widget that renders itself to a vector device leaves a bitmap."""
     with _standing_alone(widget), QPainter(device) as painter:
-        widget.render(painter, QPoint())
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.fillRect(widget.rect(), theme.look.paper)
+        for part in widget.findChildren(QWidget):
+            place = QRect(part.mapTo(widget, QPoint()), part.size())
+            if isinstance(part, QGraphicsView) and part.isVisible():
+                part.scene().render(painter, place, part.sceneRect())
+            elif isinstance(part, QLabel) and part.isVisible() and _is_of_picture(part):
+                _write(painter, part, place)
+
+
+def _is_of_picture(label: QLabel) -> bool:
+    """Others belong to controls."""
+    return isinstance(label.parent(), Plot | Page)
+
+
+def _write(painter: QPainter, label: QLabel, place: QRect) -> None:
+    text = QTextDocument()
+    text.setDocumentMargin(0)
+    text.setDefaultFont(label.font())
+    text.setDefaultTextOption(QTextOption(label.alignment()))
+    text.setTextWidth(place.width())
+    is_rich = label.textFormat() == Qt.TextFormat.RichText
+    words = label.text() if is_rich else escape(label.text()).replace("\n", "<br>")
+    text.setHtml(f'<span style="color:{theme.look.ink}">{words}</span>')
+    painter.save()
+    painter.translate(place.topLeft())
+    text.drawContents(painter)
+    painter.restore()
 
 
 @contextmanager

@@ -1,0 +1,163 @@
+"""Built-in targets, from Run to a file and back."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+import core
+from mcmc_gui.child.messages import Stage
+from mcmc_gui.child.orders import Tab
+from mcmc_gui.views.live.histogram import Histogram
+from mcmc_gui.views.live.tuning import Acceptance, Scale
+
+
+def saved(user, path):
+    user.click(user.verbs.save)
+    user.name_file(path)
+    user.settle()
+    return core.load(path)
+
+
+def copied_runs(user):
+    QApplication.clipboard().clear()
+    user.press("Ctrl+Shift+C")
+    user.wait(QApplication.clipboard().text)
+    words = {}
+    exec(QApplication.clipboard().text(), words)
+    return words["runs"]
+
+
+def test_it_opens_on_the_classic_comparison_and_shows_the_tuning(user):
+    user.type(user.setup.rest.editors["seed"], 1)
+    user.window.greet([])
+    user.wait_for_steps()
+    assert user.bench.frame.title == "normal, d = 30"
+    assert set(user.steps()) == {"fixed", "adaptive", "tempering"}
+    assert user.bench.speed.limit is not None
+    user.tick(user.window.toolbar.speed.ramp, False)
+    user.settle()
+
+    live = user.tab(Tab.LIVE)
+    rates, scales = live.plots[Acceptance].curves, live.plots[Scale].curves
+    assert rates["adaptive"].yData[-1] == pytest.approx(0.234, abs=0.02)
+    assert rates["fixed"].yData[-1] > 0.8
+    variances = 100 ** scales["adaptive"].yData
+    assert variances[0] == pytest.approx(0.005, rel=1e-4)
+    assert 0.17 < variances[-1] < 0.22
+    assert live.plots[Histogram].exact.yData.max() == pytest.approx(0.3989, abs=1e-3)
+    trace = live.traces[0]
+    assert 0 < trace.warmup.getRegion()[1] < trace.curves["adaptive"].xData[-1]
+    verdicts = user.window.results.verdicts.toPlainText()
+    assert "✓ adaptive" in verdicts
+    assert "✗ fixed" in verdicts
+    # Nobody asked for the show, so nobody is asked to save it.
+    assert user.window.close()
+
+
+def test_run_pause_step_stop_save_reopen_export(user, tmp_path):
+    user.choose("banana", 3, ["adaptive", "fixed"], evaluations=10**8, fast=False)
+    user.run()
+    user.wait_for_steps()
+    user.click(user.verbs.pause)
+    user.wait(lambda: user.bench.stage is Stage.PAUSED)
+    user.qtbot.wait(300)
+    before = user.steps()
+    user.click(user.verbs.step)
+    user.wait(lambda: user.steps() == {label: count + 1 for label, count in before.items()})
+    user.click(user.verbs.pause)
+    user.wait_for_steps(max(before.values()) + 10)
+    user.click(user.verbs.stop)
+    user.settle()
+    steps, trace = user.steps(), user.tab(Tab.LIVE).traces[0].curves["adaptive"].yData
+
+    session = saved(user, tmp_path / "race.mcmc")
+    assert not user.window.isWindowModified()
+    for label, run in copied_runs(user).items():
+        assert np.array_equal(run.warmup_draws, session.runs[label].warmup_draws)
+
+    user.choose("gamma", 1, ["fixed"])
+    user.run()
+    user.settle()
+    user.click(user.verbs.open)
+    user.name_file(tmp_path / "race.mcmc")
+    user.answer("Discard")
+    user.settle()
+    assert user.steps() == steps
+    assert np.array_equal(user.tab(Tab.LIVE).traces[0].curves["adaptive"].yData, trace)
+
+    for is_again in (False, True):
+        user.click(user.verbs.export)
+        user.name_file(tmp_path / "draws.npz")
+        if is_again:
+            user.answer("Yes")
+        user.settle()
+        assert not user.bench.problem
+    found = core.read_chains(tmp_path / "draws-fixed.npz")
+    assert np.array_equal(found.draws, session.runs["fixed"].draws)
+
+
+def test_continue_pin_and_the_script_that_repeats_them(user, tmp_path):
+    user.choose("correlated", 2, ["adaptive"], evaluations=2000)
+    user.run()
+    user.settle()
+    user.click(user.verbs.go_on)
+    user.settle()
+    assert 3990 < user.bench.frame.snapshots["adaptive"].status.evaluations <= 4000
+    user.click(user.verbs.pin)
+    user.settle()
+
+    user.choose("normal", 5, ["adaptive"])
+    user.run()
+    user.settle()
+    assert user.window.results.comparison.labels == ["adaptive", "adaptive #1"]
+    # The pinned run has no such parameter.
+    user.bench.attend(parameter="x5")
+    assert "no x5" in user.tab(Tab.LIVE).traces[1].note.text()
+
+    session, again = saved(user, tmp_path / "both.mcmc"), copied_runs(user)
+    assert list(again) == list(session.runs)
+    for label, run in session.runs.items():
+        assert np.array_equal(again[label].draws, run.draws)
+
+
+def test_changing_the_target_and_quitting_in_mid_run(user):
+    user.choose("normal", 30, ["adaptive", "tempering"], evaluations=10**9, fast=False)
+    user.run()
+    user.wait_for_steps()
+    user.bench.attend(parameter="x30")
+    user.choose("beta", 1, ["fixed"], evaluations=10**9)
+    user.run()
+    user.wait_for_steps()
+    assert user.bench.frame.title == "beta, d = 1"
+    assert list(user.steps()) == ["fixed"]
+
+    user.press("Ctrl+Q")
+    user.answer("Cancel")
+    assert user.window.isVisible()
+    user.press("Ctrl+Q")
+    user.answer("Discard")
+    user.wait(user.window.isHidden)
+    assert not user.bench.vault.folder.exists()
+
+
+@pytest.mark.parametrize(
+    ("form", "field", "text", "named"),
+    [
+        ("target", "dimension", "0", "dimension"),
+        ("target", "dimension", "many", "'many'"),
+        ("fixed", "scale", "-1", "scale"),
+        ("fixed", "scale", "0,5", "'0,5'"),
+        ("plan", "max_evaluations", "", "when to stop"),
+    ],
+)
+def test_a_bad_setting_gets_one_line(user, form, field, text, named):
+    forms = {"target": user.setup.target.dimension, "plan": user.setup.plan}
+    user.type((forms | user.setup.methods.forms)[form].editors[field], text)
+    user.click(user.verbs.run)
+    user.wait(user.window.problem.isVisible)
+    assert named in user.window.problem.text
+    assert "\n" not in user.window.problem.text
+    QTest.keyClick(user.window, Qt.Key.Key_Escape)
+    user.wait(user.window.problem.isHidden)

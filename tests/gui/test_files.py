@@ -1,0 +1,112 @@
+"""Other samplers' chains, recovery, and what is remembered."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import psutil
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QMessageBox
+
+import core
+from mcmc_gui import theme
+from mcmc_gui.child.orders import Tab
+
+
+def test_dropped_chains_are_judged_and_a_burn_in_mends_them(user, tmp_path):
+    draws = np.random.default_rng(1).normal(size=(2, 1000, 2))
+    draws[:, :200] += 10
+    paths = [tmp_path / f"chain{n}.csv" for n in range(2)]
+    for path, chain in zip(paths, draws, strict=True):
+        np.savetxt(path, chain, delimiter=",", header="mu,tau", comments="")
+    user.drop(*paths)
+    user.settle()
+    assert user.bench.focus.tab is Tab.POSTERIOR
+    assert np.array_equal(user.bench.frame.chains.traces, draws[:, :, 0])
+    assert "✗" in user.window.results.verdicts.toPlainText()
+
+    user.type(user.window.results.burn_in, "0.2")
+    QTest.keyClick(user.window.results.burn_in, Qt.Key.Key_Return)
+    user.settle()
+    assert "✓" in user.window.results.verdicts.toPlainText()
+    assert user.tab(Tab.EXPLORE).acf.curve.yData[1] == pytest.approx(0, abs=0.1)
+
+    (tmp_path / "junk.mcmc").write_text("not a session")
+    user.drop(tmp_path / "junk.mcmc")
+    user.settle()
+    assert "not a session" in user.window.problem.text
+    assert user.bench.frame.rows
+
+
+def test_runs_that_a_lost_window_left_are_recovered_and_go_on(launch, tmp_path):
+    first = launch()
+    first.choose("normal", 3, ["adaptive"], fast=False)
+    first.run()
+    first.wait_for_steps()
+    first.click(first.verbs.stop)
+    first.settle()
+
+    second = launch()
+    second.choose("normal", 1, ["fixed"])
+    second.window.greet([])
+    assert not second.window.findChildren(QMessageBox), "a living window's runs are its own"
+    first.window.shut()
+    second.window.greet([])
+    second.answer("Recover")
+    second.settle()
+    assert 0 < second.steps()["adaptive"] < 990
+
+    second.click(second.verbs.go_on)
+    second.settle()
+    second.window.close()
+    second.answer("Save")
+    second.name_file(tmp_path / "run.mcmc")
+    second.wait(second.window.isHidden)
+    target = core.target("normal", dim=3)
+    method = core.Adaptive(scale=0.0707107)
+    whole = core.sample(target, method, seed=1, ess=None, max_evaluations=4000)
+    assert np.array_equal(core.load(tmp_path / "run.mcmc").runs["adaptive"].draws, whole.draws)
+
+
+def test_settings_theme_and_recent_files_are_remembered(launch, write_model):
+    first = launch()
+    first.drop(model := write_model())
+    first.click(first.verbs.stop)
+    first.settle()
+    first.window.menus.themes.actions()[2].trigger()
+    first.window.panels.setSizes([300, 600, 380])
+    sizes = first.window.panels.sizes()
+    assert first.window.close()
+    theme.apply("light")
+
+    second = launch()
+    second.window.greet([])
+    assert theme.look is theme.LOOKS["dark"]
+    assert second.window.panels.sizes() == sizes
+    assert second.setup.target.model == model
+    assert not second.bench.chore, "a model runs only when it is asked to"
+    second.window.menus.recent.aboutToShow.emit()
+    assert second.window.menus.recent.actions()[0].text().startswith("model.py")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's folders and signals")
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_the_command_leaves_no_process_behind(tmp_path, write_model, qtbot, ending):
+    model = write_model("open('called', 'w').close()\ntime.sleep(0.01)\nreturn -float(x @ x)")
+    home = os.environ | {"XDG_CONFIG_HOME": str(tmp_path), "XDG_STATE_HOME": str(tmp_path)}
+    command = [sys.executable, "-m", "mcmc_gui", model]
+    with subprocess.Popen(command, env=home, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            qtbot.waitUntil(model.with_name("called").exists, timeout=150_000)
+            children = psutil.Process(process.pid).children(recursive=True)
+        finally:
+            process.send_signal(ending)
+        errors = process.stderr.read()  # ends when the last child has let go of it
+    assert children
+    if ending == signal.SIGTERM:
+        assert process.returncode == 0
+        assert "Traceback" not in errors

@@ -1,0 +1,155 @@
+"""What each tab plots."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QImage
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QLabel
+
+import core
+from mcmc_gui import theme
+from mcmc_gui.child.messages import Stage
+from mcmc_gui.child.orders import Tab
+from mcmc_gui.views.live.histogram import Histogram
+from mcmc_gui.views.plot import Plot
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def start_example(user, key):
+    title = core.EXPERIMENTS[key].title
+    next(each for each in user.window.menus.examples.actions() if each.text() == title).trigger()
+    user.settle()
+    assert core.EXPERIMENTS[key].look_for in user.window.hint.text
+    return user.window.tabs.currentWidget().page
+
+
+def test_an_empty_tab_says_how_to_fill_it(user):
+    for tab in Tab:
+        user.tab(tab)
+        labels = user.window.tabs.currentWidget().findChildren(QLabel)
+        assert any("press" in each.text().lower() for each in labels if each.isVisible())
+
+
+def test_the_table_drives_the_plots_and_they_save_as_images(user, tmp_path):
+    user.choose("correlated", 6, ["adaptive", "tempering"], evaluations=200_000)
+    user.run()
+    user.settle()
+    table = user.window.results.parameters
+    sizes = [row.numbers["ESS bulk"] for row in table.table.rows]
+    assert sizes == sorted(sizes)
+    header = table.horizontalHeader()
+    QTest.mouseClick(
+        header.viewport(), LEFT, pos=header.rect().topLeft() + QPointF(15, 8).toPoint()
+    )
+    assert [row.name for row in table.table.rows] == [f"x{n}" for n in range(1, 7)]
+    QTest.mouseClick(table.viewport(), LEFT, pos=table.visualRect(table.table.index(5, 0)).center())
+    QTest.keySequence(table, "Ctrl+C")
+    assert QApplication.clipboard().text().splitlines()[6].startswith("x6\t")
+
+    posterior = user.tab(Tab.POSTERIOR)
+    assert posterior.corner.shown[0].names == ["x3", "x4", "x5", "x6"]
+    assert posterior.traces.y_axis.labelText == "x6"
+    assert len(posterior.traces.curves) == len(posterior.ranks.curves) == 4
+    assert np.median(posterior.covariance.image.image) == pytest.approx(0.5, abs=0.15)
+
+    tempering = user.tab(Tab.TEMPERING)
+    assert tempering.rungs.curve.yData[[0, -1]].tolist() == [1, 0]
+    assert np.abs(np.diff(tempering.paths.curves[0].yData)).max() == 1
+    assert "log evidence" in tempering.facts.text()
+
+    plot = user.tab(Tab.LIVE).plots[Histogram]
+    QTest.mouseClick(plot, LEFT)
+    for suffix in ("png", "svg", "pdf"):
+        user.press("Ctrl+I")
+        user.name_file(tmp_path / f"plot.{suffix}")
+    assert QImage(tmp_path / "plot.png").width() == 3 * plot.width()
+    drawing = (tmp_path / "plot.svg").read_text(encoding="utf-8")
+    assert theme.colour_of("adaptive") in drawing
+    assert "<image" not in drawing
+    assert (tmp_path / "plot.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_steering_a_walk_by_hand(user):
+    user.choose("normal", 2, ["fixed"], evaluations=10**8, fast=False)
+    user.run()
+    user.wait_for_steps()
+    user.click(user.verbs.pause)
+    user.wait(lambda: user.bench.stage is Stage.PAUSED)
+    explore = user.tab(Tab.EXPLORE)
+    plane, slider = explore.plane, explore.steering.slider
+    user.wait(lambda: plane.regions)
+    radii = np.hypot(*plane.regions.outlines[1][0].T)
+    assert radii == pytest.approx(np.sqrt(-2 * np.log(0.05)), abs=0.05)
+
+    here = user.bench.frame.moves.position
+    user.wait(slider.isEnabled)
+    QTest.keyClick(slider, Qt.Key.Key_Home)  # σ = 0.001
+    user.wait(lambda: np.ptp(plane.outline.xData) == pytest.approx(0.004))
+    assert user.bench.frame.focus.run == "by hand"
+    assert user.bench.frame.moves.position == pytest.approx(here, abs=0.01)
+
+    spot = plane.canvas.mapFromScene(plane.box.mapViewToScene(QPointF(2, -1)))
+    QTest.mouseClick(plane, LEFT, pos=plane.canvas.mapTo(plane, spot))
+    user.wait(lambda: [*plane.position.data[0][["x", "y"]]] == pytest.approx([2, -1], abs=0.05))
+    user.click(user.verbs.pause)
+    user.wait_for_steps(60)
+    assert explore.acceptance.curves["by hand"].yData[-1] > 0.9
+    QTest.keyClick(slider, Qt.Key.Key_End)
+    user.wait(lambda: explore.acceptance.curves["by hand"].yData[-1:] < 0.1)
+
+    QTest.keyClick(explore.lag.slider, Qt.Key.Key_Right)
+    user.wait(lambda: explore.lag.heading.text().startswith("Lag 2"))
+
+
+def test_the_examples_on_monte_carlo_error(user):
+    explore = start_example(user, "central-limit")
+    assert explore.replicates.heading.text() == "Means of 1,000 chains"
+    assert np.trapezoid(explore.replicates.bars.yData, explore.replicates.bars.xData) == (
+        pytest.approx(1)
+    )
+    assert 10 ** explore.means.curve.xData[-1] == pytest.approx(2000)
+
+
+def test_a_sweep_fills_in_and_is_saved(user, tmp_path):
+    user.choose("normal", 30)
+    scaling = user.tab(Tab.SCALING)
+    user.type(user.window.sweeps.form.editors["dimensions"], "1, 20")
+    user.type(user.window.sweeps.form.editors["steps"], "40,000")
+    user.click(user.window.sweeps.button)
+    user.settle()
+    peaks = [curve.xData[curve.yData.argmax()] for curve in scaling.efficiency.curves]
+    assert peaks == pytest.approx([0.44, 0.25], abs=0.1)
+    assert scaling.efficiency.landings.data["x"] == pytest.approx([0.234] * 2, abs=0.04)
+    user.click(user.verbs.save)
+    user.name_file(tmp_path / "sweeps.mcmc")
+    user.settle()
+    assert len(core.load(tmp_path / "sweeps.mcmc").sweeps) == 2
+
+
+@pytest.mark.parametrize("count", [1, 200])
+def test_awkward_models_fill_every_plot_in_both_themes(user, write_model, count):
+    names = ["<b>θ</b> = 温度 " + "long " * 20, *(f"θ[{n}]" for n in range(1, count))]
+    user.drop(
+        write_model(
+            "return -0.5e6 * float((x - 1e6) @ (x - 1e6))", names, top=f"start = [1e6] * {count}"
+        )
+    )
+    user.click(user.verbs.stop)
+    user.settle()
+    user.choose(methods=["adaptive"], evaluations=20_000)
+    user.run()
+    user.settle()
+    for choice in user.window.menus.themes.actions()[1:]:
+        choice.trigger()
+        for tab in (Tab.LIVE, Tab.POSTERIOR, Tab.EXPLORE):
+            page = user.tab(tab)
+            plots = [each for each in page.findChildren(Plot) if each.isVisible()]
+            blank = [each.title for each in plots if each.note.isVisible()]
+            assert blank == ["Replicates"] * (tab is Tab.EXPLORE)
+            assert all(page.rect().contains(each.geometry()) for each in plots)
+            assert plots[0].canvas.backgroundBrush().color().name() == theme.look.paper
+    assert (user.window.width(), user.window.height()) == (1280, 720)
+    assert page.plane.x_axis.label.toPlainText().startswith("<b>θ</b>")
+    assert not user.bench.problem
