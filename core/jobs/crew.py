@@ -29,6 +29,7 @@ class Crew:
     def __init__(self, workers: Workers) -> None:
         self.workers = workers
         self.seconds_per_call = np.inf  # on one worker
+        self.has_advanced = False  # the first steps load or compile the loop, and are not timed
         self._calls, self._seconds, self._chains = 1.0, 0.0, 0
 
     def affordable(self, calls_each: int = 1) -> int:
@@ -46,9 +47,11 @@ class Crew:
         def task(part: slice) -> tuple[Any, ...]:
             return kernel, request, rows(chains, part), rows(tallies, part)
 
-        self._chains = len(chains.random)
+        self._chains, seconds = len(chains.random), self._seconds
         calls_each = request.steps * len(kernel.betas)
         outcomes = self._share(advance, derived, len(chains.random), calls_each, task)
+        if not self.has_advanced:
+            self._seconds, self.has_advanced = seconds, True
         pieces = [outcome.result for outcome in outcomes]
         if len(pieces) == 1:
             return pieces[0], outcomes

@@ -61,7 +61,8 @@ def _tell_of_invalid_values(sampler: Sampler, said: Assessment) -> None:
     place = "" if value is None else f", such as {sampler.setup.target.parameters.describe(value)}"
     error = (course.arithmetic_error or "").rpartition("\n")[2]
     what = f"was not a number or raised {error}" if error else "was NaN"
-    said.notes.append(f"The density {what} at {count:,} points{place}. They were rejected.")
+    points = f"{count:,} point{'s' * (count > 1)}"
+    said.notes.append(f"The density {what} at {points}{place}. Such points are rejected.")
     share = kept_totals(sampler)[INVALID] / max(
         1, sampler.tracks.kept.steps * sampler.setup.plan.chains
     )

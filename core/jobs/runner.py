@@ -131,7 +131,10 @@ class Runner:
             if allowed == 0:
                 return "stopped"
             began, steps = time.perf_counter(), sampler.tracks.steps
+            had_advanced = self._crew.has_advanced
             commit = sampler.work(self._crew, allowed)
+            if self._crew.has_advanced != had_advanced:
+                began = time.perf_counter()
             with self._changing:
                 if self.done:
                     return "stopped"

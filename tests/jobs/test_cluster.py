@@ -4,8 +4,10 @@ import json
 import logging
 import os
 import shutil
+import socket
 import time
 
+import dask
 import joblib
 import psutil
 import pytest
@@ -64,6 +66,14 @@ def test_a_worker_killed_in_mid_run(client, on_cluster, tmp_path):
     assert_same(job.wait(), core.sample(model(), "adaptive", **words))
 
 
+def test_stop_keeps_the_draws(on_cluster):
+    with on_cluster():
+        job = core.start(model(), "fixed", seed=1, warmup=0, draws=10**6)
+    until(lambda: job.status().steps > 10_000)
+    job.stop()
+    assert job.wait().draws.shape[1] > 10_000
+
+
 def test_an_error_has_the_users_traceback(on_cluster):
     with on_cluster(), pytest.raises(core.DensityError, match=r"(?s)failed at x1 = .*typo"):
         core.sample(lambda x: x.typo, dim=1)
@@ -90,6 +100,13 @@ def test_the_command_line(client, tmp_path, capfd):
         results.append(json.loads(capfd.readouterr().out)["parameters"])
     assert results[0] == results[1]
     assert {int(p.stem) for p in tmp_path.glob("*.pid")} & set(client.run(os.getpid).values())
+
+
+def test_a_scheduler_that_does_not_answer(capfd):
+    with socket.socket() as deaf, dask.config.set({"distributed.comm.timeouts.connect": 0.2}):
+        deaf.bind(("127.0.0.1", 0))
+        assert main(["run", "normal", "--scheduler", f"127.0.0.1:{deaf.getsockname()[1]}"]) == 1
+    assert "no Dask scheduler answers" in capfd.readouterr().err
 
 
 def test_a_scheduler_that_is_no_address(capfd):

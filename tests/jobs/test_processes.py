@@ -2,6 +2,9 @@
 
 import importlib.util
 import os
+import signal
+import subprocess
+import sys
 import threading
 import time
 from pathlib import Path
@@ -124,6 +127,39 @@ def test_stop_ends_a_worker_that_hangs(tmp_path):
     job.stop()
     assert job.wait().record.ending == "stopped"
     until(lambda: not any(psutil.pid_exists(int(path.name)) for path in tmp_path.iterdir()))
+
+
+# Each worker says when it is in the density, where it then stays.
+HANGING_MODEL = """
+import os, time
+dim = 1
+def log_density(x):
+    print(os.getpid(), flush=True)
+    time.sleep(1000)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX process groups")
+@pytest.mark.parametrize("how", ["Ctrl-C", "kill"])
+def test_workers_end_with_their_command(tmp_path, how):
+    (tmp_path / "model.py").write_text(HANGING_MODEL)
+    line = [sys.executable, "-m", "core.cli", "run", tmp_path / "model.py", "--workers", "2"]
+    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True, process_group=0) as command:
+        try:
+            worker = psutil.Process(int(command.stderr.readline()))
+            if how == "Ctrl-C":  # which a terminal sends to the whole group
+                os.killpg(command.pid, signal.SIGINT)
+                assert command.wait() == 3
+        finally:
+            command.kill()
+    until(lambda: has_ended(worker))
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def test_a_python_density_is_called_one_at_a_time_unless_workers_are_given():
