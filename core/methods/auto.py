@@ -7,9 +7,7 @@ import numpy as np
 
 from core.arrays import Floats
 from core.kernels.advance import joined
-from core.kernels.mixture import weigh
 from core.kernels.output import Trail
-from core.kernels.space import LOG_ABOVE
 from core.kernels.state import (
     CRANK,
     INDEPENDENT,
@@ -25,7 +23,7 @@ from core.methods.settings import TARGET_RATE, Auto
 from core.methods.tuner import Assessment, Outset, Round, Seen, Tuner
 from core.tuning.climb import Peak
 from core.tuning.covariance import covariance_of, matching_scale, stretches
-from core.tuning.frontier import Frontier, frontiers, neck_doubts
+from core.tuning.frontier import frontier_doubts, frontiers
 from core.tuning.lesson import lesson_from
 from core.tuning.mix import (
     PERFECT,
@@ -36,7 +34,6 @@ from core.tuning.mix import (
     steps_per_draw,
 )
 from core.tuning.modes import laplace_parts, mode_report
-from core.tuning.necks import down_the_necks
 from core.tuning.part import Part, as_mixture
 from core.tuning.peaks import first_points, found_peaks, weighty
 from core.tuning.probe import Probe, Search
@@ -49,7 +46,9 @@ from core.tuning.scale import (
     restarted,
     with_walk_scale,
 )
+from core.tuning.scouts import scouts
 from core.tuning.tables import tabulated
+from core.tuning.traits import Traits, measured_traits
 
 CRANK_RATE = 0.35
 # Each round adds this share to the warm-up so far.
@@ -59,7 +58,7 @@ KEPT_ROUNDS = 5
 THRIFT = 0.6
 # A fit with residuals this small needs no further round to prove it.
 NEAR_PERFECT = 0.26
-# With several peaks or a neck, there is more to find than the speed so far shows.
+# With several peaks a neck or a thin ridge, there is more to find than the speed so far shows.
 LEAST_CALLS_PER_DIM = 150
 # While the fit fails just past the draws in a neck, each round takes it a little further.
 BLIND_CALLS_PER_DIM = 3000
@@ -75,6 +74,7 @@ MOST_RETURNS = 4
 class AutoTuner(Tuner):
     peaks: list[Peak]
     parts: list[Part]
+    traits: Traits
     looked_around: bool
     scores: Floats  # of each move, in the last round
     trails: list[Trail] = field(default_factory=list)  # of the latest rounds
@@ -89,6 +89,7 @@ class AutoTuner(Tuner):
         target, start, count, rng = outset
         space, peaks = yield from found_peaks(target, start, rng, method.search)
         points = yield from first_points(Probe(space), weighty(peaks), count, rng)
+        traits = yield from measured_traits(Probe(space), points[0], peaks[0].axes)
         parts = laplace_parts(peaks)
         kernel = walk_kernel(space, parts[0].factor)
         scores = np.zeros(len(MOVES))
@@ -99,6 +100,7 @@ class AutoTuner(Tuner):
             chain_count=count,
             peaks=peaks,
             parts=parts,
+            traits=traits,
             looked_around=method.search,
             scores=scores,
         )
@@ -132,16 +134,16 @@ class AutoTuner(Tuner):
         self.scores, old = move_scores(seen.trail), self.kernel.factors[0]
         # Jumps promise too much where chains stick now and then.
         excess = measured_slowness(seen.trail, seen.stride) / self._promised_slowness()
-        is_blind = any(each.is_uncharted for each in self._frontiers(seen.trail))
+        is_blind = any(each.is_uncharted for each in frontiers(seen.trail, self.parts))
         self._refit()
-        has_neck = any(part.necks.any() for part in self.parts)
-        if len(self.peaks) == 1 and not has_neck and self.parts[0].misfit < NEAR_PERFECT:
+        is_narrow = bool(scouts(self.parts, 1))
+        if len(self.peaks) == 1 and not is_narrow and self.parts[0].misfit < NEAR_PERFECT:
             self.scores[INDEPENDENT], excess = max(self.scores.max(), 0.9 * PERFECT), 1
         self._arm(is_exploring=False)
         self.slowness = self._promised_slowness() * max(1, excess)
 
         spent = self.warmup_steps * self.chain_count
-        least = LEAST_CALLS_PER_DIM * self.dim * (has_neck or len(self.peaks) > 1)
+        least = LEAST_CALLS_PER_DIM * self.dim * (is_narrow or len(self.peaks) > 1)
         least = max(least, BLIND_CALLS_PER_DIM * self.dim * is_blind)
         is_enough = spent > max(least, THRIFT * USUAL_ESS * (self.slowness - 1))
         self.settled = is_enough or spent > MOST_WARMUP_CALLS + MOST_CALLS_PER_DIM * self.dim
@@ -153,14 +155,11 @@ class AutoTuner(Tuner):
     def _promised_slowness(self) -> float:
         return steps_per_draw(self.scores, self.kernel.chances[0])
 
-    def _frontiers(self, trail: Trail) -> list[Frontier]:
-        return frontiers(trail, lambda points: weigh(as_mixture(self.parts), points)[0])
-
     def _refit(self) -> None:
         first_trusted = max(len(self.trails) - 3, min(1, len(self.trails) - 1))
         draws = joined(self.trails[first_trusted:], axis=1).points.reshape(-1, self.dim)
         lesson = lesson_from(self.trails, first_trusted, self._most_rows)
-        self.parts = refitted(self.parts, lesson, draws, self.kernel.space.kinds == LOG_ABOVE)
+        self.parts = refitted(self.parts, lesson, draws, self.traits)
         factor = max(self.parts, key=lambda part: part.weight).factor
         self.kernel = self.kernel._replace(factors=factor[None].copy())
         if self._may_be_separable:
@@ -178,7 +177,7 @@ class AutoTuner(Tuner):
         if self._may_be_separable:
             floors[[MARGINAL, REFERENCE]] = (0.12 if len(self.peaks) > 1 else 0.03), 0.02
         rates[[WALK, CRANK]] = TARGET_RATE, CRANK_RATE
-        copies = down_the_necks(self.parts, 0.35 if is_exploring else 0.12)
+        copies = scouts(self.parts, 0.35 if is_exploring else 0.12)
         self.kernel = self.kernel._replace(
             chances=chances_from(self.scores, floors)[None],
             mixture=as_mixture([*self.parts, *copies]),
@@ -203,7 +202,7 @@ class AutoTuner(Tuner):
         still_to_pay = USUAL_ESS * kept / max(least_ess(seen.draws), 1) - kept
         is_slow = still_to_pay + kept > 2 * USUAL_ESS * self.slowness
         is_early = self.warmup_steps * self.chain_count + kept < still_to_pay
-        is_blind = any(each.is_uncharted for each in self._frontiers(self._kept_trail(None)))
+        is_blind = any(each.is_uncharted for each in frontiers(self._kept_trail(None), self.parts))
         if (is_slow and is_early) or is_blind:
             self.settled, self.returns = False, self.returns + 1
             self.warmup_steps += self.kept_steps
@@ -224,10 +223,10 @@ class AutoTuner(Tuner):
             for move in np.flatnonzero(shares)
         }
         if self.settled:
-            necks = self._frontiers(self._kept_trail(seen.trail))
-            said.doubts += (in_doubt := neck_doubts(necks, seen.draws, self.names))
+            ends = frontiers(self._kept_trail(seen.trail), self.parts)
+            said.doubts += (in_doubt := frontier_doubts(ends, seen.draws, self.names))
             can_mend = self.may_return and self.returns < MOST_RETURNS
-            is_stuck = any(each.is_uncharted for each in necks) and not can_mend
+            is_stuck = any(each.is_uncharted for each in ends) and not can_mend
             said.wants_more = bool(in_doubt) and not is_stuck
         if not self.looked_around:
             said.notes.append("No search was made for other modes, as search=False asked.")

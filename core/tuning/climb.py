@@ -9,12 +9,11 @@ from core.arrays import Floats
 from core.kernels.space import SAME
 from core.tuning.covariance import widths_of
 from core.tuning.probe import Probe, Search
-from core.tuning.slopes import SPAN, curvature_axes, measured_slopes
+from core.tuning.slopes import curvature_axes, measured_slopes
 
 MOST_ITERATIONS = 150
-# A climb is at the top when its next step promises less than this gain in log density, for each
-# unit of its differences' span.
-AT_THE_TOP = 0.07
+# A climb is at the top when its next step promises less than this gain in log density.
+AT_THE_TOP = 0.02
 # In a funnel the top is far from the mass. A climb ends once it has lost this much evidence.
 OVERSHOOT = 6.0
 # Steps on a log scale begin short, so as not to leap out of the start's basin, and never
@@ -46,21 +45,16 @@ Verdict = Callable[[list[float], Floats], Search[bool]]
 
 
 def climb(
-    probe: Probe,
-    point: Floats,
-    level: float,
-    axes: Floats,
-    is_pointless: Verdict | None = None,
-    span: float = SPAN,
+    probe: Probe, point: Floats, level: float, axes: Floats, is_pointless: Verdict | None = None
 ) -> Search[Peak | None]:
     """The fit along the way that has the most evidence, as in Pathfinder (Zhang et al. 2022)."""
     best, best_evidence, levels = None, -np.inf, [level]
     step = earlier_gradient = np.zeros(len(axes))
-    tolerance, log_step = AT_THE_TOP * span, FIRST_LOG_STEP
+    log_step = FIRST_LOG_STEP
     for _ in range(MOST_ITERATIONS):
         if is_pointless and (yield from is_pointless(levels, point)):
             return None
-        stretch, gradient = yield from measured_slopes(probe, point, level, axes, span)
+        stretch, gradient = yield from measured_slopes(probe, point, level, axes)
         axes = stretch[:, None] * axes
         here = Peak(point, level, axes, is_top=True)
         if not (evidence := here.evidence) < best_evidence:
@@ -69,8 +63,8 @@ def climb(
             return Peak(best.centre, best.level, best.axes, is_top=False)
         axes, gradient = _bfgs(axes, gradient, step / stretch, earlier_gradient * stretch)
         promise = 0.5 * gradient @ gradient
-        has_stalled = len(levels) > 4 and level - levels[-4] < 10 * tolerance
-        if not promise > tolerance or has_stalled:
+        has_stalled = len(levels) > 4 and level - levels[-4] < 10 * AT_THE_TOP
+        if not promise > AT_THE_TOP or has_stalled:
             return here
         direction = gradient @ axes
         longest = log_step / np.abs(direction[probe.space.kinds != SAME]).max(initial=1e-300)

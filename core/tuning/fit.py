@@ -70,7 +70,8 @@ class Fitting:
 
         Heavy tails can stand in for a missing term, so a new map leaves them alone at first.
         """
-        enough = WORTHWHILE * self._lesson.trust * len(self._lesson.levels)
+        lesson = self._lesson
+        enough = WORTHWHILE * max(lesson.trust * len(lesson.levels), lesson.weights.sum())
         self._fits_tails = fit_tails
         for _ in range(passes if self.fit.cost < np.inf else 0):
             before = self.fit.cost
@@ -100,7 +101,8 @@ class Fitting:
         gradient = jacobian @ state.pulls - precisions * coefficients
         if not self._fits_tails or (part.dof > 0.99 * MOST_DOF and gradient[-1] < 0):
             gradient[-1] = jacobian[-1] = 0
-        curvature = self._curvature(jacobian, state, precisions)
+        curvature = self._curvature(terms, design, jacobian)
+        curvature[np.diag_indices(len(gradient))] += precisions + 1e-9 * curvature.diagonal()
         if not np.isfinite(curvature).all():
             return 0.0
 
@@ -124,20 +126,24 @@ class Fitting:
         self.fit = _line_search(moved, to_beat, gradient[used] @ change) or self.fit
         return max(0.0, before - self.fit.cost)
 
+    def _information(self) -> tuple[Floats, Floats]:
+        """Slopes by channel and weights by point, whose squares and products give the curvature."""
+        return self.fit.surface.slopes, self.fit.misfit.stiffness + self._lesson.weights
+
     def _candidates(self) -> Ints:
         part, _, surface, state = self.fit
-        stiffness, most = state.stiffness + self._lesson.weights, min(40 + 8 * len(part.order), 300)
-        found = shortlist(self._features, surface.slopes, state.pulls, stiffness, part.necks, most)
+        roots, weights = self._information()
+        forces, masses = surface.slopes[: len(roots)] * state.pulls, roots**2 * weights
+        found = shortlist(self._features, forces, masses, part.necks)
         numbers, firsts = np.unique(keys(found), return_index=True)
         return found[firsts[~np.isin(numbers, keys(part.terms))]]
 
-    def _curvature(self, jacobian: Floats, state: Misfit, precisions: Floats) -> Floats:
+    def _curvature(self, terms: Ints, design: Floats, jacobian: Floats) -> Floats:
         """Gauss-Newton's, with the offset of the residuals projected out."""
-        shift = jacobian @ state.stiffness
-        jacobian *= np.sqrt(state.stiffness + self._lesson.weights)
-        curvature = jacobian @ jacobian.T - np.outer(shift, shift / state.stiffness.sum())
-        curvature[np.diag_indices(len(shift))] += precisions + 1e-9 * curvature.diagonal()
-        return curvature
+        stiffness = self.fit.misfit.stiffness
+        shift = jacobian @ stiffness
+        jacobian *= np.sqrt(self._information()[1])
+        return jacobian @ jacobian.T - np.outer(shift, shift / stiffness.sum())
 
     def _revised(
         self, terms: Ints, count: int, curvature: Floats, gradient: Floats, coefficients: Floats

@@ -1,21 +1,24 @@
 """The peaks as a first proposal, and the share of the draws that each turned out to have."""
 
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from core.arrays import Floats
+from core.arrays import Floats, Ints
+from core.diagnostics.wording import listed
 from core.kernels.mixture import weigh
 from core.kernels.space import Space, to_points
 from core.tuning.climb import Peak
-from core.tuning.covariance import simplest
+from core.tuning.covariance import simplest, widths_of
 from core.tuning.part import Part, as_mixture, linear_part
 from core.tuning.peaks import MOST_PEAKS, weighty
 
 MOST_DRAWS = 8000
 # A mode lighter than this is not worth a line, nor a doubt if the chains never went there.
 LIGHT = 0.005
+VALLEY = 0.5  # as a share of the lower peak
 
 
 def laplace_weights(peaks: list[Peak]) -> Floats:
@@ -41,18 +44,22 @@ def mode_report(
     space: Space, peaks: list[Peak], draws: Floats, names: list[str]
 ) -> tuple[list[dict[str, Any]], list[str], list[str]]:
     """Each mode's weight and centre, notes that say so, and doubts about those not visited."""
-    if len(peaks) > MOST_PEAKS:
-        note = (
-            f"The target has more than {MOST_PEAKS} modes, and a mean across them describes none."
-        )
-        return [], [f"{note} Look at the corner plot."], []
-    peaks = weighty(peaks)
     values = draws[:, :: 1 + draws.shape[0] * draws.shape[1] // MOST_DRAWS].reshape(-1, len(names))
     if len(peaks) < 2 or len(values) == 0:
         return [], [], []
-    homes = weigh(as_mixture(laplace_parts(peaks)), to_points(space, values))[1].sum(axis=2)
-    homes = homes.argmax(axis=1)
-    shares = np.bincount(homes, minlength=len(peaks)) / len(values)
+    points = to_points(space, values)
+    if len(peaks) > MOST_PEAKS:
+        return [], _of_many_modes(peaks, points, names), []
+    peaks = weighty(peaks)
+    homes = weigh(as_mixture(laplace_parts(peaks)), points)[1].sum(axis=2).argmax(axis=1)
+    missed = laplace_weights(peaks)[np.bincount(homes, minlength=len(peaks)) == 0].sum()
+    doubts = [
+        f"The search found a mode that seems to hold {missed:.0%} of the mass, and the chains "
+        "never reached it. Run for longer, or sample that mode by itself with bounds."
+    ] * bool(missed > 10 * LIGHT)
+
+    homes = _joined_across_ridges(peaks, points, homes)
+    shares = np.bincount(homes) / len(values)
     modes = [
         {
             "weight": float(shares[index]),
@@ -61,15 +68,41 @@ def mode_report(
         for index in np.argsort(-shares)
         if shares[index] >= LIGHT
     ]
-    missed = laplace_weights(peaks)[shares < LIGHT / 5].sum()
-    doubts = [
-        f"The search found a mode that seems to hold {missed:.0%} of the mass, and the chains "
-        "never reached it. Run for longer, or sample that mode by itself with bounds."
-    ] * bool(missed > 10 * LIGHT)
     if len(modes) < 2:
         return [], [], doubts
     notes = [f"The target has {len(modes)} modes, and a mean across them describes none."]
     return modes, notes + [_described(i + 1, mode) for i, mode in enumerate(modes)], doubts
+
+
+def _has_valley(places: Floats) -> bool:
+    """Whether draws are scarce somewhere between two peaks, which are at 0 and 1."""
+    counts = np.histogram(places, 7, (-0.2, 1.2))[0]
+    return bool(counts[1:-1].min() + 1 < VALLEY * min(counts[:2].max(), counts[-2:].max()))
+
+
+def _joined_across_ridges(peaks: list[Peak], points: Floats, homes: Ints) -> Ints:
+    """A climb can stall anywhere on a bent ridge. Peaks with no valley between are one mode."""
+    labels = np.arange(len(peaks))
+    for one, other in combinations(np.unique(homes), 2):
+        offsets = points[(homes == one) | (homes == other)] - peaks[one].centre
+        widths = widths_of(peaks[one].axes) + widths_of(peaks[other].axes)
+        line = (peaks[other].centre - peaks[one].centre) / widths
+        if not _has_valley(offsets / widths @ line / (line @ line)):
+            is_light = min(np.mean(homes == one), np.mean(homes == other)) < LIGHT
+            labels[labels == labels[other]] = labels[other if is_light else one]
+    return labels[homes]
+
+
+def _of_many_modes(peaks: list[Peak], points: Floats, names: list[str]) -> list[str]:
+    centres = np.array([peak.centre for peak in peaks])
+    low, span = centres.min(axis=0), np.maximum(np.ptp(centres, axis=0), 1e-300)
+    places = ((points - low) / span).T
+    split = [name for name, column in zip(names, places, strict=True) if _has_valley(column)]
+    if not split:
+        return []
+    return [
+        f"The target has many modes, in {listed(split)}, and a mean across them describes none."
+    ]
 
 
 def _described(number: int, mode: dict[str, Any]) -> str:

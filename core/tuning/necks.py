@@ -1,17 +1,11 @@
 """Finds necks: directions in which the density rises because the other coordinates narrow."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from core.arrays import Floats, Ints
-from core.tuning.part import COORDINATE, ONE, Part
 
 # Nats of log density for each standard deviation of the coordinate. Skew alone gives under 1.
 STEEP = 1.2
-MOST_NECKS = 3
-# A copy for a neck is centred this many standard deviations down it, and is this much wider.
-DEEPER, WIDER = 2.0, 1.7
 
 
 def necks_of(points: Floats, levels: Floats, weights: Floats) -> Ints:
@@ -34,22 +28,3 @@ def necks_of(points: Floats, levels: Floats, weights: Floats) -> Ints:
         necks[steepest] = np.sign(slope)
         rises = rises - slope * places[:, steepest]
     return necks
-
-
-def down_the_necks(parts: list[Part], share: float) -> list[Part]:
-    """Copies of the parts that reach further down their necks, and bend as the parts do.
-
-    A fit knows only as much of a neck as the chains have seen, and they see what it proposes.
-    """
-    copies = []
-    for part in parts:
-        necks = np.flatnonzero(part.necks)[:MOST_NECKS]
-        for neck in necks:
-            is_constant = (part.terms[:, COORDINATE] == neck) & (part.terms[:, ONE] == 0)
-            mean, spread = np.flatnonzero(is_constant)[:2]
-            coefficients = part.coefficients.copy()
-            coefficients[mean] += part.necks[neck] * DEEPER * np.exp(coefficients[spread])
-            coefficients[spread] += np.log(WIDER)
-            weight = part.weight * share / len(necks)
-            copies.append(replace(part, coefficients=coefficients, weight=weight))
-    return copies

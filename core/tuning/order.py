@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from core.arrays import Bools, Floats, Ints
+from core.arrays import Floats, Ints
 from core.tuning.covariance import square, whitened, widths_of
+from core.tuning.traits import Traits
 
 # Where the draws show no bends, spreads go first (they are positive), and then parameters that
 # many others lean on, such as a hierarchy's mean. Both keep the map sparse.
@@ -12,7 +13,7 @@ HUB_HEAD_START = 0.3
 
 
 def causal_order(
-    offsets: Floats, weights: Floats, factor: Floats, is_positive: Bools, necks: Ints
+    offsets: Floats, weights: Floats, factor: Floats, traits: Traits, necks: Ints
 ) -> Ints:
     """`offsets` are weighted draws less their mean, and `factor` is of their covariance."""
     noise = 4 / weights.sum()
@@ -36,7 +37,9 @@ def causal_order(
     # Partial correlations, among the narrowest draws if there is a neck.
     depth = np.exp(np.clip(places @ necks, -3, 3)) * weights
     leanings = _partial_correlations(places, depth / depth.sum()) ** 2
-    head_starts = 100 * np.abs(necks) + SPREAD_HEAD_START * is_positive
+    head_starts = (
+        100 * (np.abs(necks) - traits.is_quadratic) + SPREAD_HEAD_START * traits.is_positive
+    )
     head_starts += HUB_HEAD_START * (leanings.sum(axis=0) - leanings.max(axis=0))
 
     # Place next the coordinate that the rest have least to say about.

@@ -13,6 +13,7 @@ from core.tuning.covariance import factor_from_cloud, square, whitened
 from core.tuning.far_starts import along_lines, far_starts
 from core.tuning.probe import Probe, Search, together
 from core.tuning.start import finite_starts, off_the_bounds
+from core.tuning.valleys import DIP, dip, same_mode
 
 MOST_PEAKS = 8
 # Climbs go side by side in waves. The search ends with the first wave that finds nothing new,
@@ -23,9 +24,6 @@ WAVE = 6
 MOST_WAVES = 6
 # Laplace's estimate of a peak's log mass is seldom off by this much.
 NEGLIGIBLE = 12.0
-# Two tops are one unless the way between them dips by this much.
-DIP = 0.3
-FINE_SPAN = 0.003
 
 
 def found_peaks(
@@ -59,15 +57,15 @@ def _look_around(
     for _ in range(MOST_WAVES):
         points, known = [*lines[: 2 * WAVE], *islice(starts, WAVE)], list(peaks)
         for top in (yield from together([_new_top(probe, point, known, rng) for point in points])):
-            if top and (yield from _is_apart(probe, top, peaks)):
-                is_rugged |= top.is_top and top.level > peaks[0].level - RIVAL * len(top.axes)
-                peaks[:] = _contenders([*peaks, top])
-        if len(peaks) > 1 and not all(_is_among(peak, known) for peak in peaks):
-            count = len(peaks)
-            peaks[:] = yield from _distinct(probe, peaks)
-            if len(peaks) == 1 < count - 1:  # they all lay along one bent ridge
-                peaks[0] = yield from refined(probe, peaks[0], rng)
-                return
+            if top is None:
+                continue
+            best = peaks[0]
+            if not _is_among(top, _contenders([*peaks, top])):
+                is_rugged |= top.is_top and top.level > best.level - RIVAL * len(top.axes)
+            elif (home := (yield from same_mode(probe, top, peaks))) is None:
+                peaks[:], is_rugged = _contenders([*peaks, top]), True
+            elif top.evidence > peaks[home].evidence + NEGLIGIBLE:
+                peaks[home] = top
         fresh = []
         for index, peak in enumerate(peaks):
             if not _is_among(peak, known):
@@ -91,18 +89,6 @@ def _contenders(peaks: list[Peak]) -> list[Peak]:
 
 def _is_among(peak: Peak, peaks: list[Peak]) -> bool:
     return any(peak is other for other in peaks)
-
-
-def _distinct(probe: Probe, peaks: list[Peak]) -> Search[list[Peak]]:
-    """Wide differences stall all along a thin, bent ridge. Fine ones follow it to its one top."""
-    climbs = [climb(probe, peak.centre, peak.level, peak.axes, span=FINE_SPAN) for peak in peaks]
-    kept: list[Peak] = []
-    for peak, top in zip(peaks, (yield from together(climbs)), strict=True):
-        has_moved = top and np.sum(whitened(top.centre - peak.centre, peak.axes) ** 2) > 1
-        peak = top if top and has_moved else peak
-        if (yield from _is_apart(probe, peak, kept)):
-            kept.append(peak)
-    return _contenders(kept)
 
 
 def weighty(peaks: list[Peak]) -> list[Peak]:
@@ -136,7 +122,7 @@ def _new_top(
             drop = peak.level - level
             if abs(drop - 0.5 * np.sum(whitened(point - peak.centre, peak.axes) ** 2)) < 1:
                 return True
-            if -1 < drop < near and not (yield from _dips(probe, point, level, peak)):
+            if -1 < drop < near and (yield from dip(probe, point, level, peak)) < DIP:
                 return True
         return False
 
@@ -145,23 +131,6 @@ def _new_top(
             return (yield from climb(probe, point, level, best.axes, is_pointless))
         point = best.centre + rng.uniform(0.3, 0.7) * (point - best.centre)
     return None
-
-
-def _dips(probe: Probe, point: Floats, level: float, peak: Peak) -> Search[bool]:
-    shares = np.array([0.12, 0.35, 0.65, 0.88])[:, None]
-    between = yield from probe.levels(point + shares * (peak.centre - point))
-    way = np.array([level, *between, peak.level])
-    rims = np.minimum(np.maximum.accumulate(way), np.maximum.accumulate(way[::-1])[::-1])
-    return bool(np.any(way < rims - DIP))
-
-
-def _is_apart(probe: Probe, top: Peak, peaks: list[Peak]) -> Search[bool]:
-    if all(top.evidence > peak.evidence + NEGLIGIBLE for peak in peaks):
-        return True
-    for peak in peaks:
-        if not (yield from _dips(probe, top.centre, top.level, peak)):
-            return False
-    return True
 
 
 def first_points(

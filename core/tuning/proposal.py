@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.arrays import Bools, Floats
+from core.arrays import Floats
 from core.kernels.mixture import weigh
 from core.tuning.covariance import learned_factor, whitened
 from core.tuning.fit import price_of_terms
@@ -12,6 +12,7 @@ from core.tuning.lesson import Lesson
 from core.tuning.misfit import Misfit, misfit
 from core.tuning.part import Part, as_mixture, linear_part
 from core.tuning.refit import refitted_part
+from core.tuning.traits import Traits
 
 MOST_PARTS = 8
 # Every part keeps this much weight between them, so that no known mode is ever lost.
@@ -22,9 +23,9 @@ FITS_BADLY = 0.5
 DRAWS_TO_SPLIT = 15
 
 
-def refitted(parts: list[Part], lesson: Lesson, draws: Floats, is_positive: Bools) -> list[Part]:
+def refitted(parts: list[Part], lesson: Lesson, draws: Floats, traits: Traits) -> list[Part]:
     """`draws` are rows in the chains' order, from which the covariances are learned."""
-    parts = _each_refitted(parts, lesson, draws, is_positive)
+    parts = _each_refitted(parts, lesson, draws, traits)
     state = _misfit(parts, lesson)
     if not state.spread > FITS_BADLY:
         return parts
@@ -32,11 +33,11 @@ def refitted(parts: list[Part], lesson: Lesson, draws: Floats, is_positive: Bool
     if len(parts) > 1:
         shares = lesson.weights @ _shares(parts, lesson.points) / lesson.weights.sum()
         unvisited = [part for part, share in zip(parts, shares, strict=True) if share < 1e-3]
-        whole = refitted_part(replace(parts[shares.argmax()], weight=1), lesson, draws, is_positive)
+        whole = refitted_part(replace(parts[shares.argmax()], weight=1), lesson, draws, traits)
         rivals.append([whole, *unvisited])
-    if len(parts) < MOST_PARTS and lesson.weights.sum() > DRAWS_TO_SPLIT * draws.shape[1]:
-        if more := _with_another_part(parts, lesson, state, draws):
-            rivals.append(_each_refitted(more, lesson, draws, is_positive))
+    may_split = len(parts) < MOST_PARTS and lesson.weights.sum() > DRAWS_TO_SPLIT * draws.shape[1]
+    if may_split and (more := _with_another_part(parts, lesson, state, draws)):
+        rivals.append(_each_refitted(more, lesson, draws, traits))
     return min(rivals, key=lambda rival: _misfit(rival, lesson).total + _price(rival))
 
 
@@ -53,12 +54,10 @@ def _price(parts: list[Part]) -> float:
     return sum(price_of_terms(part.terms) + 10 + dim * (dim + 3) / 2 for part in parts)
 
 
-def _each_refitted(
-    parts: list[Part], lesson: Lesson, draws: Floats, is_positive: Bools
-) -> list[Part]:
+def _each_refitted(parts: list[Part], lesson: Lesson, draws: Floats, traits: Traits) -> list[Part]:
     """One step of EM: each part learns the share of the target that it is responsible for."""
     if len(parts) == 1:
-        return [refitted_part(parts[0], lesson, draws, is_positive)]
+        return [refitted_part(parts[0], lesson, draws, traits)]
     shares, homes = _shares(parts, lesson.points), _shares(parts, draws).argmax(axis=1)
     fitted = []
     for index, part in enumerate(parts):
@@ -69,7 +68,7 @@ def _each_refitted(
         # The old weight counts as a few draws, since chains may not have crossed over yet.
         seen = lesson.weights @ share + 20 * part.weight / sum(each.weight for each in parts)
         weight = seen / (lesson.weights.sum() + 20) + SPARE_WEIGHT / len(parts)
-        part = refitted_part(part, own.where(share > 0.2), draws[homes == index], is_positive)
+        part = refitted_part(part, own.where(share > 0.2), draws[homes == index], traits)
         fitted.append(replace(part, weight=float(weight)))
     return fitted
 

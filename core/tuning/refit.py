@@ -4,32 +4,37 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.arrays import Bools, Floats, Ints
+from core.arrays import Floats, Ints
 from core.tuning.covariance import learned_factor
 from core.tuning.fit import Fit, Fitting
 from core.tuning.lesson import Lesson
 from core.tuning.necks import necks_of
 from core.tuning.order import causal_order
 from core.tuning.part import Part, linear_part
+from core.tuning.sketch import sketched
 from core.tuning.skirt import with_skirt
+from core.tuning.traits import Traits
 
 # With residuals this small, a map built afresh would gain too little to be worth its time.
 FITS_WELL = 0.3
+# Unless the chains mix so slowly that their levels have less trust than this.
+MIXING_WELL = 0.3
 # In nats for each point: what it is worth for a map to know of a neck.
 FORESIGHT = 0.25
 
 
-def refitted_part(part: Part, lesson: Lesson, draws: Floats, is_positive: Bools) -> Part:
+def refitted_part(part: Part, lesson: Lesson, draws: Floats, traits: Traits) -> Part:
     dim = len(part.order)
     if len(lesson.levels) < 12 + 4 * dim or len(draws) < 8 or not lesson.weights.sum() > 1:
         return part
     factor = learned_factor(draws[None], part.factor)
-    necks = necks_of(lesson.points, lesson.levels, lesson.weights)
+    necks = necks_of(lesson.points, lesson.levels, lesson.weights) * ~traits.is_quadratic
     best = Fitting(part, lesson).improve()
     # A map that knows of a neck carries on into it, however well another fits the draws so far.
     is_blind = bool(np.any((necks[part.order] != 0) & (part.necks == 0)))
-    if is_blind or not (best.misfit.spread < FITS_WELL and best.cost < np.inf):
-        fresh = _fresh_fit(lesson, factor, is_positive, necks)
+    is_good = best.cost < np.inf and best.misfit.spread < FITS_WELL and lesson.trust > MIXING_WELL
+    if is_blind or not is_good:
+        fresh = _fresh_fit(lesson, factor, traits, necks)
         if fresh.price < best.price + is_blind * FORESIGHT * lesson.trust * len(lesson.levels):
             best = fresh
     if best.cost < np.inf:
@@ -41,11 +46,12 @@ def refitted_part(part: Part, lesson: Lesson, draws: Floats, is_positive: Bools)
     return replace(part, factor=factor)
 
 
-def _fresh_fit(lesson: Lesson, factor: Floats, is_positive: Bools, necks: Ints) -> Fit:
+def _fresh_fit(lesson: Lesson, factor: Floats, traits: Traits, necks: Ints) -> Fit:
     """Whitening mixes the coordinates, which hides a sparse structure. So try without it too."""
     centre = lesson.weights @ lesson.points / lesson.weights.sum()
-    order = causal_order(lesson.points - centre, lesson.weights, factor, is_positive, necks)
+    order = causal_order(lesson.points - centre, lesson.weights, factor, traits, necks)
     dof = 30.0 + 5 * len(order)
     frames = [True, False] if len(factor) > 1 else [True]
-    fittings = [Fitting(linear_part(centre, factor, order, dof, w, necks), lesson) for w in frames]
-    return min(fittings, key=lambda fitting: fitting.improve(2, fit_tails=False).price).improve()
+    plain = [linear_part(centre, factor, order, dof, whiten, necks) for whiten in frames]
+    fittings = [Fitting(sketched(part, lesson), lesson) for part in plain]
+    return min(fittings, key=lambda fitting: fitting.improve(1, fit_tails=False).price).improve()

@@ -22,16 +22,14 @@ class Slopes(NamedTuple):
     gradient: Floats  # along the stretched axes
 
 
-def span_at(level: float, span: float = SPAN) -> float:
+def span_at(level: float) -> float:
     """Far from the mass the log density is so large that a narrow difference is all rounding."""
-    return max(span, 1e-5 * np.sqrt(abs(level)))
+    return max(SPAN, 1e-5 * np.sqrt(abs(level)))
 
 
-def measured_slopes(
-    probe: Probe, point: Floats, level: float, axes: Floats, span: float = SPAN
-) -> Search[Slopes]:
+def measured_slopes(probe: Probe, point: Floats, level: float, axes: Floats) -> Search[Slopes]:
     """Costs 2d evaluations, and more for axes whose length is far off."""
-    dim, span = len(axes), span_at(level, span)
+    dim, span = len(axes), span_at(level)
     lengths, gradient = np.ones(dim), np.zeros(dim)
     too_short, too_long = np.zeros(dim), np.full(dim, np.inf)
     unsure = np.arange(dim)

@@ -43,8 +43,8 @@ class Surface:
             np.dot(part.coefficients[first:last], design[first:last], channels[channel, coordinate])
 
         spread = np.clip(channels[1], -SPREAD_LIMIT, SPREAD_LIMIT)
-        self._shrink = np.exp(-spread)
-        r = self._r = (features[1::FEATURES_EACH] - channels[0]) * self._shrink
+        self.shrink = np.exp(-spread)
+        r = self._r = (features[1::FEATURES_EACH] - channels[0]) * self.shrink
         a, b = self._powers = np.exp(np.clip(channels[2:], -WARP_LIMIT, WARP_LIMIT))
         self._cosh = np.sqrt(1 + r * r)
         u = self._u = np.arcsinh(r)
@@ -66,7 +66,7 @@ class Surface:
         rising, falling = a * up * over / slope, b * down * over / slope
         by_r = (by_z * slope + a * rising - b * falling - r / self._cosh) / self._cosh
         slopes = np.empty((CHANNELS, *r.shape))
-        slopes[0], slopes[1] = -self._shrink * by_r, -1 - r * by_r
+        slopes[0], slopes[1] = -self.shrink * by_r, -1 - r * by_r
         slopes[2] = a * over * (by_z * (u * up - z) - 1) + rising * (1 + a * u)
         slopes[3] = b * over * (by_z * (u * down - z) - 1) + falling * (1 - b * u)
         return slopes

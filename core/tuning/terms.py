@@ -11,18 +11,24 @@ HUBS = 4
 MOST_DIM_FOR_PARENTS = 200
 
 
-def shortlist(
-    features: Floats, slopes: Floats, pulls: Floats, stiffness: Floats, necks: Ints, most: int
-) -> Ints:
-    """Terms by the gain that each would bring if no other coefficient moved."""
-    dim = slopes.shape[1]
+def shortlist(features: Floats, forces: Floats, masses: Floats, necks: Ints) -> Ints:
+    """Terms by the gain that each would bring if no other coefficient moved.
+
+    `forces` and `masses` are (channel, coordinate, point): each point's share of the gradient and
+    of the curvature.
+    """
+    dim = forces.shape[1]
+    most = min(40 + 8 * dim, 300)
     warps = np.array([(i, channel, 0, 0) for i in range(dim) for channel in (RIGHT, LEFT)])
     if not 1 < dim <= MOST_DIM_FOR_PARENTS:
         return warps
     # Single precision is ample for a ranking, and twice as fast.
     features = np.clip(features, -1e4, 1e4).astype(np.float32)
-    slopes = slopes / np.abs(slopes).max(axis=2, keepdims=True)
-    forces, masses = (slopes * pulls).astype(np.float32), (slopes**2 * stiffness).astype(np.float32)
+    sizes = masses.max(axis=2, keepdims=True)
+    forces, masses = (
+        (forces / np.sqrt(sizes)).astype(np.float32),
+        (masses / sizes).astype(np.float32),
+    )
     squares = features**2
 
     # One feature alone, or a coordinate's square, in any channel.
