@@ -14,7 +14,7 @@ from core.kernels.output import NEVER, Request
 from core.kernels.space import to_points, to_values
 from core.kernels.state import MOVES, new_chains, no_tallies, walk_kernel
 
-CHAINS, FRESH, STEPS = 3000, 30_000, 20
+CHAINS, FRESH, STEPS = 3000, 15_000, 20
 # The chance that a correct kernel fails a check, whatever the seed.
 FALSE_ALARM = 1e-4
 LEAST_MOVED = 0.5

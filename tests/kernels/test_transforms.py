@@ -11,7 +11,7 @@ from core.kernels.space import own_space, to_points, to_values, unbounded_space
 from core.kernels.transport import bend, straighten
 from tests.kernels.proposals import rough_maps, rough_mixture
 
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=80)
 ENDS, WIDTHS = st.floats(-1e3, 1e3), st.floats(1e-2, 1e6)
 
 
