@@ -60,8 +60,8 @@ THRIFT = 0.6
 NEAR_PERFECT = 0.26
 # With several peaks a neck or a thin ridge, there is more to find than the speed so far shows.
 LEAST_CALLS_PER_DIM = 150
-# While the fit fails just past the draws in a neck, each round takes it a little further.
-BLIND_CALLS_PER_DIM = 3000
+# While the fit blurs at the end of a neck or a ridge, each round takes it a little further.
+BLIND_CALLS_PER_DIM = 1200
 # The least shares of the walk, independent draws, Crank-Nicolson and leaps.
 FLOORS, EXPLORING_FLOORS = (0.025, 0.03, 0.025, 0.02), (0.08, 0.15, 0.12, 0.04)
 DEFENCE = 0.2
@@ -134,7 +134,7 @@ class AutoTuner(Tuner):
         self.scores, old = move_scores(seen.trail), self.kernel.factors[0]
         # Jumps promise too much where chains stick now and then.
         excess = measured_slowness(seen.trail, seen.stride) / self._promised_slowness()
-        is_blind = any(each.is_uncharted for each in frontiers(seen.trail, self.parts))
+        is_blind = any(each.is_blurred for each in frontiers(seen.trail, self.parts))
         self._refit()
         is_narrow = bool(scouts(self.parts, 1))
         if len(self.peaks) == 1 and not is_narrow and self.parts[0].misfit < NEAR_PERFECT:
@@ -202,8 +202,8 @@ class AutoTuner(Tuner):
         still_to_pay = USUAL_ESS * kept / max(least_ess(seen.draws), 1) - kept
         is_slow = still_to_pay + kept > 2 * USUAL_ESS * self.slowness
         is_early = self.warmup_steps * self.chain_count + kept < still_to_pay
-        is_blind = any(each.is_uncharted for each in frontiers(self._kept_trail(None), self.parts))
-        if (is_slow and is_early) or is_blind:
+        is_blind = any(each.is_blurred for each in frontiers(self._kept_trail(None), self.parts))
+        if (is_slow and is_early) or (is_blind and self.returns < MOST_RETURNS // 2):
             self.settled, self.returns = False, self.returns + 1
             self.warmup_steps += self.kept_steps
             self._refit()
@@ -225,8 +225,8 @@ class AutoTuner(Tuner):
         if self.settled:
             ends = frontiers(self._kept_trail(seen.trail), self.parts)
             said.doubts += (in_doubt := frontier_doubts(ends, seen.draws, self.names))
-            can_mend = self.may_return and self.returns < MOST_RETURNS
-            is_stuck = any(each.is_uncharted for each in ends) and not can_mend
+            can_mend = self.may_return and self.returns < MOST_RETURNS // 2
+            is_stuck = any(each.is_lost for each in ends) and not can_mend
             said.wants_more = bool(in_doubt) and not is_stuck
         if not self.looked_around:
             said.notes.append("No search was made for other modes, as search=False asked.")

@@ -22,22 +22,32 @@ STICKY = 0.35
 STUCK = 0.12
 # Then the deepest 1% must hold this many effective draws, which leaves under 0.5% unseen.
 DEEP_DRAWS = 10
-# Just past the draws, log π/q may scatter by this much more than it does among them.
-SCATTER = 1.5
+# Added scatter of log π/q among the last few per cent of the draws. Above the first figure the
+# proposal begins to lose mass there. Above the second, no length of run makes up for that.
+BLURRED, LOST = 0.45, 2.0
 
 
 class Frontier(NamedTuple):
     index: int  # of the coordinate
     side: int
     is_sticky: bool
-    is_uncharted: bool  # the learned proposal is wrong just past the draws
+    scatter: float
+
+    @property
+    def is_blurred(self) -> bool:
+        return self.scatter > BLURRED
+
+    @property
+    def is_lost(self) -> bool:
+        return self.scatter > LOST
 
     def is_in_doubt(self, draws: Floats) -> bool:
         """`draws` are (chain, draw, parameter), each of which rises with its coordinate."""
-        if self.is_uncharted or not self.is_sticky or draws.size == 0:
-            return self.is_uncharted
+        if self.is_lost or not (self.is_sticky or self.is_blurred) or draws.size == 0:
+            return self.is_lost
         depths = self.side * draws[:, :, self.index, None]
-        return not 0.01 * mean_ess(1.0 * (depths >= np.quantile(depths, 0.99)))[0] >= DEEP_DRAWS
+        deep_draws = 0.01 * mean_ess(1.0 * (depths >= np.quantile(depths, 0.99)))[0]
+        return not deep_draws >= DEEP_DRAWS * (1 + self.is_blurred)
 
 
 def frontiers(trail: Trail, parts: Sequence[Part] = ()) -> list[Frontier]:
@@ -63,8 +73,8 @@ def frontiers(trail: Trail, parts: Sequence[Part] = ()) -> list[Frontier]:
         is_narrow = is_ridge | (necks == side)
         for index in np.flatnonzero(is_narrow | (ease < STUCK)).tolist():
             past = (side * drawn[:, index] - last[index]) / depths[:, index].std()
-            is_uncharted = bool(is_narrow[index]) and _scatters(past, ratios)
-            found.append(Frontier(index, side, bool(ease[index] < STICKY), is_uncharted))
+            scatter = _added_scatter(past, ratios) if is_narrow[index] else 0.0
+            found.append(Frontier(index, side, bool(ease[index] < STICKY), scatter))
     return found
 
 
@@ -80,16 +90,14 @@ def _log_ratios(trail: Trail, parts: Sequence[Part]) -> tuple[Floats, Floats]:
     return drawn[is_core], (levels[is_drawn] - log_q)[is_core]
 
 
-def _scatters(past: Floats, ratios: Floats) -> bool:
-    """Past the draws, log π/q falls smoothly if the mass ends. It scatters if the map is wrong."""
+def _added_scatter(past: Floats, ratios: Floats) -> float:
+    """Where the mass ends, log π/q falls smoothly. Where the map is wrong, it scatters."""
     past, ratios = np.sort(past), ratios[np.argsort(past)]
-    within, beyond = ratios[past < -1], ratios[(past > 0) & (past < 0.5)]
-    if min(len(within), len(beyond)) < 10:
-        return False
-    usual, scatter = (np.median(np.abs(np.diff(each))) for each in (within, beyond))
-    # Were the ratios log-normal, this is the log of their mean: of π's mass there, over q's.
-    log_mass = np.median(beyond) - np.median(within) + scatter**2 / 2
-    return bool(scatter > SCATTER + usual and log_mass > -3)
+    within, outer = ratios[past < -1], ratios[(past > -0.7) & (past < 0.3)]
+    if min(len(within), len(outer)) < 12:
+        return 0.0
+    usual, scatter = (np.median(np.abs(np.diff(each))) for each in (within, outer))
+    return float(scatter - 1.3 * usual)
 
 
 def frontier_doubts(found: list[Frontier], draws: Floats, names: list[str]) -> list[str]:
