@@ -16,6 +16,7 @@ from core.jobs.parcel import Load, packed
 from core.jobs.pools import pool_for
 from core.jobs.pools.backend import uses_threads
 from core.jobs.tasks import Outcome, perform, perform_afar
+from core.kernels.native import refresh
 from core.targets.guard import Abandoned, Guard
 from core.targets.target import Target
 
@@ -46,6 +47,7 @@ class Workers:
         self.count: int = max(1, count if count and 0 < count < available else available)
         self.is_local = self.count == 1 and (self.is_threaded or is_default)
 
+        refresh(target)
         self._load = Load(target, proposal)
         self._pool = pool_for(backend, self.count)
         self._token, self._shared = secrets.token_hex(8), None

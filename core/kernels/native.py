@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import joblib
 import numba
 from numba.core.errors import NumbaError
 from numba.extending import is_jitted
@@ -16,6 +17,7 @@ from core.kernels.callbacks import SIGNATURE, call
 from core.targets.target import Target
 
 _wrapped: WeakKeyDictionary[Target, Any] = WeakKeyDictionary()
+_frozen_args: WeakKeyDictionary[Target, str] = WeakKeyDictionary()
 _wrapping = threading.Lock()
 
 
@@ -29,6 +31,19 @@ def native_function(target: Target) -> Any:
         if target not in _wrapped:
             _wrapped[target] = _wrap(target)
         return _wrapped[target]
+
+
+def refresh(target: Target) -> None:
+    """Before a run. Compiled code holds a copy of `args`, which the user may have changed."""
+    if is_jitted(target.function) and not target.family:
+        try:
+            digest = joblib.hash(target.args)
+        except Exception:  # what cannot be pickled cannot be frozen either
+            return
+        with _wrapping:
+            if _frozen_args.get(target) != digest:
+                _wrapped.pop(target, None)
+                _frozen_args[target] = digest
 
 
 def give_up_on(target: Target) -> None:
@@ -46,17 +61,22 @@ def _wrap(target: Target) -> Any:
     function, args = target.function, target.args
     template, slots = target.parameters.template, target.parameters.slots
 
-    def with_arguments(point: Floats, constants: Floats) -> float:
+    @numba.njit
+    def with_arguments(point: Floats) -> float:
         full = template.copy()
         for i in range(len(slots)):
             full[slots[i]] = point[i]
+        return float(function(full, *args))
+
+    # A function of its own, since numba cannot unpack arguments inside `try`.
+    def guarded(point: Floats, constants: Floats) -> float:
         try:
-            return float(function(full, *args))
+            return with_arguments(point)
         except Exception:
             return math.inf
 
     try:
-        return numba.cfunc(SIGNATURE)(with_arguments)
+        return numba.cfunc(SIGNATURE)(guarded)
     except (NumbaError, NotImplementedError):  # derived numbers, or arguments numba cannot freeze
         return None
 

@@ -58,7 +58,7 @@ KEPT_ROUNDS = 5
 THRIFT = 0.6
 # A fit with residuals this small needs no further round to prove it.
 NEAR_PERFECT = 0.26
-# With several peaks a neck or a thin ridge, there is more to find than the speed so far shows.
+# With several peaks, a neck or a thin ridge, there is more to find than the speed so far shows.
 LEAST_CALLS_PER_DIM = 150
 # While the fit blurs at the end of a neck or a ridge, each round takes it a little further.
 BLIND_CALLS_PER_DIM = 1200
@@ -118,13 +118,6 @@ class AutoTuner(Tuner):
     def sampling_round(self, steps_so_far: int) -> Round:
         return self._round(max(steps_so_far // 2, self.warmup_steps // 2, 100))
 
-    def _round(self, steps: int) -> Round:
-        return Round(steps, 1 + steps * self.chain_count // self._most_rows)
-
-    @property
-    def _most_rows(self) -> int:
-        return int(min(2500 + 40 * self.dim, 5e6 / self.dim))
-
     def learn(self, chains: Chains, seen: Seen, left: float) -> Chains:
         self.hopeless = runaway_doubts(self.kernel.space, chains.points, self.names)
         if self.hopeless or seen.trail.notes.shape[1] < 4:
@@ -137,7 +130,8 @@ class AutoTuner(Tuner):
         is_blind = any(each.is_blurred for each in frontiers(seen.trail, self.parts))
         self._refit()
         is_narrow = bool(scouts(self.parts, 1))
-        if len(self.peaks) == 1 and not is_narrow and self.parts[0].misfit < NEAR_PERFECT:
+        is_plain = len(self.peaks) == 1 and not is_narrow and self.scores.max() > 0.4 * PERFECT
+        if is_plain and self.parts[0].misfit < NEAR_PERFECT:
             self.scores[INDEPENDENT], excess = max(self.scores.max(), 0.9 * PERFECT), 1
         self._arm(is_exploring=False)
         self.slowness = self._promised_slowness() * max(1, excess)
@@ -158,7 +152,7 @@ class AutoTuner(Tuner):
     def _refit(self) -> None:
         first_trusted = max(len(self.trails) - 3, min(1, len(self.trails) - 1))
         draws = joined(self.trails[first_trusted:], axis=1).points.reshape(-1, self.dim)
-        lesson = lesson_from(self.trails, first_trusted, self._most_rows)
+        lesson = lesson_from(self.trails, first_trusted)
         self.parts = refitted(self.parts, lesson, draws, self.traits)
         factor = max(self.parts, key=lambda part: part.weight).factor
         self.kernel = self.kernel._replace(factors=factor[None].copy())

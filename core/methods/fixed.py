@@ -9,7 +9,7 @@ from core.arrays import Floats
 from core.kernels.space import own_space
 from core.kernels.state import CUSTOM, MOVES, Chains, Kernel, walk_kernel
 from core.methods.settings import Fixed, Proposal
-from core.methods.tuner import Assessment, Outset, Round, Seen
+from core.methods.tuner import Outset, Round, Seen
 from core.methods.walking import WalkTuner, has_levelled_off, scale_and_widths
 from core.shapes import PROPOSALS
 from core.targets.target import Target
@@ -59,6 +59,3 @@ class FixedTuner(WalkTuner):
 
     def freeze(self, chains: Chains, seen: Seen) -> Chains:
         return chains
-
-    def assess(self, chains: Chains, seen: Seen) -> Assessment:
-        return Assessment() if self.kernel.chances[0, CUSTOM] else super().assess(chains, seen)

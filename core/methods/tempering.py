@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 
 from core.arrays import Floats
+from core.kernels.advance import joined
+from core.kernels.output import Trail
 from core.kernels.state import (
-    INDEPENDENT,
     LOG_REFERENCE,
     LOG_TARGET,
     MARGINAL,
@@ -24,7 +25,6 @@ from core.kernels.state import (
 from core.methods.settings import TARGET_RATE, Tempering
 from core.methods.tuner import Assessment, Outset, Round, Seen, Tuner
 from core.tuning import ladder
-from core.tuning.climb import Peak
 from core.tuning.covariance import (
     covariance_of,
     learned_factor,
@@ -34,10 +34,11 @@ from core.tuning.covariance import (
     stretches,
 )
 from core.tuning.evidence import log_evidence
+from core.tuning.frontier import frontier_doubts, frontiers
 from core.tuning.modes import laplace_parts, mode_report
-from core.tuning.part import as_mixture
 from core.tuning.peaks import first_points, found_peaks, weighty
 from core.tuning.probe import Probe, Search
+from core.tuning.reference import Reference
 from core.tuning.runaway import runaway_doubts
 from core.tuning.scale import (
     acceptance_rates,
@@ -47,27 +48,27 @@ from core.tuning.scale import (
     restarted,
     with_walk_scale,
 )
-from core.tuning.tables import prior_quantiles, tabulated
+from core.tuning.tables import prior_quantiles
+from core.tuning.traits import measured_traits
 
 FIRST_RUNGS = 6
-# A draw from the reference has about this many coordinates far from where the draws have been.
-ADVENTURES = 1.5
+LEAST_ROUNDS = 4
 # Round trips in one round that show the ladder and the reference to be good enough to freeze.
 TRIPS_TO_SETTLE, TRIPS_PER_DIM = 250, 10
 MOST_WARMUP_CALLS = 1_500_000
 LEAST_TRIPS = 50
+TRAILS_KEPT = 8
 WANTED_EVIDENCE_ERROR = 0.04
 
 
 @dataclass(kw_only=True)
 class TemperingTuner(Tuner):
-    peaks: list[Peak]
+    reference: Reference
     rungs: int | None  # if the user set it
-    priors: Floats  # their quantiles, as points
-    rounds: int = 0
     is_last_round: bool = False
     kept_pairs: list[Floats] = field(default_factory=list)  # tallies, by round of sampling
     kept_trips: float = 0.0
+    trails: list[Trail] = field(default_factory=list)  # the cold rung's, in the last of those
 
     @classmethod
     def begin(cls, method: Tempering, outset: Outset) -> Search[tuple[Self, Floats]]:
@@ -75,24 +76,20 @@ class TemperingTuner(Tuner):
         space, peaks = yield from found_peaks(target, start, rng, look_around=True)
         points = yield from first_points(Probe(space), weighty(peaks), count, rng)
         rungs = method.rungs or FIRST_RUNGS
-        priors = prior_quantiles(target, space)
-        kernel = walk_kernel(space, simplest(peaks[0].axes))
+        traits = yield from measured_traits(Probe(space), points[0], peaks[0].axes)
+        reference = Reference(peaks, laplace_parts(peaks), traits, prior_quantiles(target, space))
+        kernel = reference.first(walk_kernel(space, simplest(peaks[0].axes)))
         kernel.target_rates[WALK] = TARGET_RATE
-        kernel = kernel._replace(
-            betas=ladder.first_ladder(rungs),
-            factors=kernel.factors.repeat(rungs, axis=0),
-            marginals=tabulated(peaks, None, 1.0, priors),
-            bridge_levels=np.zeros(rungs),
-        )
-        if len(weighty(peaks)) > 1:
-            kernel = kernel._replace(mixture=as_mixture(laplace_parts(peaks)))
         tuner = cls(
-            kernel=kernel,
+            kernel=kernel._replace(
+                betas=ladder.first_ladder(rungs),
+                factors=kernel.factors.repeat(rungs, axis=0),
+                bridge_levels=np.zeros(rungs),
+            ),
             names=target.names,
             chain_count=count,
-            peaks=peaks,
+            reference=reference,
             rungs=method.rungs,
-            priors=priors,
         )
         tuner._mix_moves(np.ones((rungs, len(MOVES))))
         return tuner, points
@@ -115,10 +112,12 @@ class TemperingTuner(Tuner):
         if self.hopeless or left == 0 or self.is_last_round:
             self.settled, self.is_last_round = True, False
             return chains
-        self.rounds += 1
         trips = seen.tallies.totals[:, ROUND_TRIPS].sum()
         calls = self.warmup_steps * self.chain_count * len(self.kernel.betas)
-        is_good = trips >= TRIPS_TO_SETTLE + TRIPS_PER_DIM * self.dim and self.rounds > 4
+        is_good = (
+            trips >= TRIPS_TO_SETTLE + TRIPS_PER_DIM * self.dim
+            and self.reference.rounds >= LEAST_ROUNDS
+        )
         self.is_last_round = bool(
             is_good or calls > MOST_WARMUP_CALLS or left < self.warmup_steps / 2
         )
@@ -127,7 +126,7 @@ class TemperingTuner(Tuner):
             chains = self._learn_walks(chains, seen.trail.points)
             # The ladder is spaced for the reference that it was measured with.
             if not self.is_last_round:
-                self._learn_reference(seen.trail.points[:, :, 0].reshape(-1, self.dim))
+                self.kernel = self.reference.learned(self.kernel, _cold(seen.trail))
         return self._respace(chains, seen.tallies)
 
     def _learn_walks(self, chains: Chains, points: Floats) -> Chains:
@@ -137,12 +136,6 @@ class TemperingTuner(Tuner):
             scales[:, rung] *= matching_scale(stretches(simplest(old), factors[rung]))
         self.kernel = self.kernel._replace(factors=stacked([*factors[:-1], factors[-2]]))
         return with_walk_scale(chains, scales)
-
-    def _learn_reference(self, draws: Floats) -> None:
-        defence = max(min(0.5, ADVENTURES / self.dim), 0.6**self.rounds)
-        self.kernel = self.kernel._replace(
-            marginals=tabulated(self.peaks, draws, defence, self.priors)
-        )
 
     def _respace(self, chains: Chains, tallies: Tallies) -> Chains:
         old, rates = self.kernel.betas, ladder.rejection_rates(tallies.pairs)
@@ -160,7 +153,7 @@ class TemperingTuner(Tuner):
 
     def _mix_moves(self, jumps: Floats) -> None:
         """The cold rung only walks, and the hottest only draws. Those between use what pays."""
-        moves = [WALK, MARGINAL, REFERENCE] + [INDEPENDENT] * (len(self.kernel.mixture.weights) > 0)
+        moves = [WALK, MARGINAL, REFERENCE]
         chances = np.zeros_like(jumps)
         chances[:, moves] = jumps[:, moves] / jumps[:, moves].sum(axis=1, keepdims=True) + 0.15
         chances[[0, -1]] = np.eye(len(MOVES))[[WALK, REFERENCE]]
@@ -174,9 +167,11 @@ class TemperingTuner(Tuner):
         return pooled(chains, seen.tallies)
 
     def sampling_round(self, steps_so_far: int) -> Round:
-        return Round(max(50, steps_so_far // 8))
+        steps = max(50, steps_so_far // 8)
+        return Round(steps, self._round(TRAILS_KEPT * steps).stride)
 
     def review(self, seen: Seen, may_return: bool) -> None:
+        self.trails = [*self.trails[1 - TRAILS_KEPT :], _cold(seen.trail)]
         self.kept_pairs.append(seen.tallies.pairs)
         self.kept_trips += seen.tallies.totals[:, ROUND_TRIPS].sum()
 
@@ -184,7 +179,9 @@ class TemperingTuner(Tuner):
         kernel, rounds = self.kernel, np.array([*self.kept_pairs, seen.tallies.pairs])
         rates = ladder.rejection_rates(rounds)
         trips = int(self.kept_trips + seen.tallies.totals[:, ROUND_TRIPS].sum())
-        modes, notes, doubts = mode_report(kernel.space, self.peaks, seen.draws, self.names)
+        modes, notes, doubts = mode_report(
+            kernel.space, self.reference.peaks, seen.draws, self.names
+        )
         said = Assessment(doubts, notes, {"modes": modes} if modes else {})
         said.findings["covariance"] = covariance_of(kernel.factors[0])
         said.findings["ladder"] = {
@@ -197,7 +194,9 @@ class TemperingTuner(Tuner):
             return said
         value, error = log_evidence(kernel.betas, kernel.bridge_levels, rounds)
         said.findings["log_evidence"] = {"value": value, "error": error}
-        said.wants_more = trips < LEAST_TRIPS or error > WANTED_EVIDENCE_ERROR
+        ends = frontiers(joined([*self.trails, _cold(seen.trail)], axis=1))
+        said.doubts += (cut_short := frontier_doubts(ends, seen.draws, self.names))
+        said.wants_more = trips < LEAST_TRIPS or error > WANTED_EVIDENCE_ERROR or bool(cut_short)
         said.notes += [
             f"Log evidence {value:.3f} ± {error:.2g}.",
             f"{len(kernel.betas)} rungs, barrier {rates.sum():.2f}, {trips:,} round trips, "
@@ -209,3 +208,7 @@ class TemperingTuner(Tuner):
                 f"the evidence may be wrong. Run until there are {LEAST_TRIPS}, or add rungs."
             )
         return said
+
+
+def _cold(trail: Trail) -> Trail:
+    return trail._replace(points=trail.points[:, :, :1].copy())

@@ -12,6 +12,7 @@ from core.kernels.output import NEVER, Trail
 from core.kernels.state import Chains, Kernel, Tallies
 from core.methods.settings import Method
 from core.targets.target import Target
+from core.tuning.lesson import most_rows
 from core.tuning.probe import Search
 
 
@@ -81,15 +82,21 @@ class Tuner(ABC):
     def freeze(self, chains: Chains, seen: Seen) -> Chains:
         """End the warm-up, whether or not it is enough."""
 
+    @abstractmethod
     def sampling_round(self, steps_so_far: int) -> Round:
-        return Round(NEVER.period)
+        """The next round after warm-up. Its length changes no draw."""
 
-    def review(self, seen: Seen, may_return: bool) -> None:  # noqa: B027
+    @abstractmethod
+    def review(self, seen: Seen, may_return: bool) -> None:
         """Look over a round of sampling. Clearing `settled` sends the run back to warm-up."""
 
     @abstractmethod
     def assess(self, chains: Chains, seen: Seen) -> Assessment:
         """What the method has to say now. It changes nothing."""
+
+    def _round(self, steps: int) -> Round:
+        """A round whose trail has no more rows than a fit can use."""
+        return Round(steps, 1 + steps * self.chain_count // most_rows(self.dim))
 
     @property
     def dim(self) -> int:

@@ -7,21 +7,25 @@ import numpy as np
 
 from core.arrays import Floats
 from core.errors import InputError
+from core.kernels.advance import joined
 from core.kernels.output import CURRENT_LEVEL, Trail
-from core.kernels.state import WALK, Chains
-from core.methods.tuner import Assessment, Seen, Tuner
+from core.kernels.state import CUSTOM, WALK, Chains
+from core.methods.tuner import Assessment, Round, Seen, Tuner
 from core.shapes import PROPOSALS
 from core.targets.target import Target
 from core.tuning.covariance import covariance_of
+from core.tuning.frontier import frontier_doubts, frontiers
 from core.tuning.scale import optimal_scale, with_walk_scale
 
 # A log density that moves by less than this many of its standard deviations has levelled off.
 LEVEL_DRIFT = 0.5
+LEAST_SAMPLING_STEPS = 4000
 
 
 @dataclass(kw_only=True)
 class WalkTuner(Tuner):
     first_scale: float
+    last_trail: Trail | None = None  # of sampling
 
     @classmethod
     def check(cls, method: Any, target: Target) -> None:
@@ -42,15 +46,26 @@ class WalkTuner(Tuner):
     def equip(self, chains: Chains) -> Chains:
         return with_walk_scale(chains, self.first_scale)
 
+    def sampling_round(self, steps_so_far: int) -> Round:
+        return self._round(max(LEAST_SAMPLING_STEPS, 3 * steps_so_far))
+
+    def review(self, seen: Seen, may_return: bool) -> None:
+        self.last_trail = seen.trail
+
     def assess(self, chains: Chains, seen: Seen) -> Assessment:
+        trail = joined([self.last_trail, seen.trail], axis=1) if self.last_trail else seen.trail
+        doubts = frontier_doubts(frontiers(trail), seen.draws, self.names) if self.settled else []
+        findings = {} if self.kernel.chances[0, CUSTOM] else {"proposal": self._proposal(chains)}
+        return Assessment(doubts, findings=findings, wants_more=bool(doubts))
+
+    def _proposal(self, chains: Chains) -> dict[str, Any]:
         factor = self.kernel.factors[0]
         is_round = len(factor) == 1 and np.all(factor == 1)
-        proposal = {
+        return {
             "scale": float(np.median(chains.scales[:, 0, WALK])),
             "covariance": None if is_round else covariance_of(factor),
             "proposal": PROPOSALS[self.kernel.shape],
         }
-        return Assessment(findings={"proposal": proposal})
 
 
 def scale_and_widths(scale: Any, dim: int) -> tuple[float, Floats]:

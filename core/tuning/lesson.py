@@ -23,9 +23,15 @@ class Lesson(NamedTuple):
         return Lesson(self.points[rows], self.levels[rows], self.weights[rows], self.trust)
 
 
-def lesson_from(trails: list[Trail], first_trusted: int, most_rows: int) -> Lesson:
+def most_rows(dim: int) -> int:
+    """Enough for the terms that a map of this size may have, and quick to fit."""
+    return int(min(2500 + 40 * dim, 5e6 / dim))
+
+
+def lesson_from(trails: list[Trail], first_trusted: int) -> Lesson:
     """The trails before `first_trusted` count for their levels, but not as draws."""
     dim = trails[0].candidates.shape[-1]
+    room = most_rows(dim)
     trail = joined(trails, axis=1)
     early = sum(each.notes.shape[1] for each in trails[:first_trusted])
     is_draw = np.arange(trail.notes.shape[1]) >= early
@@ -44,13 +50,13 @@ def lesson_from(trails: list[Trail], first_trusted: int, most_rows: int) -> Less
     # Residuals across a thin ridge mix long before the coordinates do, so the ESS is too strict.
     ess = np.nan_to_num(np.median(mean_ess(trail.points[:, early:, 0])), nan=2)
     effective = np.sqrt(min(ess, distinct) * distinct)
-    trust, effective = 0.6 * effective / distinct, min(effective, most_rows / 2)
+    trust, effective = 0.6 * effective / distinct, min(effective, room / 2)
 
     weights *= effective / weights.sum()
     lesson = Lesson(points[unique], levels[unique], weights, trust)
-    if len(unique) <= most_rows:
+    if len(unique) <= room:
         return lesson
     # Points where a chain stuck show what the proposal lacks, so the heaviest are all kept.
-    chance = np.minimum(1, 0.5 * most_rows * (weights / effective + 1 / len(weights)))
+    chance = np.minimum(1, 0.5 * room * (weights / effective + 1 / len(weights)))
     is_kept = np.diff(np.floor(np.cumsum(chance)), prepend=0) > 0
     return lesson._replace(weights=weights / chance).where(is_kept)

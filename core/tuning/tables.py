@@ -56,7 +56,7 @@ def _frame(peaks: list[Peak], draws: Floats | None) -> tuple[Floats, Floats]:
 
 
 def prior_quantiles(target: Target, space: Space) -> Floats:
-    """Evenly spaced quantiles of the priors, as (row, coordinate) points. NaN where there is none."""
+    """Evenly spaced quantiles of the priors, as rows of points. NaN where there is none."""
     values = np.full((BINS if target.priors else 0, target.dim), np.nan)
     for name, prior in target.priors.items():
         values[:, target.names.index(name)] = prior.ppf((np.arange(BINS) + 0.5) / BINS)

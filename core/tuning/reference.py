@@ -1,0 +1,50 @@
+"""Learns tempering's reference from the cold rung, as in Surjanovic et al. (2022).
+
+The closer ρ is to π, the fewer rungs lie between them. A share of ρ stays broad, so that the
+hottest rung still goes where no draw has been.
+"""
+
+from dataclasses import dataclass
+
+from core.arrays import Floats
+from core.kernels.output import Trail
+from core.kernels.state import Kernel
+from core.tuning.climb import Peak
+from core.tuning.lesson import lesson_from
+from core.tuning.part import Part, as_mixture
+from core.tuning.peaks import MOST_PEAKS
+from core.tuning.proposal import refitted
+from core.tuning.scouts import scouts
+from core.tuning.tables import tabulated
+from core.tuning.traits import Traits
+
+# A draw from the marginals has about this many coordinates far from where the draws have been.
+ADVENTURES = 1.5
+# The fitted proposal's share. It follows correlations and bends, which marginals cannot.
+FITTED_SHARE = 0.5
+# The broad share begins as the whole, and falls by this factor with each round.
+FADING = 0.6
+
+
+@dataclass
+class Reference:
+    peaks: list[Peak]
+    parts: list[Part]
+    traits: Traits
+    priors: Floats  # their quantiles, as points
+    rounds: int = 0
+
+    def first(self, kernel: Kernel) -> Kernel:
+        return kernel._replace(marginals=tabulated(self.peaks, None, 1.0, self.priors))
+
+    def learned(self, kernel: Kernel, cold: Trail) -> Kernel:
+        self.rounds += 1
+        draws = cold.points.reshape(-1, cold.points.shape[-1])
+        dim, broad = draws.shape[1], FADING**self.rounds
+        defence = max(min(0.5, ADVENTURES / dim), broad)
+        kernel = kernel._replace(marginals=tabulated(self.peaks, draws, defence, self.priors))
+        if len(self.peaks) > MOST_PEAKS:  # too many for a mixture
+            return kernel
+        self.parts = refitted(self.parts, lesson_from([cold], 0), draws, self.traits)
+        mixture = as_mixture([*self.parts, *scouts(self.parts, 0.25)])
+        return kernel._replace(mixture=mixture, reference_share=FITTED_SHARE * (1 - broad))
