@@ -105,10 +105,8 @@ def race() -> None:
         for tab in Tab:
             bench.attend(tab=tab)
             _, rate, stall = watch.until(lambda seconds: seconds > SECONDS_A_TAB)
-            print(
-                f"{tab.value:10} {rate:5.1f} frames/s   longest stall {stall:4.0f} ms   "
-                f"(own CPU: {watch.work_a_frame:.0f} ms a frame, {watch.longest_work:.0f} ms at most)"
-            )
+            own = f"{watch.work_a_frame:.0f} ms a frame, {watch.longest_work:.0f} ms at most"
+            print(f"{tab.value:10} {rate:5.1f} frames/s, longest stall {stall:.0f} ms (CPU: {own})")
 
         bench.attend(tab=Tab.LIVE)
         stalls = []

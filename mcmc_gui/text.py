@@ -36,5 +36,5 @@ def tooltip(text: str) -> str:
 def shortened(name: str, most: int = 22) -> str:
     """Keeps both ends, since long names often differ only in a last index."""
     name = " ".join(name.split())
-    tail = most // 3
+    tail = min(max(most // 3, 5), most // 2 + 1)
     return name if len(name) <= most else f"{name[: most - tail - 1]}…{name[-tail:]}"

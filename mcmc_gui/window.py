@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QContextMenuEvent, QDragEnterEvent, QDropEvent, QShortcut
-from PySide6.QtWidgets import QMainWindow, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLineEdit, QMainWindow, QSplitter, QVBoxLayout, QWidget
 
 from mcmc_gui import theme
 from mcmc_gui.controls.dialogs import Dialogs
@@ -40,10 +40,10 @@ class Window(QMainWindow):
         theme.apply(preferences.theme)
         self.preferences, self._look = preferences, theme.look
         self.bench = bench = Workbench()
-        bench.speed.starts_slowly = preferences.starts_slowly
         self.setup, self.sweeps = SetupPanel(), SweepPanel()
         self.setup.fill(examples.classic())
         self.setup.restore(preferences.forms)
+        bench.speed.starts_slowly = not self.setup.target.model
         dialogs = Dialogs(self, preferences)
         self.keeping = keeping = Keeping(bench, dialogs, preferences)
         self.launching = Launching(bench, self.setup, self.sweeps, dialogs, keeping, preferences)
@@ -57,6 +57,12 @@ class Window(QMainWindow):
         self.setup.target.open.clicked.connect(self.launching.choose_model)
         self.setup.target.edit.clicked.connect(self.launching.edit_model)
         self.sweeps.button.clicked.connect(self.launching.sweep)
+        for panel, verb in (
+            (self.setup, self.verbs.run.trigger),
+            (self.sweeps, self.sweeps.button.click),
+        ):
+            for editor in panel.findChildren(QLineEdit):
+                editor.returnPressed.connect(verb)
         for banner in (self.problem, self.hint):
             banner.dismiss.clicked.connect(self._dismiss)
         QShortcut(Qt.Key.Key_Escape, self).activated.connect(self._dismiss)
@@ -141,7 +147,6 @@ class Window(QMainWindow):
     def _remember(self) -> None:
         self.preferences.geometry = bytes(self.saveGeometry().data()).hex()
         self.preferences.panels = bytes(self.panels.saveState().data()).hex()
-        self.preferences.starts_slowly = self.bench.speed.starts_slowly
         self.preferences.save()
 
     def refresh(self) -> None:

@@ -24,7 +24,8 @@ HAND_PLAN: dict[str, Any] = {"chains": 1, "warmup": 0, "ess": None, "max_evaluat
 
 class Host:
     def __init__(self, vault: Path) -> None:
-        self._shelf, self._viewer, self._lab = Shelf(vault), Viewer(), Lab()
+        self._viewer, self._lab = Viewer(), Lab()
+        self._shelf = Shelf(vault, is_alone=lambda: not self._lab.doing)
         self._title = ""
         self._going = Stage.RUNNING  # the stage for as long as there are jobs
         self._sent: Frame | None = None
@@ -34,6 +35,9 @@ class Host:
         shelf, lab, memo = self._shelf, self._lab, self._viewer.memo
         study = lab.doing  # read first, so that a frame with no study holds its last results
         shelf.reap()
+        if lab.unchecked and not (study or shelf.jobs):
+            lab.trouble = lab.trouble or shelf.hangs.check(lab.unchecked)
+            lab.unchecked = []
         memo.is_behind = False
         parts = self._viewer.parts(shelf.entries, focus)
         if shelf.jobs or not shelf.entries:

@@ -18,6 +18,7 @@ class Lab:
         self.sweeps: list[Swept] = []
         self.replicates: core.Replicates | None = None
         self.doing, self.fraction, self.trouble = "", 0.0, ""
+        self.unchecked: list[core.Target] = []  # any of these may have hung
         self._is_stopped = False
 
     def sweep(self, order: SweepOrder) -> None:
@@ -78,6 +79,7 @@ class Lab:
 
         for recipe in order.targets:
             target, update = recipe.load(), partial(note, self.sweeps)
+            self.unchecked.append(target)
             starts = [[value] * target.dim for value in order.starts] or None
             words: dict[str, Any] = {"seed": order.seed, "progress": False, "on_update": update}
             found = core.sweep(target, None, order.proposal, order.steps, starts, **words)
@@ -103,4 +105,5 @@ class Lab:
             self.replicates, self.fraction = so_far, so_far.fraction
             return not self._is_stopped
 
-        note(core.replicate(load(), method, progress=False, on_update=note, **words))
+        self.unchecked.append(target := load())
+        note(core.replicate(target, method, progress=False, on_update=note, **words))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -16,7 +16,9 @@ PIN_MARK = " #"
 
 
 class Shelf:
-    def __init__(self, vault: Path) -> None:
+    def __init__(self, vault: Path, is_alone: Callable[[], bool]) -> None:
+        """`is_alone` says whether nothing but the jobs has cause to be in the model's code."""
+        self.is_alone = is_alone
         self.entries: dict[str, Entry] = {}
         self.trouble = ""
         self.hangs = Hangs()
@@ -108,5 +110,5 @@ class Shelf:
             else:
                 self.drop([label])
         targets = [entry.loaded for entry in ended.values() if entry.loaded]
-        if targets and not self.jobs:
-            self.trouble = self.trouble or self.hangs.check(targets)
+        if targets and not self.jobs and self.is_alone():
+            self.trouble = self.hangs.check(targets) or self.trouble

@@ -26,7 +26,7 @@ def snapshot_of(memo: Memo, label: str, entry: Entry, name: str) -> core.Snapsho
     assert entry.settings
     whole = partial(_whole, source, name)
     earlier = memo.later(("whole", label), entry.serial, version, whole, GAP_SECONDS, patience=0)
-    work = partial(core.refreshed, source, entry.settings.name, name, earlier)
+    work = partial(core.refreshed, source, entry.settings, name, earlier)
     return memo.now(("snapshot", label), (version, id(earlier)), work)
 
 

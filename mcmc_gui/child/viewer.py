@@ -19,6 +19,7 @@ CORNER_PARAMETERS = 4
 LEAST_DRAWS = 8
 # Between workings of a slow part, while its run goes on.
 GAP_SECONDS = 1.0
+MEMORY_SECONDS = 0.1
 
 
 class Viewer:
@@ -93,11 +94,9 @@ class Viewer:
         across = seen.names.index(focus.parameter)
         up = seen.names.index(focus.partner) if focus.partner else None
         version = entry.version, focus, self.memo.count(("snapshot", focus.run))
-        parts = {
-            "memory": self.memo.now(
-                "memory", version, partial(core.memory_view, seen, across, focus.lag)
-            )
-        }
+        memory = partial(core.memory_view, seen, across, focus.lag)
+        gap = MEMORY_SECONDS * bool(entry.job)
+        parts = {"memory": self.memo.later("memory", entry.serial, version, memory, gap)}
         if snapshot and across < snapshot.proposals.origins.shape[1]:
             moves = partial(core.moves_view, snapshot, across, up)
             parts["moves"] = self.memo.now("moves", version, moves)

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QAbstractItemView, QApplication, QMenu, QMenuBar, QToolTip, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QMenu, QMenuBar, QToolTip, QWidget
 
 import core
 from mcmc_gui import theme
 from mcmc_gui.child.orders import Tab
 from mcmc_gui.controls.verbs import action
-from mcmc_gui.views.images import raster
+from mcmc_gui.views.images import copy_image
 from mcmc_gui.views.plot import Plot
 
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ class Menus(QMenuBar):
         self._window.keeping.save_image(self._subject())
 
     def _copy_image(self) -> None:
-        QApplication.clipboard().setImage(raster(self._subject()))
+        copy_image(self._subject())
         self._window.bench.notice = "Copied the image"
 
     def _explain(self) -> None:

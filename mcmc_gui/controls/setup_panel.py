@@ -14,7 +14,7 @@ from mcmc_gui.state.fields import form_fields
 from mcmc_gui.text import heading
 
 # The rest of a plan is folded away.
-COMMON = {"ess", "max_evaluations"}
+COMMON = {"draws", "ess", "max_evaluations"}
 MODEL = "model file"
 
 

@@ -21,7 +21,6 @@ class Preferences:
     panels: str = ""
     folder: str = ""
     asks_before_runs: bool = True
-    starts_slowly: bool = True
     recent: list[list[str]] = field(default_factory=list)  # chains may be several files
     forms: dict[str, str] = field(default_factory=dict)  # as they were at the last Run
 

@@ -39,6 +39,8 @@ def activity(bench: Workbench) -> str:
         return bench.chore
     if bench.frame.study:
         return f"{bench.frame.study}…"
+    if bench.chain_files and bench.stage is Stage.ENDED:
+        return "Chains from another program"
     statuses = [shot.status for shot in bench.frame.snapshots.values()]
     phases = [status.phase for status in _going(bench)]
     if bench.live and "compiling" in phases:

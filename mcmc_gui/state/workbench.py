@@ -121,6 +121,7 @@ class Workbench(Link):
             self.ask(Host.stop)
 
     def sweep(self, order: SweepOrder) -> None:
+        self.model = order.targets[0].model or self.model
         self.do(STARTING, partial(Host.sweep, order=order))
 
     def replicate(self, **words: Any) -> None:

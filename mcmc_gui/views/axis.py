@@ -15,6 +15,7 @@ from mcmc_gui.text import shortened
 # The room that a label needs: up an axis, and along one for each of its characters.
 ROW_PIXELS, LETTER_PIXELS = 26, 8
 ROUND_STEPS = (1, 2, 5, 10)
+SHARED_DIGITS = 3
 
 
 def _round_up(size: float) -> float:
@@ -27,6 +28,18 @@ def _short(value: float) -> str:
         if unit <= abs(value) < 1000 * unit and len(f"{abs(value) / unit:.12g}") <= 4:
             return f"{value / unit:g}{mark}".replace("-", "−")
     return f"{value:.12g}".replace("e-0", "e-").replace("-", "−")
+
+
+def offset_for(low: float, high: float) -> float:
+    """A round value to count from, if the ticks would otherwise share many leading digits."""
+    if max(abs(low), abs(high)) <= (high - low) * 10**SHARED_DIGITS:
+        return 0.0
+    return round((low + high) / 2, -math.ceil(math.log10(high - low)))
+
+
+def less(offset: float) -> str:
+    """What to put after an axis's name."""
+    return f" {'−' if offset > 0 else '+'} {_short(abs(offset))}" if offset else ""
 
 
 def ticks_across(low: float, high: float, pixels: float, margin: float = 0) -> list[float]:
@@ -44,6 +57,8 @@ def ticks_across(low: float, high: float, pixels: float, margin: float = 0) -> l
 
 def panel_ticks(low: float, high: float, pixels: float) -> list[tuple[float, str]]:
     """For one of several panels in a row: each tick as a share of the side, and its label."""
+    offset = offset_for(low, high)
+    low, high = low - offset, high - offset
     values = ticks_across(low, high, pixels, margin=0.13)
     return [((value - low) / (high - low), _short(value)) for value in values]
 
@@ -59,13 +74,23 @@ class Axis(pg.AxisItem):
         self.setStyle(hideOverlappingLabels=False, textFillLimits=[(0, 1.0)])
         if side == "bottom":  # left to itself it keeps a gap between its two lines of text
             self.setHeight(2 * QFontMetrics(QApplication.font()).height() + 4)
-        self._name = ""
+        self._name, self._offset = "", 0.0
         self.name(label, most=40)
 
     def name(self, text: str, most: int = 18) -> None:
-        if text != self._name:
-            self._name = text
-            self.setLabel(escape(shortened(text, most)), color=theme.look.muted)
+        if text:
+            self._name = shortened(text, most)
+            self._relabel()
+
+    def count_from(self, span: tuple[float, float]) -> None:
+        """Give the axis an offset if this range needs one."""
+        self._offset = 0.0 if self.logarithmic else offset_for(*span)
+        self._relabel()
+
+    def _relabel(self) -> None:
+        name = shortened(self._name, 10) if self._offset else self._name
+        if (text := escape(name + less(self._offset))) != self.labelText:
+            self.setLabel(text, color=theme.look.muted)
 
     def place(self, values: Any) -> Any:
         """Where values lie along the axis. NaN for those that lie nowhere."""
@@ -91,11 +116,11 @@ class Axis(pg.AxisItem):
         return self._span
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
-        low, high = sorted((low, high))
+        low, high = sorted((low - self._offset, high - self._offset))
         is_across = self.orientation == "bottom"
         if is_across and not self.logarithmic:
-            return [(high - low, ticks_across(low, high, size))]
-        room = size / (4 * LETTER_PIXELS if is_across else ROW_PIXELS)
+            return [(high - low, [self._offset + at for at in ticks_across(low, high, size)])]
+        room = size / (4.8 * LETTER_PIXELS if is_across else ROW_PIXELS)
         step = _round_up((high - low) / max(2.5, min(room, 10)))
         if self.logarithmic and step < 1:
             marks = (1, 2, 5) if step < 0.5 else (1, 3)
@@ -103,7 +128,9 @@ class Axis(pg.AxisItem):
             ticks = [decade + math.log10(mark) for decade in decades for mark in marks]
         else:
             ticks = [step * n for n in range(math.floor(low / step), math.ceil(high / step) + 1)]
-        return [(step, [tick for tick in ticks if low <= tick <= high])]
+        return [(step, [self._offset + tick for tick in ticks if low <= tick <= high])]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        if self._offset:  # taking it off again leaves rounding in the last digits
+            return [_short(float(f"{value - self._offset:.4g}")) for value in values]
         return [_short(10**value if self.logarithmic else value) for value in values]

@@ -2,40 +2,35 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from html import escape
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QMarginsF, QPoint, QRect, QSaveFile, QSizeF, Qt
+from PySide6.QtCore import QBuffer, QMarginsF, QSaveFile, QSize, QSizeF
 from PySide6.QtGui import (
     QImage,
     QPageSize,
-    QPaintDevice,
-    QPainter,
     QPdfWriter,
-    QTextDocument,
-    QTextOption,
 )
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QGraphicsView, QLabel, QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 import core
-from mcmc_gui import theme
-from mcmc_gui.views.page import Page
+from mcmc_gui.views.painting import paint
 from mcmc_gui.views.plot import Plot
 
 # Pixels of a PNG to one of the screen's, which is enough to print.
 SHARPNESS = 3
+LEAST_SIZE = QSize(560, 400)
 
 
-def raster(widget: QWidget) -> QImage:
+def _raster(widget: QWidget) -> QImage:
     image = QImage(widget.size() * SHARPNESS, QImage.Format.Format_RGB32)
     image.setDevicePixelRatio(SHARPNESS)
-    _paint(widget, image)
+    paint(widget, image)
     return image
 
 
 def _png(widget: QWidget, buffer: QBuffer) -> None:
-    raster(widget).save(buffer, "PNG")  # type: ignore[call-overload]
+    _raster(widget).save(buffer, "PNG")  # type: ignore[call-overload]
 
 
 def _svg(widget: QWidget, buffer: QBuffer) -> None:
@@ -44,7 +39,12 @@ def _svg(widget: QWidget, buffer: QBuffer) -> None:
     drawing.setResolution(widget.logicalDpiX())
     drawing.setSize(widget.size())
     drawing.setViewBox(widget.rect())
-    _paint(widget, drawing)
+    paint(widget, drawing)
+    # Qt's own alias for the system's font means nothing to other programs.
+    alias, family = widget.font().family(), widget.fontInfo().family()
+    text = bytes(buffer.data().data()).decode()
+    buffer.close()
+    buffer.setData(text.replace(f'"{alias}"', f'"{family}, sans-serif"').encode())
 
 
 def _pdf(widget: QWidget, buffer: QBuffer) -> None:
@@ -54,10 +54,15 @@ def _pdf(widget: QWidget, buffer: QBuffer) -> None:
     exactly = QPageSize.SizeMatchPolicy.ExactMatch
     document.setPageSize(QPageSize(inches, QPageSize.Unit.Inch, "", exactly))
     document.setPageMargins(QMarginsF())
-    _paint(widget, document)
+    paint(widget, document)
 
 
 FORMATS = {".png": _png, ".svg": _svg, ".pdf": _pdf}
+
+
+def copy_image(widget: QWidget) -> None:
+    with _standing_alone(widget):
+        QApplication.clipboard().setImage(_raster(widget))
 
 
 def save_image(widget: QWidget, path: Path) -> None:
@@ -66,53 +71,26 @@ def save_image(widget: QWidget, path: Path) -> None:
         raise core.InputError(f"cannot write {path.name}: choose from {', '.join(FORMATS)}")
     buffer, file = QBuffer(), QSaveFile(str(path))
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-    write(widget, buffer)
-    if not (file.open(QSaveFile.OpenModeFlag.WriteOnly) and file.write(buffer.data()) > 0):
+    with _standing_alone(widget):
+        write(widget, buffer)
+    is_open = file.open(QSaveFile.OpenModeFlag.WriteOnly)
+    if not (is_open and file.write(buffer.data()) > 0 and file.commit()):
         raise core.FileError(f"cannot write {path}: {file.errorString()}")
-    if not file.commit():
-        raise core.FileError(f"cannot write {path}: {file.errorString()}")
-
-
-def _paint(widget: QWidget, device: QPaintDevice) -> None:
-    """Part by part, since a widget that renders itself to a vector device leaves a bitmap."""
-    with _standing_alone(widget), QPainter(device) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.fillRect(widget.rect(), theme.look.paper)
-        for part in widget.findChildren(QWidget):
-            place = QRect(part.mapTo(widget, QPoint()), part.size())
-            if isinstance(part, QGraphicsView) and part.isVisible():
-                part.scene().render(painter, place, part.sceneRect())
-            elif isinstance(part, QLabel) and part.isVisible() and _is_of_picture(part):
-                _write(painter, part, place)
-
-
-def _is_of_picture(label: QLabel) -> bool:
-    """Others belong to controls."""
-    return isinstance(label.parent(), Plot | Page)
-
-
-def _write(painter: QPainter, label: QLabel, place: QRect) -> None:
-    text = QTextDocument()
-    text.setDocumentMargin(0)
-    text.setDefaultFont(label.font())
-    text.setDefaultTextOption(QTextOption(label.alignment()))
-    text.setTextWidth(place.width())
-    is_rich = label.textFormat() == Qt.TextFormat.RichText
-    words = label.text() if is_rich else escape(label.text()).replace("\n", "<br>")
-    text.setHtml(f'<span style="color:{theme.look.ink}">{words}</span>')
-    painter.save()
-    painter.translate(place.topLeft())
-    text.drawContents(painter)
-    painter.restore()
 
 
 @contextmanager
 def _standing_alone(widget: QWidget) -> Iterator[None]:
-    """A plot that shares its tab's legend shows its own."""
-    if not (isinstance(widget, Plot) and widget.legend.keys and widget.legend.isHidden()):
+    """A single plot is made large enough for a slide, and shows its own legend."""
+    if not isinstance(widget, Plot):
         yield
         return
-    widget.legend.show()
+    size, was_hidden = widget.size(), widget.legend.isHidden()
+    widget.legend.setVisible(bool(widget.legend.keys))
+    widget.resize(size.expandedTo(LEAST_SIZE))
     widget.column.activate()
-    yield
-    widget.legend.hide()
+    widget.canvas.centralWidget.layout.activate()
+    try:
+        yield
+    finally:
+        widget.legend.setHidden(was_hidden)
+        widget.resize(size)

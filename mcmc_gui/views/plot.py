@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFocusEvent, QPalette, QPen
 from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
 
@@ -18,6 +18,20 @@ from mcmc_gui.views.legend import Key, Legend
 
 Points = tuple[Any, Any]  # x and y, as arrays of one length
 Extent = tuple[float, float]
+
+
+class Line(pg.PlotCurveItem):
+    """Claims the whole view, since working out its true bounds takes longer than drawing it."""
+
+    def boundingRect(self) -> QRectF:
+        box = self.getViewBox()
+        return box.viewRect() if isinstance(box, pg.ViewBox) else QRectF()
+
+    def show_points(self, x: Any, y: Any, **words: Any) -> None:
+        """Unchanged points cost no repaint."""
+        pairs = (x, self.xData), (y, self.yData)
+        if not all(old is not None and new.tobytes() == old.tobytes() for new, old in pairs):
+            self.setData(x, y, connect="finite", **words)
 
 
 class Plot(QWidget):
@@ -67,10 +81,10 @@ class Plot(QWidget):
         self.box.addItem(item, ignoreBounds=True)
         return item
 
-    def line(self, pen: QPen | None, depth: float = 0, **words: Any) -> pg.PlotCurveItem:
-        return self.add(pg.PlotCurveItem(pen=pen, connect="finite", **words), depth)
+    def line(self, pen: QPen | None, depth: float = 0, **words: Any) -> Line:
+        return self.add(Line(pen=pen, connect="finite", **words), depth)
 
-    def area(self, colour: str) -> pg.PlotCurveItem:
+    def area(self, colour: str) -> Line:
         return self.line(pg.mkPen(colour), brush=theme.faded(colour, 0.3), fillLevel="enclosed")
 
     def dots(self, colour: Any, size: float, symbol: str = "o") -> pg.ScatterPlotItem:
@@ -101,6 +115,8 @@ class Plot(QWidget):
     def fix(self, across: Extent, up: Extent) -> None:
         if (across, up) != self._ranges:
             self._ranges = across, up
+            self.x_axis.count_from(across)
+            self.y_axis.count_from(up)
             self.box.setRange(xRange=across, yRange=up, padding=0)
 
     def focusInEvent(self, event: QFocusEvent) -> None:

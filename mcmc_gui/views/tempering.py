@@ -60,7 +60,9 @@ class Swaps(Plot):
     def __init__(self) -> None:
         super().__init__()
         colour = theme.colour_of("tempering")
-        self.bars = self.add(pg.BarGraphItem(x=[], height=[], width=0.8, brush=colour, pen=colour))
+        self.bars = self.add(
+            pg.BarGraphItem(x=[], height=[], width=0.8, brush=colour, pen=pg.mkPen(None))
+        )
 
     def draw(self, ladder: Ladder) -> None:
         rates = np.nan_to_num(ladder.findings["ladder"]["swap_rates"])

@@ -21,7 +21,7 @@ from mcmc_gui.state.preferences import Preferences
 from mcmc_gui.window import Window
 
 # The first run on a machine compiles the sampler.
-PATIENCE_MILLISECONDS = 25_000
+PATIENCE_MILLISECONDS = 150_000
 LEFT = Qt.MouseButton.LeftButton
 
 

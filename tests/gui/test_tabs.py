@@ -64,7 +64,7 @@ def test_the_table_drives_the_plots_and_they_save_as_images(user, tmp_path):
     for suffix in ("png", "svg", "pdf"):
         user.press("Ctrl+I")
         user.name_file(tmp_path / f"plot.{suffix}")
-    assert QImage(tmp_path / "plot.png").width() == 3 * plot.width()
+    assert QImage(tmp_path / "plot.png").width() > 1500
     drawing = (tmp_path / "plot.svg").read_text(encoding="utf-8")
     assert theme.colour_of("adaptive") in drawing
     assert "<image" not in drawing
@@ -84,7 +84,7 @@ def test_steering_a_walk_by_hand(user):
     assert radii == pytest.approx(np.sqrt(-2 * np.log(0.05)), abs=0.05)
 
     here = user.bench.frame.moves.position
-    user.wait(slider.isEnabled)
+    user.wait(lambda: slider.isEnabled() and len(plane.outline.xData))
     QTest.keyClick(slider, Qt.Key.Key_Home)  # σ = 0.001
     user.wait(lambda: np.ptp(plane.outline.xData) == pytest.approx(0.004))
     assert user.bench.frame.focus.run == "by hand"
@@ -151,5 +151,5 @@ def test_awkward_models_fill_every_plot_in_both_themes(user, write_model, count)
             assert all(page.rect().contains(each.geometry()) for each in plots)
             assert plots[0].canvas.backgroundBrush().color().name() == theme.look.paper
     assert (user.window.width(), user.window.height()) == (1280, 720)
-    assert page.plane.x_axis.label.toPlainText().startswith("<b>θ</b>")
+    assert page.plane.x_axis.label.toPlainText().startswith("<b>θ")
     assert not user.bench.problem

@@ -30,8 +30,8 @@ class Plane(Plot):
     def __init__(self) -> None:
         super().__init__()
         self.setCursor(Qt.CursorShape.CrossCursor)
-        self._refused = theme.series(5)
-        self.strays = self.line(pg.mkPen(theme.faded(self._refused, 0.45)), 1)
+        self._refused = theme.look.muted  # any hue would be some method's
+        self.strays = self.line(pg.mkPen(theme.faded(self._refused, 0.35)), 1)
         self.rejected = self.dots(self._refused, 8, "x")
         self.path = self.line(None, 2)
         self.accepted = self.dots(None, 5)
@@ -68,8 +68,9 @@ class Plane(Plot):
         keys = [Key(colour, "●", "accepted"), Key(self._refused, "✕", "rejected")]
         keys += [Key(theme.look.ink, DASHED, "proposal")] * bool(len(outline))
         if regions:
-            whose = "of the target" if regions.is_exact else "of the draws"
-            keys += region_keys(theme.look.rule, whose)
+            inner, outer = region_keys(theme.look.rule)
+            whose = "target" if regions.is_exact else "draws"
+            keys += [inner, outer._replace(text=f"{outer.text} of the {whose}")]
         self.show_keys(keys)
         # The contours with a margin, so that the view holds still while the chain roams in them.
         lines = regions.outlines[-1] if regions and regions.outlines else []

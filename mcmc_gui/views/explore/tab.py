@@ -61,14 +61,16 @@ class ExploreTab(Page):
         no_moves = "Waiting for the first steps…" if shot else FROM_A_FILE
         if name in run.names[run.free :]:
             no_moves = "This number is derived from the parameters, so nothing proposes it."
-        if not self.plane.excuse("" if frame.moves else no_moves) and frame.moves:
+        self.plane.excuse("" if frame.moves else no_moves)
+        if self._is_new(self.plane, frame.moves, frame.regions) and frame.moves:
             self.plane.draw(frame.moves, frame.regions, colour, flat=not frame.focus.partner)
         if not self.acceptance.excuse("" if shot else FROM_A_FILE) and shot:
             if self._is_new(self.acceptance, label, colour):
                 self.acceptance.reset({label: Key(colour, SOLID, label)})
             self.acceptance.draw({label: shot})
         for plot in (self.acf, self.lag):
-            if not plot.excuse("" if frame.memory else "Waiting for steps…") and frame.memory:
+            plot.excuse("" if frame.memory else "Waiting for steps…")
+            if self._is_new(plot, frame.memory) and frame.memory:
                 plot.draw(frame.memory, colour)
 
         means, spread = frame.running_mean, frame.spread

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import numpy as np
-import pyqtgraph as pg
 
 import core
 from mcmc_gui.views.legend import Key
-from mcmc_gui.views.plot import Extent, Plot, Points, bounds
+from mcmc_gui.views.plot import Extent, Line, Plot, Points, bounds
 
 # Antialiasing more than this would cost frames.
 SMOOTH_POINTS = 80
@@ -20,7 +19,7 @@ class Curves(Plot):
 
     def __init__(self) -> None:
         super().__init__()
-        self.curves: dict[str, pg.PlotCurveItem] = {}
+        self.curves: dict[str, Line] = {}
         self.own_keys: list[Key] = []  # for what it shows besides the runs
 
     def points(self, snapshot: core.Snapshot) -> Points:
@@ -37,12 +36,8 @@ class Curves(Plot):
     def draw(self, snapshots: dict[str, core.Snapshot]) -> None:
         for label, curve in self.curves.items():
             x, y = self.points(snapshots[label])
-            curve.setData(
-                self.x_axis.place(x),
-                self.y_axis.place(y),
-                connect="finite",
-                antialias=len(x) <= SMOOTH_POINTS,
-            )
+            is_short = len(x) <= SMOOTH_POINTS
+            curve.show_points(self.x_axis.place(x), self.y_axis.place(y), antialias=is_short)
         self.cover(*self.extent())
 
     def extent(self) -> tuple[Extent, Extent]:

@@ -11,7 +11,7 @@ from mcmc_gui.views.live.curves import Curves
 from mcmc_gui.views.plot import Extent, Points, bounds, stairs
 
 # A chain that has hardly moved is one tall spike, which must not flatten the true density.
-HEADROOM = 2.0
+HEADROOM = 3.2
 
 
 class Histogram(Curves):
@@ -35,8 +35,8 @@ class Histogram(Curves):
         first = next(iter(snapshots.values())).parameter
         self.x_axis.name(first.name)
         exact = first.exact_density or core.Curve(np.empty(0), np.empty(0))
-        self.exact.setData(exact.x, exact.y, antialias=True)
-        self._mass.setData(
+        self.exact.show_points(exact.x, exact.y, antialias=True)
+        self._mass.show_points(
             np.concatenate([exact.x[:1], exact.x, exact.x[-1:]]),
             np.pad(exact.y, min(1, len(exact.y))),
         )

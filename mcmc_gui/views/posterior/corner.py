@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QGraphicsRectItem
+from PySide6.QtGui import QPainterPath, QResizeEvent
+from PySide6.QtWidgets import QGraphicsPathItem
 
 import core
 from mcmc_gui import theme
 from mcmc_gui.text import shortened
-from mcmc_gui.views.axis import panel_ticks
+from mcmc_gui.views.axis import less, offset_for, panel_ticks
 from mcmc_gui.views.plot import Plot, stairs
 from mcmc_gui.views.regions import region_keys, shapes
 
@@ -58,16 +58,12 @@ class Corner(Plot):
         count = len(corner.names)
         limits = np.array([bins.x[[0, -1]] for bins in corner.histograms])
         side = self.width() / (count + 0.6)
-        letters = int(side / self.fontMetrics().averageCharWidth() * 0.8)
         for index, bins in enumerate(corner.histograms):
             ends = [limits[index], (0, HEADROOM * bins.y.max() or 1)]
             outline = _placed((index, count - 1 - index), ends, np.column_stack(stairs(bins)))
             self.area(colour).setData(*outline.T)
             self._border(index, count - 1 - index)
-            name = pg.TextItem(
-                shortened(corner.names[index], letters), theme.look.ink, anchor=(0.5, 1)
-            )
-            self.add(name).setPos(index + (1 - GAP) / 2, count - index - GAP)
+            self._title(index, corner, side, offset_for(limits[index, 0], limits[index, 1]))
         for (across, up), regions in corner.pairs.items():
             place = partial(_placed, (across, count - 1 - up), limits[[across, up]])
             for shape in shapes(regions, colour, place):
@@ -83,8 +79,19 @@ class Corner(Plot):
         name_room = 1.6 * self.fontMetrics().height() * count / max(self.height() - 80, 100)
         self.fix((-0.01, count - GAP / 2), (-0.01, count + name_room))
 
+    def _title(self, index: int, corner: core.Corner, side: float, offset: float) -> None:
+        """Above its histogram. A long one runs on into the empty half of the plot."""
+        metrics, row = self.fontMetrics(), len(corner.names) - index
+        letters = int(0.75 * side * row / metrics.averageCharWidth()) - len(less(offset))
+        text = shortened(corner.names[index], max(letters, 4)) + less(offset)
+        middle = 0.5 * (metrics.horizontalAdvance(text) < 0.8 * side)
+        item = self.add(pg.TextItem(text, theme.look.ink, anchor=(middle, 1)))
+        item.setPos(index + middle * (1 - GAP), row - GAP)
+
     def _border(self, column: int, row: int) -> None:
-        border = QGraphicsRectItem(column, row, 1 - GAP, 1 - GAP)
+        square = QPainterPath()
+        square.addRect(column, row, 1 - GAP, 1 - GAP)
+        border = QGraphicsPathItem(square)
         border.setPen(pg.mkPen(theme.look.rule))
         self.add(border, 1)
 

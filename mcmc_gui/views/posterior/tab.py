@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtWidgets import QGridLayout
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
 from mcmc_gui import theme
 from mcmc_gui.child.messages import Frame
@@ -18,14 +18,12 @@ class PosteriorTab(Page):
         self.corner = Corner()
         self.traces, self.ranks, self.covariance = Traces(), Ranks(), Covariance()
         self._drawn: dict[Any, Any] = {}
-        grid = QGridLayout()
-        grid.addWidget(self.corner, 0, 0, 3, 1)
-        for row, plot in enumerate((self.traces, self.ranks, self.covariance)):
-            grid.addWidget(plot, row, 1)
-            grid.setRowStretch(row, 1)
-        grid.setColumnStretch(0, 5)
-        grid.setColumnStretch(1, 3)
-        self.column.addLayout(grid)
+        row, side = QHBoxLayout(), QVBoxLayout()
+        for plot in (self.traces, self.ranks, self.covariance):
+            side.addWidget(plot, stretch=1)
+        row.addWidget(self.corner, stretch=5)
+        row.addLayout(side, stretch=3)
+        self.column.addLayout(row)
 
     def emptiness(self, frame: Frame) -> str:
         if frame.runs:
@@ -40,6 +38,7 @@ class PosteriorTab(Page):
             self.ranks: frame.chains,
             self.covariance: frame.correlations,
         }
+        self.covariance.setVisible(len(run.names) > 1)
         for plot, part in parts.items():
             is_missing = plot.excuse("" if part else "Waiting for draws…")
             if not is_missing and part is not self._drawn.get(plot):
