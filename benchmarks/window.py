@@ -50,6 +50,7 @@ class Watch:
 
     def __init__(self, window) -> None:
         self.window, self.megabytes = window, 0.0
+        self.longest_work = self.work_a_frame = 0.0  # the window's own CPU, in milliseconds
 
     def until(self, is_over: Callable[[float], object]) -> tuple[float, float, float]:
         """Seconds, frames a second, and the longest stall in milliseconds."""
@@ -113,8 +114,16 @@ def race() -> None:
         while sum(shot.status.evaluations for shot in bench.frame.snapshots.values()) < EVALUATIONS:
             stalls.append(watch.until(lambda seconds: seconds > 1)[2])
         bench.stop()
-        seconds, _, _ = watch.until(lambda _: bench.stage in (Stage.JUDGING, Stage.ENDED))
-        print(f"Stop       {seconds:5.2f} s")
+        first_seen: dict[int, float] = {}
+
+        def is_filed(seconds: float) -> bool:
+            steps = sum(shot.status.steps for shot in bench.frame.snapshots.values())
+            first_seen.setdefault(steps, seconds)
+            return bench.stage in (Stage.JUDGING, Stage.ENDED)
+
+        seconds, _, _ = watch.until(is_filed)
+        halted = max(first_seen.values())
+        print(f"Stop       {halted:5.2f} s to the last step, {seconds:.2f} s until all is on disk")
         stalls.append(watch.until(lambda _: bench.frame.is_settled)[2])
         for tab in Tab:
             bench.attend(tab=tab)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ class Host:
         self._viewer, self._lab = Viewer(), Lab()
         self._shelf = Shelf(vault, is_alone=lambda: not self._lab.doing)
         self._title = ""
+        self._seed: int | None = None  # the user's, which walks by hand and replicates share
         self._going = Stage.RUNNING  # the stage for as long as there are jobs
         self._sent: Frame | None = None
 
@@ -57,7 +58,9 @@ class Host:
             is_wedged=shelf.hangs.found,
             **parts,
         )
-        sent, self._sent = self._sent, frame
+        # Trouble is told once each time it comes, even in the same words.
+        shelf.trouble = lab.trouble = memo.trouble = ""
+        sent, self._sent = self._sent, replace(frame, trouble="")
         values = {field.name: getattr(frame, field.name) for field in fields(Frame)}
         return {k: v for k, v in values.items() if not (sent and _is_same(v, getattr(sent, k)))}
 
@@ -76,6 +79,7 @@ class Host:
             self._shelf.discard(fresh.values())
             raise
         self._replace(setup.target.title, fresh)
+        self._seed = setup.plan.get("seed")
         self.resume()
 
     def go_on(self, pace: float | None) -> None:
@@ -84,7 +88,7 @@ class Host:
         shelf = self._shelf
         runs = {label: run for label, run in shelf.runs.items() if label in shelf.unpinned}
         short = {label: run for label, run in runs.items() if run.record.ending in CUT_SHORT}
-        shelf.trouble, self._going = "", Stage.RUNNING
+        self._going = Stage.RUNNING
         for label, run in (short or runs).items():
             entry, plan = shelf.entries[label], further_plan(run)
             entry.settings = run.method
@@ -104,13 +108,15 @@ class Host:
         here = dict(zip(target.names, seen.recent[0, -1].tolist(), strict=False))
         start = {name: point.get(name, value) for name, value in here.items()}
         walk = core.walk_like(seen, snapshot, scale)
-        job = core.start(target, walk, start=start, pace=pace, paused=True, **HAND_PLAN)
+        job = core.start(
+            target, walk, start=start, pace=pace, paused=True, seed=self._seed, **HAND_PLAN
+        )
         if earlier := shelf.entries.get(BY_HAND):
             shelf.discard([earlier])
         # At once, so that there is always a move to show and a point to go on from.
         job.step(2)
         self._going = self._going if shelf.jobs else Stage.RUNNING
-        shelf.entries[BY_HAND], shelf.trouble = Entry(job, loaded=target, settings=walk), ""
+        shelf.entries[BY_HAND] = Entry(job, loaded=target, settings=walk)
         if self._going is not Stage.PAUSED:
             job.resume()
 
@@ -145,7 +151,7 @@ class Host:
     def replicate(self, label: str, words: dict[str, Any]) -> None:
         entry = self._shelf.entries[label]
         method = entry.run.method if entry.run else entry.settings
-        self._lab.replicate(entry.target, method, words)
+        self._lab.replicate(entry.target, method, words | {"seed": self._seed})
 
     def pin(self, label: str) -> str:
         return self._shelf.pin(label)
@@ -191,7 +197,8 @@ class Host:
         self._title = title
         self._shelf.replace(fresh)
         self._viewer.memo.forget()
-        self._lab.replicates, self._lab.trouble = None, ""
+        self._shelf.trouble = ""  # with the runs that it was about
+        self._lab.replicates = None
 
 
 def _is_same(one: Any, other: Any) -> bool:

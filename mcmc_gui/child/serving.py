@@ -26,7 +26,8 @@ NICENESS = 5
 SWITCH_SECONDS = 0.0002
 # In the vault: where each thread was, should the process crash.
 LAST_WORDS = "crash.txt"
-M_ARENA_MAX = -8  # from malloc.h
+# By malloc.h's numbers: one heap for all threads, and arrays over 2 MB go back to the system.
+MALLOC_OPTIONS = {-8: 1, -3: 2**21}
 
 
 def serve(end: socket.socket, vault: Path) -> None:
@@ -59,7 +60,8 @@ def kill_descendants(process_id: int | None) -> None:
 def _share_heaps() -> None:
     """glibc gives each thread a heap, and each would keep the most memory that it ever needed."""
     with suppress(AttributeError, OSError):
-        ctypes.CDLL("libc.so.6").mallopt(M_ARENA_MAX, 1)
+        for option, value in MALLOC_OPTIONS.items():
+            ctypes.CDLL("libc.so.6").mallopt(option, value)
 
 
 def _lower_other_threads() -> None:

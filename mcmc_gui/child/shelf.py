@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 import core
-from mcmc_gui.child.entry import Entry
+from mcmc_gui.child.entry import CUT_SHORT, Entry
 from mcmc_gui.child.hangs import Hangs
 
 PIN_MARK = " #"
@@ -62,7 +62,6 @@ class Shelf:
         """All but the pinned runs make way."""
         self.drop({*self.unpinned, *fresh})
         self.entries = fresh | self.entries
-        self.trouble = ""
 
     def drop(self, labels: Iterable[str]) -> None:
         self.discard([self.entries.pop(label) for label in labels if label in self.entries])
@@ -107,8 +106,10 @@ class Shelf:
                 run = getattr(error, "run", None)
             if run is not None and run.record.warmup_steps + run.record.steps:
                 entry.source = run
-            else:
-                self.drop([label])
+                continue
+            if run is not None and run.record.ending not in CUT_SHORT:
+                self.trouble = f"{label} reached its limit before its first step: allow it more."
+            self.drop([label])
         targets = [entry.loaded for entry in ended.values() if entry.loaded]
         if targets and not self.jobs and self.is_alone():
             self.trouble = self.hangs.check(targets) or self.trouble

@@ -27,6 +27,7 @@ class Link:
         self.chore = ""  # something slow, during which the window offers no other such thing
         self.is_writing = False
         self.problem = ""
+        self.notice = ""  # of what the last chore did
         self.model: Path | None = None  # the file that was last run
         self._child: Child | None = None
         self._looked = 0.0
@@ -54,7 +55,7 @@ class Link:
         except ChildDied as cause:
             self._after_death(f"({cause}){self.vault.crash_site(self.model)}")
         if self.frame.is_wedged and not self.chore:
-            self.renew(self.frame.trouble)
+            self.renew(self.problem)
         has_news = self._is_stale or not self.frame.is_settled
         if has_news and self.is_idle and time.monotonic() >= self._looked + FRAME_SECONDS:
             self._look()
@@ -94,7 +95,7 @@ class Link:
             else:
                 finish(partial(otherwise or self._report, failure))
 
-        self.chore, self.problem = chore, ""
+        self.chore, self.problem, self.notice = chore, "", ""
         self.ask(command, done, failed)
 
     def renew(self, problem: str, then: Callable[[], None] = lambda: None) -> None:

@@ -47,9 +47,10 @@ def activity(bench: Workbench) -> str:
         return COMPILING
     words = [STAGES.get(bench.stage) or ", ".join(dict.fromkeys(phases)).capitalize() or "Ending"]
     if statuses:
-        words.append(f"step {max(status.steps for status in statuses):,}")
+        words.append(f"step {max(status.steps for status in _going(bench) or statuses):,}")
         words.append(f"{sum(status.evaluations for status in statuses):,} evaluations")
-    if bench.stage is Stage.RUNNING and (left := _seconds_left(bench)):
+    has_end = bench.stage is Stage.RUNNING and not bench.speed.is_steering
+    if has_end and (left := _seconds_left(bench)):
         words.append(f"about {duration(left)} left")
     return "  ·  ".join(words)
 

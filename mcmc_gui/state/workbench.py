@@ -24,7 +24,6 @@ class Workbench(Link):
     def __init__(self) -> None:
         super().__init__()
         self.speed = Speed()
-        self.notice = ""  # in the status bar
         self.hint = ""  # in a banner
         self.chain_files: list[Path] = []  # those on show
         self._is_wanted = False
@@ -183,7 +182,7 @@ class Workbench(Link):
         self.do("Writing the script…", Host.script, then)
 
     def _want(self, is_wanted: bool) -> None:
-        self._is_wanted, self.notice = is_wanted, ""
+        self._is_wanted = is_wanted
         self.vault.want(is_wanted)
 
     def _replaced(self, wanted: bool) -> None:

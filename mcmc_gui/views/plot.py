@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QFocusEvent, QPalette, QPen
+from PySide6.QtGui import QFocusEvent, QPainter, QPalette, QPen
 from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
 
 import core
@@ -19,6 +19,9 @@ from mcmc_gui.views.legend import Key, Legend
 Points = tuple[Any, Any]  # x and y, as arrays of one length
 Extent = tuple[float, float]
 
+# Qt is slow to draw a longer line with a pen of more than one pixel.
+THICK_POINTS = 210
+
 
 class Line(pg.PlotCurveItem):
     """Claims the whole view, since working out its true bounds takes longer than drawing it."""
@@ -26,6 +29,15 @@ class Line(pg.PlotCurveItem):
     def boundingRect(self) -> QRectF:
         box = self.getViewBox()
         return box.viewRect() if isinstance(box, pg.ViewBox) else QRectF()
+
+    def paint(self, painter: QPainter, *rest: Any) -> None:
+        """Pens count the screen's own pixels, so a sharp screen would get hairlines."""
+        pen, sharpness = self.opts["pen"], painter.device().devicePixelRatioF()
+        if pen and sharpness > 1 and self.xData is not None and len(self.xData) <= THICK_POINTS:
+            self.opts["pen"] = QPen(pen)
+            self.opts["pen"].setWidthF(pen.widthF() * sharpness)
+        super().paint(painter, *rest)
+        self.opts["pen"] = pen
 
     def show_points(self, x: Any, y: Any, **words: Any) -> None:
         """Unchanged points cost no repaint."""

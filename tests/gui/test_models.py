@@ -29,6 +29,12 @@ def test_open_fail_edit_and_run_again(user, write_model):
     assert 'model.py", line 5' in user.window.problem.text
     assert "NameError" in user.window.problem.text
 
+    user.choose(methods=["fixed"])
+    for _ in range(2):  # with one seed, in the very same words
+        user.run()
+        user.settle()
+        assert "NameError" in user.window.problem.text
+
     write_model("return (")
     user.wait(lambda: "has changed" in user.window.hint.text)
     user.run()

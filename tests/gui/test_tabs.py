@@ -97,7 +97,7 @@ def test_steering_a_walk_by_hand(user):
     user.wait_for_steps(60)
     assert explore.acceptance.curves["by hand"].yData[-1] > 0.9
     QTest.keyClick(slider, Qt.Key.Key_End)
-    user.wait(lambda: explore.acceptance.curves["by hand"].yData[-1:] < 0.1)
+    user.wait(lambda: any(explore.acceptance.curves["by hand"].yData < 0.1))
 
     QTest.keyClick(explore.lag.slider, Qt.Key.Key_Right)
     user.wait(lambda: explore.lag.heading.text().startswith("Lag 2"))

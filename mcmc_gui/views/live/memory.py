@@ -13,7 +13,7 @@ from mcmc_gui.views.plot import Points
 class Autocorrelation(Curves):
     title = "Autocorrelation"
     about = "The correlation between draws this many steps apart. The faster it falls, the better."
-    x_label, y_label = "lag in steps", "ACF"
+    x_label, y_label, log_x = "lag in steps", "ACF", True
     y_always = (-0.1, 1.0)
 
     def __init__(self) -> None:

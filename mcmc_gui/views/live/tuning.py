@@ -54,8 +54,7 @@ class Jump(Curves):
         "ESJD: the mean squared distance that a step moves, with a rejection counting as zero. "
         "Higher is better."
     )
-    x_label, y_label, log_x = "step", "ESJD", True
-    y_always = (0.0,)
+    x_label, y_label, log_x, log_y = "step", "ESJD", True, True
 
     def points(self, snapshot: core.Snapshot) -> Points:
         return snapshot.history.steps, snapshot.history.esjd
