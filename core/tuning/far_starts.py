@@ -10,6 +10,7 @@ from core.kernels.space import SAME, Space
 from core.targets.target import Target
 from core.tuning.climb import Peak
 from core.tuning.covariance import widths_of
+from core.tuning.probe import Probe, Search
 from core.tuning.start import off_the_bounds, random_points
 
 # In standard deviations of the best peak. On a log scale no start is farther off than e³.
@@ -17,6 +18,7 @@ WIDTHS = (6, 20)
 FARTHEST_LOG = 3.0
 # A user's start is taken to be right to about this share.
 START_DOUBT = 0.5
+SCAN_REACH, SCAN_POINTS = 40, 350
 
 
 def far_starts(
@@ -57,3 +59,23 @@ def along_lines(peaks: list[Peak], fresh: list[Peak]) -> list[Floats]:
         if any(one is peak or other is peak for peak in fresh):
             points += [one.centre + k * (other.centre - one.centre) for k in (-1, 0.5, 2)]
     return points
+
+
+def scanned_bumps(probe: Probe, peak: Peak) -> Search[list[Floats]]:
+    """A narrow mode has too small a basin for any climb. In few dimensions a scan can find it."""
+    dim = len(peak.centre)
+    directions = {1: [[1]], 2: [[1, 0], [0, 1], [1, 1], [1, -1]]}.get(dim, [])
+    # A mode 1% as wide as the peak shows above it over a stretch that grows with the distance.
+    reach = np.arcsinh(SCAN_REACH / 3)
+    distances = 3 * np.sinh(np.linspace(-reach, reach, SCAN_POINTS))[:, None]
+    bumps = []
+    for direction in np.array(directions):
+        step = widths_of(peak.axes) * direction / np.linalg.norm(direction)
+        points = peak.centre + distances * step
+        points = points[
+            np.all((probe.space.kinds == SAME) | (np.abs(distances * step) < 10), axis=1)
+        ]
+        levels = yield from probe.levels(points)
+        is_top = (levels[1:-1] > np.maximum(levels[:-2], levels[2:])) & (np.diff(levels, 2) < -1)
+        bumps += zip(levels[1:-1][is_top], points[1:-1][is_top], strict=True)
+    return [point for _, point in sorted(bumps, key=lambda bump: -bump[0])]

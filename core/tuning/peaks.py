@@ -10,7 +10,7 @@ from core.kernels.space import Space, to_values, unbounded_space
 from core.targets.target import Target
 from core.tuning.climb import Peak, climb, refined
 from core.tuning.covariance import factor_from_cloud, square, whitened
-from core.tuning.far_starts import along_lines, far_starts
+from core.tuning.far_starts import along_lines, far_starts, scanned_bumps
 from core.tuning.probe import Probe, Search, together
 from core.tuning.start import finite_starts, off_the_bounds
 from core.tuning.valleys import DIP, dip, same_mode
@@ -52,7 +52,7 @@ def _look_around(
     probe: Probe, peaks: list[Peak], starts: Iterator[Floats], rng: np.random.Generator
 ) -> Search[None]:
     """Climb from afar, and keep `peaks` up to date."""
-    lines: list[Floats] = []
+    lines = yield from scanned_bumps(probe, peaks[0])
     spent_at_news, is_rugged = probe.spent, False
     for _ in range(MOST_WAVES):
         points, known = [*lines[: 2 * WAVE], *islice(starts, WAVE)], list(peaks)

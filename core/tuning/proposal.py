@@ -31,10 +31,10 @@ def refitted(parts: list[Part], lesson: Lesson, draws: Floats, traits: Traits) -
         return parts
     rivals = [parts]
     if len(parts) > 1:
-        shares = lesson.weights @ _shares(parts, lesson.points) / lesson.weights.sum()
-        unvisited = [part for part, share in zip(parts, shares, strict=True) if share < 1e-3]
-        whole = refitted_part(replace(parts[shares.argmax()], weight=1), lesson, draws, traits)
-        rivals.append([whole, *unvisited])
+        # One map may do for all. The other parts stay as spares, in case they are true modes.
+        main, *rest = sorted(parts, key=lambda part: -part.weight)
+        whole = refitted_part(replace(main, weight=1.0), lesson, draws, traits)
+        rivals.append([whole, *(replace(part, weight=SPARE_WEIGHT / len(rest)) for part in rest)])
     may_split = len(parts) < MOST_PARTS and lesson.weights.sum() > DRAWS_TO_SPLIT * draws.shape[1]
     if may_split and (more := _with_another_part(parts, lesson, state, draws)):
         rivals.append(_each_refitted(more, lesson, draws, traits))

@@ -12,7 +12,6 @@ from core.kernels.state import Kernel
 from core.tuning.climb import Peak
 from core.tuning.lesson import lesson_from
 from core.tuning.part import Part, as_mixture
-from core.tuning.peaks import MOST_PEAKS
 from core.tuning.proposal import refitted
 from core.tuning.scouts import scouts
 from core.tuning.tables import tabulated
@@ -22,6 +21,8 @@ from core.tuning.traits import Traits
 ADVENTURES = 1.5
 # The fitted proposal's share. It follows correlations and bends, which marginals cannot.
 FITTED_SHARE = 0.5
+# Unless log π/q scatters by this much, as it does among thousands of modes.
+USELESS = 2.5
 # The broad share begins as the whole, and falls by this factor with each round.
 FADING = 0.6
 
@@ -43,8 +44,8 @@ class Reference:
         dim, broad = draws.shape[1], FADING**self.rounds
         defence = max(min(0.5, ADVENTURES / dim), broad)
         kernel = kernel._replace(marginals=tabulated(self.peaks, draws, defence, self.priors))
-        if len(self.peaks) > MOST_PEAKS:  # too many for a mixture
-            return kernel
         self.parts = refitted(self.parts, lesson_from([cold], 0), draws, self.traits)
+        if min(part.misfit for part in self.parts) > USELESS:
+            return kernel._replace(reference_share=0.0)
         mixture = as_mixture([*self.parts, *scouts(self.parts, 0.25)])
         return kernel._replace(mixture=mixture, reference_share=FITTED_SHARE * (1 - broad))
