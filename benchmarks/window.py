@@ -1,8 +1,8 @@
 """The window's speed: launch, frame rate, stalls, Stop and memory.
 
-    python benchmarks/window.py            on a display, or under xvfb-run
+    python benchmarks/window.py [DIM]      on a display, or under xvfb-run
 
-It races all four methods at d=100 at full speed, and stops them after 10 million steps in all.
+It races all four methods at full speed, at d=100 by default, for 10 million steps in all.
 """
 
 import os
@@ -16,7 +16,7 @@ from itertools import pairwise
 
 import psutil
 
-DIM, EVALUATIONS = 100, 10_000_000
+EVALUATIONS = 10_000_000
 SECONDS_A_TAB = 3.0
 LAUNCHES = 5
 
@@ -52,20 +52,25 @@ class Watch:
         self.window, self.megabytes = window, 0.0
         self.longest_work = self.work_a_frame = 0.0  # the window's own CPU, in milliseconds
 
+    def picture(self) -> object:
+        """Changes only with new data for the tab's main plot."""
+        frame = self.window.bench.frame
+        return frame.moves or frame.runs
+
     def until(self, is_over: Callable[[float], object]) -> tuple[float, float, float]:
         """Seconds, frames a second, and the longest stall in milliseconds."""
         from PySide6.QtCore import QEventLoop, QTimer
 
         loop, timer = QEventLoop(), QTimer(interval=4)
-        beats, frames, runs = [time.perf_counter()], 0, self.window.bench.frame.runs
+        beats, frames, shown = [time.perf_counter()], 0, self.picture()
         work = [time.thread_time()]
 
         def beat() -> None:
-            nonlocal frames, runs
+            nonlocal frames, shown
             beats.append(time.perf_counter())
             work.append(time.thread_time())
-            frames += self.window.bench.frame.runs is not runs
-            runs = self.window.bench.frame.runs
+            frames += self.picture() is not shown
+            shown = self.picture()
             if is_over(beats[-1] - beats[0]):
                 loop.quit()
 
@@ -82,7 +87,7 @@ class Watch:
         return seconds, frames / seconds, 1000 * stall
 
 
-def race() -> None:
+def race(dim: int) -> None:
     import core
     from mcmc_gui.child.messages import Stage
     from mcmc_gui.child.orders import Recipe, Setup, Tab
@@ -99,8 +104,8 @@ def race() -> None:
         watch.until(all_going)
         bench.speed.choose(None)
         methods = {name: kind() for name, kind in core.METHODS.items()}
-        plan = {"ess": None, "max_evaluations": EVALUATIONS, "seed": 1}
-        bench.run(Setup(Recipe("normal", {"dim": DIM}), methods, plan), wanted=False)
+        plan = {"ess": None, "max_evaluations": 100 * EVALUATIONS, "seed": 1}
+        bench.run(Setup(Recipe("normal", {"dim": dim}), methods, plan), wanted=False)
         bench.attend(run="adaptive")
         watch.until(all_going)
         for tab in Tab:
@@ -138,4 +143,4 @@ if __name__ == "__main__":
         print(f"{os.cpu_count()} cores, load {psutil.getloadavg()[0]:.1f}")
         launches = [launch_seconds() for _ in range(LAUNCHES)]
         print(f"Launch     {statistics.median(launches):5.2f} s to the first frame")
-        race()
+        race(int(sys.argv[1]) if sys.argv[1:] else 100)

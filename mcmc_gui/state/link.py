@@ -13,7 +13,8 @@ from mcmc_gui.child.orders import Focus
 from mcmc_gui.child.process import Child, ChildDied
 from mcmc_gui.state.vault import Vault
 
-FRAME_SECONDS = 1 / 36
+# With the wait for the timer's next tick, this makes about 35 frames a second.
+FRAME_SECONDS = 0.024
 RECOVERING = "Recovering the runs…"
 Command = Callable[[Host], Any]
 
