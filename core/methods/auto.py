@@ -34,10 +34,10 @@ from core.tuning.mix import (
     steps_per_draw,
 )
 from core.tuning.modes import laplace_parts, mode_report
-from core.tuning.part import Part, as_mixture
-from core.tuning.peaks import first_points, found_peaks, weighty
+from core.tuning.part import Part
+from core.tuning.peaks import MOST_PEAKS, first_points, found_peaks, weighty
 from core.tuning.probe import Probe, Search
-from core.tuning.proposal import refitted
+from core.tuning.proposal import assembled, refitted
 from core.tuning.runaway import runaway_doubts
 from core.tuning.scale import (
     acceptance_rates,
@@ -64,7 +64,8 @@ LEAST_CALLS_PER_DIM = 150
 BLIND_CALLS_PER_DIM = 1200
 # The least shares of the walk, independent draws, Crank-Nicolson and leaps.
 FLOORS, EXPLORING_FLOORS = (0.025, 0.03, 0.025, 0.02), (0.08, 0.15, 0.12, 0.04)
-DEFENCE = 0.2
+SCOUT_SHARES = (0.12, 0.35)  # after warm-up, and in it
+DEFENCE = 0.2  # the share of each marginal's table that does not come from the draws
 USUAL_ESS = 1000
 MOST_WARMUP_CALLS, MOST_CALLS_PER_DIM = 200_000, 10_000
 MOST_RETURNS = 4
@@ -152,8 +153,9 @@ class AutoTuner(Tuner):
     def _refit(self) -> None:
         first_trusted = max(len(self.trails) - 3, min(1, len(self.trails) - 1))
         draws = joined(self.trails[first_trusted:], axis=1).points.reshape(-1, self.dim)
-        lesson = lesson_from(self.trails, first_trusted)
-        self.parts = refitted(self.parts, lesson, draws, self.traits)
+        if not self._is_separable:
+            lesson = lesson_from(self.trails, first_trusted)
+            self.parts = refitted(self.parts, lesson, draws, self.traits)
         factor = max(self.parts, key=lambda part: part.weight).factor
         self.kernel = self.kernel._replace(factors=factor[None].copy())
         if self._may_be_separable:
@@ -164,6 +166,14 @@ class AutoTuner(Tuner):
         """Whether coordinates may have modes of their own, which tables of marginals can serve."""
         return len(self.peaks) > 1 or (self.slowness > 20 and len(self.trails) > 2)
 
+    @property
+    def _is_separable(self) -> bool:
+        """Whether the tables do so much better than the mixture that fitting it is a waste."""
+        fitted = self.scores[[INDEPENDENT, CRANK]].max()
+        return len(self.peaks) > MOST_PEAKS and self.scores[MARGINAL] > max(
+            5 * fitted, 0.3 / self.dim
+        )
+
     def _arm(self, is_exploring: bool) -> None:
         """Set the kernel's moves. The warm-up gives more to those that find what is not known."""
         floors, rates = np.zeros((2, len(MOVES)))
@@ -171,10 +181,11 @@ class AutoTuner(Tuner):
         if self._may_be_separable:
             floors[[MARGINAL, REFERENCE]] = (0.12 if len(self.peaks) > 1 else 0.03), 0.02
         rates[[WALK, CRANK]] = TARGET_RATE, CRANK_RATE
-        copies = scouts(self.parts, 0.35 if is_exploring else 0.12)
+        if self._is_separable:
+            floors[[INDEPENDENT, CRANK]] = 0
         self.kernel = self.kernel._replace(
             chances=chances_from(self.scores, floors)[None],
-            mixture=as_mixture([*self.parts, *copies]),
+            mixture=assembled(self.parts, self.peaks, SCOUT_SHARES[is_exploring]),
             target_rates=rates,
         )
 

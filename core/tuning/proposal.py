@@ -5,13 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from core.arrays import Floats
-from core.kernels.mixture import weigh
+from core.kernels.mixture import Mixture, weigh
+from core.tuning.climb import Peak
 from core.tuning.covariance import learned_factor, whitened
 from core.tuning.fit import price_of_terms
-from core.tuning.lesson import Lesson
+from core.tuning.lesson import HOPELESS, Lesson
 from core.tuning.misfit import Misfit, misfit
+from core.tuning.modes import laplace_parts
 from core.tuning.part import Part, as_mixture, linear_part
+from core.tuning.peaks import MOST_PEAKS, weighty
 from core.tuning.refit import refitted_part
+from core.tuning.scouts import scouts
 from core.tuning.traits import Traits
 
 MOST_PARTS = 8
@@ -41,6 +45,13 @@ def refitted(parts: list[Part], lesson: Lesson, draws: Floats, traits: Traits) -
     return min(rivals, key=lambda rival: _misfit(rival, lesson).total + _price(rival))
 
 
+def assembled(parts: list[Part], peaks: list[Peak], scout_share: float) -> Mixture:
+    """The parts, their scouts, and each peak's first fit, so that no poor refit can lose a mode."""
+    firsts = laplace_parts(peaks) if len(weighty(peaks)) > 1 and len(peaks) <= MOST_PEAKS else []
+    spares = [replace(part, weight=SPARE_WEIGHT / len(firsts)) for part in firsts]
+    return as_mixture([*parts, *scouts(parts, scout_share), *spares])
+
+
 def _shares(parts: list[Part], points: Floats) -> Floats:
     return weigh(as_mixture(parts), points)[1].sum(axis=2)
 
@@ -68,7 +79,9 @@ def _each_refitted(parts: list[Part], lesson: Lesson, draws: Floats, traits: Tra
         # The old weight counts as a few draws, since chains may not have crossed over yet.
         seen = lesson.weights @ share + 20 * part.weight / sum(each.weight for each in parts)
         weight = seen / (lesson.weights.sum() + 20) + SPARE_WEIGHT / len(parts)
-        part = refitted_part(part, own.where(share > 0.2), draws[homes == index], traits)
+        lowest = own.levels[own.weights > 0.1 * lesson.weights.mean()].min(initial=np.inf)
+        own = own.where((share > 0.2) & (own.levels > lowest - HOPELESS))
+        part = refitted_part(part, own, draws[homes == index], traits)
         fitted.append(replace(part, weight=float(weight)))
     return fitted
 

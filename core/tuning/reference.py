@@ -11,9 +11,8 @@ from core.kernels.output import Trail
 from core.kernels.state import Kernel
 from core.tuning.climb import Peak
 from core.tuning.lesson import lesson_from
-from core.tuning.part import Part, as_mixture
-from core.tuning.proposal import refitted
-from core.tuning.scouts import scouts
+from core.tuning.part import Part
+from core.tuning.proposal import assembled, refitted
 from core.tuning.tables import tabulated
 from core.tuning.traits import Traits
 
@@ -21,6 +20,7 @@ from core.tuning.traits import Traits
 ADVENTURES = 1.5
 # The fitted proposal's share. It follows correlations and bends, which marginals cannot.
 FITTED_SHARE = 0.5
+SCOUT_SHARE = 0.25
 # Unless log π/q scatters by this much, as it does among thousands of modes.
 USELESS = 2.5
 # The broad share begins as the whole, and falls by this factor with each round.
@@ -47,5 +47,5 @@ class Reference:
         self.parts = refitted(self.parts, lesson_from([cold], 0), draws, self.traits)
         if min(part.misfit for part in self.parts) > USELESS:
             return kernel._replace(reference_share=0.0)
-        mixture = as_mixture([*self.parts, *scouts(self.parts, 0.25)])
+        mixture = assembled(self.parts, self.peaks, SCOUT_SHARE)
         return kernel._replace(mixture=mixture, reference_share=FITTED_SHARE * (1 - broad))
