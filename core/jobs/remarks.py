@@ -1,5 +1,7 @@
 """What there is to say about a run that its draws alone do not show."""
 
+from typing import Any
+
 import numpy as np
 
 from core.arrays import Floats
@@ -26,11 +28,20 @@ def kept_totals(sampler: Sampler) -> Floats:
     return course.kept_totals
 
 
+def findings(sampler: Sampler) -> dict[str, Any]:
+    course, tuner = sampler.course, sampler.tuner
+    if not (tuner and course.chains and course.tallies):
+        return {}
+    with one_thread():
+        return tuner.findings(course.chains, course.tallies)
+
+
 def assessment(sampler: Sampler, ending: str) -> Assessment:
     course, tuner, said = sampler.course, sampler.tuner, Assessment()
     if tuner and course.chains:
         with one_thread():
-            said = tuner.assess(course.chains, sampler.seen())
+            said = tuner.assess(sampler.seen())
+        said.findings |= findings(sampler)
         said.doubts[:0] = tuner.hopeless
     if ending == "failed":
         said.doubts.insert(0, "The run ended in an error: mend its cause, and run it again.")

@@ -98,11 +98,10 @@ def _unsettle(run: Standing) -> None:
 def _look(run: Standing, ess: float) -> None:
     tuner, course, kept = run.tuner, run.course, run.tracks.kept
     assert tuner
-    assert course.chains
     periods = periods_by_name(tuner.kernel.space, tuner.names)
     draws = unwrapped(kept.values[:, :, :-1], tuner.names, periods)
     missing = stopping.shortfall(draws, tuner.dim, ess)
-    if missing <= 1 and tuner.assess(course.chains, run.seen()).wants_more:
+    if missing <= 1 and tuner.assess(run.seen()).wants_more:
         missing = 1.3
     run.has_converged = missing <= 1
     if not run.has_converged:

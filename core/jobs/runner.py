@@ -7,7 +7,7 @@ from dataclasses import replace
 from core.errors import whole_number
 from core.jobs.crew import Crew
 from core.jobs.recording import record_of
-from core.jobs.remarks import assessment
+from core.jobs.remarks import findings
 from core.jobs.sampler import Sampler
 from core.jobs.saving import Saver
 from core.jobs.throttle import Throttle
@@ -103,7 +103,7 @@ class Runner:
     def _latest_findings(self) -> Plain:
         if self._changing.acquire(blocking=False):
             try:
-                self._findings = assessment(self._sampler, "running").findings
+                self._findings = findings(self._sampler)
             finally:
                 self._changing.release()
         return self._findings

@@ -40,7 +40,8 @@ def advance(
     candidate = Candidate(np.zeros(dim), np.zeros(width))
     work = workspace(kernel.mixture, dim)
     for index in range(len(chains.random)):
-        chain, *records = (rows(arrays, index) for arrays in piece)
+        chain, sums = rows(piece.chains, index), rows(piece.tallies, index)
+        records = sums, rows(piece.output, index), rows(piece.trail, index)
         with density.callbacks(width, chain.custom_random) as callbacks:
             went_well = run_chain(callbacks, kernel, request, chain, *records, candidate, work)
         if not went_well:

@@ -1,87 +1,51 @@
 """The default method: find the peaks, learn a proposal like the target, mix the moves that pay."""
 
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from core.arrays import Floats
 from core.kernels.advance import joined
 from core.kernels.output import Trail
-from core.kernels.state import (
-    CRANK,
-    INDEPENDENT,
-    LEAP,
-    MARGINAL,
-    MOVES,
-    REFERENCE,
-    WALK,
-    Chains,
-    walk_kernel,
-)
+from core.kernels.state import CRANK, MOVES, WALK, Chains, Tallies, walk_kernel
 from core.methods.settings import TARGET_RATE, Auto
 from core.methods.tuner import Assessment, Outset, Round, Seen, Tuner
-from core.tuning.climb import Peak
+from core.tuning import scale
 from core.tuning.covariance import covariance_of, matching_scale, stretches
-from core.tuning.frontier import frontier_doubts, frontiers
-from core.tuning.lesson import lesson_from
-from core.tuning.mix import (
-    PERFECT,
-    chances_from,
-    least_ess,
-    measured_slowness,
-    move_scores,
-    steps_per_draw,
-)
-from core.tuning.modes import laplace_parts, mode_report
-from core.tuning.part import Part
-from core.tuning.peaks import MOST_PEAKS, first_points, found_peaks, weighty
+from core.tuning.frontier import Frontier, frontier_doubts, frontiers
+from core.tuning.mix import least_ess, measured_slowness, move_scores, steps_per_draw
+from core.tuning.modes import mode_report
+from core.tuning.peaks import first_points, found_peaks, weighty
 from core.tuning.probe import Probe, Search
-from core.tuning.proposal import assembled, refitted
+from core.tuning.repertoire import Repertoire
 from core.tuning.runaway import runaway_doubts
-from core.tuning.scale import (
-    acceptance_rates,
-    frozen,
-    optimal_scale,
-    restarted,
-    with_walk_scale,
-)
-from core.tuning.scouts import scouts
 from core.tuning.tables import tabulated
-from core.tuning.traits import Traits, measured_traits
+from core.tuning.traits import measured_traits
 
-CRANK_RATE = 0.35
+CRANK_RATE, FIRST_CRANK_SCALE = 0.35, 0.6
 # Each round adds this share to the warm-up so far.
 GROWTH = 0.6
 KEPT_ROUNDS = 5
 # The warm-up goes on until it has cost this share of what a perfect proposal would still save.
-THRIFT = 0.6
-# A fit with residuals this small needs no further round to prove it.
-NEAR_PERFECT = 0.26
-# With several peaks, a neck or a thin ridge, there is more to find than the speed so far shows.
-LEAST_CALLS_PER_DIM = 150
-# While the fit blurs at the end of a neck or a ridge, each round takes it a little further.
-BLIND_CALLS_PER_DIM = 1200
-# The least shares of the walk, independent draws, Crank-Nicolson and leaps.
-FLOORS, EXPLORING_FLOORS = (0.025, 0.03, 0.025, 0.02), (0.08, 0.15, 0.12, 0.04)
-SCOUT_SHARES = (0.12, 0.35)  # after warm-up, and in it
-DEFENCE = 0.2  # the share of each marginal's table that does not come from the draws
-USUAL_ESS = 1000
+# The saving is reckoned for the usual ESS, so that when to stop has no say in what is learned.
+THRIFT, USUAL_ESS = 0.6, 1000
+# The least warm-up for each dimension: of an intricate target, and while the fit blurs at the end
+# of a neck or a ridge, where each round takes it a little further.
+INTRICATE_CALLS, BLURRED_CALLS = 150, 1200
 MOST_WARMUP_CALLS, MOST_CALLS_PER_DIM = 200_000, 10_000
-MOST_RETURNS = 4
+# How often sampling may turn out to have been warm-up: for being slow, and for a blurred fit.
+MOST_RETURNS, MOST_RETURNS_FOR_BLUR = 4, 2
 
 
 @dataclass(kw_only=True)
 class AutoTuner(Tuner):
-    peaks: list[Peak]
-    parts: list[Part]
-    traits: Traits
+    repertoire: Repertoire
     looked_around: bool
-    scores: Floats  # of each move, in the last round
     trails: list[Trail] = field(default_factory=list)  # of the latest rounds
-    slowness: float = np.inf  # evaluations for each effective draw, when last measured
+    kept_rounds: int = 0  # how many of those are from sampling
     kept_steps: int = 0
-    kept_rounds: int = 0  # how many of the trails are from sampling
+    slowness: float = np.inf  # evaluations for each effective draw, as expected after warm-up
     may_return: bool = True
     returns: int = 0
 
@@ -91,148 +55,109 @@ class AutoTuner(Tuner):
         space, peaks = yield from found_peaks(target, start, rng, method.search)
         points = yield from first_points(Probe(space), weighty(peaks), count, rng)
         traits = yield from measured_traits(Probe(space), points[0], peaks[0].axes)
-        parts = laplace_parts(peaks)
-        kernel = walk_kernel(space, parts[0].factor)
-        scores = np.zeros(len(MOVES))
-        scores[[WALK, INDEPENDENT, CRANK]] = 0.3, 1, 0.6
+        repertoire = Repertoire.first(peaks, traits)
+        kernel = walk_kernel(space, repertoire.parts[0].factor)
         tuner = cls(
             kernel=kernel._replace(marginals=tabulated(peaks, None, 1)),
             names=target.names,
             chain_count=count,
-            peaks=peaks,
-            parts=parts,
-            traits=traits,
+            repertoire=repertoire,
             looked_around=method.search,
-            scores=scores,
         )
-        tuner._arm(is_exploring=True)
+        tuner._explore()
         return tuner, points
 
     def equip(self, chains: Chains) -> Chains:
-        chains.scales[:, :, CRANK] = 0.6
-        return with_walk_scale(chains, optimal_scale(self.dim))
+        chains.scales[:, :, CRANK] = FIRST_CRANK_SCALE
+        return scale.with_walk_scale(chains, scale.optimal_scale(self.dim))
 
     def warmup_round(self, left: float) -> Round:
         first = max(10, (200 + 10 * self.dim) // self.chain_count)
         return self._round(max(first, int(GROWTH * self.warmup_steps)))
-
-    def sampling_round(self, steps_so_far: int) -> Round:
-        return self._round(max(steps_so_far // 2, self.warmup_steps // 2, 100))
 
     def learn(self, chains: Chains, seen: Seen, left: float) -> Chains:
         self.hopeless = runaway_doubts(self.kernel.space, chains.points, self.names)
         if self.hopeless or seen.trail.notes.shape[1] < 4:
             self.settled = bool(self.hopeless)
             return chains
+        moves, old = self.repertoire, self.kernel.factors[0]
         self.trails = [*self.trails[1 - KEPT_ROUNDS :], seen.trail]
-        self.scores, old = move_scores(seen.trail), self.kernel.factors[0]
+        moves.scores = move_scores(seen.trail)
         # Jumps promise too much where chains stick now and then.
-        excess = measured_slowness(seen.trail, seen.stride) / self._promised_slowness()
-        is_blind = any(each.is_blurred for each in frontiers(seen.trail, self.parts))
-        self._refit()
-        is_narrow = bool(scouts(self.parts, 1))
-        is_plain = len(self.peaks) == 1 and not is_narrow and self.scores.max() > 0.4 * PERFECT
-        if is_plain and self.parts[0].misfit < NEAR_PERFECT:
-            self.scores[INDEPENDENT], excess = max(self.scores.max(), 0.9 * PERFECT), 1
-        self._arm(is_exploring=False)
-        self.slowness = self._promised_slowness() * max(1, excess)
+        promised = steps_per_draw(moves.scores, self.kernel.chances[0])
+        excess = max(1, measured_slowness(seen.trail, seen.stride) / promised)
+        is_blurred = any(each.is_blurred for each in frontiers(seen.trail, moves.parts))
+        self.kernel = moves.learned(self.kernel, self.trails)
+        self.slowness = moves.slowness() * (1 if moves.is_near_perfect else excess)
 
-        spent = self.warmup_steps * self.chain_count
-        least = LEAST_CALLS_PER_DIM * self.dim * (is_narrow or len(self.peaks) > 1)
-        least = max(least, BLIND_CALLS_PER_DIM * self.dim * is_blind)
-        is_enough = spent > max(least, THRIFT * USUAL_ESS * (self.slowness - 1))
-        self.settled = is_enough or spent > MOST_WARMUP_CALLS + MOST_CALLS_PER_DIM * self.dim
-        self._arm(is_exploring=True)
-        chains = restarted(chains, self.kernel, seen.tallies, most=10)
+        least = max(INTRICATE_CALLS * moves.is_intricate, BLURRED_CALLS * is_blurred) * self.dim
+        worthwhile = max(least, THRIFT * USUAL_ESS * (self.slowness - 1))
+        most = MOST_WARMUP_CALLS + MOST_CALLS_PER_DIM * self.dim
+        self.settled = self.warmup_steps * self.chain_count > min(worthwhile, most)
+        self._explore()
+        chains = scale.restarted(chains, self.kernel, seen.tallies, most=10)
         change = matching_scale(stretches(old, self.kernel.factors[0]))
-        return with_walk_scale(chains, chains.scales[:, :, WALK] * change)
+        return scale.with_walk_scale(chains, chains.scales[:, :, WALK] * change)
 
-    def _promised_slowness(self) -> float:
-        return steps_per_draw(self.scores, self.kernel.chances[0])
-
-    def _refit(self) -> None:
-        first_trusted = max(len(self.trails) - 3, min(1, len(self.trails) - 1))
-        draws = joined(self.trails[first_trusted:], axis=1).points.reshape(-1, self.dim)
-        if not self._is_separable:
-            lesson = lesson_from(self.trails, first_trusted)
-            self.parts = refitted(self.parts, lesson, draws, self.traits)
-        factor = max(self.parts, key=lambda part: part.weight).factor
-        self.kernel = self.kernel._replace(factors=factor[None].copy())
-        if self._may_be_separable:
-            self.kernel = self.kernel._replace(marginals=tabulated(self.peaks, draws, DEFENCE))
-
-    @property
-    def _may_be_separable(self) -> bool:
-        """Whether coordinates may have modes of their own, which tables of marginals can serve."""
-        return len(self.peaks) > 1 or (self.slowness > 20 and len(self.trails) > 2)
-
-    @property
-    def _is_separable(self) -> bool:
-        """Whether the tables do so much better than the mixture that fitting it is a waste."""
-        fitted = self.scores[[INDEPENDENT, CRANK]].max()
-        return len(self.peaks) > MOST_PEAKS and self.scores[MARGINAL] > max(
-            5 * fitted, 0.3 / self.dim
-        )
-
-    def _arm(self, is_exploring: bool) -> None:
-        """Set the kernel's moves. The warm-up gives more to those that find what is not known."""
-        floors, rates = np.zeros((2, len(MOVES)))
-        floors[[WALK, INDEPENDENT, CRANK, LEAP]] = EXPLORING_FLOORS if is_exploring else FLOORS
-        if self._may_be_separable:
-            floors[[MARGINAL, REFERENCE]] = (0.12 if len(self.peaks) > 1 else 0.03), 0.02
+    def _explore(self) -> None:
+        rates = np.zeros(len(MOVES))
         rates[[WALK, CRANK]] = TARGET_RATE, CRANK_RATE
-        if self._is_separable:
-            floors[[INDEPENDENT, CRANK]] = 0
-        self.kernel = self.kernel._replace(
-            chances=chances_from(self.scores, floors)[None],
-            mixture=assembled(self.parts, self.peaks, SCOUT_SHARES[is_exploring]),
-            target_rates=rates,
-        )
+        kernel = self.repertoire.armed(self.kernel, is_exploring=True)
+        self.kernel = kernel._replace(target_rates=rates)
 
     def freeze(self, chains: Chains, seen: Seen) -> Chains:
-        self._arm(is_exploring=False)
-        self.kernel, self.kept_rounds, self.kept_steps = frozen(self.kernel), 0, 0
-        typical = np.exp(np.log(chains.scales).mean(axis=0))
-        return chains._replace(scales=np.tile(typical, (self.chain_count, 1, 1)))
+        self.kernel = scale.frozen(self.repertoire.armed(self.kernel, is_exploring=False))
+        self.kept_rounds = self.kept_steps = 0
+        return scale.pooled(chains)
+
+    def sampling_round(self, steps_so_far: int) -> Round:
+        return self._round(max(steps_so_far // 2, self.warmup_steps // 2, 100))
 
     def review(self, seen: Seen, may_return: bool) -> None:
         """Go back to warm-up if the frozen kernel has met something that it cannot cope with."""
         self.trails = [*self.trails[1 - KEPT_ROUNDS :], seen.trail]
         self.kept_rounds = min(self.kept_rounds + 1, KEPT_ROUNDS)
         self.kept_steps += seen.trail.notes.shape[1] * seen.stride
-        self.may_return = may_return
-        if not may_return or self.returns == MOST_RETURNS:
+        self.may_return &= may_return and self.returns < MOST_RETURNS
+        if not self.may_return:
             return
-        kept = self.kept_steps * self.chain_count
-        still_to_pay = USUAL_ESS * kept / max(least_ess(seen.draws), 1) - kept
-        is_slow = still_to_pay + kept > 2 * USUAL_ESS * self.slowness
-        is_early = self.warmup_steps * self.chain_count + kept < still_to_pay
-        is_blind = any(each.is_blurred for each in frontiers(self._kept_trail(None), self.parts))
-        if (is_slow and is_early) or (is_blind and self.returns < MOST_RETURNS // 2):
+        kept, ess = self.kept_steps * self.chain_count, least_ess(seen.draws)
+        self.may_return = ess < 3 * USUAL_ESS  # so many draws are not given up
+        cost = USUAL_ESS * kept / max(ess, 1)
+        is_slow = cost > 2 * USUAL_ESS * self.slowness
+        is_early = self.warmup_steps * self.chain_count + kept < cost - kept
+        is_blurred = self._may_mend and any(each.is_blurred for each in self._frontiers())
+        if (is_slow and is_early) or is_blurred:
             self.settled, self.returns = False, self.returns + 1
             self.warmup_steps += self.kept_steps
-            self._refit()
-            self._arm(is_exploring=True)
+            self.kernel = self.repertoire.learned(self.kernel, self.trails)
+            self._explore()
 
-    def _kept_trail(self, latest: Trail | None) -> Trail:
-        earlier = self.trails[len(self.trails) - self.kept_rounds :]
-        return joined([*earlier, latest] if latest else earlier, axis=1)
+    @property
+    def _may_mend(self) -> bool:
+        return self.may_return and self.returns < MOST_RETURNS_FOR_BLUR
 
-    def assess(self, chains: Chains, seen: Seen) -> Assessment:
-        modes, notes, doubts = mode_report(self.kernel.space, self.peaks, seen.draws, self.names)
-        said = Assessment(doubts, notes, {"modes": modes} if modes else {})
-        said.findings["covariance"] = covariance_of(self.kernel.factors[0])
-        shares, rates = self.kernel.chances[0], acceptance_rates(seen.tallies)[0]
-        said.findings["moves"] = {
+    def _frontiers(self, *latest: Trail) -> list[Frontier]:
+        kept = self.trails[len(self.trails) - self.kept_rounds :]
+        return frontiers(joined([*kept, *latest], axis=1), self.repertoire.parts)
+
+    def findings(self, chains: Chains, tallies: Tallies) -> dict[str, Any]:
+        shares, rates = self.kernel.chances[0], scale.acceptance_rates(tallies)[0]
+        moves = {
             MOVES[move]: {"share": float(shares[move]), "acceptance_rate": float(rates[move])}
             for move in np.flatnonzero(shares)
         }
+        return {"covariance": covariance_of(self.kernel.factors[0]), "moves": moves}
+
+    def assess(self, seen: Seen) -> Assessment:
+        peaks = self.repertoire.peaks
+        modes, notes, doubts = mode_report(self.kernel.space, peaks, seen.draws, self.names)
+        said = Assessment(doubts, notes, {"modes": modes} if modes else {})
         if self.settled:
-            ends = frontiers(self._kept_trail(seen.trail), self.parts)
-            said.doubts += (in_doubt := frontier_doubts(ends, seen.draws, self.names))
-            can_mend = self.may_return and self.returns < MOST_RETURNS // 2
-            is_stuck = any(each.is_lost for each in ends) and not can_mend
-            said.wants_more = bool(in_doubt) and not is_stuck
+            ends = self._frontiers(seen.trail)
+            said.doubts += (cut_short := frontier_doubts(ends, seen.draws, self.names))
+            is_beyond_help = any(each.is_lost for each in ends) and not self._may_mend
+            said.wants_more = bool(cut_short) and not is_beyond_help
         if not self.looked_around:
             said.notes.append("No search was made for other modes, as search=False asked.")
         return said

@@ -1,7 +1,7 @@
 """Parallel tempering along π^β·ρ^(1−β), which learns its ladder and its reference ρ."""
 
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,13 +15,13 @@ from core.kernels.state import (
     MOVES,
     REFERENCE,
     ROUND_TRIPS,
-    SWAPS,
     WALK,
     Chains,
     Tallies,
     walk_kernel,
     with_rungs,
 )
+from core.methods.ladder_report import ladder_doubts, ladder_findings, ladder_notes
 from core.methods.settings import TARGET_RATE, Tempering
 from core.methods.tuner import Assessment, Outset, Round, Seen, Tuner
 from core.tuning import ladder
@@ -33,7 +33,6 @@ from core.tuning.covariance import (
     stacked,
     stretches,
 )
-from core.tuning.evidence import log_evidence
 from core.tuning.frontier import frontier_doubts, frontiers
 from core.tuning.modes import laplace_parts, mode_report
 from core.tuning.peaks import first_points, found_peaks, weighty
@@ -56,9 +55,8 @@ LEAST_ROUNDS = 4
 # Round trips in one round that show the ladder and the reference to be good enough to freeze.
 TRIPS_TO_SETTLE, TRIPS_PER_DIM = 250, 10
 MOST_WARMUP_CALLS = 1_500_000
-LEAST_TRIPS = 50
 TRAILS_KEPT = 8
-WANTED_EVIDENCE_ERROR = 0.04
+EVIDENCE_ERROR = 0.04  # a run that stops by itself goes on until the error is this small
 
 
 @dataclass(kw_only=True)
@@ -175,38 +173,24 @@ class TemperingTuner(Tuner):
         self.kept_pairs.append(seen.tallies.pairs)
         self.kept_trips += seen.tallies.totals[:, ROUND_TRIPS].sum()
 
-    def assess(self, chains: Chains, seen: Seen) -> Assessment:
-        kernel, rounds = self.kernel, np.array([*self.kept_pairs, seen.tallies.pairs])
-        rates = ladder.rejection_rates(rounds)
-        trips = int(self.kept_trips + seen.tallies.totals[:, ROUND_TRIPS].sum())
-        modes, notes, doubts = mode_report(
-            kernel.space, self.reference.peaks, seen.draws, self.names
-        )
+    def findings(self, chains: Chains, tallies: Tallies) -> dict[str, Any]:
+        return {"covariance": covariance_of(self.kernel.factors[0])} | self._of_ladder(tallies)
+
+    def _of_ladder(self, tallies: Tallies) -> dict[str, Any]:
+        trips = int(self.kept_trips + tallies.totals[:, ROUND_TRIPS].sum())
+        rounds = np.array([*self.kept_pairs, tallies.pairs])
+        return ladder_findings(self.kernel, rounds, trips, has_evidence=self.settled)
+
+    def assess(self, seen: Seen) -> Assessment:
+        peaks, found = self.reference.peaks, self._of_ladder(seen.tallies)
+        modes, notes, doubts = mode_report(self.kernel.space, peaks, seen.draws, self.names)
         said = Assessment(doubts, notes, {"modes": modes} if modes else {})
-        said.findings["covariance"] = covariance_of(kernel.factors[0])
-        said.findings["ladder"] = {
-            "betas": kernel.betas,
-            "swap_rates": 1 - rates,
-            "barrier": float(rates.sum()),
-            "round_trips": trips,
-        }
-        if not self.settled or rounds[:, 0, :-1, SWAPS].sum(axis=0).min() == 0:
-            return said
-        value, error = log_evidence(kernel.betas, kernel.bridge_levels, rounds)
-        said.findings["log_evidence"] = {"value": value, "error": error}
-        ends = frontiers(joined([*self.trails, _cold(seen.trail)], axis=1))
-        said.doubts += (cut_short := frontier_doubts(ends, seen.draws, self.names))
-        said.wants_more = trips < LEAST_TRIPS or error > WANTED_EVIDENCE_ERROR or bool(cut_short)
-        said.notes += [
-            f"Log evidence {value:.3f} ± {error:.2g}.",
-            f"{len(kernel.betas)} rungs, barrier {rates.sum():.2f}, {trips:,} round trips, "
-            f"swap rates {' '.join(f'{1 - rate:.2f}' for rate in rates)}.",
-        ]
-        if trips < LEAST_TRIPS:
-            said.doubts.append(
-                f"Only {trips} round trips were made along the ladder, so the modes' weights and "
-                f"the evidence may be wrong. Run until there are {LEAST_TRIPS}, or add rungs."
-            )
+        if "log_evidence" in found:
+            ends = frontiers(joined([*self.trails, _cold(seen.trail)], axis=1))
+            curable = ladder_doubts(found) + frontier_doubts(ends, seen.draws, self.names)
+            said.doubts += curable
+            said.notes += ladder_notes(found)
+            said.wants_more = bool(curable) or found["log_evidence"]["error"] > EVIDENCE_ERROR
         return said
 
 

@@ -43,7 +43,7 @@ class Seen(NamedTuple):
 class Assessment:
     doubts: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    findings: dict[str, Any] = field(default_factory=dict)
+    findings: dict[str, Any] = field(default_factory=dict)  # that take the draws to work out
     wants_more: bool = False  # the run should not stop by itself yet
 
 
@@ -91,8 +91,12 @@ class Tuner(ABC):
         """Look over a round of sampling. Clearing `settled` sends the run back to warm-up."""
 
     @abstractmethod
-    def assess(self, chains: Chains, seen: Seen) -> Assessment:
-        """What the method has to say now. It changes nothing."""
+    def findings(self, chains: Chains, tallies: Tallies) -> dict[str, Any]:
+        """What the method has learned so far. Quick enough for a live view."""
+
+    @abstractmethod
+    def assess(self, seen: Seen) -> Assessment:
+        """What the method has to say of the draws. It changes nothing."""
 
     def _round(self, steps: int) -> Round:
         """A round whose trail has no more rows than a fit can use."""

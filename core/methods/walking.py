@@ -9,7 +9,7 @@ from core.arrays import Floats
 from core.errors import InputError
 from core.kernels.advance import joined
 from core.kernels.output import CURRENT_LEVEL, Trail
-from core.kernels.state import CUSTOM, WALK, Chains
+from core.kernels.state import CUSTOM, WALK, Chains, Tallies
 from core.methods.tuner import Assessment, Round, Seen, Tuner
 from core.shapes import PROPOSALS
 from core.targets.target import Target
@@ -52,20 +52,22 @@ class WalkTuner(Tuner):
     def review(self, seen: Seen, may_return: bool) -> None:
         self.last_trail = seen.trail
 
-    def assess(self, chains: Chains, seen: Seen) -> Assessment:
+    def assess(self, seen: Seen) -> Assessment:
         trail = joined([self.last_trail, seen.trail], axis=1) if self.last_trail else seen.trail
         doubts = frontier_doubts(frontiers(trail), seen.draws, self.names) if self.settled else []
-        findings = {} if self.kernel.chances[0, CUSTOM] else {"proposal": self._proposal(chains)}
-        return Assessment(doubts, findings=findings, wants_more=bool(doubts))
+        return Assessment(doubts, wants_more=bool(doubts))
 
-    def _proposal(self, chains: Chains) -> dict[str, Any]:
+    def findings(self, chains: Chains, tallies: Tallies) -> dict[str, Any]:
+        if self.kernel.chances[0, CUSTOM]:
+            return {}
         factor = self.kernel.factors[0]
         is_round = len(factor) == 1 and np.all(factor == 1)
-        return {
+        proposal = {
             "scale": float(np.median(chains.scales[:, 0, WALK])),
             "covariance": None if is_round else covariance_of(factor),
             "proposal": PROPOSALS[self.kernel.shape],
         }
+        return {"proposal": proposal}
 
 
 def scale_and_widths(scale: Any, dim: int) -> tuple[float, Floats]:

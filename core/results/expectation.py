@@ -25,8 +25,8 @@ def expectation(draws: Floats, h: Callable[[Floats], Any]) -> Estimate:
     series = results.astype(float).reshape(*draws.shape[:2], -1)
     spread = series.std(axis=(0, 1))
     error = np.where(spread == 0, 0, spread / np.sqrt(mean_ess(series)))
-    shape = results.shape[2:]
-    return Estimate(series.mean(axis=(0, 1)).reshape(shape)[()], error.reshape(shape)[()])
+    estimate = np.array([series.mean(axis=(0, 1)), error]).reshape(2, *results.shape[2:])
+    return Estimate(*estimate)
 
 
 def running_mean(record: RunRecord, index: int) -> RunningMean:

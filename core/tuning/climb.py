@@ -62,7 +62,7 @@ def climb(
         if evidence < best_evidence - OVERSHOOT and best and _is_neck(best, here):
             return Peak(best.centre, best.level, best.axes, is_top=False)
         axes, gradient = _bfgs(axes, gradient, step / stretch, earlier_gradient * stretch)
-        promise = 0.5 * gradient @ gradient
+        promise = 0.5 * float(gradient @ gradient)
         has_stalled = len(levels) > 4 and level - levels[-4] < 10 * AT_THE_TOP
         if not promise > AT_THE_TOP or has_stalled:
             return here

@@ -34,7 +34,9 @@ def whitened(offsets: Floats, factor: Floats) -> Floats:
         return offsets / factor[0]
     widths = widths_of(factor)
     flat = (offsets / widths).reshape(-1, len(factor))
-    return np.linalg.solve((factor / widths).T, flat.T).T.reshape(offsets.shape)
+    return np.asarray(
+        np.linalg.solve((factor / widths).T, flat.T).T.reshape(offsets.shape), dtype=float
+    )
 
 
 def coloured(noise: Floats, factor: Floats) -> Floats:
@@ -119,7 +121,7 @@ def stretches(old: Floats, new: Floats) -> Floats:
     """How many times wider the new estimate is, along each of the axes that the two share."""
     if len(old) == len(new) == 1:
         return new[0] / old[0]
-    return np.linalg.svd(whitened(square(new), old), compute_uv=False)
+    return np.asarray(np.linalg.svd(whitened(square(new), old), compute_uv=False), dtype=float)
 
 
 def matching_scale(stretch: Floats) -> float:

@@ -68,7 +68,7 @@ def scanned_bumps(probe: Probe, peak: Peak) -> Search[list[Floats]]:
     # A mode 1% as wide as the peak shows above it over a stretch that grows with the distance.
     reach = np.arcsinh(SCAN_REACH / 3)
     distances = 3 * np.sinh(np.linspace(-reach, reach, SCAN_POINTS))[:, None]
-    bumps = []
+    bumps: list[tuple[float, Floats]] = []
     for direction in np.array(directions):
         step = widths_of(peak.axes) * direction / np.linalg.norm(direction)
         points = peak.centre + distances * step

@@ -36,7 +36,8 @@ class Fit(NamedTuple):
     @property
     def cost(self) -> float:
         """With the prior, in nats."""
-        return self.misfit.total + 0.5 * _precisions(self.part.terms) @ self.part.coefficients**2
+        prior = 0.5 * _precisions(self.part.terms) @ self.part.coefficients**2
+        return self.misfit.total + float(prior)
 
     @property
     def price(self) -> float:

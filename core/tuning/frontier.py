@@ -28,7 +28,7 @@ BLURRED, LOST = 0.45, 2.0
 
 
 class Frontier(NamedTuple):
-    index: int  # of the coordinate
+    coordinate: int
     side: int
     is_sticky: bool
     scatter: float
@@ -45,8 +45,8 @@ class Frontier(NamedTuple):
         """`draws` are (chain, draw, parameter), each of which rises with its coordinate."""
         if self.is_lost or not (self.is_sticky or self.is_blurred) or draws.size == 0:
             return self.is_lost
-        depths = self.side * draws[:, :, self.index, None]
-        deep_draws = 0.01 * mean_ess(1.0 * (depths >= np.quantile(depths, 0.99)))[0]
+        depths = self.side * draws[:, :, self.coordinate, None]
+        deep_draws = 0.01 * mean_ess(np.where(depths >= np.quantile(depths, 0.99), 1.0, 0.0))[0]
         return not deep_draws >= DEEP_DRAWS * (1 + self.is_blurred)
 
 
@@ -85,7 +85,7 @@ def _log_ratios(trail: Trail, parts: Sequence[Part]) -> tuple[Floats, Floats]:
     drawn = trail.candidates[is_drawn]
     if len(drawn) == 0:
         return drawn, np.empty(0)
-    log_q, shares = weigh(as_mixture([*parts, *scouts(parts, 0.2)]), drawn)
+    log_q, shares = weigh(as_mixture([*parts, *scouts(list(parts), 0.2)]), drawn)
     is_core = shares[:, :, 0].sum(axis=1) > 0.5
     return drawn[is_core], (levels[is_drawn] - log_q)[is_core]
 
@@ -102,7 +102,7 @@ def _added_scatter(past: Floats, ratios: Floats) -> float:
 
 def frontier_doubts(found: list[Frontier], draws: Floats, names: list[str]) -> list[str]:
     doubted = [each for each in found if each.is_in_doubt(draws)]
-    ends = [f"{'high' if each.side > 0 else 'low'} {names[each.index]}" for each in doubted]
+    ends = [f"{'high' if each.side > 0 else 'low'} {names[each.coordinate]}" for each in doubted]
     if not ends:
         return []
     return [

@@ -45,7 +45,7 @@ def lesson_from(trails: list[Trail], first_trusted: int) -> Lesson:
     useful = np.flatnonzero(np.isfinite(levels) & (levels >= lowest - HOPELESS))
     rows = np.ascontiguousarray(points[useful]).view(f"V{8 * dim}").ravel()
     _, firsts, copies = np.unique(rows, return_index=True, return_inverse=True)
-    unique, weights = useful[firsts], np.bincount(copies, weights[useful])
+    unique, weights = useful[firsts], np.bincount(copies, weights[useful]).astype(float)
     distinct = weights.sum() ** 2 / np.sum(weights**2)
     # Residuals across a thin ridge mix long before the coordinates do, so the ESS is too strict.
     ess = np.nan_to_num(np.median(mean_ess(trail.points[:, early:, 0])), nan=2)

@@ -38,7 +38,7 @@ def chances_from(scores: Floats, floors: Floats) -> Floats:
 
 def steps_per_draw(scores: Floats, chances: Floats) -> float:
     """The IACT of a first-order chain with these jumps."""
-    return max(1.0, 2 * PERFECT / max(scores @ chances, 1e-9) - 1)
+    return max(1.0, 2 * PERFECT / max(float(scores @ chances), 1e-9) - 1)
 
 
 def measured_slowness(trail: Trail, stride: int) -> float:

@@ -52,7 +52,7 @@ def linear_part(
     dim, widths = len(centre), widths_of(factor)[order]
     whitening = np.eye(dim)
     if whiten and len(factor) > 1:
-        upper = np.linalg.qr(square(factor)[:, order] / widths, mode="r")
+        upper = np.asarray(np.linalg.qr(square(factor)[:, order] / widths, mode="r"))
         upper *= np.where(np.diag(upper) < 0, -1, 1)[:, None]
         whitening = np.tril(np.linalg.inv(upper + np.diag(np.diag(upper) < 1e-15) * 1e-15).T)
         # Rounding leaves specks where there is no correlation, and zeros are skipped for free.

@@ -34,13 +34,13 @@ def restarted(chains: Chains, kernel: Kernel, tallies: Tallies, most: float) -> 
     return chains._replace(gain_counts=counts)
 
 
-def pooled(chains: Chains, tallies: Tallies) -> Chains:
-    """Give every chain the mean log scale of the last round (Polyak averaging)."""
-    sums = tallies.moves.sum(axis=0)
-    tried = sums[..., TRIED]
-    latest = np.log(chains.scales).mean(axis=0)
-    averaged = np.where(tried > 0, sums[..., LOG_SCALE] / np.maximum(tried, 1), latest)
-    return chains._replace(scales=np.tile(np.exp(averaged), (len(chains.scales), 1, 1)))
+def pooled(chains: Chains, tallies: Tallies | None = None) -> Chains:
+    """Give every chain the mean log scale: over a round's steps (Polyak), or else as it is now."""
+    logs = np.log(chains.scales).mean(axis=0)
+    if tallies:
+        tried, sums = np.moveaxis(tallies.moves.sum(axis=0)[..., [TRIED, LOG_SCALE]], -1, 0)
+        logs = np.where(tried > 0, sums / np.maximum(tried, 1), logs)
+    return chains._replace(scales=np.tile(np.exp(logs), (len(chains.scales), 1, 1)))
 
 
 def with_walk_scale(chains: Chains, scale: Floats | float) -> Chains:

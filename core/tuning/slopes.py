@@ -37,7 +37,7 @@ def measured_slopes(probe: Probe, point: Floats, level: float, axes: Floats) -> 
         tried = lengths[unsure]
         steps = span * tried[:, None] * axes[unsure]
         rises = (yield from probe.levels(point + np.concatenate([steps, -steps]))) - level
-        slope, curvature = _differences(*rises.reshape(2, -1), span)
+        slope, curvature = _differences(rises[: len(steps)], rises[len(steps) :], span)
         gradient[unsure] = slope / tried
         change = np.clip(curvature**-0.5, 1 / MOST_RESCALING, MOST_RESCALING)
         too_short[unsure] = np.where(change > 1, tried, too_short[unsure])

@@ -56,7 +56,7 @@ def finite_starts(
         if probe.spent > (50 * count if found.any() else MOST_TRIES):
             if not found.any():
                 raise NoFinitePoint
-            values[~found] = values[rng.choice(np.flatnonzero(found), np.sum(~found))]
+            values[~found] = values[rng.choice(np.flatnonzero(found), int(np.sum(~found)))]
             break
         size, tries = 4 + probe.spent // 20, tries + 1
         if found.any() or (given is not None and tries % 4):
