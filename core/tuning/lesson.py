@@ -25,7 +25,7 @@ class Lesson(NamedTuple):
 
 def most_rows(dim: int) -> int:
     """Enough for the terms that a map of this size may have, and quick to fit."""
-    return int(min(2500 + 40 * dim, 5e6 / dim))
+    return min(2000 + 60 * dim, 6000)
 
 
 def lesson_from(trails: list[Trail], first_trusted: int) -> Lesson:

@@ -30,6 +30,7 @@ class Part:
     factor: Floats  # of the draws' covariance, in the target's own order
     weight: float = 1.0
     misfit: float = np.inf  # the spread of log π − log q where it was fitted
+    was_defended: bool = False  # it beat a fresh map in the last round
     skirt: float = LEAST_SKIRT
     skirt_width: float = FIRST_SKIRT_WIDTH
 

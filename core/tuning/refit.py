@@ -17,6 +17,8 @@ from core.tuning.traits import Traits
 
 # With residuals this small, a map built afresh would gain too little to be worth its time.
 FITS_WELL = 0.3
+# Or this small, if the map has just beaten one.
+FITS_FAIRLY = 0.6
 # Unless the chains mix so slowly that their levels have less trust than this.
 MIXING_WELL = 0.3
 # In nats for each point: what it is worth for a map to know of a neck.
@@ -32,18 +34,21 @@ def refitted_part(part: Part, lesson: Lesson, draws: Floats, traits: Traits) -> 
     best = Fitting(part, lesson).improve()
     # A map that knows of a neck carries on into it, however well another fits the draws so far.
     is_blind = bool(np.any((necks[part.order] != 0) & (part.necks == 0)))
-    is_good = best.cost < np.inf and best.misfit.spread < FITS_WELL and lesson.trust > MIXING_WELL
+    good_enough = FITS_FAIRLY if part.was_defended else FITS_WELL
+    was_defended = False
+    is_good = best.cost < np.inf and best.misfit.spread < good_enough and lesson.trust > MIXING_WELL
     if is_blind or not is_good:
         fresh = _fresh_fit(lesson, factor, traits, necks)
         if fresh.price < best.price + is_blind * FORESIGHT * lesson.trust * len(lesson.levels):
             best = fresh
+        was_defended = best is not fresh
     if best.cost < np.inf:
         part = with_skirt(
             replace(best.part, weight=part.weight, misfit=best.misfit.spread),
             best.surface.squares,
             lesson.weights,
         )
-    return replace(part, factor=factor)
+    return replace(part, factor=factor, was_defended=was_defended)
 
 
 def _fresh_fit(lesson: Lesson, factor: Floats, traits: Traits, necks: Ints) -> Fit:

@@ -27,6 +27,8 @@ SCOUT_SHARE, EXPLORING_SCOUT_SHARE = 0.12, 0.35
 DEFENCE = 0.2
 # A fit with residuals this small needs no further round to prove it.
 NEAR_PERFECT = 0.26
+# Above this dimension a fit takes longer than the few evaluations that it would save a good one.
+COSTLY_DIM = 150
 # So many steps for each effective draw may mean that coordinates have modes of their own.
 SUSPICIOUSLY_SLOW = 20
 
@@ -66,7 +68,8 @@ class Repertoire:
         first_trusted = max(len(trails) - 3, min(1, len(trails) - 1))
         points = joined(trails[first_trusted:], axis=1).points
         draws = points.reshape(-1, points.shape[-1])
-        if not self._is_separable:
+        is_done = draws.shape[1] > COSTLY_DIM and self.scores[INDEPENDENT] > 0.6 * PERFECT
+        if not (self._is_separable or is_done):
             self.parts = refitted(
                 self.parts, lesson_from(trails, first_trusted), draws, self.traits
             )
