@@ -19,6 +19,8 @@ OVERSHOOT = 6.0
 # Steps on a log scale begin short, so as not to leap out of the start's basin, and never
 # multiply a parameter by more than e³, so that solvers see nothing wild.
 FIRST_LOG_STEP, LONGEST_LOG_STEP = 0.4, 3.0
+# Curvature learned where the log density was this many times lower says nothing about here.
+WILD = 1e6
 # Up to this dimension the full curvature is always worth its d²/2 evaluations.
 CHEAP_CURVATURE_DIM = 40
 MOST_CURVATURE_DIM = 300
@@ -50,10 +52,12 @@ def climb(
     """The fit along the way that has the most evidence, as in Pathfinder (Zhang et al. 2022)."""
     best, best_evidence, levels = None, -np.inf, [level]
     step = earlier_gradient = np.zeros(len(axes))
-    log_step = FIRST_LOG_STEP
+    log_step, built_at = FIRST_LOG_STEP, level
     for _ in range(MOST_ITERATIONS):
         if is_pointless and (yield from is_pointless(levels, point)):
             return None
+        if built_at < -WILD and level > built_at / WILD:
+            axes, step, built_at = np.diag(widths_of(axes)), np.zeros(len(axes)), level
         stretch, gradient = yield from measured_slopes(probe, point, level, axes)
         axes = stretch[:, None] * axes
         here = Peak(point, level, axes, is_top=True)

@@ -34,13 +34,11 @@ def whitened(offsets: Floats, factor: Floats) -> Floats:
         return offsets / factor[0]
     widths = widths_of(factor)
     flat = (offsets / widths).reshape(-1, len(factor))
-    return np.asarray(
-        np.linalg.solve((factor / widths).T, flat.T).T.reshape(offsets.shape), dtype=float
-    )
-
-
-def coloured(noise: Floats, factor: Floats) -> Floats:
-    return noise * factor[0] if len(factor) == 1 else noise @ factor
+    try:
+        white = np.linalg.solve((factor / widths).T, flat.T)
+    except np.linalg.LinAlgError:  # two axes have become one, and the widths are all that is left
+        white = flat.T
+    return np.asarray(white.T.reshape(offsets.shape), dtype=float)
 
 
 def factor_of(covariance: Floats) -> Floats:
@@ -74,6 +72,8 @@ def learned_factor(points: Floats, previous: Floats, may_be_diagonal: bool = Tru
         return (_steadied_widths(offsets / widths_of(previous)) * widths_of(previous))[None]
     white = whitened(offsets, previous)
     stretch = _steadied_widths(white)
+    if not np.all(np.isfinite(stretch) & (stretch > 0)):
+        return square(widths[None])
     return _held_out_factor(white / stretch) * stretch @ square(previous)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from core.arrays import Floats
 from core.kernels.space import Space, to_values, unbounded_space
 from core.targets.target import Target
-from core.tuning.climb import Peak, climb, refined
+from core.tuning.climb import WILD, Peak, climb, refined
 from core.tuning.covariance import factor_from_cloud, square, whitened
 from core.tuning.far_starts import along_lines, far_starts, scanned_bumps
 from core.tuning.probe import Probe, Search, together
@@ -98,6 +98,12 @@ def weighty(peaks: list[Peak]) -> list[Peak]:
 def _first_climb(probe: Probe, values: Floats, start: Floats | None) -> Search[tuple[Floats, Peak]]:
     points = off_the_bounds(probe.space, values)
     levels = yield from probe.levels(points)
+    if start is None and levels.max() < -WILD:  # parameters are often far smaller than 1
+        nearer = np.concatenate([points * 10.0**-power for power in (1, 2, 3, 5)])
+        points, levels = (
+            np.vstack([points, nearer]),
+            np.append(levels, (yield from probe.levels(nearer))),
+        )
     point, level = points[levels.argmax()], float(levels.max())
     cloud = None if start is None else off_the_bounds(probe.space, start)
     guess = factor_from_cloud(cloud, len(point))

@@ -75,6 +75,8 @@ def finite_starts(
 def _scattered(points: Floats, tries: int, rng: np.random.Generator) -> Floats:
     """Widen the box. Densities often hide a rule that all be positive, or in order, so try that."""
     points = points * ANYWHERE[tries % len(ANYWHERE)]
+    if tries % 3 == 0:  # each in units of its own
+        points = points * 10 ** rng.uniform(-3, 3, points.shape)
     positive, ordered = rng.random((2, len(points), 1)) < [[[0.4]], [[0.15]]]
     points = np.where(positive, np.abs(points), points)
     return np.where(ordered, np.sort(points, axis=1), points)
