@@ -1,0 +1,59 @@
+"""The list of sections. Each is a module of this package with a `main()` that prints its table."""
+
+import importlib
+import os
+import sys
+from typing import NamedTuple
+
+import psutil
+
+
+class Section(NamedTuple):
+    title: str
+    is_one_core: bool = False
+    is_markdown: bool = True
+
+
+SECTIONS = {
+    "posteriors": Section("Eight real posteriors, against gradient-free peers", is_one_core=True),
+    "gradients": Section("Against NUTS, and where we lose", is_one_core=True),
+    "steps": Section("Raw steps a second", is_one_core=True),
+    "overhead": Section("Our own cost on a Python density", is_one_core=True),
+    "summary": Section("The summary", is_one_core=True),
+    "cores": Section("Two cores against one"),
+    "slow_density": Section("A slow density on 16 workers"),
+    "startup": Section("Start-up"),
+    "memory": Section("A billion steps"),
+    "tenfold": Section("Ten times the work", is_one_core=True),
+    "checkpoints": Section("Checkpoints", is_one_core=True),
+    "breadth": Section("Every method, from 2 to 1,000 dimensions"),
+    "scaling": Section("Sweeps and replicates, against theory", is_markdown=False),
+    "window": Section("The window", is_markdown=False),
+}
+
+
+def keep_to_one_core() -> None:
+    """Before any library starts its threads. Without pinning, CPU time counts them all."""
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    process = psutil.Process()
+    if hasattr(process, "cpu_affinity"):
+        busy = psutil.cpu_percent(0.2, percpu=True)
+        process.cpu_affinity([min(process.cpu_affinity(), key=busy.__getitem__)])
+
+
+def run(name: str) -> int | None:
+    section = SECTIONS[name]
+    if section.is_one_core:
+        keep_to_one_core()
+    main = importlib.import_module(f"benchmarks.{name}").main
+    if section.is_markdown:
+        return main()
+    print("```")
+    try:
+        return main()
+    finally:
+        print("```")
+
+
+if __name__ == "__main__":
+    sys.exit(run(sys.argv.pop()))
