@@ -7,6 +7,7 @@ from typing import Self
 
 from core.errors import FileError
 from core.formats.destination import PathLike
+from core.formats.packing import Settled
 from core.formats.session_file import connect, explaining_faults, read_session, replace_session
 from core.formats.session_tables import Record, put_record
 from core.formats.sole_writer import sole_writer
@@ -31,6 +32,7 @@ class Checkpoint:
         self.path = Path(path).absolute()  # a model file runs in its own folder
         self._held = ExitStack()
         self._database: sqlite3.Connection | None = None
+        self._settled = Settled()
 
     def __enter__(self) -> Self:
         self._held.enter_context(sole_writer(self.path))
@@ -54,7 +56,7 @@ class Checkpoint:
             # Made whole and then renamed, since a kill must not leave a session with no record.
             replace_session(self.path, {label: record})
         try:
-            put_record(self._database or self._open(), label, record)
+            put_record(self._database or self._open(), label, record, self._settled)
         except sqlite3.Error as error:
             raise FileError(f"cannot write {self.path}: {error}") from error
 

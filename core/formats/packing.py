@@ -4,10 +4,13 @@ import dataclasses
 import json
 import math
 import struct
-from collections.abc import Callable, Iterator
+import weakref
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
+
+from core.results.store import _Spacious
 
 # Large enough that a row of the file costs nothing, small enough to write again as it fills.
 CHUNK_BYTES = 1 << 18
@@ -18,7 +21,7 @@ LEAST_ROW_BYTES = 1 << 14
 TAG = "$"
 NUMERIC_KINDS = "biufc"
 
-Store = Callable[[memoryview], str]  # keeps a chunk, and gives the name to fetch it by
+Store = Callable[[np.ndarray], list[str]]  # keeps a row's chunks, and gives names to fetch them by
 Fetch = Callable[[str], bytes]
 
 
@@ -53,7 +56,7 @@ def _packed(value: Any, store: Store) -> Any:
         case np.generic():
             return _packed(value.item(), store)
         case np.ndarray() if value.dtype.kind in NUMERIC_KINDS:
-            names = [store(chunk) for chunk in _chunks(value)]
+            names = [name for row in _rows(value) for name in store(row)]
             return {"$array": value.dtype.str, "shape": value.shape, "chunks": names}
         case list() | tuple():
             return [_packed(item, store) for item in value]
@@ -68,10 +71,50 @@ def _packed(value: Any, store: Store) -> Any:
     raise TypeError(f"a session holds plain data only, not {value!r}")
 
 
-def _chunks(array: np.ndarray) -> Iterator[memoryview]:
-    """Cut each chain apart, so that more draws change only the last chunk of each."""
+def _rows(array: np.ndarray) -> Iterable[np.ndarray]:
+    """Keep each chain apart, so that more draws change only the last chunk of each."""
     by_chain = array.ndim > 1 and array[:1].nbytes >= LEAST_ROW_BYTES
-    for row in array if by_chain else [array]:
-        data = np.ravel(row).view(np.uint8).data
-        for first in range(0, len(data), CHUNK_BYTES):
-            yield data[first : first + CHUNK_BYTES]
+    return array if by_chain else [np.atleast_1d(array)]
+
+
+def chunks(row: np.ndarray, skip: int = 0) -> Iterator[memoryview]:
+    """A row's bytes in C order, without reading its first `skip` chunks."""
+    # Draws are a view of a wider array, so only those that are wanted are copied.
+    first, rest = divmod(skip * CHUNK_BYTES, max(row[:1].nbytes, 1))
+    data = np.ravel(row[first:]).view(np.uint8).data
+    for start in range(rest, len(data), CHUNK_BYTES):
+        yield data[start : start + CHUNK_BYTES]
+
+
+class Settled:
+    """The names of the full chunks of draws that were stored, which need not be read again.
+
+    Only rows that lie in a draw store's memory are remembered, since it is only ever added to.
+    A store that thins itself, outgrows its memory or starts again has new memory.
+    """
+
+    def __init__(self) -> None:
+        self._names: dict[Hashable, tuple[weakref.ref[np.ndarray], list[str]]] = {}
+
+    def names(self, row: np.ndarray) -> list[str]:
+        known = self._names.get(_place(row))
+        # An address may be used again once its memory is freed.
+        if known is None or known[0]() is None:
+            return []
+        return known[1][: row.nbytes // CHUNK_BYTES]
+
+    def remember(self, row: np.ndarray, names: list[str]) -> None:
+        if (memory := _store_memory(row)) is not None and row.nbytes >= CHUNK_BYTES:
+            self._names[_place(row)] = weakref.ref(memory), names[: row.nbytes // CHUNK_BYTES]
+
+
+def _place(row: np.ndarray) -> Hashable:
+    """Equal for two views if one is the start of the other."""
+    return row.ctypes.data, row.dtype.str, row.strides, row.shape[1:]
+
+
+def _store_memory(row: np.ndarray) -> np.ndarray | None:
+    memory: object = row
+    while isinstance(memory, np.ndarray) and not isinstance(memory, _Spacious):
+        memory = memory.base
+    return memory if isinstance(memory, _Spacious) else None

@@ -1,20 +1,27 @@
 """How records lie in a session file's two tables. docs/files.md describes the format."""
 
 import json
+import os
 import sqlite3
+from contextlib import suppress
 from functools import partial
+from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
 import cattrs
+import numpy as np
 from xxhash import xxh3_128_hexdigest as digest_of
 
-from core.formats.packing import pack, unpack
+from core.formats.packing import Settled, chunks, pack, unpack
 from core.results.record import RunRecord
 from core.results.replicates import ReplicatesRecord
 from core.results.sweep import SweepRecord
 
 APPLICATION_ID = int.from_bytes(b"MCMC")
 VERSION = 1
+# SQLite makes system calls for each page, so draws cost half as much as with its default.
+PAGE_BYTES = 1 << 15
 
 # The only classes that a file can ask for. Each is a frozen dataclass of plain data.
 KINDS: dict[str, type] = {
@@ -25,6 +32,7 @@ KINDS: dict[str, type] = {
 Record = Any  # an instance of one of KINDS
 
 SCHEMA = f"""
+PRAGMA page_size = {PAGE_BYTES};
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {VERSION};
 CREATE TABLE records (
@@ -50,23 +58,32 @@ def check_version(database: sqlite3.Connection) -> None:
         raise NewerVersionError(f"format {version}; this one reads {VERSION}")
 
 
-def put_record(database: sqlite3.Connection, label: str, record: Record) -> None:
+def put_record(
+    database: sqlite3.Connection, label: str, record: Record, settled: Settled | None = None
+) -> None:
     """Add or replace a record in one transaction, writing only the chunks that are new."""
     kind = {record_class: kind for kind, record_class in KINDS.items()}[type(record)]
-    key = json.dumps(label)
+    key, settled = json.dumps(label), settled or Settled()
     with database:
         database.execute("INSERT OR IGNORE INTO records (label) VALUES (?)", (key,))
         [(position,)] = database.execute("SELECT position FROM records WHERE label = ?", (key,))
         rows = database.execute("SELECT digest FROM chunks WHERE record = ?", (position,))
         present, used = {digest for (digest,) in rows}, set()
 
-        def store(data: memoryview) -> str:
+        def keep(data: memoryview) -> str:
             digest = digest_of(data)
             if digest not in present:
                 database.execute("INSERT INTO chunks VALUES (?, ?, ?)", (position, digest, data))
                 present.add(digest)
-            used.add(digest)
             return digest
+
+        def store(row: np.ndarray) -> list[str]:
+            # The file has the last word: a chunk may have been rolled back, or dropped since.
+            digests = list(takewhile(present.__contains__, settled.names(row)))
+            digests += map(keep, chunks(row, skip=len(digests)))
+            settled.remember(row, digests)
+            used.update(digests)
+            return digests
 
         entry = pack({"kind": kind, "record": record}, store)
         database.execute(
@@ -78,6 +95,7 @@ def put_record(database: sqlite3.Connection, label: str, record: Record) -> None
 
 
 def get_records(database: sqlite3.Connection) -> dict[str, Record]:
+    _check_last_page(database)
     records: dict[str, Record] = {}
     query = """SELECT position, CAST(label AS BLOB), digest, CAST(entry AS BLOB)
                FROM records ORDER BY position"""
@@ -89,6 +107,16 @@ def get_records(database: sqlite3.Connection) -> dict[str, Record]:
             raise NewerVersionError(f"it holds a {kind!r}")
         records[json.loads(key)] = _converter.structure(contents["record"], KINDS[kind])
     return records
+
+
+def _check_last_page(database: sqlite3.Connection) -> None:
+    """SQLite fills a short page with zeros. Beside a log that is harmless, since the log has it."""
+    [(page_bytes,)] = database.execute("PRAGMA page_size")
+    [(journal,)] = database.execute("PRAGMA journal_mode")
+    [(path,)] = database.execute("SELECT CAST(file AS BLOB) FROM pragma_database_list LIMIT 1")
+    with suppress(OSError):  # it may have been renamed since it was opened
+        if journal != "wal" and Path(os.fsdecode(path)).stat().st_size % page_bytes:
+            raise ValueError("its last page is cut short")
 
 
 def _get_chunk(database: sqlite3.Connection, position: int, digest: str) -> bytes:
