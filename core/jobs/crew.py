@@ -1,5 +1,6 @@
 """Cuts work into pieces that take about as long as a glance, and shares them among workers."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -21,6 +22,8 @@ SHARED_PIECE_SECONDS = 0.25
 GROWTH = 2
 COMPILED_GROWTH = 16
 SLOW_SECONDS = 10
+# For a second after someone has looked at the run, each frame of a display gets a new piece.
+WATCHED_PIECE_SECONDS = 0.02
 
 
 class Crew:
@@ -28,6 +31,7 @@ class Crew:
 
     def __init__(self, workers: Workers) -> None:
         self.workers = workers
+        self.last_watched = -np.inf
         self.seconds_per_call = np.inf  # on one worker
         self.has_advanced = False  # the first steps load or compile the loop, and are not timed
         self._calls, self._seconds, self._chains = 1.0, 0.0, 0
@@ -77,7 +81,8 @@ class Crew:
         self.seconds_per_call = seconds / calls
         self._seconds += seconds
         busy = min(self.workers.count, self._chains or self.workers.count)
-        span = PIECE_SECONDS if self.workers.is_local else SHARED_PIECE_SECONDS * busy
+        alone = WATCHED_PIECE_SECONDS if time.monotonic() < self.last_watched + 1 else PIECE_SECONDS
+        span = alone if self.workers.is_local else SHARED_PIECE_SECONDS * busy
         most = max((COMPILED_GROWTH if self.workers.is_compiled else GROWTH) * calls, self._calls)
         self._calls = max(self.workers.count, min(most, span / max(self.seconds_per_call, 1e-9)))
         return outcomes

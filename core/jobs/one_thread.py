@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-# The limit belongs to the whole process.
-_limiting = threading.RLock()
+# The limit belongs to the whole process: the first job in sets it, and the last one out lifts it.
+_counting = threading.Lock()
+_inside = 0
+_limit: Any = None
 
 
 @cache
@@ -21,5 +23,16 @@ def _controller() -> Any:
 @contextmanager
 def one_thread() -> Iterator[None]:
     """Tuning also meets overflows far from the draws, and deals with them itself."""
-    with _limiting, _controller().limit(limits=1, user_api="blas"), np.errstate(all="ignore"):
-        yield
+    global _inside, _limit
+    with _counting:
+        if not _inside:
+            _limit = _controller().limit(limits=1, user_api="blas")
+        _inside += 1
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    finally:
+        with _counting:
+            _inside -= 1
+            if not _inside:
+                _limit.restore_original_limits()

@@ -53,6 +53,7 @@ class Runner:
 
     @property
     def moment(self) -> Moment:
+        self._crew.last_watched = time.monotonic()
         return self._moment
 
     def status(self) -> Status:
