@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import runpy
 import sys
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ import psutil
 class Section(NamedTuple):
     title: str
     is_one_core: bool = False
-    is_markdown: bool = True
+    is_script: bool = False  # it also runs alone, and prints plain text
 
 
 SECTIONS = {
@@ -27,8 +28,8 @@ SECTIONS = {
     "tenfold": Section("Ten times the work", is_one_core=True),
     "checkpoints": Section("Checkpoints", is_one_core=True),
     "breadth": Section("Every method, from 2 to 1,000 dimensions"),
-    "scaling": Section("Sweeps and replicates, against theory", is_markdown=False),
-    "window": Section("The window", is_markdown=False),
+    "scaling": Section("Sweeps and replicates, against theory", is_script=True),
+    "window": Section("The window", is_script=True),
 }
 
 
@@ -41,19 +42,26 @@ def keep_to_one_core() -> None:
         process.cpu_affinity([min(process.cpu_affinity(), key=busy.__getitem__)])
 
 
-def run(name: str) -> int | None:
-    section = SECTIONS[name]
-    if section.is_one_core:
-        keep_to_one_core()
-    main = importlib.import_module(f"benchmarks.{name}").main
-    if section.is_markdown:
-        return main()
+def run_script(module: str) -> None:
+    is_headless = not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+    if sys.platform == "linux" and is_headless:
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     print("```")
     try:
-        return main()
+        runpy.run_module(module, run_name="__main__", alter_sys=True)
     finally:
         print("```")
 
 
+def run(name: str) -> None:
+    section, module = SECTIONS[name], f"benchmarks.{name}"
+    if section.is_one_core:
+        keep_to_one_core()
+    if section.is_script:
+        run_script(module)
+    else:
+        importlib.import_module(module).main()
+
+
 if __name__ == "__main__":
-    sys.exit(run(sys.argv.pop()))
+    run(sys.argv.pop())
