@@ -17,8 +17,7 @@ from benchmarks.peers import run_emcee
 from benchmarks.race import ESS, race
 from benchmarks.trial import SEED, Trial, ours, ratio, sample
 
-CAP_SECONDS = 20
-HIGH_DIMS = (100, 300, 1000)
+CAP_SECONDS = 15
 
 
 def logistic(xp: ModuleType, signed: np.ndarray, x: Any) -> Any:
@@ -33,6 +32,10 @@ def normal(x: Any) -> Any:
     return -0.5 * (x @ x)
 
 
+def student_t(xp: ModuleType, x: Any) -> Any:
+    return -0.5 * (5 + len(x)) * xp.log1p(x @ x / 5)
+
+
 def written_as(case: cases.Case, density: jax_peers.Density) -> cases.Case:
     return replace(case, target=core.Target(density, case.target.names))
 
@@ -43,6 +46,14 @@ def small_cases() -> Iterator[tuple[cases.Case, jax_peers.Density]]:
     regression = written_as(models.case("logistic"), partial(logistic, np, signed))
     yield replace(regression, name="logistic 10"), partial(logistic, jnp, signed)
     yield written_as(cases.builtin("banana", 8), banana), banana
+
+
+def large_cases() -> Iterator[tuple[cases.Case, jax_peers.Density]]:
+    for dim in (300, 1000):
+        yield written_as(cases.builtin("normal", dim), normal), normal
+    for dim in (100, 300):
+        case = written_as(cases.builtin("student-t", dim), partial(student_t, np))
+        yield case, partial(student_t, jnp)
 
 
 def print_row(name: str, mine: Trial, peer: str, theirs: Trial, goal: str = "") -> None:
@@ -70,8 +81,7 @@ def main() -> None:
         print_row(case.name, mine, "emcee", race(run_emcee, case, answer, CAP_SECONDS), "5")
         nuts = race(partial(jax_peers.run_nuts, density), case, answer, CAP_SECONDS)
         print_row(case.name, mine, "NUTS", nuts, "2")
-    for dim in HIGH_DIMS:
-        case = written_as(cases.builtin("normal", dim), normal)
-        answer = np.random.default_rng(SEED).standard_normal((10, dim))
-        nuts = race(partial(jax_peers.run_nuts, normal), case, answer, CAP_SECONDS)
+    for case, density in large_cases():
+        answer = np.random.default_rng(SEED).normal(case.mean, case.sd, (1, case.target.dim))
+        nuts = race(partial(jax_peers.run_nuts, density), case, answer, CAP_SECONDS)
         print_row(case.name, ours(case, "auto", max_time=CAP_SECONDS), "NUTS", nuts)
