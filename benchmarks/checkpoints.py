@@ -16,7 +16,7 @@ from benchmarks.trial import SEED, Trial, load, ours, ratio, sample, timed
 from core.formats.checkpoint import Checkpoint
 from core.results.store import DrawStore
 
-DIM, DRAWS, MORE = 30, 500_000, 1000
+DIM, DRAWS, MORE = 10, 500_000, 1000
 
 
 def print_commits(case: cases.Case, path: Path) -> None:
