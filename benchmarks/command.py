@@ -1,6 +1,5 @@
 """The installed command, timed from outside so that starting Python counts."""
 
-import os
 import subprocess
 import sysconfig
 import time
@@ -13,13 +12,13 @@ UNTRUSTED = 3  # the exit status of a run that finished with a bad verdict
 
 
 def mcmc_tune(
-    line: str, cap: float | None = None, **variables: str
+    line: str, cap: float | None = None
 ) -> tuple[float, subprocess.CompletedProcess[str]]:
     """Seconds by the clock, and what it printed. Raises TimeoutExpired at the cap."""
 
     def call() -> subprocess.CompletedProcess[str]:
-        command, environment = [str(PROGRAM), *line.split()], os.environ | variables
-        return subprocess.run(command, env=environment, timeout=cap, capture_output=True, text=True)
+        command = [str(PROGRAM), *line.split()]
+        return subprocess.run(command, timeout=cap, capture_output=True, text=True)
 
     seconds, finished = timed(call, time.perf_counter)
     if finished.returncode not in (0, UNTRUSTED):

@@ -1,6 +1,7 @@
 """What a sampler adds to each call of a Python density."""
 
 import timeit
+from functools import partial
 
 import emcee
 import numpy as np
@@ -36,7 +37,7 @@ def main() -> None:
         return 1e6 * (trial.seconds_each - call)
 
     moves = emcee.moves.StretchMove(), emcee.moves.DEMove()
-    theirs = min((fastest(lambda move=move: emcee_trial(case, move)) for move in moves), key=added)
+    theirs = min((fastest(partial(emcee_trial, case, move)) for move in moves), key=added)
     table.paragraph(
         f"""CPU microseconds an evaluation on a normal with d={DIM}, less the {1e6 * call:.2f} µs
         of the density itself. emcee has 32 walkers, and the cheaper of its stretch and
@@ -45,6 +46,6 @@ def main() -> None:
     table.header("Method", "Ours", "emcee", "Ratio", "Goal")
     for method in ("fixed", "adaptive", "auto"):
         load(case.target, method)
-        mine = fastest(lambda method=method: ours(case, method, draws=OUR_DRAWS))
+        mine = fastest(partial(ours, case, method, draws=OUR_DRAWS))
         costs = (trial.shown(added(trial)) for trial in (mine, theirs))
         table.row(method, *costs, ratio(theirs, mine, added), 20)

@@ -1,5 +1,6 @@
 """Our whole summary, against arviz-stats' bulk ESS, tail ESS and R-hat alone."""
 
+from functools import partial
 from operator import attrgetter
 
 import numpy as np
@@ -36,8 +37,8 @@ def main() -> None:
     for correlation in (0.5, 0.98):
         draws = np.ascontiguousarray(lfilter([1], [1, -correlation], noise, axis=1))
         ours(draws[:, :100]), theirs(draws[:, :100])  # so that imports are not timed
-        their_seconds, expected = timed(lambda draws=draws: theirs(draws))
-        seconds, found = timed(lambda draws=draws: ours(draws))
+        their_seconds, expected = timed(partial(theirs, draws))
+        seconds, found = timed(partial(ours, draws))
         mine = Trial(seconds, draws.size, np.abs(found / expected - 1).max() / TOLERANCE)
         lead = ratio(Trial(their_seconds, draws.size, 0), mine, attrgetter("seconds"))
         table.row(correlation, mine.shown(seconds), their_seconds, lead, 10)

@@ -2,6 +2,7 @@
 
 from functools import partial
 from operator import attrgetter
+from typing import Any
 
 from benchmarks import table
 from benchmarks.compiled_cases import compiled
@@ -9,7 +10,7 @@ from benchmarks.trial import fastest, load, ours, ratio
 
 DIM = 10
 # What grows, the keyword that grows it, and the smaller run.
-GROWTHS = [
+GROWTHS: list[tuple[str, str, dict[str, Any]]] = [
     ("steps", "thin", {"chains": 4, "draws": 10_000, "thin": 10}),
     ("draws", "draws", {"chains": 4, "draws": 100_000, "thin": 1}),
     ("chains", "chains", {"chains": 40, "draws": 1000, "thin": 10}),
