@@ -10,14 +10,17 @@ from benchmarks.race import ESS, race
 from benchmarks.trial import Trial, ours, ratio, sample
 
 CAP_SECONDS = 25
+# A slow density gets longer, so that a cap still says something.
+CAP_FACTOR = 4
 
 Results = dict[str, dict[str, Trial]]  # by posterior, then by sampler
 
 
 def contest(case: cases.Case) -> dict[str, Trial]:
     answer = sample(case.target, "auto").flat
-    peers = {name: race(peer, case, answer, CAP_SECONDS) for name, peer in PEERS.items()}
-    return {"auto": ours(case, "auto"), **peers}
+    mine = ours(case, "auto")
+    cap = max(CAP_SECONDS, CAP_FACTOR * mine.seconds)
+    return {"auto": mine} | {name: race(peer, case, answer, cap) for name, peer in PEERS.items()}
 
 
 def overall(trials: list[Trial]) -> Trial:
@@ -50,8 +53,9 @@ def main() -> None:
         (`DEMove`) starts its walkers at draws from the answer. PINTS (Haario-Bardenet) and Cobaya
         start one chain there, and are given the answer's covariance. nautilus has {LIVE_POINTS}
         live points in a box of ±{BOX_DEVIATIONS} standard deviations around the answer, keeps its
-        exploration, and stops at its own ESS. Each peer is capped at {CAP_SECONDS} s.
-        A ratio under 1 means that a peer wins."""
+        exploration, and stops at its own ESS. Each peer is capped at {CAP_SECONDS} s, or
+        {CAP_FACTOR} times our time if that is more. A ratio under 1 means that a peer wins, and one
+        marked "over" is only a lower bound."""
     )
     results: Results = {}
     table.header("CPU seconds", "auto", *PEERS, "Best peer ÷ auto")
