@@ -10,10 +10,10 @@ from benchmarks.trial import fastest, load, ours, ratio
 
 # With the steps from one draw to the next, chosen so that a run takes a second or two.
 RUNS = [
-    ("fixed", "normal", 30, 128),
+    ("fixed", "normal", 30, 64),
     ("adaptive", "ill-conditioned", 20, 64),
-    ("tempering", "mixture", 10, 16),
-    ("auto", "banana", 8, 32),
+    ("tempering", "mixture", 10, 2),
+    ("auto", "banana", 8, 16),
 ]
 
 
