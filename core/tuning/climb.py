@@ -34,6 +34,7 @@ class Peak:
     level: float
     axes: Floats
     is_top: bool
+    steepness: float = 0.0  # the squared gradient, which is not small against a wall
 
     @property
     def evidence(self) -> float:
@@ -60,7 +61,7 @@ def climb(
             axes, step, built_at = np.diag(widths_of(axes)), np.zeros(len(axes)), level
         stretch, gradient = yield from measured_slopes(probe, point, level, axes)
         axes = stretch[:, None] * axes
-        here = Peak(point, level, axes, is_top=True)
+        here = Peak(point, level, axes, True, float(gradient @ gradient))
         if not (evidence := here.evidence) < best_evidence:
             best, best_evidence = here, evidence
         if evidence < best_evidence - OVERSHOOT and best and _is_neck(best, here):
@@ -132,7 +133,13 @@ def refined(probe: Probe, peak: Peak, rng: np.random.Generator) -> Search[Peak]:
             break
         axes, longest = yield from curvature_axes(probe, peak.centre, peak.level, peak.axes)
         stretch, gradient = yield from measured_slopes(probe, peak.centre, peak.level, axes)
-        peak = Peak(peak.centre, peak.level, stretch[:, None] * axes, peak.is_top)
+        peak = Peak(
+            peak.centre,
+            peak.level,
+            stretch[:, None] * axes,
+            peak.is_top,
+            float(gradient @ gradient),
+        )
         if not peak.is_top:
             break
         if gradient @ gradient > 1:

@@ -18,6 +18,8 @@ WIDTHS = (6, 20)
 FARTHEST_LOG = 3.0
 # A user's start is taken to be right to about this share.
 START_DOUBT = 0.5
+# If half of all climbs go astray, one search in 250 misses.
+START_TRIES = 8
 SCAN_REACH, SCAN_POINTS = 40, 350
 
 
@@ -26,7 +28,6 @@ def far_starts(
     space: Space,
     first: Floats,
     peaks: list[Peak],
-    start: Floats | None,
     rng: np.random.Generator,
 ) -> Iterator[Floats]:
     """Mirror images, which find flipped signs and swapped labels, then points at several widths.
@@ -40,16 +41,20 @@ def far_starts(
         yield np.where(can_flip, -peaks[0].centre, peaks[0].centre)
     while True:
         for width in WIDTHS:
-            if start is not None:
-                guess = off_the_bounds(space, start[rng.integers(len(start))])
-                doubt = START_DOUBT * np.where(is_same, np.abs(guess), 1) * (len(start) == 1)
-                yield guess + doubt * rng.standard_normal(target.dim)
-            if start is None or width == WIDTHS[0]:
-                yield random_points(target, space, 1, rng)[0]
+            yield random_points(target, space, 1, rng)[0]
             reach = width * widths_of(peaks[0].axes) * rng.standard_normal(target.dim)
             yield peaks[0].centre + np.where(
                 is_same, reach, reach.clip(-FARTHEST_LOG, FARTHEST_LOG)
             )
+
+
+def around_the_start(space: Space, start: Floats | None, rng: np.random.Generator) -> list[Floats]:
+    """People give a start where the target is hard to climb, and one climb often goes astray."""
+    if start is None:
+        return []
+    guesses = off_the_bounds(space, start[rng.integers(len(start), size=START_TRIES)])
+    doubt = START_DOUBT * np.where(space.kinds == SAME, np.abs(guesses), 1) * (len(start) == 1)
+    return list(guesses + doubt * rng.standard_normal(guesses.shape))
 
 
 def along_lines(peaks: list[Peak], fresh: list[Peak]) -> list[Floats]:

@@ -1,8 +1,11 @@
 """Finds necks: directions in which the density rises because the other coordinates narrow."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from core.arrays import Floats, Ints
+from core.arrays import Bools, Floats, Ints
+from core.tuning.part import Part
 
 # Nats of log density for each standard deviation of the coordinate. Skew alone gives under 1.
 STEEP = 1.2
@@ -28,3 +31,18 @@ def necks_of(points: Floats, levels: Floats, weights: Floats) -> Ints:
         necks[steepest] = np.sign(slope)
         rises = rises - slope * places[:, steepest]
     return necks
+
+
+def with_necks(part: Part, necks: Ints, is_positive: Bools) -> Part:
+    """Prepare a new map for necks, down which the other coordinates' means must level off.
+
+    So they are not whitened against it, and both of its hinges fade into it. For a spread τ they
+    fade as τ², as the means of a normal hierarchy do.
+    """
+    necks, hinges = necks[part.order], part.hinges.copy()
+    for index in np.flatnonzero(necks):
+        is_spread = is_positive[part.order[index]] and necks[index] < 0
+        rate = min(2 / part.whitening[index, index], 2.5) if is_spread else 2.0
+        hinges[index] = [(-necks[index] * rate, intercept) for intercept in (-2, 1)]
+    whitening = np.where((necks != 0) & ~np.eye(len(necks), dtype=bool), 0, part.whitening)
+    return replace(part, necks=necks, hinges=hinges, whitening=whitening)

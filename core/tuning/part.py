@@ -16,6 +16,8 @@ COORDINATE, CHANNEL, ONE, OTHER = range(4)
 SKIRT_DOF = 3.0
 LEAST_SKIRT = 0.025
 FIRST_SKIRT_WIDTH = 2.0
+# Slopes and intercepts that put a hinge one standard deviation out on each side.
+HINGES = ((2.0, -2.0), (-2.0, -2.0))
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Part:
     coefficients: Floats
     dof: float
     necks: Ints  # the direction of each coordinate's neck, or 0
+    hinges: Floats  # (coordinate, 2, 2), as in `Maps`
     factor: Floats  # of the draws' covariance, in the target's own order
     weight: float = 1.0
     misfit: float = np.inf  # the spread of log π − log q where it was fitted
@@ -34,21 +37,12 @@ class Part:
     skirt: float = LEAST_SKIRT
     skirt_width: float = FIRST_SKIRT_WIDTH
 
-    @property
-    def hinges(self) -> Floats:
-        """One on each side. Beside a neck both fade into it, as the others' means must."""
-        in_neck = np.array([[-2.0, -2.0], [-2.0, 1.0]]) * np.ones((len(self.necks), 1, 1))
-        in_neck[:, :, 0] *= self.necks[:, None]
-        return np.where(self.necks[:, None, None], in_neck, [[2.0, -2.0], [-2.0, -2.0]])
-
     def used_hinges(self) -> Floats:
         is_used = np.isin(np.arange(FEATURES_EACH * len(self.order)) + 1, self.terms[:, ONE:])
         return self.hinges * is_used.reshape(-1, FEATURES_EACH)[:, 1:, None]
 
 
-def linear_part(
-    centre: Floats, factor: Floats, order: Ints, dof: float, whiten: bool, necks: Ints | None = None
-) -> Part:
+def linear_part(centre: Floats, factor: Floats, order: Ints, dof: float, whiten: bool) -> Part:
     """A Student-t with this covariance, or without `whiten` with only its diagonal."""
     dim, widths = len(centre), widths_of(factor)[order]
     whitening = np.eye(dim)
@@ -58,11 +52,17 @@ def linear_part(
         whitening = np.tril(np.linalg.inv(upper + np.diag(np.diag(upper) < 1e-15) * 1e-15).T)
         # Rounding leaves specks where there is no correlation, and zeros are skipped for free.
         whitening[np.abs(whitening) < 1e-7 * np.diag(whitening)[:, None]] = 0
-    terms = np.array([(i, channel, 0, 0) for i in range(dim) for channel in (MEAN, SPREAD)])
-    necks = np.zeros(dim, dtype=np.int64) if necks is None else necks[order]
-    # Down a neck the others must stay where they are, so they are not made to lean on it.
-    whitening = np.where((necks != 0) & ~np.eye(dim, dtype=bool), 0, whitening) / widths
-    return Part(order, centre[order], whitening, terms, np.zeros(2 * dim), dof, necks, factor)
+    return Part(
+        order=order,
+        centre=centre[order],
+        whitening=whitening / widths,
+        terms=np.array([(i, channel, 0, 0) for i in range(dim) for channel in (MEAN, SPREAD)]),
+        coefficients=np.zeros(2 * dim),
+        dof=dof,
+        necks=np.zeros(dim, dtype=np.int64),
+        hinges=np.tile(HINGES, (dim, 1, 1)),
+        factor=factor,
+    )
 
 
 def log_student(squares: Floats | float, dim: int, dof: float) -> Floats:

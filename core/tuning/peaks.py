@@ -9,16 +9,18 @@ from core.arrays import Floats
 from core.kernels.space import Space, to_values, unbounded_space
 from core.targets.target import Target
 from core.tuning.climb import WILD, Peak, climb, refined
-from core.tuning.covariance import factor_from_cloud, square, whitened
-from core.tuning.far_starts import along_lines, far_starts, scanned_bumps
+from core.tuning.covariance import factor_from_cloud, square
+from core.tuning.far_starts import along_lines, around_the_start, far_starts, scanned_bumps
+from core.tuning.new_top import new_top
 from core.tuning.probe import Probe, Search, together
 from core.tuning.start import finite_starts, off_the_bounds
-from core.tuning.valleys import DIP, dip, same_mode
+from core.tuning.valleys import same_mode
 
 MOST_PEAKS = 8
 # Climbs go side by side in waves. The search ends with the first wave that finds nothing new,
 # unless some found lesser tops: then it goes on for this many evaluations.
 RUGGED_PATIENCE = 2000
+STALLED = 4.0  # or the best was found against a wall, with a squared gradient above this
 RIVAL = 25  # nats a dimension below the best top, within which a lesser one counts
 WAVE = 6
 MOST_WAVES = 6
@@ -42,25 +44,33 @@ def found_peaks(
     probe = Probe(space)
     peaks = [(yield from refined(probe, peak, rng))]
     if look_around:
+        hints = around_the_start(space, start, rng) + (yield from scanned_bumps(probe, peaks[0]))
         yield from _look_around(
-            probe, peaks, far_starts(target, space, first, peaks, start, rng), rng
+            probe, peaks, hints, far_starts(target, space, first, peaks, rng), rng
         )
     return space, peaks
 
 
 def _look_around(
-    probe: Probe, peaks: list[Peak], starts: Iterator[Floats], rng: np.random.Generator
+    probe: Probe,
+    peaks: list[Peak],
+    hints: list[Floats],
+    starts: Iterator[Floats],
+    rng: np.random.Generator,
 ) -> Search[None]:
     """Climb from afar, and keep `peaks` up to date."""
-    lines = yield from scanned_bumps(probe, peaks[0])
     spent_at_news, is_rugged = probe.spent, False
     for _ in range(MOST_WAVES):
-        points, known = [*lines[: 2 * WAVE], *islice(starts, WAVE)], list(peaks)
-        for top in (yield from together([_new_top(probe, point, known, rng) for point in points])):
+        points, known = [*hints[: 3 * WAVE], *islice(starts, WAVE)], list(peaks)
+        for top in (
+            yield from together([new_top(probe, point, known, starts) for point in points])
+        ):
             if top is None:
                 continue
             best = peaks[0]
-            if not _is_among(top, _contenders([*peaks, top])):
+            if not best.is_top and top.evidence > best.evidence + 2:
+                peaks[0] = top
+            elif not _is_among(top, _contenders([*peaks, top])):
                 is_rugged |= top.is_top and top.level > best.level - RIVAL * len(top.axes)
             elif (home := (yield from same_mode(probe, top, peaks))) is None:
                 peaks[:], is_rugged = _contenders([*peaks, top]), True
@@ -74,10 +84,11 @@ def _look_around(
                 fresh.append(peaks[index])
         peaks[:] = _contenders(peaks)
         spent_at_news = probe.spent if fresh else spent_at_news
-        may_hide_more = is_rugged and probe.spent - spent_at_news < RUGGED_PATIENCE
+        is_stalled = peaks[0].is_top and peaks[0].steepness > STALLED
+        may_hide_more = (is_rugged or is_stalled) and probe.spent - spent_at_news < RUGGED_PATIENCE
         if len(peaks) > MOST_PEAKS or not (fresh or may_hide_more):
             return
-        lines = along_lines(weighty(peaks), fresh)
+        hints = along_lines(weighty(peaks), fresh)
 
 
 def _contenders(peaks: list[Peak]) -> list[Peak]:
@@ -111,32 +122,6 @@ def _first_climb(probe: Probe, values: Floats, start: Floats | None) -> Search[t
     axes = np.diag(0.1 * np.maximum(np.abs(point), 1e-3)) if guess is None else square(guess)
     peak = (yield from climb(probe, point, level, axes)) if level > -np.inf else None
     return point, peak or Peak(point, level, axes, is_top=False)
-
-
-def _new_top(
-    probe: Probe, point: Floats, known: list[Peak], rng: np.random.Generator
-) -> Search[Peak | None]:
-    best = known[0]
-    near = 10 + 2 * len(point)  # in log density below a top: well beyond its typical draws
-
-    def is_pointless(levels: list[float], point: Floats) -> Search[bool]:
-        level = levels[-1]
-        hope = 4 * (level - levels[-4]) if 5 < len(levels) < 30 else 0
-        if len(levels) > 5 and best.level - level > near + hope:
-            return True
-        for peak in known:
-            drop = peak.level - level
-            if abs(drop - 0.5 * np.sum(whitened(point - peak.centre, peak.axes) ** 2)) < 1:
-                return True
-            if -1 < drop < near and (yield from dip(probe, point, level, peak)) < DIP:
-                return True
-        return False
-
-    for _ in range(3):
-        if (level := (yield from probe.level(point))) > -np.inf:
-            return (yield from climb(probe, point, level, best.axes, is_pointless))
-        point = best.centre + rng.uniform(0.3, 0.7) * (point - best.centre)
-    return None
 
 
 def first_points(

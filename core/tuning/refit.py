@@ -8,7 +8,7 @@ from core.arrays import Floats, Ints
 from core.tuning.covariance import learned_factor
 from core.tuning.fit import Fit, Fitting
 from core.tuning.lesson import Lesson
-from core.tuning.necks import necks_of
+from core.tuning.necks import necks_of, with_necks
 from core.tuning.order import causal_order
 from core.tuning.part import Part, linear_part
 from core.tuning.sketch import sketched
@@ -57,6 +57,9 @@ def _fresh_fit(lesson: Lesson, factor: Floats, traits: Traits, necks: Ints) -> F
     order = causal_order(lesson.points - centre, lesson.weights, factor, traits, necks)
     dof = 30.0 + 5 * len(order)
     frames = [True, False] if len(factor) > 1 else [True]
-    plain = [linear_part(centre, factor, order, dof, whiten, necks) for whiten in frames]
-    fittings = [Fitting(sketched(part, lesson), lesson) for part in plain]
+    plain = [linear_part(centre, factor, order, dof, whiten) for whiten in frames]
+    fittings = [
+        Fitting(sketched(with_necks(part, necks, traits.is_positive), lesson), lesson)
+        for part in plain
+    ]
     return min(fittings, key=lambda fitting: fitting.improve(1, fit_tails=False).price).improve()

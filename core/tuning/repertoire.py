@@ -15,7 +15,7 @@ from core.tuning.modes import laplace_parts
 from core.tuning.part import Part
 from core.tuning.peaks import MOST_PEAKS
 from core.tuning.proposal import assembled, refitted
-from core.tuning.scouts import scouts
+from core.tuning.scouts import ridge_coordinates
 from core.tuning.tables import tabulated
 from core.tuning.traits import Traits
 
@@ -50,7 +50,8 @@ class Repertoire:
     @property
     def is_intricate(self) -> bool:
         """With several peaks, a neck or a thin ridge, there is more to find than speed shows."""
-        return len(self.peaks) > 1 or bool(scouts(self.parts, 1))
+        is_narrow = any(part.necks.any() or len(ridge_coordinates(part)) for part in self.parts)
+        return len(self.peaks) > 1 or is_narrow
 
     @property
     def is_near_perfect(self) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from core.arrays import Floats, Ints
-from core.kernels.transport import SPREAD
+from core.kernels.transport import MEAN, SPREAD
 from core.tuning.fit import Fitting
 from core.tuning.lesson import Lesson
 from core.tuning.part import CHANNEL, COORDINATE, ONE, Part
@@ -33,7 +33,8 @@ class _Scoring(Fitting):
         terms = super()._candidates()
         # Hinges can mimic a parabola among the draws, and then part from it beyond them.
         is_smooth = np.append(True, (self.fit.part.necks[:, None] != 0) | [True, False, False])
-        return terms[(terms[:, CHANNEL] <= SPREAD) & is_smooth[terms[:, ONE:]].all(axis=1)]
+        is_smooth_mean = (terms[:, CHANNEL] == MEAN) & is_smooth[terms[:, ONE:]].all(axis=1)
+        return terms[is_smooth_mean | (terms[:, CHANNEL] == SPREAD)]
 
     def _curvature(self, terms: Ints, design: Floats, jacobian: Floats) -> Floats:
         roots, weights = self._information()

@@ -66,16 +66,18 @@ def shortlist(features: Floats, forces: Floats, masses: Floats, necks: Ints) -> 
         for channel in (MEAN, SPREAD)
         for feature in range(channel == MEAN, FEATURES_EACH)
     ]
-    ranked = ranked[fades_into_necks(ranked, necks)][:most]
+    ranked = ranked[_extrapolates_safely(ranked, necks)][:most]
     return np.concatenate([warps, ranked, np.array(own, dtype=np.int64).reshape(-1, 4)])
 
 
-def fades_into_necks(terms: Ints, necks: Ints) -> Bools:
-    """Down a neck only a log spread may go on changing, and only in a straight line."""
+def _extrapolates_safely(terms: Ints, necks: Ints) -> Bools:
+    """No log spread is a parabola, and down a neck nothing else goes on changing."""
     is_endless = np.zeros(1 + FEATURES_EACH * len(necks), dtype=bool)
     is_endless[1::FEATURES_EACH] = necks != 0
     _, channel, one, other = terms.T
-    return ~(is_endless[one] | is_endless[other]) | ((channel == SPREAD) & (other == 0))
+    is_square = (other > 0) & ((one - 1) // FEATURES_EACH == (other - 1) // FEATURES_EACH)
+    fades = ~(is_endless[one] | is_endless[other]) | ((channel == SPREAD) & (other == 0))
+    return fades & ((channel == MEAN) | ~is_square)
 
 
 def keys(terms: Ints) -> Ints:
