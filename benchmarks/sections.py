@@ -17,6 +17,8 @@ class Section(NamedTuple):
 
 SECTIONS = {
     "posteriors": Section("Eight real posteriors, against gradient-free peers", is_one_core=True),
+    "answers": Section("Evaluations to a right answer, and false trust"),
+    "modes": Section("Several modes, and the evidence"),
     "gradients": Section("Against NUTS, and where we lose", is_one_core=True),
     "steps": Section("Raw steps a second", is_one_core=True),
     "overhead": Section("Our own cost on a Python density", is_one_core=True),

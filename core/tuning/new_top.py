@@ -1,4 +1,4 @@
-"""A climb in search of an unknown peak, which ends as soon as it is plain that it will find none."""
+"""A climb in search of an unknown peak. It ends as soon as it is plain that it will find none."""
 
 from collections.abc import Iterator
 
