@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from core.results.store import _Spacious
+from core.results.store import Spacious
 
 # Large enough that a row of the file costs nothing, small enough to write again as it fills.
 CHUNK_BYTES = 1 << 18
@@ -115,6 +115,6 @@ def _place(row: np.ndarray) -> Hashable:
 
 def _store_memory(row: np.ndarray) -> np.ndarray | None:
     memory: object = row
-    while isinstance(memory, np.ndarray) and not isinstance(memory, _Spacious):
+    while isinstance(memory, np.ndarray) and not isinstance(memory, Spacious):
         memory = memory.base
-    return memory if isinstance(memory, _Spacious) else None
+    return memory if isinstance(memory, Spacious) else None

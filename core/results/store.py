@@ -73,19 +73,21 @@ class DrawStore:
 
 
 def _appended(held: Floats, more: Floats, most: int) -> Floats:
-    """Write into the spare end of the array that `held` is the start of, doubling it if full."""
+    """Write into the spare end of the array that `held` is the start of, or move to a larger."""
     count, needed = held.shape[1], held.shape[1] + more.shape[1]
     if needed == count:
         return held
     whole = held.base
-    if not isinstance(whole, _Spacious) or whole.used != count or whole.shape[1] < needed:
-        whole = _Spacious((len(held), max(needed, min(4 * needed, most)), held.shape[2]))
+    if not isinstance(whole, Spacious) or whole.used != count or whole.shape[1] < needed:
+        # Memory that is not yet written costs nothing, and a move costs a copy.
+        room = most if 64 * needed > most else 8 * needed
+        whole = Spacious((len(held), max(needed, room), held.shape[2]))
         whole[:, :count] = held
     whole[:, count:needed], whole.used = more, needed
     return np.ndarray((len(held), needed, held.shape[2]), buffer=whole, strides=whole.strides)
 
 
-class _Spacious(np.ndarray):
+class Spacious(np.ndarray):
     """An array with room to grow. Only the store that holds all `used` draws may add to it."""
 
     used: int
