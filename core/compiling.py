@@ -1,15 +1,13 @@
-"""How this package compiles with numba, and where it keeps the machine code."""
+"""How this package compiles with numba."""
 
-import hashlib
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-import platformdirs
+
+from core.cache_folder import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -21,21 +19,11 @@ _STEP = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _configuring = threading.RLock()
 
 
-@cache
-def _cache_folder() -> Path:
-    """A folder named after the compiled sources, since numba notices edits in one file only."""
-    package = Path(__file__).parent
-    digest = hashlib.sha256()
-    for source in [Path(__file__), *sorted(package.glob("kernels/*.py"))]:
-        digest.update(source.read_bytes())
-    return platformdirs.user_cache_path("mcmc-tuner") / digest.hexdigest()[:16]
-
-
 @contextmanager
 def own_cache() -> Iterator[None]:
     """Cache what is decorated inside in our folder, and leave the user's functions in theirs."""
     with _configuring:
-        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_cache_folder())
+        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
         try:
             yield
         finally:
