@@ -8,6 +8,7 @@ from core.api.session import Session
 from core.api.starting import sample
 from core.errors import DensityError, InputError
 from core.jobs.plan import Plan, fresh_seed
+from core.jobs.size import check_size
 from core.methods.settings import METHODS, Method, as_method
 from core.methods.tuner import tuner_for
 from core.studies.classic import DEFAULT_EVALUATIONS
@@ -33,10 +34,11 @@ def compare(
         tuner_for(method).check(method, target)
     if taken := {"draws", "ess", "max_evaluations", "checkpoint"} & words.keys():
         raise InputError(f"compare takes no {taken.pop()}: each run spends `evaluations`")
-    budget = Plan(max_evaluations=evaluations).max_evaluations
+    plan = Plan(words.get("chains", Plan.chains), ess=None, max_evaluations=evaluations)
+    check_size(plan, target.dim, labelled.values())
     words |= {
         "ess": None,
-        "max_evaluations": budget,
+        "max_evaluations": plan.max_evaluations,
         "seed": fresh_seed() if seed is None else seed,
     }
 

@@ -9,6 +9,7 @@ from core.jobs.crew import Crew
 from core.jobs.plan import Plan
 from core.jobs.resuming import resumed
 from core.jobs.setup import Setup
+from core.jobs.size import check_size
 from core.jobs.stopping import evaluation_cap
 from core.jobs.workers import Workers
 from core.methods.settings import Method
@@ -44,7 +45,7 @@ def extension(
     ):
         goal = _goal(record, draws, ess, is_capped=(max_evaluations, max_time) != (None, None))
         plan = replace(plan, max_evaluations=max_evaluations, max_time=max_time, **goal)
-        plan.check_size(model.dim)
+        check_size(plan, len(record.names), [method])
         # Caps count from where the run is now.
         cap = evaluation_cap(plan, model, method) + record.state["course"]["attempts"]
         plan = replace(

@@ -42,7 +42,6 @@ def start(
         one_of("keyword", word, [*_PLAN_WORDS, *_OWN_WORDS, *sorted(TARGET_WORDS)])
     target, method = as_target(target, start, **target_words), as_method(method)
     plan = Plan(**plan_words)
-    plan.check_size(target.dim)
     tuner_for(method).check(method, target)
     first = target.start if start is None else checked_start(start, target.parameters)
     setup = Setup(target, method, plan, first)

@@ -11,14 +11,16 @@ from core.api.studies import Replicates, Sweep
 from core.arrays import Floats
 from core.errors import InputError, number_between, one_of, whole_number
 from core.jobs.crew import Crew
-from core.jobs.plan import MOST_NUMBERS, Plan, fresh_seed
+from core.jobs.plan import MOST_STEPS, Plan, fresh_seed
 from core.jobs.setup import Setup
+from core.jobs.size import most_chains
 from core.jobs.workers import Workers, is_compiled
 from core.methods.settings import Fixed, Method, as_method
 from core.methods.tuner import tuner_for
 from core.shapes import PROPOSALS
 from core.studies.bench import Bench
 from core.studies.experiments import REPLICATE_COUNT, REPLICATE_DRAWS, SWEEP_SCALES
+from core.studies.gauge import LEAST_DRAWS as GAUGE_DRAWS
 from core.studies.replicating import LEAST_KEPT, Replicating
 from core.studies.sweeping import LEAST_CHAINS, Sweeping
 from core.targets.coercion import as_target, split_target_words
@@ -29,6 +31,7 @@ from core.targets.target import Target
 COMPILED_STEPS, PYTHON_STEPS = 200_000, 20_000
 LEAST_STEPS = 100
 MOST_SCALES = MOST_STARTS = 1000
+MOST_REPLICATES = 10**6
 # An IACT takes this many draws to estimate at all.
 LEAST_DRAWS = 10
 
@@ -59,11 +62,12 @@ def sweep(
     is_count = isinstance(starts, Integral)
     model = _checked_target(target, None if is_count else starts, words)
     tuner_for(Fixed).check(Fixed(proposal=one_of("proposal", proposal, PROPOSALS)), model)
+    most = min(MOST_STARTS, most_chains(model.dim, GAUGE_DRAWS))
     if is_count:
-        starts = whole_number("starts", starts, most=MOST_STARTS)
+        starts = whole_number(f"in dimension {model.dim}, starts", starts, most=most)
     else:
         starts = checked_start(starts, model.parameters).points
-        whole_number("the number of starts", len(starts), most=MOST_STARTS)
+        whole_number(f"in dimension {model.dim}, the number of starts", len(starts), most=most)
     if steps is None:
         steps = COMPILED_STEPS if is_compiled(model) else PYTHON_STEPS
     study = Sweeping(
@@ -71,7 +75,7 @@ def sweep(
         target=model,
         proposal=proposal,
         scales=_checked_scales(scales),
-        steps=whole_number("steps", steps, LEAST_STEPS, 10**15),
+        steps=whole_number("steps", steps, LEAST_STEPS, MOST_STEPS),
         starts=starts,
         seed=_checked_seed(seed),
     )
@@ -97,13 +101,13 @@ def replicate(
     """
     model, method = _checked_target(target, None, words), as_method(method)
     tuner_for(method).check(method, model)
-    most = min(10**6, MOST_NUMBERS // (8 * LEAST_KEPT * (model.dim + 1)))  # with working copies
+    most = min(MOST_REPLICATES, most_chains(model.dim, LEAST_KEPT))
     study = Replicating(
         bench=Bench(Crew(Workers(model, workers, Setup(model, method, Plan(), None).proposal))),
         target=model,
         method=method,
-        count=whole_number("count", count, 2, most),
-        draws=whole_number("draws", draws, LEAST_DRAWS, 10**15),
+        count=whole_number(f"in dimension {model.dim}, count", count, 2, most),
+        draws=whole_number("draws", draws, LEAST_DRAWS, MOST_STEPS),
         seed=_checked_seed(seed),
     )
     return conduct(study, lambda: Replicates.of(study.record()), "replicate", progress, on_update)

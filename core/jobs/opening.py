@@ -7,6 +7,7 @@ from core.errors import DensityError, InputError
 from core.jobs.course import Course
 from core.jobs.searching import Searching
 from core.jobs.setup import Setup
+from core.jobs.size import check_size
 from core.kernels.space import to_values
 from core.kernels.state import Chains, new_chains
 from core.methods.tuner import Outset, Tuner, tuner_for
@@ -72,6 +73,7 @@ class Opening:
         course.derived = [*max(derived, key=lambda numbers: len(numbers))]
         if taken := set(course.derived) & set(setup.target.parameters.names):
             raise InputError(f"the derived name {taken.pop()!r} is a parameter's: choose another")
+        check_size(setup.plan, setup.target.dim + len(course.derived), [setup.method])
         if setup.start:
             setup.start.check_spares(setup.target.names, course.derived)
         guard = Guard(setup.target, course.derived)

@@ -8,8 +8,8 @@ from typing import Any
 from core.errors import InputError, number_between, whole_number
 
 MOST_CHAINS = 10_000
-# Numbers in one run's draws: 4 GB.
-MOST_NUMBERS = 500_000_000
+# Years of a compiled density, and well within the loop's 64-bit counts.
+MOST_STEPS = 10**15
 # Changing these, and nothing else, goes on with the same run.
 STOP_WORDS = ("draws", "ess", "max_evaluations", "max_time")
 
@@ -37,12 +37,16 @@ class Plan:
 
         keep("chains", whole_number("chains", self.chains, most=MOST_CHAINS))
         keep("thin", whole_number("thin", self.thin, most=10**9))
-        for name, least in (("seed", 0), ("draws", 1), ("warmup", 0), ("max_evaluations", 1)):
+        for name, check, low, high in (
+            ("seed", whole_number, 0, math.inf),
+            ("draws", whole_number, 1, MOST_STEPS),
+            ("warmup", whole_number, 0, MOST_STEPS),
+            ("max_evaluations", whole_number, 1, math.inf),
+            ("ess", number_between, 0, MOST_STEPS),
+            ("max_time", number_between, 0, math.inf),
+        ):
             if getattr(self, name) is not None:
-                keep(name, whole_number(name, getattr(self, name), least))
-        for name in ("ess", "max_time"):
-            if getattr(self, name) is not None:
-                keep(name, number_between(name, getattr(self, name)))
+                keep(name, check(name, getattr(self, name), low, high))
         if not any(getattr(self, word) for word in STOP_WORDS):
             raise InputError("say when to stop: give draws, ess, max_evaluations or max_time")
 
@@ -59,14 +63,6 @@ class Plan:
             return self.draws + 1
         # Half of a full store must be able to show the ESS that was asked for.
         return 2 * math.ceil(max(usual, 8 * (self.ess or 0) / self.chains) / 2)
-
-    def check_size(self, dim: int) -> None:
-        numbers = self.chains * self.capacity(dim + 1, is_warmup=False) * (dim + 1)
-        if numbers > MOST_NUMBERS:
-            raise InputError(
-                f"this run would keep {numbers:,} numbers, and the limit is {MOST_NUMBERS:,}: "
-                "ask for fewer draws or chains, or a lower ess, and use thin to take more steps"
-            )
 
 
 def fresh_seed() -> int:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from core.jobs.plan import Plan
+from core.jobs.size import check_size
 from core.methods.settings import Method, Proposal
 from core.targets.start import Start
 from core.targets.target import Target
@@ -17,6 +18,9 @@ class Setup:
     method: Method
     plan: Plan
     start: Start | None
+
+    def __post_init__(self) -> None:
+        check_size(self.plan, self.target.dim, [self.method])
 
     @property
     def proposal(self) -> Any:

@@ -1,0 +1,67 @@
+import tracemalloc
+
+import pytest
+
+import core
+from core.jobs.plan import Plan
+from core.jobs.size import check_size
+
+
+def never_called(x):
+    raise AssertionError("the refusal should come first")
+
+
+WIDE = core.Target(never_called, dim=1000)
+NARROW = core.Target(never_called, dim=2)
+
+TOO_LARGE = {
+    "dim": (lambda: core.sample(never_called, dim=10**9), "from 1 to 1,000"),
+    "built-in": (lambda: core.target("correlated", 10**6), "to 1,000"),
+    "chains": (lambda: core.sample(NARROW, chains=10**9), "from 1 to 10,000"),
+    "draws": (lambda: core.sample(NARROW, draws=10**9), "fewer draws"),
+    "ess": (lambda: core.sample(NARROW, ess=1e12), "lower ess"),
+    "absurd ess": (lambda: core.sample(NARROW, ess=1e308), "ess must be"),
+    "warm-up": (lambda: core.sample(WIDE, chains=10_000, draws=1), "ask for fewer chains"),
+    "ladders": (lambda: core.sample(WIDE, core.Tempering(100), chains=400), "is 181 chains"),
+    "chosen ladders": (lambda: core.sample(NARROW, "tempering", chains=10_000), "or rungs"),
+    "compare": (lambda: core.compare(WIDE, ["fixed"] * 4, chains=400), "these 4 runs"),
+    "its last method": (lambda: core.compare(NARROW, chains=10_000), "or rungs"),
+    "starts": (lambda: core.sweep(WIDE, starts=1000), "from 1 to 312"),
+    "scales": (lambda: core.sweep(NARROW, scales=10**9), "to 1,000"),
+    "replicates": (lambda: core.replicate(WIDE, count=10**5), "from 2 to 1,951"),
+}
+
+
+@pytest.mark.parametrize("case", TOO_LARGE)
+def test_a_refusal_comes_before_any_work_or_memory(case):
+    call, cause = TOO_LARGE[case]
+    with pytest.raises(core.InputError, match=cause):
+        call()
+    tracemalloc.start()  # only now, since the first call also imports
+    try:
+        with pytest.raises(core.InputError):
+            call()
+        assert tracemalloc.get_traced_memory()[1] < 2_000_000
+    finally:
+        tracemalloc.stop()
+
+
+def test_derived_numbers_count_in_a_run_and_in_its_extension():
+    def wordy(x):
+        return -(x[0] ** 2), {f"y{index}": x[0] for index in range(200)}
+
+    with pytest.raises(core.InputError, match="the limit is"):
+        core.sample(wordy, "fixed", dim=1, seed=1, draws=10**6)
+    run = core.sample(wordy, "fixed", dim=1, seed=1, draws=10, warmup=0)
+    with pytest.raises(core.InputError, match="the limit is"):
+        run.extend(draws=10**6)
+
+
+@pytest.mark.parametrize(
+    ("dim", "words"),
+    [(100, {"draws": 10**6}), (1000, {"draws": 10**5}), (10, {"draws": 10**7}),
+     (50, {"chains": 1000}), (1000, {"chains": 128}), (100, {"ess": 500_000})],
+)  # fmt: skip
+def test_what_users_bring_is_within_the_limits(dim, words):
+    for method in core.METHODS.values():
+        check_size(Plan(**words), dim, [method()])
