@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -22,11 +23,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     final = Path(os.path.realpath(path))
     partial = final.parent / f".partial-{secrets.token_hex(6)}{Path(path).suffix}"
     try:
-        if final.exists() and not final.is_file():
-            kind = "a folder" if final.is_dir() else "not a regular file"
-            raise FileError(f"cannot write {path}: it is {kind}")
-        if not final.parent.is_dir():
-            raise FileError(f"cannot write {path}: there is no folder {final.parent}")
+        check_place(path)
         yield partial
         with partial.open("rb+") as written:
             os.fsync(written.fileno())
@@ -37,6 +34,17 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def check_place(path: str | os.PathLike[str]) -> None:
+    """Refuse a path at which no regular file can be."""
+    final = Path(os.path.realpath(path))
+    if not final.parent.is_dir():
+        raise FileError(f"cannot write {path}: there is no folder {final.parent}")
+    with suppress(FileNotFoundError):  # `exists` would also hide that the name is too long
+        if not stat.S_ISREG(final.stat().st_mode):
+            kind = "a folder" if final.is_dir() else "not a regular file"
+            raise FileError(f"cannot write {path}: it is {kind}")
 
 
 def spreadsheet_text(name: str) -> str:

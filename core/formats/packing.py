@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import math
+import re
 import struct
 import weakref
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -10,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from core.errors import whole_number
 from core.results.store import Spacious
 
 # Large enough that a row of the file costs nothing, small enough to write again as it fills.
@@ -20,6 +22,7 @@ LEAST_ROW_BYTES = 1 << 14
 # Keys that begin with this mark what JSON lacks. A record's own such keys get it twice.
 TAG = "$"
 NUMERIC_KINDS = "biufc"
+NUMERIC_TYPE = re.compile(rf"[<>|][{NUMERIC_KINDS}]\d+")
 
 Store = Callable[[np.ndarray], list[str]]  # keeps a row's chunks, and gives names to fetch them by
 Fetch = Callable[[str], bytes]
@@ -38,13 +41,36 @@ def unpack(text: str | bytes, fetch: Fetch) -> Any:
             case {"$float": bits}:
                 return struct.unpack(">d", bytes.fromhex(bits))[0]
             case {"$array": dtype, "shape": shape, "chunks": names}:
-                data = bytearray()
-                for name in names:
-                    data += fetch(name)
-                return np.frombuffer(data, dtype).reshape(shape)
+                return _filled(np.empty(shape, dtype), map(fetch, names))
         return {key.removeprefix(TAG): item for key, item in fields.items()}
 
     return json.loads(text, object_hook=restore)
+
+
+def array_bytes(text: str | bytes) -> int:
+    """The memory that `unpack` would take. Equal chunks are kept once, so a file may be smaller."""
+    sizes = []
+
+    def note(fields: dict[str, Any]) -> None:
+        match fields:
+            case {"$array": dtype, "shape": shape}:
+                if not (isinstance(dtype, str) and NUMERIC_TYPE.fullmatch(dtype)):
+                    raise ValueError(f"an array has the type {dtype!r:.40}")
+                lengths = [whole_number("an array's length", each, 0, 2**48) for each in shape]
+                sizes.append(math.prod(lengths) * np.dtype(dtype).itemsize)
+
+    json.loads(text, object_hook=note)
+    return sum(sizes)
+
+
+def _filled(array: np.ndarray, parts: Iterable[bytes]) -> np.ndarray:
+    space, used = array.reshape(-1).view(np.uint8).data, 0
+    for part in parts:
+        space[used : used + len(part)] = part  # a ValueError if there is too much
+        used += len(part)
+    if used < len(space):
+        raise ValueError("an array is shorter than its shape")
+    return array
 
 
 def _packed(value: Any, store: Store) -> Any:

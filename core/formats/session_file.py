@@ -9,6 +9,7 @@ from pathlib import Path
 
 from core.errors import FileError
 from core.formats.destination import PathLike, check_writable
+from core.formats.room import NoRoomError
 from core.formats.session_tables import (
     APPLICATION_ID,
     SCHEMA,
@@ -27,6 +28,17 @@ SQLITE_MAGIC = b"SQLite format 3\0"
 # From SQLite's file header: page size, page count and application id.
 SQLITE_HEADER = struct.Struct(">16xH10xI36xI28x")
 SQLITE_SIDE_FILES = ("-wal", "-shm", "-journal")
+# What SQLite, json, struct, NumPy and cattrs raise for contents that we never wrote.
+MALFORMED = (
+    sqlite3.Error,
+    struct.error,
+    ValueError,
+    TypeError,
+    LookupError,
+    AttributeError,
+    OverflowError,
+    RecursionError,
+)
 
 
 def write_session(path: PathLike, records: Mapping[str, Record], overwrite: bool = False) -> None:
@@ -79,7 +91,7 @@ def connect(path: PathLike) -> sqlite3.Connection:
 def explaining_faults(path: PathLike) -> Iterator[None]:
     try:
         yield
-    except (sqlite3.Error, ValueError, TypeError, KeyError) as error:
+    except MALFORMED as error:
         raise FileError(f"cannot read {path}: {_why_unreadable(Path(path), error)}") from error
 
 
@@ -87,6 +99,8 @@ def _why_unreadable(path: Path, error: Exception) -> str:
     """SQLite has one message for many faults, which the file's header tells apart."""
     if isinstance(error, NewerVersionError):
         return f"it is from a newer version of mcmc-tuner ({error}), so upgrade"
+    if isinstance(error, NoRoomError):
+        return str(error)
     try:
         with path.open("rb") as file:
             header = file.read(SQLITE_HEADER.size)

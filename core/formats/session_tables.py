@@ -13,7 +13,9 @@ import cattrs
 import numpy as np
 from xxhash import xxh3_128_hexdigest as digest_of
 
-from core.formats.packing import Settled, chunks, pack, unpack
+from core.formats.packing import Settled, array_bytes, chunks, pack, unpack
+from core.formats.room import check_room
+from core.formats.soundness import check_sound
 from core.results.record import RunRecord
 from core.results.replicates import ReplicatesRecord
 from core.results.sweep import SweepRecord
@@ -56,6 +58,10 @@ def check_version(database: sqlite3.Connection) -> None:
         raise ValueError("it belongs to another program")
     if (version := database.execute("PRAGMA user_version").fetchone()[0]) > VERSION:
         raise NewerVersionError(f"format {version}; this one reads {VERSION}")
+    # A view in place of a table could run for ever.
+    stored = database.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage")
+    if not {"records", "chunks"} <= {name for (name,) in stored}:
+        raise ValueError("a table is missing")
 
 
 def put_record(
@@ -99,13 +105,17 @@ def get_records(database: sqlite3.Connection) -> dict[str, Record]:
     records: dict[str, Record] = {}
     query = """SELECT position, CAST(label AS BLOB), digest, CAST(entry AS BLOB)
                FROM records ORDER BY position"""
-    for position, key, digest, entry in database.execute(query).fetchall():
-        if digest_of(key + entry) != digest:
-            raise ValueError("a record fails its checksum")
+    rows = database.execute(query).fetchall()
+    if any(digest_of(key + entry) != digest for _, key, digest, entry in rows):
+        raise ValueError("a record fails its checksum")
+    check_room(sum(array_bytes(entry) for *_, entry in rows) // 8, copies=1)
+    for position, key, _, entry in rows:
         contents = unpack(entry, partial(_get_chunk, database, position))
         if (kind := contents["kind"]) not in KINDS:
             raise NewerVersionError(f"it holds a {kind!r}")
-        records[json.loads(key)] = _converter.structure(contents["record"], KINDS[kind])
+        record = _converter.structure(contents["record"], KINDS[kind])
+        check_sound(record)
+        records[str(json.loads(key))] = record
     return records
 
 

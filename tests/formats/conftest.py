@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from core.results.record import History, RunRecord, TargetRecord
+from core.results.tracks import Tracks
 
 
 @pytest.fixture(scope="session")
@@ -40,6 +41,8 @@ def make_record():
             findings={"covariance": np.eye(dim)},
             state={"generators": [{"words": np.array([2**64 - 1, 0], np.uint64)}]},
         )
-        return dataclasses.replace(record, **changes)
+        record = dataclasses.replace(record, **changes)
+        tracks = Tracks.empty(len(record.draws), len(record.target.free), dim + 1, record.thin)
+        return dataclasses.replace(record, state=record.state | {"tracks": tracks.besides_draws()})
 
     return make

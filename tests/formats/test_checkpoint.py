@@ -23,7 +23,8 @@ from core.formats.session_file import read_session
 whole = read_session(sys.argv[1])["run"]
 with Checkpoint(sys.argv[2]) as checkpoint:
     for length in itertools.cycle(range(1000, 50_000, 1000)):
-        part = dataclasses.replace(whole, draws=whole.draws[:, :length], steps=length)
+        draws, levels = whole.draws[:, :length], whole.log_density[:, :length]
+        part = dataclasses.replace(whole, draws=draws, log_density=levels, steps=length)
         checkpoint.write("run", part)
         print(length, flush=True)
 """
@@ -42,7 +43,7 @@ def whole(make_record):
 @pytest.fixture
 def writer(tmp_path_factory, path, whole):
     source = tmp_path_factory.mktemp("source") / "whole.mcmc"
-    write_session(source, {"run": dataclasses.replace(whole, log_density=np.zeros((3, 0)))})
+    write_session(source, {"run": whole})
 
     @contextmanager
     def started(preamble=""):

@@ -31,7 +31,8 @@ def checkpoint(tmp_path):
 def write(checkpoint, make_record):
     def write(values, label="run", **fields):
         draws = {"draws": values[:, :, :-1], "log_density": values[:, :, -1]}
-        checkpoint.write(label, make_record(**draws, **fields))
+        names = [f"x{index}" for index in range(values.shape[2] - 1)]
+        checkpoint.write(label, make_record(names, len(values), **draws, **fields))
 
     return write
 

@@ -65,7 +65,9 @@ def test_saved_equals_loaded(tmp_path_factory, make_record, label, state, esjd):
 
 def test_runs_of_any_size_and_layout_come_back_in_order(tmp_path, make_record):
     long = make_record(length=50_000)
-    strided = dataclasses.replace(long, draws=np.asfortranarray(long.draws)[:, ::3])
+    strided = dataclasses.replace(
+        long, draws=np.asfortranarray(long.draws)[:, ::3], log_density=long.log_density[:, ::3]
+    )
     records = {"long": long, "ended in warm-up": make_record(length=0), "a view": strided}
     write_session(tmp_path / "runs.mcmc", records)
     loaded = read_session(tmp_path / "runs.mcmc")
@@ -77,7 +79,7 @@ def test_numpy_scalars_and_tuples_become_plain(tmp_path, make_record):
     record = make_record(steps=np.int64(80), state={"a": (np.bool_(True), np.float32("inf"))})
     write_session(tmp_path / "run.mcmc", {"run": record})
     loaded = read_session(tmp_path / "run.mcmc")["run"]
-    assert bits([loaded.steps, loaded.state]) == bits([80, {"a": [True, float("inf")]}])
+    assert bits([loaded.steps, loaded.state["a"]]) == bits([80, [True, float("inf")]])
 
 
 def test_a_new_kind_of_record_needs_only_to_be_listed(tmp_path, monkeypatch):

@@ -12,9 +12,9 @@ from core.formats.readers.contents import (
     Contents,
     UnreadableError,
     array_contents,
-    check_room,
     divergence_notices,
 )
+from core.formats.room import check_room
 
 
 def read(path: Path) -> Contents | None:

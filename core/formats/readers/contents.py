@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-import psutil
 
 from core.arrays import Floats, Ints
 
@@ -54,13 +53,3 @@ def divergence_notices(flags: Floats) -> list[str]:
     """R-hat and ESS can look well while a Hamiltonian sampler fails to enter a region."""
     count = np.count_nonzero(flags)
     return [f"{count:,} of {flags.size:,} transitions diverged, a sign of bias."] if count else []
-
-
-def check_room(numbers: float, copies: int = 2) -> None:
-    """Refuse before the work begins, since the system would swap, or kill us, without a word."""
-    needed, free = 8 * numbers * copies, psutil.virtual_memory().available
-    if needed > free:
-        raise UnreadableError(
-            f"it needs about {needed / 1e9:,.1f} GB of memory and {free / 1e9:,.1f} GB are free: "
-            "thin it, or keep fewer parameters"
-        )

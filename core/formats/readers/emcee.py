@@ -4,7 +4,8 @@ from pathlib import Path
 
 import h5py
 
-from core.formats.readers.contents import Contents, UnreadableError, array_contents, check_room
+from core.formats.readers.contents import Contents, UnreadableError, array_contents
+from core.formats.room import check_room
 
 WALKERS = "Each walker is read as a chain. Walkers are not independent, so R-hat flatters them."
 

@@ -1,7 +1,6 @@
 """The files of one run, joined into one array."""
 
 import os
-import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,8 +13,9 @@ from core.arrays import Floats
 from core.diagnostics.wording import listed
 from core.errors import FileError, InputError, whole_number
 from core.formats.destination import PathLike
-from core.formats.readers.contents import Contents, check_room
+from core.formats.readers.contents import Contents
 from core.formats.readers.formats import is_companion, read_file
+from core.formats.room import check_room
 
 # Copying this many numbers at a time keeps the temporary array small.
 BLOCK_VALUES = 1 << 16
@@ -83,9 +83,11 @@ def _naming(path: Path) -> Iterator[None]:
     except UnicodeDecodeError as error:
         advice = "if it is a table, save it as CSV in UTF-8"
         raise FileError(f"cannot read {path}: it is not UTF-8 text: {advice}") from error
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
+    except (OSError, ValueError, MemoryError) as error:
         cause = getattr(error, "strerror", None) or error
         raise FileError(f"cannot read {path}: {cause}") from error
+    except Exception as error:  # HDF5, zip and NumPy's headers each fail in many ways of their own
+        raise FileError(f"cannot read {path}: it is damaged ({error!r})") from error
 
 
 def _read(path: Path) -> Contents:

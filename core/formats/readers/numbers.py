@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from core.arrays import Floats
-from core.formats.readers.contents import UnreadableError, check_room
+from core.formats.readers.contents import UnreadableError
 from core.formats.readers.lines import COMMENT, Head, cells_of, numbered_lines, trimmed
+from core.formats.room import check_room
 
 
 @dataclass(frozen=True)

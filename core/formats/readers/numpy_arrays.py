@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from core.formats.readers.contents import Contents, UnreadableError, array_contents, check_room
+from core.formats.readers.contents import Contents, UnreadableError, array_contents
+from core.formats.room import check_room
 
 
 def read(path: Path) -> Contents | None:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from core.arrays import Floats
-from core.formats.readers.contents import Chain, UnreadableError, check_room
+from core.formats.readers.contents import Chain, UnreadableError
+from core.formats.room import check_room
 
 
 def expanded(table: Floats) -> Chain:
