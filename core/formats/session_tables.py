@@ -113,7 +113,7 @@ def get_records(database: sqlite3.Connection) -> dict[str, Record]:
         contents = unpack(entry, partial(_get_chunk, database, position))
         if (kind := contents["kind"]) not in KINDS:
             raise NewerVersionError(f"it holds a {kind!r}")
-        record = _converter.structure(contents["record"], KINDS[kind])
+        record: Record = _converter.structure(contents["record"], KINDS[kind])
         check_sound(record)
         records[str(json.loads(key))] = record
     return records
