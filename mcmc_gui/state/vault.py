@@ -38,9 +38,11 @@ class Vault:
     @classmethod
     def left_behind(cls) -> "Vault | None":
         """One that is worth recovering. Those that are not are cleared away."""
-        for lock in sorted(_home().glob("*/window.lock")):
+        # On Windows, and in some versions everywhere, filelock removes its file as it lets go.
+        marks = [*_home().glob("*/window.lock"), *_home().glob(f"*/{WANTED}")]
+        for folder in sorted({mark.parent for mark in marks}):
             with suppress(OSError):  # filelock's Timeout is one
-                vault = cls(lock.parent)
+                vault = cls(folder)
                 if vault.is_wanted and vault.files:
                     return vault
                 vault.destroy()
