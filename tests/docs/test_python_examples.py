@@ -1,0 +1,46 @@
+"""The Python blocks of a page run in order, with what its text takes for granted."""
+
+import os
+import re
+from functools import partial
+
+import distributed
+import numpy as np
+import pytest
+
+import core
+
+BLOCK = re.compile(r"^```python\n(.*?)^```", re.S | re.M)
+# A block that begins with a file's name is that file.
+FILE_NAME = re.compile(r"# (\w+\.py)\n")
+
+
+@pytest.fixture(scope="module")
+def granted():
+    target = core.Target(lambda x: -0.5 * np.sum((x - 3) ** 2), names=["tau", "sigma"])
+    return {"core": core, "np": np, "target": target, "run": core.sample(target, seed=1)}
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch, granted):
+    monkeypatch.chdir(tmp_path)
+    for number, chain in enumerate(granted["run"].draws, 1):
+        np.savetxt(f"out_{number}.csv", chain, delimiter=",", header="tau,sigma", comments="")
+    # The manual's cluster becomes one in this process, and its unseeded runs get a seed.
+    local = partial(distributed.Client, processes=False, host="127.0.0.1", dashboard_address=None)
+    monkeypatch.setattr(distributed, "Client", lambda *_, **__: local())
+    monkeypatch.setattr("secrets.randbelow", lambda _: 1)
+    return tmp_path
+
+
+def test_examples_run(page, granted, folder):
+    text, names = page.read_text(encoding="utf-8"), dict(granted)
+    if page.name == "README.md":  # a new user has nothing else
+        names.clear()
+    for block in BLOCK.finditer(text):
+        if file := FILE_NAME.match(block[1]):
+            (folder / file[1]).write_text(block[1], encoding="utf-8")
+            names["target"] = core.load_model(file[1])
+        else:
+            above = "\n" * text.count("\n", 0, block.start(1))  # so that errors give the line
+            exec(compile(above + block[1], os.fspath(page), "exec"), names)
