@@ -6,10 +6,11 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from core.kernels.density import Density
-from core.kernels.loop import Candidate, run_chain
+from core.kernels.loop import run_chain
 from core.kernels.mixture import workspace
 from core.kernels.output import Output, Request, Trail, empty_output
 from core.kernels.state import Chains, Kernel, Tallies
+from core.kernels.step import Candidate
 
 Arrays = TypeVar("Arrays", bound=tuple[Any, ...])
 
@@ -37,12 +38,13 @@ def advance(
     """Take `request.steps` steps in each chain. The arguments are left as they were."""
     dim, width = chains.points.shape[-1], chains.values.shape[-1]
     piece = Piece(joined([chains]), joined([tallies]), *empty_output(chains, request))
-    candidate = Candidate(np.zeros(dim), np.zeros(width))
+    value = np.zeros(width)
+    candidate = Candidate(value[:dim] if kernel.space.is_plain else np.zeros(dim), value)
     work = workspace(kernel.mixture, dim)
     for index in range(len(chains.random)):
         chain, sums = rows(piece.chains, index), rows(piece.tallies, index)
         records = sums, rows(piece.output, index), rows(piece.trail, index)
-        with density.callbacks(width, chain.custom_random) as callbacks:
+        with density.callbacks(value, chain.custom_random) as callbacks:
             went_well = run_chain(callbacks, kernel, request, chain, *records, candidate, work)
         if not went_well:
             density.explain_failure()

@@ -9,18 +9,23 @@ from numba.extending import intrinsic
 from core.arrays import Floats
 
 SIGNATURE = types.float64(types.float64[::1], types.float64[::1])
+# Taking the GIL once for a piece is quicker than in each callback. Python code still shares it.
+take_gil = types.ExternalFunction("PyGILState_Ensure", types.int32())
+return_gil = types.ExternalFunction("PyGILState_Release", types.void(types.int32))
 
 
 class Callbacks(NamedTuple):
     """Functions of `SIGNATURE`. One that returns +inf has failed, and the loop ends.
 
     Those written in Python take no arguments, and read and write `buffer` themselves.
+    No density changes the point.
     """
 
     density: int  # of the point in `buffer`; derived numbers are written after the point
     proposal: int  # replaces the point in `buffer`, and returns the log Hastings term
     buffer: Floats
     constants: Floats
+    use_python: bool
 
 
 @intrinsic

@@ -33,13 +33,12 @@ class Density:
         return self._native is not None and self._proposal is None
 
     @contextmanager
-    def callbacks(self, width: int, custom_random: Words) -> Iterator[Callbacks]:
-        buffer = np.empty(width)
+    def callbacks(self, buffer: Floats, custom_random: Words) -> Iterator[Callbacks]:
         custom = CustomStep(self._proposal, self.guard, buffer[: self._dim], custom_random)
         # These objects own the code at the addresses, so they must outlive the loop.
         density, proposal = _CALLBACK(self.guard.reader(buffer)), _CALLBACK(custom.propose)
         address = self._native.address if self._native else _address(density)
-        yield Callbacks(address, _address(proposal), buffer, self._constants)
+        yield Callbacks(address, _address(proposal), buffer, self._constants, not self.is_native)
         custom.save_generator()
 
     def explain_failure(self) -> None:

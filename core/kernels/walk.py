@@ -4,6 +4,7 @@ import math
 
 from core.arrays import Floats, Words
 from core.compiling import inlined, outlined
+from core.kernels.product import times_matrix
 from core.kernels.variates import fill_normal, gamma, uniform
 from core.shapes import BACTRIAN, LAPLACE, LOG_NORMAL, NORMAL, STUDENT_T, UNIFORM
 
@@ -35,28 +36,6 @@ def _reshape(random: Words, shape: int, noise: Floats) -> None:
 
 
 @inlined
-def _correlate(factor: Floats, noise: Floats, step: Floats) -> None:
-    """step = noise @ factor, four rows at a time so that `step` is stored less often."""
-    dim = len(noise)
-    for i in range(dim):
-        step[i] = 0.0
-    for row in range(0, dim - 3, 4):
-        a, b, c, d = noise[row], noise[row + 1], noise[row + 2], noise[row + 3]
-        first, second, third, fourth = (
-            factor[row],
-            factor[row + 1],
-            factor[row + 2],
-            factor[row + 3],
-        )
-        for i in range(dim):
-            step[i] += a * first[i] + b * second[i] + c * third[i] + d * fourth[i]
-    for row in range(dim - dim % 4, dim):
-        a, first = noise[row], factor[row]
-        for i in range(dim):
-            step[i] += a * first[i]
-
-
-@inlined
 def propose_walk(
     random: Words,
     shape: int,
@@ -75,7 +54,7 @@ def propose_walk(
         for i in range(len(point)):
             candidate[i] = widths[i] * noise[i]
     else:
-        _correlate(factor, noise, candidate)
+        times_matrix(noise, factor, candidate)
     log_hastings = 0.0
     if shape == LOG_NORMAL:
         for i in range(len(point)):

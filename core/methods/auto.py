@@ -30,7 +30,7 @@ KEPT_ROUNDS = 5
 # The warm-up goes on until it has cost this share of what a perfect proposal would still save.
 # The saving is reckoned for the usual ESS, so that when to stop has no say in what is learned.
 THRIFT, USUAL_ESS = 0.6, 1000
-# The least warm-up for each dimension: of an intricate target, and while the fit blurs at the end
+# The least warm-up for each of 30 dimensions at most: of an intricate target, and while the fit blurs at the end
 # of a neck or a ridge, where each round takes it a little further.
 INTRICATE_CALLS, BLURRED_CALLS = 150, 1200
 MOST_WARMUP_CALLS, MOST_CALLS_PER_DIM = 200_000, 10_000
@@ -90,7 +90,8 @@ class AutoTuner(Tuner):
         self.kernel = moves.learned(self.kernel, self.trails)
         self.slowness = moves.slowness() * (1 if moves.is_near_perfect else excess)
 
-        least = max(INTRICATE_CALLS * moves.is_intricate, BLURRED_CALLS * is_blurred) * self.dim
+        least = max(INTRICATE_CALLS * moves.is_intricate, BLURRED_CALLS * is_blurred)
+        least *= min(self.dim, 30)
         worthwhile = max(least, THRIFT * USUAL_ESS * (self.slowness - 1))
         most = MOST_WARMUP_CALLS + MOST_CALLS_PER_DIM * self.dim
         self.settled = self.warmup_steps * self.chain_count > min(worthwhile, most)

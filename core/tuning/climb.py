@@ -1,7 +1,7 @@
 """A quasi-Newton climb to a peak: BFGS in factored form, with no derivatives (Coope 1987)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -126,6 +126,12 @@ def _line_search(
 def refined(probe: Probe, peak: Peak, rng: np.random.Generator) -> Search[Peak]:
     """Measure the full curvature. It may show a ridge that the climb has yet to follow."""
     dim = len(peak.axes)
+    if dim > CHEAP_CURVATURE_DIM:
+        plain = np.diag(widths_of(peak.axes))
+        stretch = (yield from measured_slopes(probe, peak.centre, peak.level, plain)).stretch
+        uncorrelated = replace(peak, axes=stretch[:, None] * plain)
+        if (yield from _is_normal(probe, uncorrelated, rng)):
+            return uncorrelated
     for _ in range(5):
         if dim == 1 or dim > MOST_CURVATURE_DIM:
             break

@@ -9,13 +9,14 @@ from core.arrays import Floats
 from core.kernels.space import SAME, Space
 from core.targets.target import Target
 from core.tuning.climb import Peak
-from core.tuning.covariance import widths_of
+from core.tuning.covariance import whitened, widths_of
 from core.tuning.probe import Probe, Search
 from core.tuning.start import off_the_bounds, random_points
 
 # In standard deviations of the best peak. On a log scale no start is farther off than e³.
-WIDTHS = (6, 20)
+NEAREST, FARTHEST = 4, 40
 FARTHEST_LOG = 3.0
+FAR_POINTS, SURPRISES = 40, 2
 # A user's start is taken to be right to about this share.
 START_DOUBT = 0.5
 # If half of all climbs go astray, one search in 250 misses.
@@ -30,22 +31,41 @@ def far_starts(
     peaks: list[Peak],
     rng: np.random.Generator,
 ) -> Iterator[Floats]:
-    """Mirror images, which find flipped signs and swapped labels, then points at several widths.
+    """Mirror images, which find flipped signs and swapped labels, then random points.
 
     `peaks` may change as this goes on.
     """
-    is_same = space.kinds == SAME
     can_flip = np.isfinite(space.lower) == np.isfinite(space.upper)
     if can_flip.any():
         yield np.where(can_flip, -first, first)
         yield np.where(can_flip, -peaks[0].centre, peaks[0].centre)
     while True:
-        for width in WIDTHS:
-            yield random_points(target, space, 1, rng)[0]
-            reach = width * widths_of(peaks[0].axes) * rng.standard_normal(target.dim)
-            yield peaks[0].centre + np.where(
-                is_same, reach, reach.clip(-FARTHEST_LOG, FARTHEST_LOG)
-            )
+        yield random_points(target, space, 1, rng)[0]
+        yield random_points(target, space, 1, rng)[0]
+        yield _scattered(space, peaks[0], np.array([NEAREST]), rng)[0]
+
+
+def _scattered(space: Space, peak: Peak, widths: Floats, rng: np.random.Generator) -> Floats:
+    reach = np.outer(widths, widths_of(peak.axes))
+    reach *= rng.standard_normal(reach.shape)
+    return peak.centre + np.where(
+        space.kinds == SAME, reach, reach.clip(-FARTHEST_LOG, FARTHEST_LOG)
+    )
+
+
+def surprises(probe: Probe, peaks: list[Peak], rng: np.random.Generator) -> Search[list[Floats]]:
+    """Of many far points, those where the density most exceeds what the known peaks explain."""
+    points = _scattered(probe.space, peaks[0], np.geomspace(NEAREST, FARTHEST, FAR_POINTS), rng)
+    explained = np.max(
+        [
+            peak.level - 0.5 * np.sum(whitened(points - peak.centre, peak.axes) ** 2, axis=1)
+            for peak in peaks
+        ],
+        axis=0,
+    )
+    excess = (yield from probe.levels(points)) - explained
+    ranked = np.argsort(-excess / (peaks[0].level - explained + 10))
+    return list(points[ranked[excess[ranked] > 2][:SURPRISES]])
 
 
 def around_the_start(space: Space, start: Floats | None, rng: np.random.Generator) -> list[Floats]:

@@ -9,7 +9,7 @@ import numpy as np
 from core.arrays import Floats, Ints
 from core.kernels.transport import MEAN, RIGHT, SPREAD
 from core.tuning.lesson import Lesson
-from core.tuning.misfit import Misfit, misfit
+from core.tuning.misfit import GOOD_ENOUGH, Misfit, misfit
 from core.tuning.part import CHANNEL, ONE, OTHER, Part
 from core.tuning.surface import Surface, features_at, products
 from core.tuning.terms import keys, shortlist, worth_adding
@@ -23,6 +23,7 @@ PRIOR_SPREADS = np.array([100.0, 1.5, 0.5, 0.5])
 LEAST_DOF, MOST_DOF = 0.8, 2000.0
 MOST_PASSES, MOST_STEPS = 6, 6
 MOST_TERMS_BEYOND_THE_BASE = 500
+AS_GOOD_AS_IT_GETS = 1.05 * GOOD_ENOUGH
 # Terms are worth adding while they gain this much for each point.
 WORTHWHILE = 0.02
 
@@ -74,16 +75,23 @@ class Fitting:
         lesson = self._lesson
         enough = WORTHWHILE * max(lesson.trust * len(lesson.levels), lesson.weights.sum())
         self._fits_tails = fit_tails
-        for _ in range(passes if self.fit.cost < np.inf else 0):
+        if self.fit.cost == np.inf:
+            return self.fit
+        if fit_tails:  # a wrong scale or tail would make hundreds of terms look useful
+            self._descend(np.inf, enough)
+        for _ in range(passes):
             before = self.fit.cost
-            gain = self._step(revise=True) or self._step(revise=False)
-            for _ in range(MOST_STEPS):
-                if not gain > 2 * enough:
-                    break
-                gain = self._step(revise=False)
+            if self.fit.misfit.spread < AS_GOOD_AS_IT_GETS and lesson.trust > 1e-6:
+                break
+            self._descend(self._step(revise=True), enough)
             if not before - self.fit.cost > 2 * enough:
                 break
         return self.fit
+
+    def _descend(self, gain: float, enough: float) -> None:
+        for _ in range(MOST_STEPS):
+            if 0 < gain < 2 * enough or not (gain := self._step(revise=False)) > 0:
+                break
 
     def _tried(self, part: Part, design: Floats, near: Misfit | None) -> Fit:
         surface = Surface(part, self._features, design)

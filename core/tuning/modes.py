@@ -52,7 +52,10 @@ def mode_report(
         return [], _of_many_modes(peaks, points, names), []
     peaks = weighty(peaks)
     homes = weigh(as_mixture(laplace_parts(peaks)), points)[1].sum(axis=2).argmax(axis=1)
-    missed = laplace_weights(peaks)[np.bincount(homes, minlength=len(peaks)) == 0].sum()
+    centres = np.array([peak.centre for peak in peaks])
+    is_outside = np.any(np.abs(centres - points.mean(axis=0)) > 3 * points.std(axis=0), axis=1)
+    is_unvisited = np.bincount(homes, minlength=len(peaks)) == 0
+    missed = laplace_weights(peaks)[is_unvisited & is_outside].sum()
     doubts = [
         f"The search found a mode that seems to hold {missed:.0%} of the mass, and the chains "
         "never reached it. Run for longer, or sample that mode by itself with bounds."

@@ -10,9 +10,16 @@ from core.kernels.space import Space, to_values, unbounded_space
 from core.targets.target import Target
 from core.tuning.climb import WILD, Peak, climb, refined
 from core.tuning.covariance import factor_from_cloud, square
-from core.tuning.far_starts import along_lines, around_the_start, far_starts, scanned_bumps
+from core.tuning.far_starts import (
+    along_lines,
+    around_the_start,
+    far_starts,
+    scanned_bumps,
+    surprises,
+)
 from core.tuning.new_top import new_top
 from core.tuning.probe import Probe, Search, together
+from core.tuning.shelves import MOST_SHELVES, shelves
 from core.tuning.start import finite_starts, off_the_bounds
 from core.tuning.valleys import same_mode
 
@@ -22,7 +29,7 @@ MOST_PEAKS = 8
 RUGGED_PATIENCE = 2000
 STALLED = 4.0  # or the best was found against a wall, with a squared gradient above this
 RIVAL = 25  # nats a dimension below the best top, within which a lesser one counts
-WAVE = 6
+WAVE, MOST_HINTS = 5, 18
 MOST_WAVES = 6
 # Laplace's estimate of a peak's log mass is seldom off by this much.
 NEGLIGIBLE = 12.0
@@ -48,6 +55,8 @@ def found_peaks(
         yield from _look_around(
             probe, peaks, hints, far_starts(target, space, first, peaks, rng), rng
         )
+    if len(peaks) + MOST_SHELVES <= MOST_PEAKS:
+        peaks += yield from shelves(probe, peaks[0])
     return space, peaks
 
 
@@ -61,7 +70,8 @@ def _look_around(
     """Climb from afar, and keep `peaks` up to date."""
     spent_at_news, is_rugged = probe.spent, False
     for _ in range(MOST_WAVES):
-        points, known = [*hints[: 3 * WAVE], *islice(starts, WAVE)], list(peaks)
+        hints = hints[:MOST_HINTS] + (yield from surprises(probe, peaks, rng))
+        points, known = [*hints, *islice(starts, WAVE)], list(peaks)
         for top in (
             yield from together([new_top(probe, point, known, starts) for point in points])
         ):
@@ -76,19 +86,30 @@ def _look_around(
                 peaks[:], is_rugged = _contenders([*peaks, top]), True
             elif top.evidence > peaks[home].evidence + NEGLIGIBLE:
                 peaks[home] = top
-        fresh = []
-        for index, peak in enumerate(peaks):
-            if not _is_among(peak, known):
-                is_many = len(peaks) > MOST_PEAKS
-                peaks[index] = peak if is_many else (yield from refined(probe, peak, rng))
-                fresh.append(peaks[index])
-        peaks[:] = _contenders(peaks)
+        fresh = yield from _settled(probe, peaks, known, rng)
         spent_at_news = probe.spent if fresh else spent_at_news
         is_stalled = peaks[0].is_top and peaks[0].steepness > STALLED
         may_hide_more = (is_rugged or is_stalled) and probe.spent - spent_at_news < RUGGED_PATIENCE
         if len(peaks) > MOST_PEAKS or not (fresh or may_hide_more):
             return
         hints = along_lines(weighty(peaks), fresh)
+
+
+def _settled(
+    probe: Probe, peaks: list[Peak], known: list[Peak], rng: np.random.Generator
+) -> Search[list[Peak]]:
+    """Refine the new peaks in place, and return them. One may turn out to lead to another."""
+    kept, fresh = [peak for peak in peaks if _is_among(peak, known)], []
+    for peak in [peak for peak in peaks if not _is_among(peak, known)]:
+        if len(peaks) <= MOST_PEAKS:
+            level, peak = peak.level, (yield from refined(probe, peak, rng))
+            has_moved = bool(kept) and peak.level > level + 0.5
+            if has_moved and (yield from same_mode(probe, peak, kept)) is not None:
+                continue
+        kept.append(peak)
+        fresh.append(peak)
+    peaks[:] = _contenders(kept)
+    return [peak for peak in fresh if _is_among(peak, peaks)]
 
 
 def _contenders(peaks: list[Peak]) -> list[Peak]:

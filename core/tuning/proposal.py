@@ -10,7 +10,7 @@ from core.tuning.climb import Peak
 from core.tuning.covariance import learned_factor, whitened
 from core.tuning.fit import price_of_terms
 from core.tuning.lesson import HOPELESS, Lesson
-from core.tuning.misfit import Misfit, misfit
+from core.tuning.misfit import GOOD_ENOUGH, Misfit, misfit
 from core.tuning.modes import laplace_parts
 from core.tuning.part import Part, as_mixture, linear_part
 from core.tuning.peaks import MOST_PEAKS, weighty
@@ -27,11 +27,16 @@ FITS_BADLY = 0.5
 DRAWS_TO_SPLIT = 15
 
 
-def refitted(parts: list[Part], lesson: Lesson, draws: Floats, traits: Traits) -> list[Part]:
-    """`draws` are rows in the chains' order, from which the covariances are learned."""
+def refitted(
+    parts: list[Part], lesson: Lesson, draws: Floats, traits: Traits, is_slow: bool = False
+) -> list[Part]:
+    """`draws` are rows in the chains' order, from which the covariances are learned.
+
+    A map can fit every level and still waste its mass between modes, which only `is_slow` shows.
+    """
     parts = _each_refitted(parts, lesson, draws, traits)
     state = _misfit(parts, lesson)
-    if not state.spread > FITS_BADLY:
+    if not (state.spread > FITS_BADLY or (is_slow and state.spread > 1.5 * GOOD_ENOUGH)):
         return parts
     rivals = [parts]
     if len(parts) > 1:

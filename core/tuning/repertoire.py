@@ -71,13 +71,13 @@ class Repertoire:
         draws = points.reshape(-1, points.shape[-1])
         is_done = draws.shape[1] > COSTLY_DIM and self.scores[INDEPENDENT] > 0.6 * PERFECT
         if not (self._is_separable or is_done):
-            self.parts = refitted(
-                self.parts, lesson_from(trails, first_trusted), draws, self.traits
-            )
+            lesson = lesson_from(trails, first_trusted)
+            is_slow = len(trails) > 2 and self.scores.max() < 0.4 * PERFECT
+            self.parts = refitted(self.parts, lesson, draws, self.traits, is_slow)
         if self.is_near_perfect:
             self.scores[INDEPENDENT] = max(self.scores.max(), 0.9 * PERFECT)
-        is_slow = len(trails) > 2 and self.slowness() > SUSPICIOUSLY_SLOW
-        self.uses_tables = len(self.peaks) > 1 or is_slow
+        is_crawling = len(trails) > 2 and self.slowness() > SUSPICIOUSLY_SLOW
+        self.uses_tables = len(self.peaks) > 1 or is_crawling
         if self.uses_tables:
             kernel = kernel._replace(marginals=tabulated(self.peaks, draws, DEFENCE))
         heaviest = max(self.parts, key=lambda part: part.weight)

@@ -8,6 +8,8 @@ from core.tuning.probe import Probe, Search
 
 # Two tops are one unless the way between them dips by this much.
 DIP = 0.3
+# Or by this much, if they are alike in height and width, since any move crosses such a dip.
+SHALLOW = 1.0
 # Halving a chord across a bent ridge cuts its dip by 16. Between modes it does far less.
 RIDGE_EASING = 5.0
 STOPS = np.array([0.12, 0.35, 0.65, 0.88])
@@ -26,7 +28,8 @@ def same_mode(probe: Probe, top: Peak, peaks: list[Peak]) -> Search[int | None]:
     dips = []
     for index, peak in enumerate(peaks):
         dips.append((yield from dip(probe, top.centre, top.level, peak)))
-        if dips[-1] < DIP:
+        is_alike = abs(top.level - peak.level) < 2 and abs(top.evidence - peak.evidence) < 4
+        if dips[-1] < (SHALLOW if is_alike else DIP):
             return index
     nearest = int(np.argmin(dips))
     is_ridge = yield from _is_ridge(probe, top, peaks[nearest], dips[nearest])
@@ -39,7 +42,7 @@ def _is_ridge(probe: Probe, one: Peak, other: Peak, depth: float) -> Search[bool
         return False
     middle = (one.centre + other.centre) / 2
     level = yield from probe.level(middle)
-    lowest = min(one.level, other.level) - 1
+    lowest = min(one.level, other.level) - min(1, depth / RIDGE_EASING**2)
     if not level > -np.inf:
         return False
 

@@ -1,0 +1,64 @@
+"""The search for peaks, driven as a job drives it."""
+
+import numpy as np
+import pytest
+
+import core
+from core.kernels.space import unbounded_space
+from core.tuning.climb import Peak
+from core.tuning.covariance import covariance_of
+from core.tuning.peaks import found_peaks
+from core.tuning.probe import Probe
+from core.tuning.traits import measured_traits
+from core.tuning.valleys import same_mode
+
+
+def driven(search, target):
+    with np.errstate(all="ignore"), pytest.raises(StopIteration) as end:  # noqa: PT012
+        rows = next(search)
+        while True:
+            rows = search.send(np.array([target.log_density(row) for row in rows]))
+    return end.value.value
+
+
+def peaks_of(target, start=None, seed=0):
+    return driven(found_peaks(target, start, np.random.default_rng(seed), True), target)[1]
+
+
+def test_the_peak_of_a_normal_has_its_covariance():
+    target = core.target("ill-conditioned", 8)
+    (peak,) = peaks_of(target)
+    assert covariance_of(peak.axes) == pytest.approx(target.family.covariance(), abs=1e-3)
+
+
+def test_a_climb_does_not_follow_a_funnel_to_its_top():
+    (peak,) = peaks_of(core.target("funnel", 10))  # whose top is at −40.5
+    assert abs(peak.centre[0]) < 6
+
+
+def test_a_climb_comes_down_from_an_exponential_wall():
+    target = core.Target(lambda x: np.sum(3000 * x - np.exp(300 * x)), dim=4)
+    (peak,) = peaks_of(target, np.full((1, 4), 1.5))
+    assert peak.centre == pytest.approx(np.log(10) / 300, abs=5e-4)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_every_peak_of_a_mixture_is_found(seed):
+    centres = sorted(peak.centre[0] for peak in peaks_of(core.target("mixture", 10), seed=seed))
+    assert centres == pytest.approx([-15, 0, 15], abs=0.3)
+
+
+def test_two_points_on_a_bent_ridge_are_one_mode_and_two_peaks_are_not():
+    def home(target, one, other, axes):
+        first, second = (Peak(np.array(x), target.log_density(x), axes, True) for x in (one, other))
+        return driven(same_mode(Probe(unbounded_space(target.parameters)), first, [second]), target)
+
+    assert home(core.target("rosenbrock", 2), [-1.0, 1], [1.5, 2.25], 0.3 * np.eye(2)) == 0
+    assert home(core.target("mixture", 2), [-15.0, 0], [15.0, 0], np.eye(2)) is None
+
+
+def test_coordinates_that_are_normal_given_the_rest_are_recognised():
+    target = core.target("banana", 4)
+    probe = Probe(unbounded_space(target.parameters))
+    traits = driven(measured_traits(probe, np.array([3.0, 1, 0.5, -1]), np.eye(4)), target)
+    assert traits.is_quadratic.tolist() == [False, True, True, True]
