@@ -54,8 +54,8 @@ def row(case_for: Callable[[int], cases.Case], seeds: Iterable[int]) -> tuple[fl
     walk = core.sample(case.target, "adaptive", seed=0, max_evaluations=CAP)
     walked = f"{walk.evaluations:,}" if walk.verdict.ok else f"over {CAP:,}"
     print(
-        f"| {case_for(0).name} | {np.median(counts):,.0f} | {max(counts):,} | {sum(oks)}/{len(oks)} "
-        f"| {fooled} | {np.mean(covered or np.nan):.0%} | {walked} |",
+        f"| {case_for(0).name} | {np.median(counts):,.0f} | {max(counts):,} "
+        f"| {sum(oks)}/{len(oks)} | {fooled} | {np.mean(covered or np.nan):.0%} | {walked} |",
         flush=True,
     )
     return float(np.median(counts)), covered

@@ -30,8 +30,8 @@ KEPT_ROUNDS = 5
 # The warm-up goes on until it has cost this share of what a perfect proposal would still save.
 # The saving is reckoned for the usual ESS, so that when to stop has no say in what is learned.
 THRIFT, USUAL_ESS = 0.6, 1000
-# The least warm-up for each of 30 dimensions at most: of an intricate target, and while the fit blurs at the end
-# of a neck or a ridge, where each round takes it a little further.
+# The least warm-up for each of the first 30 dimensions: of an intricate target, and while the fit
+# blurs at the end of a neck or a ridge, where each round takes it a little further.
 INTRICATE_CALLS, BLURRED_CALLS = 150, 1200
 MOST_WARMUP_CALLS, MOST_CALLS_PER_DIM = 200_000, 10_000
 # How often sampling may turn out to have been warm-up: for being slow, and for a blurred fit.

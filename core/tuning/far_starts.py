@@ -78,11 +78,14 @@ def around_the_start(space: Space, start: Floats | None, rng: np.random.Generato
 
 
 def along_lines(peaks: list[Peak], fresh: list[Peak]) -> list[Floats]:
-    """Aliases and repeats lie in rows, so look between two peaks and beyond each."""
+    """Aliases and repeats lie in rows and grids: between two peaks, beyond each, and across."""
     points = []
     for one, other in combinations(peaks, 2):
         if any(one is peak or other is peak for peak in fresh):
             points += [one.centre + k * (other.centre - one.centre) for k in (-1, 0.5, 2)]
+            if np.sum(np.abs(other.centre - one.centre) > widths_of(one.axes)) > 1:
+                is_crossed = np.arange(len(one.centre)) % 2 == 0
+                points += [np.where(c, one.centre, other.centre) for c in (is_crossed, ~is_crossed)]
     return points
 
 
