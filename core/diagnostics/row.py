@@ -38,6 +38,12 @@ class Row:
     rhat: float
     iact: float
 
+    @property
+    def rhat_text(self) -> str:
+        return (
+            UNKNOWN if math.isnan(self.rhat) else f"{self.rhat:.3f}" if self.rhat < 100 else ">100"
+        )
+
     def cells(self) -> list[str]:
         """The text under each of `HEADINGS`."""
         name = printable(self.name)
@@ -54,6 +60,6 @@ class Row:
             *(to_error(value, 3 * quantile_error) for value in (self.q05, self.median, self.q95)),
             count(self.ess_bulk),
             count(self.ess_tail),
-            UNKNOWN if math.isnan(self.rhat) else f"{self.rhat:.3f}" if self.rhat < 100 else ">100",
+            self.rhat_text,
             count(self.iact) if self.iact >= 100 else to_error(self.iact, 1),
         ]

@@ -4,8 +4,8 @@ import csv
 import json
 import math
 import os
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import asdict, astuple, dataclass, fields
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import asdict, astuple, dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,11 +13,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from core.arrays import Floats
-from core.diagnostics import table
+from core.diagnostics import paper, table
 from core.diagnostics.angles import Periods, unwrapped
 from core.diagnostics.autocorrelation import series_iact
 from core.diagnostics.checking import checked_draws
 from core.diagnostics.convergence import convergence
+from core.diagnostics.mixing import NOTHING_KNOWN, Circumstances
 from core.diagnostics.ranks import quantiles
 from core.diagnostics.row import Row
 from core.diagnostics.series import MIN_DRAWS, by_parameter, standard_deviation
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from rich.console import Console, ConsoleOptions, RenderResult
 
 LEVELS = (0.5, 0.05, 0.16, 0.84, 0.95)  # in the order of Row's fields
+FOR_PAPERS = {".tex": paper.as_latex, ".md": paper.as_markdown}
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,6 +41,7 @@ class Summary:
     rows: list[Row]
     verdict: Verdict
     notes: list[str]
+    labels: Mapping[str, str] = field(default_factory=dict)  # LaTeX, by name
 
     def __getitem__(self, name: str) -> Row:
         by_name = {row.name: row for row in self.rows}
@@ -73,14 +76,16 @@ class Summary:
         return {"parameters": parameters, "verdict": verdict, "notes": list(self.notes)}
 
     def export(self, path: str | os.PathLike[str]) -> None:
-        """Write every digit, as `.csv` or, with the verdict, as `.json`."""
-        suffix = one_of("summary format", Path(path).suffix.lower(), [".csv", ".json"])
+        """Write `.tex` or `.md` for a paper, or every digit as `.csv` or `.json`."""
+        suffix = one_of("summary format", Path(path).suffix.lower(), [*FOR_PAPERS, ".csv", ".json"])
         with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-            if suffix == ".json":
+            if suffix in FOR_PAPERS:
+                file.write(FOR_PAPERS[suffix](self.rows, self.labels, self.verdict))
+            elif suffix == ".json":
                 json.dump(self.as_dict(), file, indent=2, ensure_ascii=False)
             else:
                 writer = csv.writer(file)
-                writer.writerow(field.name for field in fields(Row))
+                writer.writerow(each.name for each in fields(Row))
                 writer.writerows([spreadsheet_text(row.name), *astuple(row)[1:]] for row in self)
 
 
@@ -98,6 +103,8 @@ def summary_of(
     notes: Sequence[str] = (),
     constant_ok: Collection[str] = (),
     periods: Periods | None = None,
+    labels: Mapping[str, str] | None = None,
+    run: Circumstances = NOTHING_KNOWN,
 ) -> Summary:
     """Summarise draws that are known to be well formed.
 
@@ -116,10 +123,10 @@ def summary_of(
     numbers = np.array([mean, sd, mcse, *cuts, found.ess_bulk, found.ess_tail, found.rhat, time])
     rows = [Row(name, *column) for name, column in zip(names, numbers.T.tolist(), strict=True)]
 
-    reasons, remarks = judge(draws, names, found, constant_ok)
+    reasons, remarks = judge(draws, names, found, constant_ok, run)
     if periods:
         remarks.append(f"Summarised about the circular mean: {listed(periods)}.")
-    return Summary(rows, Verdict([*doubts, *reasons]), [*notes, *remarks])
+    return Summary(rows, Verdict([*doubts, *reasons]), [*notes, *remarks], labels or {})
 
 
 def _estimates(series: Floats) -> list[Floats]:

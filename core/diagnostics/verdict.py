@@ -8,16 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from core.arrays import Bools, Floats
-from core.diagnostics.autocorrelation import iact
-from core.diagnostics.convergence import MAX_RHAT, Convergence
+from core.arrays import Floats
+from core.diagnostics.convergence import Convergence
+from core.diagnostics.mixing import Circumstances, poor_mixing
 from core.diagnostics.series import MIN_DRAWS, motionless
-from core.diagnostics.wording import count, listed, printable
+from core.diagnostics.wording import listed
 
-# A chain shorter than this many autocorrelation times underestimates its own IACT.
-LEAST_IACTS = 50
-# Chains that each mix well and still differ this much will not meet by running a little longer.
-SEPARATE_RHAT = 1.1
 STUCK_ADVICE = "Try a smaller proposal scale or another start, and check the density near there."
 # These classes keep a notebook from typesetting a name such as $a$.
 NO_MATH = "tex2jax_ignore mathjax_ignore"
@@ -50,7 +46,11 @@ class Verdict:
 
 
 def judge(
-    draws: Floats, names: Sequence[str], found: Convergence, constant_ok: Collection[str] = ()
+    draws: Floats,
+    names: Sequence[str],
+    found: Convergence,
+    constant_ok: Collection[str],
+    run: Circumstances,
 ) -> tuple[list[str], list[str]]:
     """Reasons for distrust, and notes on the parameters that were not judged."""
     chains, length, _ = draws.shape
@@ -87,7 +87,7 @@ def judge(
         where = _chains(still[:, resting].any(axis=1)).lower()
         reasons.append(f"{listed(labels[resting])} never moved in {where}. {STUCK_ADVICE}")
     failing = ~(found.passed | constant | broken | resting)
-    return [*reasons, *_poor_mixing(draws, labels, found, failing)], notes
+    return [*reasons, *poor_mixing(draws, labels, found, failing, run)], notes
 
 
 def _chains(which: ArrayLike) -> str:
@@ -106,55 +106,3 @@ def _duplicates(draws: Floats) -> Iterator[str]:
                 f"{_chains(np.isin(range(len(draws)), [first, *copies]))} are identical, so R-hat "
                 "and ESS flatter them. Give each chain its own seed, and read each file once."
             )
-
-
-def _poor_mixing(
-    draws: Floats, names: np.ndarray, found: Convergence, failing: Bools
-) -> Iterator[str]:
-    """One reason for each kind of failure, naming the worst parameters first."""
-    chains, length, _ = draws.shape
-    ess = np.minimum(found.ess_bulk, found.ess_tail)
-
-    def worst_first(which: Bools, badness: Floats) -> tuple[str, int, str]:
-        indices = np.flatnonzero(which)[np.argsort(-badness[which], kind="stable")]
-        whose = f" for {printable(names[indices[0]])}" if len(indices) > 1 else ""
-        return listed(names[indices]), indices[0], whose
-
-    # Chains that sit apart also have a tiny ESS, but then each alone has a short IACT.
-    slow = failing & (found.ess_bulk < LEAST_IACTS * chains)
-    alone = [iact(chain[None][:, :, slow]) for chain in draws]
-    short = slow.copy()
-    short[slow] = ~(np.median(alone, axis=0) * LEAST_IACTS < length)
-    apart = failing & ~short & (found.rhat >= SEPARATE_RHAT)
-    unsettled = failing & ~short & ~apart & (found.rhat >= MAX_RHAT)
-    scarce = failing & ~short & ~apart & ~unsettled
-    subject = "The chains" if chains > 1 else "The two halves of the chain"
-
-    if apart.any():
-        who, worst, whose = worst_first(apart, found.rhat)
-        yield (
-            f"{subject} cover different regions of {who} (R-hat {found.rhat[worst]:.2f}{whose}). "
-            "There may be several modes: try tempering, and look at the trace."
-        )
-    if short.any():
-        who, worst, whose = worst_first(short, -found.ess_bulk)
-        yield (
-            f"The {'chains are' if chains > 1 else 'chain is'} too short to estimate the IACT of "
-            f"{who} (ESS {count(found.ess_bulk[worst])} and R-hat {found.rhat[worst]:.2f}{whose}). "
-            "Run for much longer. If the trace jumps between levels, try tempering. If it drifts "
-            "without end, the density may be improper and need bounds or a prior."
-        )
-    if unsettled.any():
-        who, worst, whose = worst_first(unsettled, found.rhat)
-        yield (
-            f"{subject} do not yet agree on {who} (R-hat {found.rhat[worst]:.3f}{whose}, and it "
-            f"should be under {MAX_RHAT}). Run for longer, or lengthen the warm-up."
-        )
-    if scarce.any():
-        who, worst, whose = worst_first(scarce, -ess)
-        part = "bulk" if ess[worst] == found.ess_bulk[worst] else "tail"
-        factor = np.ceil(found.least_ess / ess[worst])
-        yield (
-            f"There are too few effective draws of {who} ({part} ESS {count(ess[worst])}{whose}, "
-            f"and it should reach {found.least_ess:,}). Run about {count(factor)} times as long."
-        )

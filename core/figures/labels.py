@@ -7,6 +7,7 @@ from matplotlib.axis import Axis
 from matplotlib.mathtext import MathTextParser
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from core.diagnostics.paper import as_math
 from core.diagnostics.wording import printable
 from core.figures.page import LABEL_SIZE
 from core.figures.subject import Subject
@@ -29,8 +30,7 @@ class InnerTicks(MaxNLocator):
 
 def label_of(subject: Subject, name: str) -> str:
     """The parameter's LaTeX, with or without its own $ signs, or else its name as plain text."""
-    if latex := subject.labels.get(name, "").strip():
-        typeset = latex if "$" in latex else f"${latex}$"
+    if typeset := as_math(subject.labels.get(name, "")):
         try:
             MathTextParser("path").parse(typeset)
         except ValueError:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from core.diagnostics.exact import misses_exact
+from core.diagnostics.mixing import Circumstances
 from core.diagnostics.summary import Summary, summary_of
 from core.results.record import RunRecord, TargetRecord
 from core.targets.builtin import FAMILIES, Family
@@ -28,4 +29,9 @@ def run_summary(record: RunRecord, further_doubts: Sequence[str] = ()) -> Summar
         notes=record.notes,
         constant_ok=record.names[len(record.target.free) :],
         periods=record.target.periods,
+        labels=record.target.labels,
+        run=Circumstances(
+            is_tempered="ladder" in record.findings,
+            is_unfinished=not record.steps and bool(record.doubts),
+        ),
     )

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from core.diagnostics.mixing import Circumstances
 from core.diagnostics.summary import summarize, summary_of
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -86,3 +87,17 @@ def test_doubts_count_and_notes_do_not(ar1):
     noted = summary_of(draws, ["a"], notes=["A note."])
     assert noted.verdict.ok
     assert "A note." in str(noted)
+
+
+@pytest.mark.parametrize("slowest", [0.5, 0.99])
+def test_a_run_that_is_merely_too_short_gets_one_reason(ar1, slowest):
+    draws = np.concatenate([ar1(slowest, 4, 200), ar1(0.5, 4, 200, dim=30)[..., 1:]], axis=2)
+    assert only_reason(summarize(draws)).startswith("The chains are too short")
+
+
+@pytest.mark.parametrize(("memory", "gap"), [(0.99, 0), (0, 10)])
+def test_a_tempered_run_is_not_told_to_try_tempering(ar1, memory, gap):
+    draws = ar1(memory, 4, 500) + gap * np.arange(4)[:, None, None]
+    assert "try tempering" in only_reason(summarize(draws))
+    tempered = Circumstances(is_tempered=True, is_unfinished=False)
+    assert "more rungs" in only_reason(summary_of(draws, ["a"], run=tempered))
