@@ -39,6 +39,7 @@ def _of_one_target(first: RunRecord, second: RunRecord) -> bool:
     one, other = first.target, second.target
     words = ("title", "free", "builtin", "model_file")
     is_same = all(getattr(one, word) == getattr(other, word) for word in words)
+    is_same &= len({one.fingerprint, other.fingerprint} - {""}) < 2
     return is_same and min(first.draws.shape[1], second.draws.shape[1]) >= LEAST_ESS
 
 
@@ -47,6 +48,9 @@ def _differing(first: RunRecord, second: RunRecord) -> list[str]:
     both = [r.draws[:, :: 1 + r.draws.shape[1] // MOST_DRAWS, :dim] for r in (first, second)]
     cuts = np.mean([np.quantile(draws, LEVELS, axis=(0, 1)) for draws in both], axis=0)
     sizes = [mean_ess(draws) for draws in both]
+    # A parameter that has hardly moved holds back the others, however well they seem to mix.
+    if not np.min(sizes) >= LEAST_ESS:
+        return []
     differs = np.zeros(dim, dtype=bool)
     for cut in cuts:
         (one, one_ess), (other, other_ess) = (
@@ -54,7 +58,7 @@ def _differing(first: RunRecord, second: RunRecord) -> list[str]:
         )
         spread = 0.5 * (one + other) * (1 - 0.5 * (one + other))
         error = np.sqrt(spread * (1 / one_ess + 1 / other_ess))
-        differs |= (np.abs(one - other) > THRESHOLD * error) & (np.fmin(*sizes) >= LEAST_ESS)
+        differs |= np.abs(one - other) > THRESHOLD * error
     return [name for name, flag in zip(first.names, differs, strict=False) if flag]
 
 

@@ -21,6 +21,7 @@ class TargetRecord:
     labels: dict[str, str] = field(default_factory=dict)  # LaTeX, by name
     builtin: Plain | None = None  # the arguments of core.target
     model_file: str | None = None
+    fingerprint: str = ""  # of the density's code and data; empty if unknown
 
     @property
     def periods(self) -> dict[str, tuple[float, float]]:
@@ -79,3 +80,5 @@ class RunRecord:
     notes: list[str]  # worth knowing, and no reason for distrust
     findings: Plain  # what the method learned, such as the tuned proposal or the ladder
     state: Plain  # what it takes to go on
+    # The plans that it finished before it was continued under this one, where they are known.
+    legs: list[Plain] = field(default_factory=list)

@@ -54,6 +54,35 @@ def test_right_runs_and_runs_of_other_targets_do_not_disagree():
     assert all(core.Session(runs).verdicts.values())
 
 
+def centred_on(centre):
+    return lambda x: -0.5 * (x[0] - centre) ** 2
+
+
+def about(x, centre):
+    return -0.5 * (x[0] - centre[0]) ** 2
+
+
+@pytest.mark.parametrize(
+    "targets",
+    [
+        [core.Target(centred_on(centre), dim=1) for centre in (0, 3)],
+        [core.Target(about, dim=1, args=[np.array([centre])]) for centre in (0, 3)],
+        [core.Target(f, dim=1) for f in (lambda x: -(x[0] ** 2), lambda x: -((x[0] - 3) ** 2))],
+    ],
+    ids=["closure", "data", "code"],
+)
+def test_densities_that_share_only_a_name_do_not_disagree(targets, tmp_path):
+    runs = {str(n): core.sample(each, "adaptive", seed=1) for n, each in enumerate(targets)}
+    core.Session(runs).save(tmp_path / "both.mcmc")
+    assert all(core.load(tmp_path / "both.mcmc").verdicts.values())
+
+
+def test_a_run_that_has_hardly_moved_casts_no_doubt_on_a_good_one():
+    methods = [core.Fixed(0.0707107), "auto"]
+    session = core.compare(core.target("banana", 4), methods, 60_000, seed=1)
+    assert [verdict.ok for verdict in session.verdicts.values()] == [False, True]
+
+
 def test_a_failure_keeps_the_runs_so_far():
     calls = itertools.count()
     target = model(lambda x: bent(x) if next(calls) < 3000 else x.typo)
