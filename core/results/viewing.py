@@ -50,7 +50,7 @@ def parameter_view(
         ends = [*family.quantile(index, [0.002, 0.998]), *histogram.x[:1], *histogram.x[-1:]]
         grid = np.linspace(min(ends), max(ends), 300)
         exact = Curve(grid, family.pdf(index, grid))
-    return ParameterView(name, _trace(tracks, index), histogram, exact, _acf(tracks, index), iact)
+    return ParameterView(name, trace(tracks, index), histogram, exact, _acf(tracks, index), iact)
 
 
 def iact_curve(tracks: Tracks, index: int) -> Curve:
@@ -77,7 +77,9 @@ def proposals(tracks: Tracks) -> Proposals:
     return Proposals(states[:-1].copy(), candidates, accepted, tracks.replicas)
 
 
-def _trace(tracks: Tracks, index: int) -> Curve:
+def trace(tracks: Tracks, index: int) -> Curve:
+    """The first chain against its steps, warm-up included."""
+
     def points(store: DrawStore, before: int) -> Floats:
         # A power of two keeps the same points on the screen from one frame to the next.
         stride = 2 ** int(np.ceil(np.log2(max(1, tracks.steps / store.thin / TRACE_POINTS))))

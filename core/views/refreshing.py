@@ -22,7 +22,7 @@ def refreshed(job: Job, method: Method, name: str, earlier: Snapshot | None) -> 
     if earlier and earlier.parameter.name == name:
         view = earlier.parameter
     if name in moment.names:
-        view = replace(view, trace=viewing._trace(moment.tracks, moment.names.index(name)))
+        view = replace(view, trace=viewing.trace(moment.tracks, moment.names.index(name)))
     return Snapshot(
         method=method.name,
         names=moment.names,
