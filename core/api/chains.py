@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from core.api.chain_paths import chain_paths
 from core.diagnostics.summary import Summary, summary_of
 from core.diagnostics.transient import burn_in_advice
 from core.diagnostics.verdict import Verdict
@@ -13,6 +14,11 @@ from core.formats.readers import ChainFiles, read_chain_files
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+# How the readers end their notice of a Hamiltonian sampler's divergences.
+DIVERGED = "transitions diverged, a sign of bias."
+DIVERGENCE_ADVICE = "More draws will not mend that: raise adapt_delta, or reparameterise the model."
+ONE_CHAIN = "One chain can be compared only with itself. If the run has more, give them all."
 
 
 class Chains:
@@ -27,7 +33,16 @@ class Chains:
 
     @cached_property
     def _summary(self) -> Summary:
-        summary = summary_of(self.draws, self.names, notes=self.notices, constant_ok=self.names)
+        diverged = [notice for notice in self.notices if notice.endswith(DIVERGED)]
+        notes = [notice for notice in self.notices if notice not in diverged]
+        summary = summary_of(
+            self.draws,
+            self.names,
+            doubts=[" ".join([*diverged, DIVERGENCE_ADVICE])] if diverged else [],
+            notes=notes + [ONE_CHAIN] * (len(self.draws) == 1),
+            constant_ok=self.names,
+            labels=self.labels,
+        )
         advice = burn_in_advice(self.draws, self.names, self._burn_in)
         if advice is None:
             return summary
@@ -58,5 +73,10 @@ class Chains:
 def read_chains(
     paths: str | os.PathLike[str] | Sequence[str | os.PathLike[str]], burn_in: float = 0
 ) -> Chains:
-    """Read another sampler's files. `burn_in` drops a count, or a share, of each chain's draws."""
-    return Chains(read_chain_files(paths, burn_in), burn_in)
+    """Read another sampler's files, or those in a folder or that match a wildcard.
+
+    `burn_in` drops a count, or a share, of each chain's draws.
+    """
+    found, notices = chain_paths(paths)
+    files = read_chain_files(found, burn_in)
+    return Chains(replace(files, notices=notices + files.notices), burn_in)
