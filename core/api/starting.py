@@ -4,6 +4,7 @@ import dataclasses
 import os
 from typing import Any
 
+from core.api.emcee_words import refuse_emcee_words
 from core.api.job import Job
 from core.api.run import Run
 from core.errors import InputError, one_of
@@ -38,6 +39,7 @@ def start(
 ) -> Job:
     """Begin a run and return at once. Takes what `sample` takes, and a first `pace` or `paused`."""
     target_words, plan_words = split_target_words(words)
+    refuse_emcee_words(plan_words)
     for word in plan_words:
         one_of("keyword", word, [*_PLAN_WORDS, *_OWN_WORDS, *sorted(TARGET_WORDS)])
     target, method = as_target(target, start, **target_words), as_method(method)

@@ -98,3 +98,9 @@ def test_awkward_names_stay_as_they_are(tmp_path):
     assert run.names == names
     assert all(name in repr(run.summary()) for name in names)
     assert "&lt;b&gt;" in run._repr_html_()
+
+
+@pytest.mark.parametrize(("word", "advice"), [("nwalkers", "4 chains"), ("pool", "give workers")])
+def test_the_keywords_of_emcee_are_translated(word, advice):
+    with pytest.raises(core.InputError, match=advice):
+        core.sample(lambda x: -x @ x, dim=2, **{word: 32})
