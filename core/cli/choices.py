@@ -40,6 +40,11 @@ EPILOG = f"{listing('Built-in targets', core.FAMILIES)}\n\n{listing('Methods', c
 
 def chosen_target(name: str, dim: int | None, given: Given) -> "core.Target":
     path = Path(name)
+    if path.suffix.lower() == ".mcmc":
+        raise InputError(
+            f"{name} is a session, not a target: go on with it by repeating the command that "
+            f"made it, or read it with mcmc-tune diagnose {name}"
+        )
     if name not in core.FAMILIES and (path.suffix or path.name != name or path.is_file()):
         refuse_unused(core.FAMILIES, ["a model file"], given)
         if dim is not None:

@@ -7,8 +7,8 @@ import click
 import core
 from core.cli import choices, status
 from core.cli.field_options import COUNT, field_options, values_for
-from core.cli.output import json_option, print_for_people, print_json, prints_diverted
-from core.formats.destination import check_writable
+from core.cli.output import print_for_people, print_json, prints_diverted
+from core.cli.saving import check_output, saving_after, saving_options
 
 
 @click.command(epilog=choices.EPILOG)
@@ -19,11 +19,7 @@ from core.formats.destination import check_writable
 @choices.method_options
 @click.option("--evaluations", type=COUNT, help="Calls of the density that each method may spend.")
 @field_options({"": core.Plan}, only=["chains", "seed"])
-@choices.workers_option
-@click.option("--output", "-o", metavar="PATH", help="Save the runs in this session file.")
-@click.option("--overwrite", is_flag=True, help="Replace the file if it exists.")
-@choices.quiet_option
-@json_option
+@saving_options
 def compare(
     target: str | None,
     dim: int | None,
@@ -48,9 +44,7 @@ def compare(
         evaluations = core.CLASSIC.evaluations if evaluations is None else evaluations
         methods = methods if names else list(core.CLASSIC.methods)
     methods = choices.with_settings(methods, given)
-    if output is not None:
-        choices.check_session_name(output)
-        check_writable(output, overwrite)
+    check_output(output, overwrite)
     with prints_diverted():
         chosen = choices.chosen_target(target, dim, given)
         session = core.compare(
@@ -61,10 +55,7 @@ def compare(
             **choices.without_none(evaluations=evaluations),
             **values_for(core.Plan, given),
         )
-    try:
-        if output is not None:
-            session.save(output, overwrite=overwrite)
-    finally:  # a full disk should not cost the table too
+    with saving_after(session, output, overwrite):
         if as_json:
             print_json(session.table().as_dict())
         else:

@@ -1,31 +1,39 @@
-"""mcmc-tune diagnose: our summary and verdict for another sampler's chains."""
+"""mcmc-tune diagnose: the summary and verdict for a saved run, or another sampler's chains."""
 
 import click
 
 import core
 from core.cli import status
-from core.cli.field_options import NUMBER
-from core.cli.output import json_option, print_for_people, print_json
+from core.cli.output import json_option, overwrite_option, print_for_people, print_json
+from core.cli.sources import only, results_in, source_options
+from core.formats.destination import check_writable
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, metavar="FILE...")
-@click.option(
-    "--burn-in",
-    type=NUMBER,
-    default=0,
-    help="Leave out this many draws from the start of each chain or, if under 1, this fraction.",
-)
+@source_options
+@click.option("--output", "-o", metavar="PATH", help="Also write it as .tex, .md, .csv or .json.")
+@overwrite_option
 @json_option
-def diagnose(files: tuple[str, ...], burn_in: float, as_json: bool) -> int:
-    """Say whether to trust the chains in another sampler's files.
+def diagnose(
+    files: tuple[str, ...],
+    label: str | None,
+    burn_in: float,
+    output: str | None,
+    overwrite: bool,
+    as_json: bool,
+) -> int:
+    """Say whether to trust a saved run, or another sampler's chains.
 
-    Reads CmdStan CSV, ArviZ netCDF, Cobaya and GetDist text, Tracer logs, CODA, emcee's HDF5,
-    NumPy arrays and plain tables. Give all the files of one run together.
+    Reads a session, CmdStan CSV, ArviZ netCDF, Cobaya and GetDist text, Tracer logs, CODA, emcee's
+    HDF5, NumPy arrays and plain tables. Give all the files of one run together, or their folder.
     """
-    chains = core.read_chains(files, burn_in=burn_in)
-    count, length, _ = chains.draws.shape
-    summary = chains.summary()
+    if output is not None:
+        check_writable(output, overwrite)
+    found = only(results_in(files, label, burn_in), (core.Run, core.Chains), "draws")
+    count, length, _ = found.draws.shape
+    summary = found.summary()
+    if output is not None:
+        summary.export(output)
     if as_json:
         print_json({"chains": count, "draws": length} | summary.as_dict())
     else:

@@ -11,6 +11,7 @@ from core.cli import status
 from core.cli.compare import compare
 from core.cli.diagnose import diagnose
 from core.cli.export import export
+from core.cli.plot import plot
 from core.cli.replicate import replicate
 from core.cli.run import run
 from core.cli.sweep import sweep
@@ -18,7 +19,7 @@ from core.errors import DensityError, FileError, InputError
 
 
 @click.group(
-    commands=[run, compare, sweep, replicate, diagnose, export],
+    commands=[run, compare, sweep, replicate, diagnose, plot, export],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit status: 0 done, 1 failed, 2 wrong usage, 3 finished but not to be trusted.",
 )

@@ -5,18 +5,18 @@ from pathlib import Path
 import click
 
 from core.cli import status
-from core.cli.output import json_option, print_json
+from core.cli.output import json_option, overwrite_option, print_json
 from core.errors import one_of
 from core.formats.exports import EXPORTS
 
 _FORMATS = ", ".join(f"{suffix} ({each.name})" for suffix, each in EXPORTS.items())
 
 
-@click.command(epilog=f"Formats: {_FORMATS}.")
+@click.command(epilog=f"Formats: {_FORMATS}. For a figure see plot, and for a table diagnose -o.")
 @click.argument("session")
 @click.argument("output")
 @click.option("--run", "label", metavar="LABEL", help="Export this run alone.")
-@click.option("--overwrite", is_flag=True, help="Replace files that exist.")
+@overwrite_option
 @json_option
 def export(session: str, output: str, label: str | None, overwrite: bool, as_json: bool) -> int:
     """Write a session's draws in another program's format.

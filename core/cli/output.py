@@ -13,6 +13,7 @@ import click
 STDOUT, STDERR = 1, 2
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+overwrite_option = click.option("--overwrite", is_flag=True, help="Replace a file that exists.")
 
 
 def print_for_people(*results: Any) -> None:

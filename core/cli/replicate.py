@@ -8,7 +8,7 @@ import core
 from core.cli import choices, status
 from core.cli.field_options import COUNT, field_options
 from core.cli.output import prints_diverted
-from core.cli.study_output import check_output, deliver, study_options
+from core.cli.saving import check_output, deliver, saving_options
 from core.studies.experiments import REPLICATE_COUNT, REPLICATE_DRAWS
 
 
@@ -21,7 +21,7 @@ from core.studies.experiments import REPLICATE_COUNT, REPLICATE_DRAWS
 @click.option("--count", type=COUNT, default=REPLICATE_COUNT, show_default=True, help="Chains.")
 @click.option("--draws", type=COUNT, default=REPLICATE_DRAWS, show_default=True, help="In each.")
 @field_options({"": core.Plan}, only=["seed"])
-@study_options
+@saving_options
 def replicate(
     target: str,
     dim: int | None,

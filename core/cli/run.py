@@ -1,5 +1,6 @@
 """mcmc-tune run: sample one target with one method."""
 
+import math
 from typing import Any
 
 import click
@@ -87,6 +88,6 @@ def _facts(result: "core.Run") -> dict[str, Any]:
 def _headline(facts: dict[str, Any]) -> str:
     lines = ["{target}, {method}, seed {seed}: {chains} × {draws:,} draws, thinned by {thin:,}"]
     lines.append("{evaluations:,} evaluations in {seconds:,.1f} s")
-    if facts["draws"]:
+    if math.isfinite(facts["acceptance_rate"]):
         lines[-1] += ", acceptance {acceptance_rate:.3f}, ESJD {esjd:.3g}"
     return "\n".join(lines).format_map(facts)

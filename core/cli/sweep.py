@@ -8,8 +8,8 @@ import core
 from core.cli import choices, status
 from core.cli.field_options import COUNT, NUMBER, field_options, values_for
 from core.cli.output import prints_diverted
+from core.cli.saving import check_output, deliver, saving_options
 from core.cli.start_option import full_point
-from core.cli.study_output import check_output, deliver, study_options
 from core.errors import InputError, whole_number
 from core.studies.experiments import SWEEP_SCALES
 
@@ -39,7 +39,7 @@ class Numbers(click.ParamType):
     help="A point to warm up from, once for each. One number stands for every coordinate.",
 )
 @field_options({"": core.Plan}, only=["seed"])
-@study_options
+@saving_options
 def sweep(
     target: str,
     dims: tuple[list[int], ...],

@@ -24,7 +24,7 @@ def log_density(x):
 """
 
 
-@pytest.mark.parametrize("command", ["run", "compare", "diagnose", "export"])
+@pytest.mark.parametrize("command", ["run", "compare", "diagnose", "plot", "export"])
 def test_help_loads_nothing_heavy(command):
     timed = [sys.executable, "-X", "importtime", "-m", "core.cli", command, "--help"]
     done = subprocess.run(timed, check=True, **PIPES)
