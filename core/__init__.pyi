@@ -72,6 +72,7 @@ from .views.regions import drawn_regions as drawn_regions
 from .views.regions import exact_regions as exact_regions
 from .views.script import Leg as Leg
 from .views.script import as_python as as_python
+from .views.script import continued as continued
 from .views.table import passing_rows as passing_rows
 from .views.table import table_rows as table_rows
 from .views.walking import memory_view as memory_view

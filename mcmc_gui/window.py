@@ -19,7 +19,7 @@ from mcmc_gui.controls.verbs import Verbs
 from mcmc_gui.state import examples
 from mcmc_gui.state.preferences import Preferences
 from mcmc_gui.state.vault import Vault
-from mcmc_gui.state.workbench import Workbench
+from mcmc_gui.state.workbench import EVERYTHING, Workbench
 from mcmc_gui.views.banner import Banner
 from mcmc_gui.views.plot import Plot
 from mcmc_gui.views.results.panel import Results
@@ -49,7 +49,8 @@ class Window(QMainWindow):
         self.launching = Launching(bench, self.setup, self.sweeps, dialogs, keeping, preferences)
         self.verbs = Verbs(self, bench, self.launching, keeping)
         self.toolbar = Toolbar(self.verbs, bench.speed)
-        self.tabs, self.results = Tabs(bench, self.sweeps), Results(bench)
+        self.tabs = Tabs(bench, self.sweeps, self.launching.replicate)
+        self.results = Results(bench)
         self.status, self.menus = StatusBar(bench), Menus(self)
         self.problem, self.hint = Banner(is_problem=True), Banner(is_problem=False)
         self._lay_out()
@@ -94,7 +95,7 @@ class Window(QMainWindow):
     def shut(self) -> None:
         """Stop the timer and the child. Unsaved runs stay in the vault, to be offered next time."""
         self._timer.stop()
-        self.bench.close(keep=self.bench.unsaved and not self._may_drop)
+        self.bench.close(keep=bool(self.bench.unsaved) and not self._may_drop)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.bench.is_writing:
@@ -102,7 +103,7 @@ class Window(QMainWindow):
             event.ignore()
         elif self.bench.unsaved and not self._may_drop:
             event.ignore()
-            self.keeping.guard("closing", self._close_anyway)
+            self.keeping.guard("closing", EVERYTHING, self._close_anyway)
         else:
             self._remember()
             self.shut()
@@ -176,7 +177,7 @@ class Window(QMainWindow):
         self.hint.say(bench.hint)
         title = bench.frame.title.replace("[*]", "[*][*]")
         self.setWindowTitle(" — ".join(filter(None, [title, "mcmc-tuner[*]"])))
-        self.setWindowModified(bench.unsaved)
+        self.setWindowModified(bool(bench.unsaved))
 
     def _dismiss(self) -> None:
         if self.bench.problem:

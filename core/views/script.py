@@ -1,7 +1,7 @@
 """A Python script that makes the same draws again."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -29,18 +29,27 @@ class Leg:
         record = run.record
         return cls(record.plan, record.warmup_steps + record.steps, record.ending)
 
+    @classmethod
+    def before(cls, run: Run) -> list["Leg"]:
+        return [cls(**leg) for leg in run.record.legs]
 
-def as_python(runs: Mapping[str, Run], earlier: Mapping[str, Sequence[Leg]] | None = None) -> str:
-    """The script leaves its runs in a dict `runs`. `earlier` has the legs before each last one."""
+
+def continued(run: Run, earlier: Sequence[Leg]) -> Run:
+    """The run with the legs before its last one, which its script and its saved file then keep."""
+    return Run(replace(run.record, legs=[asdict(leg) for leg in earlier]))
+
+
+def as_python(runs: Mapping[str, Run]) -> str:
+    """The script leaves its runs in a dict `runs`."""
     lines, target = ["runs = {}"], ""
-    has_legs = earlier and any(earlier.get(label) for label in runs)
+    has_legs = any(run.record.legs for run in runs.values())
     if has_legs:
         lines.append("folder = tempfile.mkdtemp()  # for runs that went on from a checkpoint")
     for number, (label, run) in enumerate(runs.items(), 1):
         if (wanted := _target(run.record)) != target:
             target = wanted
             lines += ["", f"target = {target}"]
-        legs = [*(earlier or {}).get(label, []), Leg.of(run)]
+        legs = [*Leg.before(run), Leg.of(run)]
         file = f', checkpoint=folder + "/{number}.mcmc"' if len(legs) > 1 else ""
         lines += ["", f"method = {_method(run)}"]
         for leg, before in zip(legs, [0, *(leg.steps for leg in legs)], strict=False):

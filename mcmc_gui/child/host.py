@@ -168,7 +168,8 @@ class Host:
     def open_session(self, path: Path) -> None:
         session = core.load(path)
         self._shelf.halt()
-        self._replace(path.name, {label: Entry(run) for label, run in session.runs.items()})
+        runs = session.runs.items()
+        self._replace(path.name, {k: Entry(run, legs=core.Leg.before(run)) for k, run in runs})
         self._lab.take(session)
 
     def open_chains(self, paths: list[Path], burn_in: float) -> None:
@@ -179,14 +180,13 @@ class Host:
 
     def save(self, path: Path) -> None:
         self._shelf.halt()
-        self._lab.beside(self._shelf.runs).save(path, overwrite=True)
+        self._lab.beside(self._shelf.runs_with_legs).save(path, overwrite=True)
 
     def export(self, path: Path, overwrite: bool) -> list[Path]:
         return self._lab.beside(self._shelf.runs).export(path, overwrite=overwrite)
 
     def script(self) -> str:
-        legs = {label: entry.legs for label, entry in self._shelf.entries.items()}
-        return core.as_python(self._shelf.runs, legs)
+        return core.as_python(self._shelf.runs_with_legs)
 
     def _make_room(self) -> None:
         self._shelf.halt()

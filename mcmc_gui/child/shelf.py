@@ -33,6 +33,10 @@ class Shelf:
         return {label: entry.run for label, entry in self.entries.items() if entry.run}
 
     @property
+    def runs_with_legs(self) -> dict[str, core.Run]:
+        return {k: core.continued(run, self.entries[k].legs) for k, run in self.runs.items()}
+
+    @property
     def unpinned(self) -> list[str]:
         return [label for label, entry in self.entries.items() if not entry.is_pinned]
 

@@ -9,7 +9,7 @@ import core
 from mcmc_gui.controls.dialogs import Button, Dialogs
 from mcmc_gui.state.preferences import Preferences
 from mcmc_gui.state.vault import Vault
-from mcmc_gui.state.workbench import Workbench
+from mcmc_gui.state.workbench import Work, Workbench
 from mcmc_gui.views import images
 
 
@@ -51,12 +51,16 @@ class Keeping:
         kinds = {suffix: suffix[1:].upper() for suffix in images.FORMATS}
         self._dialogs.write("Save as an image", kinds, use)
 
-    def guard(self, doing: str, proceed: Callable[[], None], waivable: bool = False) -> None:
-        """Call `proceed`, but first offer to save the runs that it would lose."""
-        if not self._bench.unsaved or (waivable and not self._preferences.asks_before_runs):
+    def guard(
+        self, doing: str, losing: Work, proceed: Callable[[], None], waivable: bool = False
+    ) -> None:
+        """Call `proceed`, but first offer to save whatever of `losing` is not saved."""
+        at_risk = self._bench.unsaved & losing
+        if not at_risk or (waivable and not self._preferences.asks_before_runs):
             proceed()
             return
-        question = f"These runs are not saved. Save them before {doing}?"
+        what = " and ".join(str(kind.name).lower() for kind in at_risk)
+        question = f"These {what} are not saved. Save them before {doing}?"
         buttons = Button.Save | Button.Discard | Button.Cancel
         box = self._dialogs.question(question, buttons, Button.Save)
         box.button(Button.Discard).setText("Discard")

@@ -12,7 +12,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 
 import core
-from mcmc_gui.child.orders import Recipe, Tab
+from mcmc_gui.child.orders import Recipe, SweepOrder, Tab
 from mcmc_gui.controls.dialogs import Dialogs
 from mcmc_gui.controls.keeping import Keeping
 from mcmc_gui.controls.setup_panel import SetupPanel
@@ -20,7 +20,7 @@ from mcmc_gui.controls.sweep_panel import SweepPanel
 from mcmc_gui.state import examples
 from mcmc_gui.state.model_watch import ModelWatch
 from mcmc_gui.state.preferences import Preferences
-from mcmc_gui.state.workbench import Workbench
+from mcmc_gui.state.workbench import EVERYTHING, WITH_THE_RUNS, Work, Workbench
 
 TEMPLATE = Path(__file__).parents[1] / "resources" / "model.py.txt"
 MODELS = "Models (*.py)"
@@ -51,16 +51,19 @@ class Launching:
                 self._watch.watch(setup.target.model)
                 self.bench.run(setup)
 
-            self.keeping.guard("the next run", proceed, waivable=True)
+            self.keeping.guard("the next run", WITH_THE_RUNS, proceed, waivable=True)
 
         self._checked("run", checked)
 
     def sweep(self) -> None:
         def checked() -> None:
-            seed = self.setup.rest.values()["seed"]
-            self.bench.sweep(self.sweeps.chosen(self.setup.target, seed))
+            proceed = partial(self.bench.sweep, self._sweep_order())
+            self.keeping.guard("the next sweep", Work.SWEEPS, proceed, waivable=True)
 
         self._checked("sweep", checked)
+
+    def replicate(self) -> None:
+        self.keeping.guard("the next ones", Work.REPLICATES, self.bench.replicate, waivable=True)
 
     def example(self, experiment: core.Experiment) -> None:
         def proceed() -> None:
@@ -73,15 +76,16 @@ class Launching:
                 asked = experiment.dims, experiment.starts, experiment.budget, core.PROPOSALS[0]
                 for name, value in zip(self.sweeps.form.editors, asked, strict=True):
                     self.sweeps.form.fill(name, value)
-                self.sweep()
+                self._checked("sweep", lambda: bench.sweep(self._sweep_order(), wanted=False))
             elif experiment.kind == "replicate":
                 sizes = {"count": experiment.count, "draws": experiment.budget}
-                bench.run(setup, wanted=False, then=partial(bench.replicate, **sizes))
+                bench.run(setup, wanted=False, then=partial(bench.replicate, False, **sizes))
             else:
                 bench.run(setup, wanted=False)
             bench.hint = f"{experiment.title}. {experiment.look_for}"
 
-        proceed() if experiment.kind == "sweep" else self.keeping.guard("the example", proceed)
+        losing = Work.SWEEPS if experiment.kind == "sweep" else WITH_THE_RUNS
+        self.keeping.guard("the example", losing, proceed)
 
     def choose_files(self) -> None:
         self.dialogs.read("Open a session, a model or chains", FILTERS, self.open)
@@ -101,9 +105,11 @@ class Launching:
             self._adopt(paths[0])
             self.run()
         elif suffixes == {".mcmc"}:
-            self.keeping.guard("opening another", partial(self.bench.open_session, paths[0]))
+            proceed = partial(self.bench.open_session, paths[0])
+            self.keeping.guard("opening another", EVERYTHING, proceed)
         else:
-            self.keeping.guard("opening chains", partial(self.bench.open_chains, paths))
+            proceed = partial(self.bench.open_chains, paths)
+            self.keeping.guard("opening chains", WITH_THE_RUNS, proceed)
 
     def new_model(self) -> None:
         def use(path: Path) -> None:
@@ -127,6 +133,9 @@ class Launching:
     def notice_edits(self) -> None:
         if (path := self._watch.edited()) and path == self.setup.target.model:
             self.bench.hint = f"{path.name} has changed on disk. Press Run to use the new version."
+
+    def _sweep_order(self) -> SweepOrder:
+        return self.sweeps.chosen(self.setup.target, self.setup.rest.values()["seed"])
 
     def _adopt(self, model: Path) -> None:
         """Settings that were made for one model stay for the next."""

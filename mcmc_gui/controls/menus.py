@@ -42,7 +42,7 @@ class Menus(QMenuBar):
         run = self.addMenu("&Run")
         run.addActions([verbs.run, verbs.pause, verbs.step, verbs.stop, verbs.go_on, verbs.pin])
         run.addSeparator()
-        self.asks = run.addAction("&Ask before replacing unsaved runs")
+        self.asks = run.addAction("&Ask before replacing unsaved results")
         self.asks.setCheckable(True)
         self.asks.triggered.connect(partial(setattr, window.preferences, "asks_before_runs"))
         run.aboutToShow.connect(lambda: self.asks.setChecked(window.preferences.asks_before_runs))

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from enum import Flag, auto
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,19 @@ STARTING, STEERING = "Starting…", "Steering…"
 PATIENCE_SECONDS = 3.0
 
 
+class Work(Flag):
+    """The kinds of result that can be lost."""
+
+    RUNS = auto()
+    SWEEPS = auto()
+    REPLICATES = auto()
+
+
+EVERYTHING = ~Work(0)
+# Replicates are of a run, and go when it does.
+WITH_THE_RUNS = Work.RUNS | Work.REPLICATES
+
+
 class Workbench(Link):
     """Verbs return at once. Their effects arrive through `poll`."""
 
@@ -26,7 +40,7 @@ class Workbench(Link):
         self.speed = Speed()
         self.hint = ""  # in a banner
         self.chain_files: list[Path] = []  # those on show
-        self._is_wanted = False
+        self._wanted = Work(0)  # asked for by the user, and not saved since
         self._stopped_at: float | None = None
         self._told_limit: float | None = None
         self._steering: tuple[float, dict[str, float]] | None = None
@@ -60,9 +74,12 @@ class Workbench(Link):
         return self._steering is not None or self.chore == STEERING
 
     @property
-    def unsaved(self) -> bool:
-        """Whether the user would lose runs that they asked for."""
-        return self._is_wanted and bool(self.frame.snapshots)
+    def unsaved(self) -> Work:
+        """What the user asked for and would lose."""
+        has_sweeps = any(len(each.found.scales) for each in self.frame.sweeps)
+        held = self.frame.snapshots, has_sweeps, self.frame.spread
+        kinds = (kind.value for kind, is_held in zip(Work, held, strict=True) if is_held)
+        return self._wanted & Work(sum(kinds))
 
     @property
     def stoppable(self) -> bool:
@@ -96,7 +113,7 @@ class Workbench(Link):
     def go_on(self) -> None:
         steps = min(shot.status.steps for shot in self.frame.snapshots.values())
         command = partial(Host.go_on, pace=self._first_pace(steps))
-        self.do(STARTING, command, lambda _: self._want(True))
+        self.do(STARTING, command, lambda _: self._want(Work.RUNS, True))
 
     def steer(self, scale: float, point: dict[str, float]) -> None:
         """Of a drag's many wishes, only the latest is sent when the child is free."""
@@ -119,13 +136,15 @@ class Workbench(Link):
             self._stopped_at = time.monotonic()
             self.ask(Host.stop)
 
-    def sweep(self, order: SweepOrder) -> None:
+    def sweep(self, order: SweepOrder, wanted: bool = True) -> None:
         self.model = order.targets[0].model or self.model
-        self.do(STARTING, partial(Host.sweep, order=order))
+        command = partial(Host.sweep, order=order)
+        self.do(STARTING, command, lambda _: self._want(Work.SWEEPS, wanted))
 
-    def replicate(self, **words: Any) -> None:
+    def replicate(self, wanted: bool = True, **words: Any) -> None:
         """Of the run in focus. Takes keywords of core.replicate."""
-        self.do(STARTING, partial(Host.replicate, label=self.frame.focus.run, words=words))
+        command = partial(Host.replicate, label=self.frame.focus.run, words=words)
+        self.do(STARTING, command, lambda _: self._want(Work.REPLICATES, wanted))
 
     def pin(self) -> None:
         command = partial(Host.pin, label=self.frame.focus.run)
@@ -142,9 +161,11 @@ class Workbench(Link):
     def open_session(self, path: Path) -> None:
         def opened(_: None) -> None:
             self._replaced(False)
+            self._want(Work.SWEEPS, False)
             if self.frame.sweeps and not self.frame.runs:
                 self.attend(tab=Tab.SCALING)
 
+        self.hint = ""
         self.do(f"Opening {path.name}…", partial(Host.open_session, path=path), opened)
 
     def open_chains(self, paths: list[Path], burn_in: float = 0) -> None:
@@ -153,6 +174,7 @@ class Workbench(Link):
             self.chain_files = paths
             self.attend(tab=Tab.POSTERIOR)
 
+        self.hint = ""
         command = partial(Host.open_chains, paths=paths, burn_in=burn_in)
         self.do(f"Reading {paths[0].name}…", command, opened)
 
@@ -160,7 +182,8 @@ class Workbench(Link):
         """Stop if need be, and write over `path`. `then` follows only on success."""
 
         def saved(_: None) -> None:
-            self._want(False)
+            # A study that goes on will find more than was saved.
+            self._want(Work.RUNS if self.frame.study else EVERYTHING, False)
             self.notice = f"Saved {path.name}"
             then()
 
@@ -181,13 +204,14 @@ class Workbench(Link):
     def script(self, then: Callable[[Any], None]) -> None:
         self.do("Writing the script…", Host.script, then)
 
-    def _want(self, is_wanted: bool) -> None:
-        self._is_wanted = is_wanted
-        self.vault.want(is_wanted)
+    def _want(self, work: Work, is_wanted: bool) -> None:
+        self._wanted = self._wanted | work if is_wanted else self._wanted & ~work
+        self.vault.want(Work.RUNS in self._wanted)
 
     def _replaced(self, wanted: bool) -> None:
         has_pins = any(run.is_pinned for run in self.frame.runs.values())
-        self._want(wanted or (has_pins and self._is_wanted))
+        self._want(Work.REPLICATES, False)
+        self._want(Work.RUNS, wanted or (has_pins and Work.RUNS in self._wanted))
         self.chain_files = []
         if self.focus.run == BY_HAND or has_pins:
             self.attend(run="")

@@ -52,13 +52,13 @@ class Sheet(QStackedWidget):
 class Tabs(QTabWidget):
     """Draws only the tab in view."""
 
-    def __init__(self, bench: Workbench, sweeps: SweepPanel) -> None:
+    def __init__(self, bench: Workbench, sweeps: SweepPanel, replicate: Callable[[], None]) -> None:
         super().__init__()
         self._bench, self._sweeps = bench, sweeps
         self.sheets = {
             Tab.LIVE: Sheet(LiveTab),
             Tab.POSTERIOR: Sheet(PosteriorTab),
-            Tab.EXPLORE: Sheet(lambda: ExploreTab(bench)),
+            Tab.EXPLORE: Sheet(lambda: ExploreTab(bench, replicate)),
             Tab.SCALING: Sheet(lambda: ScalingTab(sweeps)),
             Tab.TEMPERING: Sheet(TemperingTab),
         }

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QStyleOptionButton as ButtonOption
 import core
 from mcmc_gui.child.orders import Tab
 from mcmc_gui.state.preferences import Preferences
+from mcmc_gui.state.workbench import WITH_THE_RUNS
 from mcmc_gui.window import Window
 
 # The first run on a machine compiles the sampler.
@@ -83,7 +84,7 @@ class User:
 
     def run(self):
         self.click(self.verbs.run)
-        if self.bench.unsaved and not self.bench.chore:
+        if self.bench.unsaved & WITH_THE_RUNS and not self.bench.chore:
             self.answer("Discard")
         self.wait(lambda: not self.bench.chore)
 

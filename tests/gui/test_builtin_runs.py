@@ -161,3 +161,16 @@ def test_a_bad_setting_gets_one_line(user, form, field, text, named):
     assert "\n" not in user.window.problem.text
     QTest.keyClick(user.window, Qt.Key.Key_Escape)
     user.wait(user.window.problem.isHidden)
+
+
+def test_the_script_of_a_continued_run_survives_saving(user, tmp_path):
+    user.choose("banana", 2, ["adaptive"], evaluations=2000)
+    user.run()
+    user.settle()
+    user.click(user.verbs.go_on)
+    user.settle()
+    kept = saved(user, tmp_path / "run.mcmc").runs["adaptive"]
+    user.drop(tmp_path / "run.mcmc")
+    user.settle()
+    assert np.array_equal(copied_runs(user)["adaptive"].draws, kept.draws)
+    assert "max_evaluations=2000" in QApplication.clipboard().text()

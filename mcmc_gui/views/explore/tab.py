@@ -1,5 +1,6 @@
 """One run close up, with the controls that steer a walk by hand."""
 
+from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtWidgets import QGridLayout
@@ -19,7 +20,7 @@ FROM_A_FILE = "A file of chains holds only the draws."
 
 
 class ExploreTab(Page):
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: Workbench, replicate: Callable[[], None]) -> None:
         super().__init__()
         self._bench = bench
         self.steering, self.plane = Steering(bench), Plane()
@@ -46,7 +47,7 @@ class ExploreTab(Page):
         self.lag.slider.setValue(bench.focus.lag)
         self.lag.slider.valueChanged.connect(lambda lag: bench.attend(lag=lag))
         self.plane.clicked.connect(self.steering.start_at)
-        self.replicates.button.clicked.connect(lambda: bench.replicate())
+        self.replicates.button.clicked.connect(lambda: replicate())
 
     def emptiness(self, frame: Frame) -> str:
         return "" if frame.runs else "Press Run, then follow a chain here one step at a time."
