@@ -6,6 +6,7 @@ import struct
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
 from core.errors import FileError
 from core.formats.destination import PathLike, check_writable
@@ -76,7 +77,8 @@ def replace_session(path: PathLike, records: Mapping[str, Record]) -> None:
 def connect(path: PathLike) -> sqlite3.Connection:
     """Open an existing session of a version that we know."""
     # Unlike a plain connect, "rw" creates no file. It opens a protected one for reading.
-    address = f"{Path(path).absolute().as_uri()}?mode=rw"
+    # All is escaped, since SQLite refuses the host in the usual URI of a Windows share.
+    address = f"file:{quote(os.fsencode(Path(path).absolute()), safe='')}?mode=rw"
     database = sqlite3.connect(address, uri=True, check_same_thread=False)
     try:
         database.execute("PRAGMA trusted_schema = OFF")

@@ -19,7 +19,7 @@ def split_target_words(words: dict[str, Any]) -> tuple[dict[str, Any], dict[str,
 
 def as_target(given: Any, start: Any = None, **words: Any) -> Target:
     """From a target, a function, a built-in's name or the path of a model file."""
-    if isinstance(given, str) and not given.endswith(".py") and words.keys() <= {"dim"}:
+    if isinstance(given, str) and not given.lower().endswith(".py") and words.keys() <= {"dim"}:
         return target(given, **words)
     if not isinstance(given, Target | str | os.PathLike):
         return Target(given, start=start, **words)

@@ -60,7 +60,8 @@ def test_netcdf_keeps_every_name(tmp_path, make_record):
 def test_csv_holds_every_bit(tmp_path, make_record):
     record = make_record(chains=2, length=60_000)
     record.draws[1, 5] = np.nan, -np.inf
-    table = read_table(*export_runs(tmp_path / "run.CSV", {"run": record}))
+    [path] = export_runs(tmp_path / "run.CSV", {"run": record})
+    table = pd.read_csv(path, dtype=str).astype(float)  # its own parser may drop the last bit
     assert list(table) == ["chain", "draw", "mu", "tau", "lp"]
     assert_array_equal(table[["chain", "draw"]], list(np.ndindex(2, 60_000)))
     assert_array_equal(table[["mu", "tau"]], record.draws.reshape(-1, 2))
