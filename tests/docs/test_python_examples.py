@@ -27,7 +27,8 @@ def folder(tmp_path, monkeypatch, granted):
     for number, chain in enumerate(granted["run"].draws, 1):
         np.savetxt(f"out_{number}.csv", chain, delimiter=",", header="tau,sigma", comments="")
     # The manual's cluster becomes one in this process, and its unseeded runs get a seed.
-    local = partial(distributed.Client, processes=False, host="127.0.0.1", dashboard_address=None)
+    here = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
+    local = partial(distributed.Client, processes=False, **here)
     monkeypatch.setattr(distributed, "Client", lambda *_, **__: local())
     monkeypatch.setattr("secrets.randbelow", lambda _: 1)
     return tmp_path
