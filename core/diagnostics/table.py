@@ -1,11 +1,11 @@
 """A summary laid out as plain text, for a terminal, and for a notebook."""
 
-import html
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from core.diagnostics import markup
 from core.diagnostics.row import HEADINGS, Row
-from core.diagnostics.verdict import NO_MATH, Verdict
+from core.diagnostics.verdict import Verdict
 
 if TYPE_CHECKING:
     from rich.console import RenderResult
@@ -32,14 +32,8 @@ def as_rich(
 
 
 def as_html(rows: Sequence[Row], notes: Sequence[str], verdict: Verdict) -> str:
-    def line(tag: str, cells: Sequence[str]) -> str:
-        name, *rest = map(html.escape, cells)
-        return f"<tr><th>{name}</th>{''.join(f'<{tag}>{cell}</{tag}>' for cell in rest)}</tr>"
-
-    body = "\n".join(line("td", row.cells()) for row in rows)
-    table = f"<table><thead>{line('th', HEADINGS)}</thead><tbody>{body}</tbody></table>"
-    remarks = "".join(f"<p>{html.escape(note)}</p>" for note in notes)
-    return f'<div class="{NO_MATH}">{table}{remarks}{verdict._repr_html_()}</div>'
+    table = markup.table([HEADINGS, *(row.cells() for row in rows)])
+    return markup.block(table, markup.each("p", notes), verdict._repr_html_())
 
 
 def _lines(rows: Sequence[Row], width: float = float("inf")) -> list[str]:

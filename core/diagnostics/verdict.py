@@ -1,6 +1,5 @@
 """Whether draws can be trusted and, if not, which parameter fails, why, and what to try."""
 
-import html
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,14 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from core.arrays import Floats
+from core.diagnostics import markup
 from core.diagnostics.convergence import Convergence
 from core.diagnostics.mixing import Circumstances, poor_mixing
 from core.diagnostics.series import MIN_DRAWS, motionless
 from core.diagnostics.wording import listed
 
 STUCK_ADVICE = "Try a smaller proposal scale or another start, and check the density near there."
-# These classes keep a notebook from typesetting a name such as $a$.
-NO_MATH = "tex2jax_ignore mathjax_ignore"
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,9 +38,7 @@ class Verdict:
         return "\n".join([self.headline, *(f"- {reason}" for reason in self.reasons)])
 
     def _repr_html_(self) -> str:
-        items = "".join(f"<li>{html.escape(reason)}</li>" for reason in self.reasons)
-        reasons = f"<ul>{items}</ul>" if items else ""
-        return f'<div class="{NO_MATH}"><p><b>{self.headline}</b></p>{reasons}</div>'
+        return markup.block(f"<p><b>{self.headline}</b></p>", markup.bullets(self.reasons))
 
 
 def judge(

@@ -1,11 +1,11 @@
 """Runs side by side, as a table for a terminal, a notebook or a program."""
 
-import html
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
+from core.diagnostics import markup
 from core.diagnostics.exact import distance_from_exact
 from core.diagnostics.verdict import Verdict
 from core.diagnostics.wording import printable
@@ -77,13 +77,7 @@ class Comparison:
         return captured.get().rstrip()
 
     def _repr_html_(self) -> str:
-        def line(cells: list[str], tag: str) -> str:
-            return "<tr>" + "".join(f"<{tag}>{html.escape(c)}</{tag}>" for c in cells) + "</tr>"
-
-        heading, *lines = self.cells()
-        body = line(heading, "th") + "".join(line(cells, "td") for cells in lines)
-        reasons = "".join(f"<li>{html.escape(reason)}</li>" for reason in self.reasons())
-        return f"<table>{body}</table><ul>{reasons}</ul>"
+        return markup.block(markup.table(self.cells()), markup.bullets(self.reasons()))
 
 
 def comparison(records: Mapping[str, RunRecord], verdicts: Mapping[str, Verdict]) -> Comparison:

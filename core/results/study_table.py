@@ -1,12 +1,11 @@
 """A sweep or replicates in words and a table, for a terminal, a notebook or a report."""
 
-import html
 import math
 from dataclasses import dataclass
 
 from rich.cells import cell_len
 
-from core.diagnostics.verdict import NO_MATH
+from core.diagnostics import markup
 from core.diagnostics.wording import UNKNOWN, printable, to_error
 from core.methods.settings import TARGET_RATE
 from core.results.replicates import ReplicatesRecord
@@ -32,14 +31,8 @@ class StudyTable:
         return "\n".join([self.heading, *lines, "", *self.findings]).rstrip()
 
     def _repr_html_(self) -> str:
-        def line(cells: list[str], tag: str) -> str:
-            return "<tr>" + "".join(f"<{tag}>{html.escape(c)}</{tag}>" for c in cells) + "</tr>"
-
-        names, *rows = self.cells
-        words = "".join(f"<p>{html.escape(each)}</p>" for each in [self.heading, *self.findings])
-        body = "".join(line(row, "td") for row in rows)
-        table = f"<table><thead>{line(names, 'th')}</thead><tbody>{body}</tbody></table>"
-        return f'<div class="{NO_MATH}">{words}{table}</div>'
+        words = markup.each("p", [self.heading, *self.findings])
+        return markup.block(words, markup.table(self.cells))
 
 
 def study_table(record: StudyRecord) -> StudyTable:
