@@ -35,6 +35,10 @@ def test_dropped_chains_are_judged_and_a_burn_in_mends_them(user, tmp_path):
     assert "✓" in user.window.results.verdicts.toPlainText()
     assert user.tab(Tab.EXPLORE).acf.curve.yData[1] == pytest.approx(0, abs=0.1)
 
+    user.drop(tmp_path)
+    user.settle()
+    assert np.array_equal(user.bench.frame.chains.traces, draws[:, :, 0])
+
     (tmp_path / "junk.mcmc").write_text("not a session")
     user.drop(tmp_path / "junk.mcmc")
     user.settle()
