@@ -14,8 +14,9 @@ from core.tuning.slopes import curvature_axes, measured_slopes
 MOST_ITERATIONS = 150
 # A climb is at the top when its next step promises less than this gain in log density.
 AT_THE_TOP = 0.02
-# In a funnel the top is far from the mass. A climb ends once it has lost this much evidence.
-OVERSHOOT = 6.0
+# In a funnel the top is far from the mass. A climb ends once it has been this far below its
+# best evidence this many times in a row. Beside a wall, a single estimate means little.
+OVERSHOOT, MOST_OVERSHOOTS = 6.0, 4
 # Steps on a log scale begin short, so as not to leap out of the start's basin, and never
 # multiply a parameter by more than e³, so that solvers see nothing wild.
 FIRST_LOG_STEP, LONGEST_LOG_STEP = 0.4, 3.0
@@ -52,6 +53,7 @@ def climb(
 ) -> Search[Peak | None]:
     """The fit along the way that has the most evidence, as in Pathfinder (Zhang et al. 2022)."""
     best, best_evidence, levels = None, -np.inf, [level]
+    overshoots = 0
     step = earlier_gradient = np.zeros(len(axes))
     log_step, built_at = FIRST_LOG_STEP, level
     for _ in range(MOST_ITERATIONS):
@@ -64,11 +66,15 @@ def climb(
         here = Peak(point, level, axes, True, float(gradient @ gradient))
         if not (evidence := here.evidence) < best_evidence:
             best, best_evidence = here, evidence
-        if evidence < best_evidence - OVERSHOOT and best and _is_neck(best, here):
+        is_past = evidence < best_evidence - OVERSHOOT and best and _is_neck(best, here)
+        overshoots = overshoots + 1 if is_past else 0
+        if best and overshoots == MOST_OVERSHOOTS:
             return Peak(best.centre, best.level, best.axes, is_top=False)
         axes, gradient = _bfgs(axes, gradient, step / stretch, earlier_gradient * stretch)
         promise = 0.5 * float(gradient @ gradient)
         has_stalled = len(levels) > 4 and level - levels[-4] < 10 * AT_THE_TOP
+        if is_past and best:  # a top in a neck holds less than the way to it did
+            here = replace(best, is_top=False)
         if not promise > AT_THE_TOP or has_stalled:
             return here
         direction = gradient @ axes

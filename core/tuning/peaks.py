@@ -22,6 +22,7 @@ from core.tuning.probe import Probe, Search, together
 from core.tuning.shelves import MOST_SHELVES, shelves
 from core.tuning.start import finite_starts, off_the_bounds
 from core.tuning.valleys import same_mode
+from core.tuning.walls import walls_at_zero, with_logs, without_logs
 
 MOST_PEAKS = 8
 # Climbs go side by side in waves. The search ends with the first wave that finds nothing new,
@@ -43,20 +44,23 @@ def found_peaks(
     values = yield from finite_starts(
         target, start, 1 if start is not None and len(start) == 1 else 4, rng
     )
-    first, peak = yield from _first_climb(Probe(space), values, start)
+    walled = yield from walls_at_zero(space, off_the_bounds(space, values))
+    probe = Probe(with_logs(space, walled))
+    first, peak = yield from _first_climb(probe, values, start)
     if space.periods.any():
-        top = to_values(space, peak.centre[None])[0]
+        top = to_values(probe.space, peak.centre[None])[0]
         space = unbounded_space(target.parameters, top[0])
-        first, peak = yield from _first_climb(Probe(space), np.concatenate([top, values]), None)
-    probe = Probe(space)
+        probe = Probe(with_logs(space, walled))
+        first, peak = yield from _first_climb(probe, np.concatenate([top, values]), None)
     peaks = [(yield from refined(probe, peak, rng))]
     if look_around:
-        hints = around_the_start(space, start, rng) + (yield from scanned_bumps(probe, peaks[0]))
-        yield from _look_around(
-            probe, peaks, hints, far_starts(target, space, first, peaks, rng), rng
-        )
+        hints = around_the_start(probe.space, start, rng)
+        hints += yield from scanned_bumps(probe, peaks[0])
+        starts = far_starts(target, probe.space, first, peaks, rng)
+        yield from _look_around(probe, peaks, hints, starts, rng)
+    peaks = [without_logs(peak, walled) for peak in peaks]
     if len(peaks) + MOST_SHELVES <= MOST_PEAKS:
-        peaks += yield from shelves(probe, peaks[0])
+        peaks += yield from shelves(Probe(space), peaks[0])
     return space, peaks
 
 

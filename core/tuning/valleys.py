@@ -4,6 +4,7 @@ import numpy as np
 
 from core.arrays import Floats
 from core.tuning.climb import Peak, climb
+from core.tuning.covariance import whitened
 from core.tuning.probe import Probe, Search
 
 # Two tops are one unless the way between them dips by this much.
@@ -12,12 +13,16 @@ DIP = 0.3
 SHALLOW = 1.0
 # Halving a chord across a bent ridge cuts its dip by 16. Between modes it does far less.
 RIDGE_EASING = 5.0
-STOPS = np.array([0.12, 0.35, 0.65, 0.88])
+# A way is tried about once a standard deviation, within these limits.
+LEAST_STOPS, MOST_STOPS = 4, 13
 
 
 def dip(probe: Probe, point: Floats, level: float, peak: Peak) -> Search[float]:
     """How far the straight way from the point to the peak sinks below its rims."""
-    between = yield from probe.levels(point + STOPS[:, None] * (peak.centre - point))
+    length = np.linalg.norm(whitened(peak.centre - point, peak.axes))
+    count = int(np.clip(np.nan_to_num(length), LEAST_STOPS, MOST_STOPS))
+    stops = (np.arange(count)[:, None] + 0.5) / count
+    between = yield from probe.levels(point + stops * (peak.centre - point))
     way = np.array([level, *between, peak.level])
     rims = np.minimum(np.maximum.accumulate(way), np.maximum.accumulate(way[::-1])[::-1])
     return float(np.max(rims - way))

@@ -62,3 +62,22 @@ def test_coordinates_that_are_normal_given_the_rest_are_recognised():
     probe = Probe(unbounded_space(target.parameters))
     traits = driven(measured_traits(probe, np.array([3.0, 1, 0.5, -1]), np.eye(4)), target)
     assert traits.is_quadratic.tolist() == [False, True, True, True]
+
+
+def test_walls_at_zero_that_no_bounds_declare_do_not_stop_a_climb():
+    modes = np.geomspace(0.01, 10, 12)
+
+    def log_density(x):
+        return (
+            -np.inf if np.any(x <= 0) else -200 * np.sum(np.diff(np.log(x / modes), prepend=0) ** 2)
+        )
+
+    (peak,) = peaks_of(core.Target(log_density, dim=12), np.ones((1, 12)))
+    assert peak.centre == pytest.approx(modes, rel=0.3)
+
+
+def test_signs_that_flip_together_are_still_found():
+    def log_density(x):
+        return -np.inf if x[0] * x[1] <= 0 else -8 * np.sum((np.abs(x) - 3) ** 2)
+
+    assert len(peaks_of(core.Target(log_density, dim=2), np.ones((1, 2)))) == 2
