@@ -3,6 +3,7 @@
 import numpy as np
 
 from core.arrays import Floats
+from core.diagnostics.autocorrelation import mean_ess
 from core.diagnostics.convergence import MAX_RHAT, MIN_ESS_PER_CHAIN, convergence
 from core.jobs.plan import Plan
 from core.methods.settings import Method
@@ -16,6 +17,8 @@ LEAST_GROWTH = 1.06
 MOST_GROWTH = 2.0
 # This many draws for each effective one show the ESS to within a tenth, at a fraction of the cost.
 GLANCE = 3
+# Squared deviations need this share of the ESS. They may have no variance, so not for ever.
+SPREAD_SHARE, HEAVY_TAILS = 0.55, 4
 
 
 def evaluation_cap(plan: Plan, target: Target, method: Method) -> float:
@@ -48,7 +51,13 @@ def shortfall(draws: Floats, dim: int, ess: float) -> float:
             np.nextafter((state.rhat - 1) / (MAX_RHAT - 1), np.inf),
         ]
     )
-    return float(np.nan_to_num(needs[:, judged], nan=np.inf).max())
+    missing = float(np.nan_to_num(needs[:, judged], nan=np.inf).max())
+    if missing > 1 or state.ess_bulk[judged].min() > HEAVY_TAILS * ess:
+        return missing
+    # Ranks hide a chain that stuck far out for a while, and that inflates a standard deviation.
+    free = draws[:, :, :dim]
+    of_spreads = mean_ess((free - free.mean(axis=(0, 1))) ** 2)
+    return max(missing, float(np.nan_to_num(SPREAD_SHARE * ess / of_spreads).max()))
 
 
 def next_look(steps: int, missing: float) -> int:
