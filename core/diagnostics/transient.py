@@ -21,7 +21,7 @@ def burn_in_advice(draws: Floats, names: Sequence[str], dropped: int = 0) -> str
     if length < LEAST_DRAWS:
         return None
     low, high = draws[:, length // 2 :].min(axis=(0, 1)), draws[:, length // 2 :].max(axis=(0, 1))
-    arrivals = np.max([_arrivals(chain, low, high) for chain in draws], axis=0)
+    arrivals = np.array([_arrivals(chain, low, high) for chain in draws]).max(axis=0)
     if not arrivals.any():
         return None
     worst_first = [names[i] for i in np.argsort(-arrivals, kind="stable") if arrivals[i]]

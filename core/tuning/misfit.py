@@ -33,8 +33,8 @@ def misfit(lesson: Lesson, log_q: Floats, near: Misfit | None = None) -> Misfit:
     for _ in range(4 if near else 12):
         residuals = ratios - offset
         weights = _weights(residuals / spread)
-        offset += weights @ residuals / weights.sum()
-        spread = np.sqrt(weights @ (ratios - offset) ** 2 / len(ratios) + GOOD_ENOUGH**2)
+        offset += np.vdot(weights, residuals) / weights.sum()
+        spread = np.sqrt(np.vdot(weights, (ratios - offset) ** 2) / len(ratios) + GOOD_ENOUGH**2)
     t = (ratios - offset) / spread
     losses = 0.5 * np.where(t > 0, _huber(t), DOF * np.log1p(t * t / DOF))
     of_levels = losses.sum() + len(t) * (np.log(spread) + 0.5 * (GOOD_ENOUGH / spread) ** 2)

@@ -72,7 +72,7 @@ class Repertoire:
         is_done = draws.shape[1] > COSTLY_DIM and self.scores[INDEPENDENT] > 0.6 * PERFECT
         if not (self._is_separable or is_done):
             lesson = lesson_from(trails, first_trusted)
-            is_slow = len(trails) > 2 and self.scores.max() < 0.4 * PERFECT
+            is_slow = len(trails) > 2 and bool(self.scores.max() < 0.4 * PERFECT)
             self.parts = refitted(self.parts, lesson, draws, self.traits, is_slow)
         if self.is_near_perfect:
             self.scores[INDEPENDENT] = max(self.scores.max(), 0.9 * PERFECT)
