@@ -1,7 +1,5 @@
 """The handle of a run in progress."""
 
-from dataclasses import replace
-
 from core.api.progress import follow
 from core.api.run import Run
 from core.errors import DensityError, FileError
@@ -9,8 +7,6 @@ from core.jobs.crew import Crew
 from core.jobs.runner import Runner
 from core.jobs.sampler import Sampler
 from core.jobs.saving import Saver
-from core.results.fingerprint import fingerprint
-from core.results.record import RunRecord
 
 
 class Job(Runner):
@@ -26,8 +22,7 @@ class Job(Runner):
         progress: bool | None = False,
     ) -> None:
         self._progress = progress
-        target = sampler.setup.target
-        self._fingerprint = "" if target.family else fingerprint(target)
+        _ = sampler.setup.fingerprint  # before the density has run, and changed its own counters
         super().__init__(sampler, crew, saver, pace, paused)
 
     def wait(self, timeout: float | None = None) -> Run:
@@ -40,7 +35,7 @@ class Job(Runner):
             was_interrupted = True
             self.stop()
             self.join()
-        run = self._record and Run(self._marked(self._record), setup.target, setup.method)
+        run = self._record and Run(self._record, setup.target, setup.method)
         error = self._error
         # Ctrl-C in a terminal also reaches the workers, whose failure is then no news.
         if run and (error is None or (was_interrupted and isinstance(error, DensityError))):
@@ -49,6 +44,3 @@ class Job(Runner):
         if isinstance(error, DensityError | FileError):
             error.run = run
         raise error
-
-    def _marked(self, record: RunRecord) -> RunRecord:
-        return replace(record, target=replace(record.target, fingerprint=self._fingerprint))

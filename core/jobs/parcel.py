@@ -56,12 +56,12 @@ def packed(load: Load) -> bytes:
     return pickle.dumps((users_path("."), sys.path, contents))
 
 
-def unpacked(token: str, parcel: bytes | Path) -> Load:
+def unpacked(token: str, parcel: Any) -> Load:
     """In a worker, whose threads each have a copy of their own."""
     loads = vars(_unpacked)
     if token not in loads:
         folder, import_path, contents = pickle.loads(
-            parcel.read_bytes() if isinstance(parcel, Path) else parcel
+            parcel if isinstance(parcel, bytes) else parcel.read_bytes()
         )
         sys.path.extend(entry for entry in import_path if entry not in sys.path)
         try:

@@ -75,7 +75,7 @@ def record_of(sampler: Sampler, ending: str, advice: list[str]) -> RunRecord:
     acceptance_rate, esjd = rates(sampler)
     state = {"course": course, "tuner": sampler.tuner}
     return RunRecord(
-        target=target_record(setup.target),
+        target=dataclasses.replace(target_record(setup.target), fingerprint=setup.fingerprint),
         method=setup.method.name,
         settings=setup.method.plain(),
         plan=plain_plan(setup),

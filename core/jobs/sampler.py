@@ -1,6 +1,8 @@
 """One run as a sequence of small pieces of work: search, then rounds, with tuning between."""
 
+import copy
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -44,13 +46,23 @@ class Sampler(Standing):
         assert course.chains
         assert course.tallies
         if steps == 0:
-            return lambda: after_piece(self)
+            return self._drafted(after_piece, ends_round=False)
         trail = Beat(course.round.stride, course.steps_in_round % course.round.stride)
         request = request_for(self.tracks, self.store, steps, trail)
         piece, outcomes = crew.advance(
             course.derived, self.tuner.kernel, request, course.chains, course.tallies
         )
-        return lambda: self._take(piece, steps, outcomes)
+        ends_round = course.steps_in_round + steps == course.round.steps
+        return self._drafted(lambda draft: draft._take(piece, steps, outcomes), ends_round)
+
+    def _drafted(self, change: Callable[["Sampler"], None], ends_round: bool) -> Commit:
+        """Make the change on a copy, since tuning can take seconds and Stop must not wait."""
+        draft = copy.copy(self)
+        draft.course = replace(self.course, trails=list(self.course.trails))
+        if ends_round:
+            draft.tuner = copy.deepcopy(self.tuner)
+        change(draft)
+        return lambda: vars(self).update(vars(draft))
 
     def _search(self, crew: Crew) -> Commit:
         if self._opening is None:

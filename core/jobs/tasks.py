@@ -5,7 +5,6 @@ import pickle
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 from weakref import WeakSet
 
@@ -43,7 +42,7 @@ def perform(
     return Outcome(result, warnings, density.guard.arithmetic_error, seconds)
 
 
-def perform_afar(token: str, parcel: bytes | Path, order: bytes) -> bytes:
+def perform_afar(token: str, parcel: Any, order: bytes) -> bytes:
     """As bytes both ways, since joblib and Dask would make arrays read-only.
 
     The user's error is returned, so that a worker does not log it as well.

@@ -26,8 +26,8 @@ from core.tuning.walls import walls_at_zero, with_logs, without_logs
 
 MOST_PEAKS = 8
 # Climbs go side by side in waves. The search ends with the first wave that finds nothing new,
-# unless some found lesser tops: then it goes on for this many evaluations.
-RUGGED_PATIENCE = 2000
+# unless some found lesser tops: then it lasts at least this many evaluations.
+RUGGED_PATIENCE = 2500
 STALLED = 4.0  # or the best was found against a wall, with a squared gradient above this
 RIVAL = 25  # nats a dimension below the best top, within which a lesser one counts
 WAVE, MOST_HINTS = 5, 18
@@ -72,7 +72,7 @@ def _look_around(
     rng: np.random.Generator,
 ) -> Search[None]:
     """Climb from afar, and keep `peaks` up to date."""
-    spent_at_news, is_rugged = probe.spent, False
+    patience, is_rugged = probe.spent + RUGGED_PATIENCE, False
     for _ in range(MOST_WAVES):
         hints = hints[:MOST_HINTS] + (yield from surprises(probe, peaks, rng))
         points, known = [*hints, *islice(starts, WAVE)], list(peaks)
@@ -91,9 +91,8 @@ def _look_around(
             elif top.evidence > peaks[home].evidence + NEGLIGIBLE:
                 peaks[home] = top
         fresh = yield from _settled(probe, peaks, known, rng)
-        spent_at_news = probe.spent if fresh else spent_at_news
         is_stalled = peaks[0].is_top and peaks[0].steepness > STALLED
-        may_hide_more = (is_rugged or is_stalled) and probe.spent - spent_at_news < RUGGED_PATIENCE
+        may_hide_more = (is_rugged or is_stalled) and probe.spent < patience
         if len(peaks) > MOST_PEAKS or not (fresh or may_hide_more):
             return
         hints = along_lines(weighty(peaks), fresh)

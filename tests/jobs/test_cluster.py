@@ -66,6 +66,21 @@ def test_a_worker_killed_in_mid_run(client, on_cluster, tmp_path):
     assert_same(job.wait(), core.sample(model(), "adaptive", **words))
 
 
+def test_every_worker_is_used(client, on_cluster, tmp_path):
+    ballast = bytes(20_000_000)
+
+    def noting(x):
+        with (tmp_path / str(os.getpid())).open("a") as tally:
+            tally.write(".")
+        time.sleep(0.001 + ballast[0])
+        return bent(x)
+
+    with on_cluster():
+        run = core.sample(model(noting), "fixed", seed=1, warmup=0, draws=300)
+    for worker in client.run(os.getpid).values():
+        assert (tmp_path / str(worker)).stat().st_size > run.evaluations / 5
+
+
 def test_stop_keeps_the_draws(on_cluster):
     with on_cluster():
         job = core.start(model(), "fixed", seed=1, warmup=0, draws=10**6)

@@ -17,7 +17,7 @@ class Pool(Protocol):
     least_seconds: float  # less work than this is not worth handing out
 
     def share(self, parcel: bytes) -> Any:
-        """An argument that reaches a task as these bytes, or as the path of a file of them."""
+        """An argument for tasks: these bytes, or something whose `read_bytes` gives them."""
 
     def map(self, function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]: ...
 

@@ -1,11 +1,25 @@
-"""A Dask cluster. Nothing is scattered, so the scheduler can redo whatever a lost worker held."""
+"""A Dask cluster. No worker holds anything, so the scheduler can redo a lost one's task."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
+from dataclasses import dataclass
 from typing import Any
 
 from core.errors import DensityError
+
+FETCH_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class OnScheduler:
+    """Bytes that a worker fetches. As a task's input they would draw all tasks to one worker."""
+
+    name: str
+
+    def read_bytes(self) -> bytes:
+        from distributed import Variable, get_client
+
+        return Variable(self.name, client=get_client()).get(timeout=FETCH_SECONDS)
 
 
 class ClusterPool:
@@ -14,11 +28,14 @@ class ClusterPool:
     def __init__(self, client: Any, options: dict[str, Any]) -> None:
         self._client, self._options = client, options | {"pure": False}
         self._in_hand: list[Any] = []
+        self._shared: Any = None
 
-    def share(self, parcel: bytes) -> Any:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            return self._client.submit(bytes, parcel, **self._options)
+    def share(self, parcel: bytes) -> OnScheduler:
+        from distributed import Variable
+
+        self._shared = Variable(client=self._client)
+        self._shared.set(parcel)
+        return OnScheduler(self._shared.name)
 
     def map(self, function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]:
         from distributed import KilledWorker
@@ -40,3 +57,6 @@ class ClusterPool:
     def close(self) -> None:
         if in_hand := self._in_hand:
             self._client.cancel(in_hand)
+        shared, self._shared = self._shared, None
+        if shared:
+            shared.delete()
