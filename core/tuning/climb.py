@@ -66,7 +66,7 @@ def climb(
         here = Peak(point, level, axes, True, float(gradient @ gradient))
         if not (evidence := here.evidence) < best_evidence:
             best, best_evidence = here, evidence
-        is_past = evidence < best_evidence - OVERSHOOT and best and _is_neck(best, here)
+        is_past = evidence < best_evidence - OVERSHOOT and best and level > best.level + OVERSHOOT
         overshoots = overshoots + 1 if is_past else 0
         if best and overshoots == MOST_OVERSHOOTS:
             return Peak(best.centre, best.level, best.axes, is_top=False)
@@ -90,12 +90,6 @@ def climb(
         point, level = point + step @ axes, higher
         levels.append(level)
     return best and Peak(best.centre, best.level, best.axes, is_top=False)
-
-
-def _is_neck(wide: Peak, narrow: Peak) -> bool:
-    """Whether the way up has only narrowed. A drop in evidence may also be a first poor guess."""
-    shrinking = np.log(widths_of(wide.axes) / widths_of(narrow.axes))
-    return bool(narrow.level > wide.level + OVERSHOOT and np.sum(shrinking > 1) >= 2)
 
 
 def _bfgs(axes: Floats, gradient: Floats, step: Floats, earlier: Floats) -> tuple[Floats, Floats]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from core.arrays import Floats
 from core.tuning.climb import Peak, climb
-from core.tuning.covariance import whitened
+from core.tuning.covariance import whitened, widths_of
 from core.tuning.probe import Probe, Search
 from core.tuning.valleys import DIP, dip
 
@@ -44,8 +44,9 @@ def new_top(
                 return True
         return False
 
+    axes = best.axes if best.is_top else np.diag(widths_of(best.axes))
     for attempt in range(6):
         if (level := (yield from probe.level(point))) > -np.inf:
-            return (yield from climb(probe, point, level, best.axes, is_pointless))
+            return (yield from climb(probe, point, level, axes, is_pointless))
         point = next(others) if attempt < 3 else (point + best.centre) / 2
     return None

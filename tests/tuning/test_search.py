@@ -36,6 +36,19 @@ def test_a_climb_does_not_follow_a_funnel_to_its_top():
     assert abs(peak.centre[0]) < 6
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_nor_a_hierarchy_down_a_neck_that_no_single_coordinate_shows(seed):
+    y = np.random.default_rng(0).normal(8, 12, 8)
+
+    def log_density(x):
+        mu, tau, effects = x[0], x[1], x[2:]
+        squares = np.sum(((effects - mu) / tau) ** 2 + ((y - effects) / 12) ** 2)
+        return -0.5 * (squares + (mu / 5) ** 2 + (tau / 5) ** 2) - 8 * np.log(tau)
+
+    target = core.Target(log_density, dim=10, bounds={"x2": (0, None)})
+    assert peaks_of(target, seed=seed)[0].centre[1] > -4
+
+
 def test_a_climb_comes_down_from_an_exponential_wall():
     target = core.Target(lambda x: np.sum(3000 * x - np.exp(300 * x)), dim=4)
     (peak,) = peaks_of(target, np.full((1, 4), 1.5))
