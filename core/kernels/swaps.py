@@ -34,12 +34,13 @@ def swap(betas: Floats, bridge_levels: Floats, chain: Chains, tallies: Tallies, 
         gap = betas[rung] - betas[rung + 1]
         cold = levels[rung, LOG_TARGET] - levels[rung, LOG_REFERENCE]
         hot = levels[rung + 1, LOG_TARGET] - levels[rung + 1, LOG_REFERENCE]
-        # The geometric bridge: Z_cold / Z_hot = E_hot[(π/ρ)^(gap/2)] / E_cold[(π/ρ)^(−gap/2)].
+        # Bennett's bridge, whose terms are bounded. With r = (π/ρ)^gap,
+        # Z_cold / Z_hot = E_hot[r / (1 + r)] / E_cold[1 / (1 + r)].
         pairs[rung, SWAPS] += 1
-        pairs[rung, BRIDGE_DOWN] += math.exp(-0.5 * gap * (cold - bridge_levels[rung]))
+        pairs[rung, BRIDGE_DOWN] += 1 / (1 + math.exp(gap * (cold - bridge_levels[rung])))
         if not hot > -math.inf:
             continue  # no spacing of the rungs would help, so it is not a rejection
-        pairs[rung, BRIDGE_UP] += math.exp(0.5 * gap * (hot - bridge_levels[rung]))
+        pairs[rung, BRIDGE_UP] += 1 / (1 + math.exp(gap * (bridge_levels[rung] - hot)))
         chance = math.exp(min(gap * (hot - cold), 0.0))
         pairs[rung, REJECTION] += 1 - chance
         if uniform(chain.random) < chance:
