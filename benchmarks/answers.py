@@ -46,12 +46,15 @@ def row(case_for: Callable[[int], cases.Case], seeds: Iterable[int]) -> tuple[fl
     counts, oks, fooled, covered = [], [], 0, []
     for seed in seeds:
         case = case_for(seed)
-        run = core.sample(case.target, seed=seed, max_evaluations=CAP)
+        try:
+            run = core.sample(case.target, seed=seed, max_evaluations=CAP)
+        except core.DensityError as error:  # it found no start, and asks for one
+            run = error.run
         counts.append(run.evaluations)
         oks.append(run.verdict.ok)
         fooled += run.verdict.ok and case.error(run.flat) > 1
         covered += case.covered(run).tolist() if run.verdict.ok else []
-    walk = core.sample(case.target, "adaptive", seed=0, max_evaluations=CAP)
+    walk = core.sample(case_for(0).target, "adaptive", seed=0, max_evaluations=CAP)
     walked = f"{walk.evaluations:,}" if walk.verdict.ok else f"over {CAP:,}"
     print(
         f"| {case_for(0).name} | {np.median(counts):,.0f} | {max(counts):,} "
@@ -61,7 +64,7 @@ def row(case_for: Callable[[int], cases.Case], seeds: Iterable[int]) -> tuple[fl
     return float(np.median(counts)), covered
 
 
-def main(seeds: int = 5, only: Iterable[str] = ()) -> None:
+def main(seeds: int = 3, only: Iterable[str] = ()) -> None:
     for name, group in groups().items():
         if only and name not in only:
             continue
