@@ -61,10 +61,12 @@ def factor_from_cloud(points: Floats | None, dim: int) -> Floats | None:
 def learned_factor(points: Floats, previous: Floats, may_be_diagonal: bool = True) -> Floats:
     """A new factor from (chain, draw, d) points. Where they say little, it keeps the old shape."""
     dim = points.shape[-1]
+    if points.size < 2 * FOLDS * dim:
+        return previous
     flat = (points - points[0, 0]).reshape(-1, dim)
     offsets = flat - flat.mean(axis=0)
     widths = np.sqrt(np.mean(offsets**2, axis=0))
-    if len(flat) < 2 * FOLDS or not np.all((widths > 0) & np.isfinite(widths)):
+    if not np.all((widths > 0) & np.isfinite(widths)):
         return previous
     if dim == 1:
         return widths[None]

@@ -127,7 +127,8 @@ def _is_among(peak: Peak, peaks: list[Peak]) -> bool:
 
 
 def weighty(peaks: list[Peak]) -> list[Peak]:
-    return [peak for peak in peaks[:MOST_PEAKS] if peak.evidence > peaks[0].evidence - NEGLIGIBLE]
+    best, *rest = peaks[:MOST_PEAKS]
+    return [best, *(peak for peak in rest if peak.evidence > best.evidence - NEGLIGIBLE)]
 
 
 def _first_climb(probe: Probe, values: Floats, start: Floats | None) -> Search[tuple[Floats, Peak]]:

@@ -116,3 +116,16 @@ def test_noise_as_large_as_the_differences_of_a_climb():
 def test_a_density_in_steps():
     run = core.sample(lambda x: -0.5 * np.sum(np.round(x) ** 2), dim=4, seed=1)
     assert_right(run, 0, np.sqrt(1 + 1 / 12))
+
+
+@pytest.mark.parametrize("method", TUNED)
+def test_a_density_that_rises_without_end(method):
+    run = core.sample(lambda x: -x.sum(), method, dim=3, max_evaluations=20_000, seed=1)
+    assert not run.verdict.ok
+
+
+@pytest.mark.parametrize("method", TUNED)
+@pytest.mark.parametrize("warmup", [1, 3, 9])
+def test_a_warm_up_too_short_to_learn_from(method, warmup):
+    run = core.sample("normal", method, dim=13, warmup=warmup, draws=5, seed=1)
+    assert run.draws.shape == (4, 5, 13)
