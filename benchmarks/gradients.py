@@ -32,6 +32,10 @@ def normal(x: Any) -> Any:
     return -0.5 * (x @ x)
 
 
+def correlated(x: Any) -> Any:
+    return -(x @ x - x.sum() ** 2 / (len(x) + 1))
+
+
 def student_t(xp: ModuleType, x: Any) -> Any:
     return -0.5 * (5 + len(x)) * xp.log1p(x @ x / 5)
 
@@ -54,6 +58,8 @@ def large_cases() -> Iterator[tuple[cases.Case, jax_peers.Density]]:
     for dim in (100, 300):
         case = written_as(cases.builtin("student-t", dim), partial(student_t, np))
         yield case, partial(student_t, jnp)
+    for dim in (100, 500):
+        yield written_as(cases.builtin("correlated", dim), correlated), correlated
 
 
 def print_row(name: str, mine: Trial, peer: str, theirs: Trial, goal: str = "") -> None:

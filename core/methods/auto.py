@@ -15,7 +15,7 @@ from core.tuning import scale
 from core.tuning.covariance import covariance_of, matching_scale, stretches
 from core.tuning.frontier import Frontier, frontier_doubts, frontiers
 from core.tuning.mix import least_ess, measured_slowness, move_scores, steps_per_draw
-from core.tuning.modes import mode_report
+from core.tuning.modes import mode_report, search_doubts
 from core.tuning.peaks import first_points, found_peaks, weighty
 from core.tuning.probe import Probe, Search
 from core.tuning.repertoire import Repertoire
@@ -159,6 +159,7 @@ class AutoTuner(Tuner):
             said.doubts += (cut_short := frontier_doubts(ends, seen.draws, self.names))
             is_beyond_help = any(each.is_lost for each in ends) and not self._may_mend
             said.wants_more = bool(cut_short) and not is_beyond_help
+            said.doubts += search_doubts(peaks, self.trails[-1] if self.kept_rounds else seen.trail)
         if not self.looked_around:
             said.notes.append("No search was made for other modes, as search=False asked.")
         return said

@@ -34,7 +34,7 @@ from core.tuning.covariance import (
     stretches,
 )
 from core.tuning.frontier import frontier_doubts, frontiers
-from core.tuning.modes import laplace_parts, mode_report
+from core.tuning.modes import laplace_parts, mode_report, search_doubts
 from core.tuning.peaks import first_points, found_peaks, weighty
 from core.tuning.probe import Probe, Search
 from core.tuning.reference import Reference
@@ -186,9 +186,10 @@ class TemperingTuner(Tuner):
         modes, notes, doubts = mode_report(self.kernel.space, peaks, seen.draws, self.names)
         said = Assessment(doubts, notes, {"modes": modes} if modes else {})
         if "log_evidence" in found:
-            ends = frontiers(joined([*self.trails, _cold(seen.trail)], axis=1))
+            trail = joined([*self.trails, _cold(seen.trail)], axis=1)
+            ends = frontiers(trail)
             curable = ladder_doubts(found) + frontier_doubts(ends, seen.draws, self.names)
-            said.doubts += curable
+            said.doubts += curable + search_doubts(peaks, trail)
             said.notes += ladder_notes(found)
             said.wants_more = bool(curable) or found["log_evidence"]["error"] > EVIDENCE_ERROR
         return said

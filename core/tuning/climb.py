@@ -157,8 +157,9 @@ def refined(probe: Probe, peak: Peak, rng: np.random.Generator) -> Search[Peak]:
 
 def _is_normal(probe: Probe, peak: Peak, rng: np.random.Generator) -> Search[bool]:
     """Whether the fit already has the right correlations. Close to the top, skew hardly shows."""
-    noise = rng.standard_normal((12, len(peak.axes)))
+    noise = rng.standard_normal((40, len(peak.axes)))
+    # One direction that is far too short gives the errors a spread of 0.7.
     steps = 0.1 * noise @ peak.axes
     levels = yield from probe.levels(peak.centre + np.concatenate([steps, -steps]))
     drops = (peak.level - levels.reshape(2, -1).mean(axis=0)) / 0.1**2
-    return bool(np.std(drops - 0.5 * np.sum(noise**2, axis=1)) < 0.4)
+    return bool(np.std(drops - 0.5 * np.sum(noise**2, axis=1)) < 0.25)

@@ -35,14 +35,17 @@ def far_starts(
 
     `peaks` may change as this goes on.
     """
-    can_flip = np.isfinite(space.lower) == np.isfinite(space.upper)
-    if can_flip.any():
-        yield np.where(can_flip, -first, first)
-        yield np.where(can_flip, -peaks[0].centre, peaks[0].centre)
+    yield from mirrored(space, [first, peaks[0].centre])
     while True:
         yield random_points(target, space, 1, rng)[0]
         yield random_points(target, space, 1, rng)[0]
         yield _scattered(space, peaks[0], np.array([NEAREST]), rng)[0]
+
+
+def mirrored(space: Space, points: list[Floats]) -> list[Floats]:
+    """Signs and shares are flipped. A positive parameter stays as it is."""
+    can_flip = np.isfinite(space.lower) == np.isfinite(space.upper)
+    return [np.where(can_flip, -point, point) for point in points if can_flip.any()]
 
 
 def _scattered(space: Space, peak: Peak, widths: Floats, rng: np.random.Generator) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 from core.arrays import Floats, Ints
 from core.diagnostics.wording import listed
 from core.kernels.mixture import weigh
+from core.kernels.output import CURRENT_LEVEL, Trail
 from core.kernels.space import Space, to_points
 from core.tuning.climb import Peak
 from core.tuning.covariance import simplest, widths_of
@@ -18,6 +19,7 @@ from core.tuning.peaks import MOST_PEAKS, weighty
 MOST_DRAWS = 8000
 # A mode lighter than this is not worth a line, nor a doubt if the chains never went there.
 LIGHT = 0.005
+OVERLOOKED = 5.0  # nats
 VALLEY = 0.5  # as a share of the lower peak
 
 
@@ -75,6 +77,18 @@ def mode_report(
         return [], [], doubts
     notes = [f"The target has {len(modes)} modes, and a mean across them describes none."]
     return modes, notes + [_described(i + 1, mode) for i, mode in enumerate(modes)], doubts
+
+
+def search_doubts(peaks: list[Peak], trail: Trail) -> list[str]:
+    """Draws lie below the top of their mode. If they lie above, the search never saw that mode."""
+    levels = trail.notes[:, :, CURRENT_LEVEL]
+    highest = max(peak.level for peak in peaks)
+    if not (peaks[0].is_top and levels.size and np.median(levels) > highest + OVERLOOKED):
+        return []
+    return [
+        "The chains found a mode that the search for peaks had missed, so it may have missed "
+        "others too. Run again with start=run.best, to search from there."
+    ]
 
 
 def _has_valley(places: Floats) -> bool:

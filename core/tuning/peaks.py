@@ -14,6 +14,7 @@ from core.tuning.far_starts import (
     along_lines,
     around_the_start,
     far_starts,
+    mirrored,
     scanned_bumps,
     surprises,
 )
@@ -95,7 +96,10 @@ def _look_around(
         may_hide_more = (is_rugged or is_stalled) and probe.spent < patience
         if len(peaks) > MOST_PEAKS or not (fresh or may_hide_more):
             return
-        hints = along_lines(weighty(peaks), fresh)
+        hints = mirrored(probe.space, [peak.centre for peak in fresh[:2]])
+        if hints and _is_among(peaks[0], fresh):  # what hid the best peak may hide its twin
+            patience = probe.spent + RUGGED_PATIENCE
+        hints += along_lines(weighty(peaks), fresh)
 
 
 def _settled(

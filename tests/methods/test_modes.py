@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import core
-from benchmarks import multimodal
+from benchmarks import models, multimodal
 
 FINDERS = ["auto", "tempering"]
 
@@ -52,6 +52,12 @@ def test_a_walk_on_the_carpet_is_not_trusted(method):
         core.target("carpet", 50, spacing=15), method, max_evaluations=300_000, seed=1
     )
     assert "mode" in " ".join(run.verdict.reasons)
+
+
+@pytest.mark.parametrize("disguise", range(1, 5))
+def test_swapped_labels_are_found_in_any_units(disguise):
+    case = models.case("labels", disguise)
+    assert case.error(core.sample(case.target, seed=disguise).flat) < 1
 
 
 def test_without_the_search_auto_stays_near_the_start_and_says_so():

@@ -17,6 +17,7 @@ from core.tuning.fit import Fitting
 from core.tuning.frontier import frontier_doubts, frontiers
 from core.tuning.lesson import Lesson
 from core.tuning.mix import chances_from, move_scores
+from core.tuning.modes import search_doubts
 from core.tuning.necks import necks_of
 from core.tuning.part import as_mixture, linear_part
 from core.tuning.proposal import refitted
@@ -167,3 +168,10 @@ def test_respacing_puts_rungs_where_swaps_fail():
     assert betas[[0, -1]].tolist() == [1, 0]
     assert np.all(np.diff(betas) < 0)
     assert betas[1] < 0.25
+
+
+def test_draws_above_every_known_peak_show_that_the_search_failed():
+    lesson = exact_lesson("normal", 2)
+    trail, top = trail_of(lesson, 0.5, WALK, lesson.points), lesson.levels.max()
+    assert search_doubts([Peak(np.zeros(2), top, np.eye(2), True)], trail) == []
+    assert "missed" in search_doubts([Peak(np.ones(2), top - 20, np.eye(2), True)], trail)[0]

@@ -31,6 +31,13 @@ def test_the_peak_of_a_normal_has_its_covariance():
     assert covariance_of(peak.axes) == pytest.approx(target.family.covariance(), abs=1e-3)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_one_long_direction_among_many_is_not_overlooked(seed):
+    target = core.target("correlated", 45)
+    (peak,) = peaks_of(target, seed=seed)
+    assert covariance_of(peak.axes) == pytest.approx(target.family.covariance(), abs=0.2)
+
+
 def test_a_climb_does_not_follow_a_funnel_to_its_top():
     (peak,) = peaks_of(core.target("funnel", 10))  # whose top is at −40.5
     assert abs(peak.centre[0]) < 6
