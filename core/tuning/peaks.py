@@ -35,6 +35,8 @@ WAVE, MOST_HINTS = 5, 18
 MOST_WAVES = 6
 # Laplace's estimate of a peak's log mass is seldom off by this much.
 NEGLIGIBLE = 12.0
+# A top takes the place of another in the same mode if its log mass is this much greater.
+BETTER = 2.0
 
 
 def found_peaks(
@@ -83,13 +85,13 @@ def _look_around(
             if top is None:
                 continue
             best = peaks[0]
-            if not best.is_top and top.evidence > best.evidence + 2:
+            if not best.is_top and top.evidence > best.evidence + BETTER:
                 peaks[0] = top
             elif not _is_among(top, _contenders([*peaks, top])):
                 is_rugged |= top.is_top and top.level > best.level - RIVAL * len(top.axes)
             elif (home := (yield from same_mode(probe, top, peaks))) is None:
                 peaks[:], is_rugged = _contenders([*peaks, top]), True
-            elif top.evidence > peaks[home].evidence + NEGLIGIBLE:
+            elif top.evidence > peaks[home].evidence + BETTER:
                 peaks[home] = top
         fresh = yield from _settled(probe, peaks, known, rng)
         is_stalled = peaks[0].is_top and peaks[0].steepness > STALLED
