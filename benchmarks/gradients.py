@@ -58,8 +58,7 @@ def large_cases() -> Iterator[tuple[cases.Case, jax_peers.Density]]:
     for dim in (100, 300):
         case = written_as(cases.builtin("student-t", dim), partial(student_t, np))
         yield case, partial(student_t, jnp)
-    for dim in (100, 500):
-        yield written_as(cases.builtin("correlated", dim), correlated), correlated
+    yield written_as(cases.builtin("correlated", 100), correlated), correlated
 
 
 def print_row(name: str, mine: Trial, peer: str, theirs: Trial, goal: str = "") -> None:
