@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numba
 
 from core.cache_folder import cache_folder
+from core.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -17,6 +18,15 @@ OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz"}, "error_mo
 _STEP = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 _configuring = threading.RLock()
+
+
+def check_jit() -> None:
+    """The kernels call through function pointers, which numba cannot run as plain Python."""
+    if numba.config.DISABLE_JIT:
+        raise InputError(
+            "NUMBA_DISABLE_JIT is set, but sampling needs numba's compiler: unset it. "
+            "To debug a compiled density as Python, take its njit decorator off"
+        )
 
 
 @contextmanager

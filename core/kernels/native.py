@@ -1,6 +1,7 @@
 """Compiled densities as C functions, which the loop calls with no Python in between."""
 
 import math
+import re
 import threading
 from functools import cache
 from typing import Any
@@ -12,17 +13,31 @@ from numba.core.errors import NumbaError
 from numba.extending import is_jitted
 
 from core.arrays import Floats
-from core.compiling import OPTIONS, compiled_loop, own_cache
+from core.compiling import OPTIONS, check_jit, compiled_loop, own_cache
 from core.kernels.callbacks import SIGNATURE, call
 from core.targets.target import Target
 
+# The external functions that plain `njit` code calls, all of which are re-entrant: LLVM's and
+# numba's run-time support (with BLAS, LAPACK and a generator for each thread), the C library's
+# mathematics, and Python's API, by which numba prints and raises. Left out are numba's thread
+# pool (`parallel=True`) and calls of Python objects (`objmode`).
+_REENTRANT = re.compile(
+    r"llvm\..+|__svml_.+|__\w+[dst][cfi][23]|NRT_.+|numba_(?!parallel_for).+|_?Py(?!Object_Call).+"
+    r"|mem(cpy|move|set|cmp)|bcmp|printf"
+    r"|_?(a?(sin|cos|tan)h?|atan2|sincos|exp(2|10|m1)?|log(2|10|1p|b)?|pow|sqrt|cbrt|hypot|erfc?"
+    r"|[lt]gamma|ceil|floor|trunc|l{0,2}(round|rint)|nearbyint|fabs|fmod|fmin|fmax|fma|remainder"
+    r"|copysign|ldexp|frexp|modf|nextafter)f?"
+)
+
 _wrapped: WeakKeyDictionary[Target, Any] = WeakKeyDictionary()
+_is_reentrant: WeakKeyDictionary[Any, bool] = WeakKeyDictionary()  # by cfunc
 _frozen_args: WeakKeyDictionary[Target, str] = WeakKeyDictionary()
 _wrapping = threading.Lock()
 
 
 def native_function(target: Target) -> Any:
     """A numba `cfunc` for the target, or None if it needs Python."""
+    check_jit()
     if target.family:
         return _builtin(target.function)
     if not is_jitted(target.function) or target.priors or target.named or target.kwargs:
@@ -33,8 +48,37 @@ def native_function(target: Target) -> Any:
         return _wrapped[target]
 
 
+def is_thread_safe(target: Target) -> bool:
+    """Whether the target is compiled, and known to be safe to call from several threads at once.
+
+    Call `refresh` first, or the code that is compiled here may be thrown away.
+    """
+    if target.family:
+        return True
+    if (function := native_function(target)) is None:
+        return False
+    if function not in _is_reentrant:
+        _is_reentrant[function] = _calls_only_reentrant_code(function.inspect_llvm())
+    return _is_reentrant[function]
+
+
+def _calls_only_reentrant_code(llvm_ir: str) -> bool:
+    """Judge a cfunc by its LLVM module, into which numba links all callees, cached ones too."""
+    bodies = dict(re.findall(r'^define [^@]*@"?([^"(]+)(.*?)^}', llvm_ir, re.MULTILINE | re.DOTALL))
+    for name, body in bodies.items():
+        if name.startswith("cfunc."):  # numba's entry point, which only reports exceptions
+            continue
+        for instruction in re.findall(r"^ +(?:\S+ = )?(?:\w*tail )?call .*", body, re.MULTILINE):
+            callee = re.search(r'@"?([^"(\s]+)"?\(', instruction)
+            # A call with no name goes through a pointer, as those of ctypes and cffi do.
+            if callee is None or not (callee[1] in bodies or _REENTRANT.fullmatch(callee[1])):
+                return False
+    return True
+
+
 def refresh(target: Target) -> None:
     """Before a run. Compiled code holds a copy of `args`, which the user may have changed."""
+    check_jit()
     if is_jitted(target.function) and not target.family:
         try:
             digest = joblib.hash(target.args)
