@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from itertools import takewhile
@@ -32,6 +33,8 @@ KINDS: dict[str, type] = {
     "replicates": ReplicatesRecord,
 }
 Record = Any  # an instance of one of KINDS
+GetChunk = Callable[[int, str], bytes]  # by the record's position and the chunk's digest
+Prefetch = Callable[[dict[int, bytes], GetChunk], GetChunk]  # given the entries by position
 
 SCHEMA = f"""
 PRAGMA page_size = {PAGE_BYTES};
@@ -100,7 +103,9 @@ def put_record(
         database.executemany("DELETE FROM chunks WHERE record = ? AND digest = ?", unused)
 
 
-def get_records(database: sqlite3.Connection) -> dict[str, Record]:
+def get_records(
+    database: sqlite3.Connection, prefetch: Prefetch | None = None
+) -> dict[str, Record]:
     _check_last_page(database)
     records: dict[str, Record] = {}
     query = """SELECT position, CAST(label AS BLOB), digest, CAST(entry AS BLOB)
@@ -108,9 +113,15 @@ def get_records(database: sqlite3.Connection) -> dict[str, Record]:
     rows = database.execute(query).fetchall()
     if any(digest_of(key + entry) != digest for _, key, digest, entry in rows):
         raise ValueError("a record fails its checksum")
+    indexed = database.execute("SELECT CAST(label AS BLOB) FROM records ORDER BY label")
+    if {key for (key,) in indexed} != {key for _, key, *_ in rows}:
+        raise ValueError("a record is missing")
     check_room(sum(array_bytes(entry) for *_, entry in rows) // 8, copies=1)
+    get_chunk: GetChunk = partial(_get_chunk, database)
+    if prefetch:
+        get_chunk = prefetch({position: entry for position, *_, entry in rows}, get_chunk)
     for position, key, _, entry in rows:
-        contents = unpack(entry, partial(_get_chunk, database, position))
+        contents = unpack(entry, partial(get_chunk, position))
         if (kind := contents["kind"]) not in KINDS:
             raise NewerVersionError(f"it holds a {kind!r}")
         record: Record = _converter.structure(contents["record"], KINDS[kind])
