@@ -1,4 +1,5 @@
 import dataclasses
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -10,9 +11,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+import core
 from core.errors import FileError
 from core.formats.checkpoint import Checkpoint
 from core.formats.session_file import read_session, write_session
+from tests.jobs.runs import until
+
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="deletes a file that is open")
 
 # Commits ever more of a saved run's draws, and prints their number after each commit.
 WRITER = """
@@ -185,3 +190,57 @@ def test_a_full_disk_leaves_the_last_commit(path, writer, whole):
         lengths, errors = process.communicate()
     assert "FileError: cannot write" in errors
     assert committed_length(path, whole) == int(lengths.split()[-1])
+
+
+@pytest.mark.parametrize(
+    "remove",
+    [
+        lambda path: path.unlink(),
+        lambda path: path.write_bytes(b""),
+        lambda path: path.rename(path.parent.with_name("moved.mcmc")),
+        pytest.param(lambda path: shutil.rmtree(path.parent), marks=posix_only),
+    ],
+    ids=["deleted", "emptied", "moved", "folder deleted"],
+)
+def test_a_checkpoint_that_has_gone_is_written_again(tmp_path, make_record, whole, remove):
+    path = tmp_path / "out" / "run.mcmc"
+    path.parent.mkdir()
+    write_session(path, {"older": make_record(steps=7), "run": make_record()})
+    with Checkpoint(path) as checkpoint:
+        checkpoint.write("run", dataclasses.replace(whole, steps=1))
+        remove(path)
+        checkpoint.write("run", whole)
+        with pytest.raises(FileError, match="another run"), Checkpoint(path):
+            pass
+    assert committed_length(path, whole) == whole.steps
+    assert read_session(path)["older"].steps == 7
+    assert list(path.parent.iterdir()) == [path]
+    for moved in tmp_path.glob("moved.mcmc"):
+        assert read_session(moved)["run"].steps == 1
+
+
+@pytest.mark.parametrize("is_session", [False, True])
+@pytest.mark.parametrize("put", [shutil.copyfile, shutil.move])
+def test_a_file_put_in_its_place_is_kept_and_so_is_the_run(path, make_record, put, is_session):
+    other = path.with_name("other")
+    other.write_text("three years of work")
+    if is_session:
+        write_session(other, {"run": make_record(steps=99)}, overwrite=True)
+    theirs = other.read_bytes()
+    with Checkpoint(path) as checkpoint:
+        checkpoint.write("run", make_record(steps=1))
+        put(other, path)
+        with pytest.warns(UserWarning, match=r"now writes .*run-2\.mcmc"):
+            checkpoint.write("run", make_record(steps=2))
+        checkpoint.write("run", make_record(steps=3))
+    assert path.read_bytes() == theirs
+    assert read_session(path.with_name("run-2.mcmc"))["run"].steps == 3
+
+
+def test_a_run_whose_checkpoint_is_deleted_ends_with_all_its_draws_on_disk(path):
+    job = core.start("normal", "fixed", checkpoint=path, paused=True, seed=1, draws=100)
+    job.step(5)
+    until(path.exists)
+    path.unlink()
+    job.resume()
+    assert_array_equal(job.wait().draws, core.load(path).runs["fixed"].draws)

@@ -57,7 +57,7 @@ plain = st.recursive(leaves, lambda inner: st.lists(inner) | st.dictionaries(tex
 @settings(derandomize=True, deadline=None, database=None, max_examples=150)
 @given(label=texts, state=st.dictionaries(texts, plain, max_size=4), esjd=st.floats())
 def test_saved_equals_loaded(tmp_path_factory, make_record, label, state, esjd):
-    path = tmp_path_factory.getbasetemp() / "round trip #1?.mcmc"
+    path = tmp_path_factory.getbasetemp() / "round trip #1 %3F&.mcmc"
     records = {label: make_record(names=[label, "θ[1]"], state=state, esjd=esjd)}
     write_session(path, records, overwrite=True)
     assert bits(read_session(path)) == bits(records)
