@@ -19,7 +19,8 @@ STUDY_COPIES = 8
 def check_size(plan: Plan, columns: int, methods: Collection[Method]) -> None:
     """For one run of each method, whose draws have `columns` parameters and derived numbers."""
     width = columns + 1
-    draws = max(plan.capacity(width, is_warmup) for is_warmup in (False, True))
+    kept = plan.draws or plan.capacity(width, is_warmup=False)
+    draws = max(kept, plan.capacity(width, is_warmup=True))
     if (numbers := len(methods) * plan.chains * draws * width) > MOST_NUMBERS:
         runs = "this run" if len(methods) == 1 else f"these {len(methods)} runs"
         is_asked_for = draws > Plan(plan.chains, ess=1).capacity(width, is_warmup=False)
@@ -31,8 +32,8 @@ def check_size(plan: Plan, columns: int, methods: Collection[Method]) -> None:
     rungs = max(getattr(method, "rungs", 1) or MOST_RUNGS for method in methods)
     if plan.chains > (most := MOST_ON_LADDERS // (rungs * (columns + RUNG_OVERHEAD))):
         raise InputError(
-            f"with {columns:,} parameters and up to {rungs} rungs the limit is {most:,} chains, "
-            f"not {plan.chains:,}: ask for fewer chains or rungs"
+            f"with {columns:,} numbers a draw and up to {rungs} rungs the limit is {most:,} "
+            f"chains, not {plan.chains:,}: ask for fewer chains or rungs"
         )
 
 

@@ -1,5 +1,6 @@
 import tracemalloc
 
+import joblib
 import pytest
 
 import core
@@ -65,3 +66,43 @@ def test_derived_numbers_count_in_a_run_and_in_its_extension():
 def test_what_users_bring_is_within_the_limits(dim, words):
     for method in core.METHODS.values():
         check_size(Plan(**words), dim, [method()])
+
+
+def of_dim(dim):
+    return core.Target(never_called, dim=dim)
+
+
+# Each call, and the most that docs/limits.md allows it.
+EDGES = {
+    "parameters": (lambda n: core.sample(of_dim(n), "fixed"), 1000),
+    "chains": (lambda n: core.sample(NARROW, "fixed", chains=n), 10_000),
+    "rungs": (lambda n: core.sample(NARROW, core.Tempering(n)), 100),
+    "workers": (lambda n: core.sample(NARROW, "fixed", workers=n), 4096),
+    "numbers": (lambda n: core.sample(of_dim(124), "fixed", draws=n), 10**6),
+    "numbers by ess": (lambda n: core.sample(of_dim(124), "fixed", ess=n), 500_000),
+    "chains compared": (lambda n: core.compare(of_dim(999), ["fixed"] * 2, chains=n), 244),
+    "ladders": (lambda n: core.sample(of_dim(100), core.Tempering(100), chains=n), 1000),
+    "scales": (lambda n: core.sweep(NARROW, scales=n), 1000),
+    "starts": (lambda n: core.sweep(NARROW, starts=n), 1000),
+    "wide starts": (lambda n: core.sweep(WIDE, starts=n), 312),
+    "replicates": (lambda n: core.replicate(NARROW, count=n), 1_953_125 // 3),
+    "wide replicates": (lambda n: core.replicate(WIDE, count=n), 1_953_125 // 1001),
+}
+
+
+@pytest.mark.parametrize("case", EDGES)
+def test_a_limit_is_allowed_and_one_more_is_not(case):
+    call, most = EDGES[case]
+    # This backend stays in one thread, however many workers are asked for.
+    with joblib.parallel_config("sequential"):
+        with pytest.raises(core.DensityError, match="the refusal should come first"):
+            call(most)
+        with pytest.raises(core.InputError):
+            call(most + 1)
+
+
+def test_an_extension_may_reach_the_limit():
+    run = core.sample(lambda x: -x @ x, "fixed", dim=124, seed=1, draws=10, warmup=0)
+    assert run.extend(draws=10**6 - 10, max_evaluations=40).draws.shape[1] > 10
+    with pytest.raises(core.InputError, match="500,000,500 numbers"):
+        run.extend(draws=10**6 - 9)
