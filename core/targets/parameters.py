@@ -12,6 +12,9 @@ from core.arrays import Bools, Floats, Ints
 from core.errors import InputError, number_between, one_of, whole_number
 from core.targets.builtin import MAX_DIM
 
+# Ends within this fraction of a period are taken as equal, so that 3.14 may stand for π.
+PERIOD_SLACK = 0.01
+
 
 @dataclass(frozen=True)
 class Parameters:
@@ -78,8 +81,10 @@ def checked_parameters(
         low, high = _interval(f"the period of {name}", pair)
         if math.isinf(high - low):
             raise InputError(f"the period of {name} needs two finite ends, not {pair}")
-        if name in (bounds or {}) and ranges[name] != (low, high):
+        if name in (bounds or {}) and _interval(name, bounds[name]) != (low, high):
             raise InputError(f"{name} has bounds and a different period: give one of them")
+        if name in supports:
+            _check_prior_on_period(name, supports[name], low, high)
         ranges[name] = low, high
 
     template = np.zeros(len(names))
@@ -100,6 +105,20 @@ def checked_parameters(
         upper=np.array([ranges[name][1] for name in free]),
         periodic=np.array([name in periods for name in free]),
     )
+
+
+def _check_prior_on_period(name: str, support: Any, low: float, high: float) -> None:
+    """A prior is cut at the ends of a period. Refuse one that was plainly meant to wrap round."""
+    first, last = support
+    slack = PERIOD_SLACK * (high - low)
+    sticks_out = first < low - slack or last > high + slack
+    leaves_gap = first > low + slack or last < high - slack
+    if first >= high or last <= low or (sticks_out and leaves_gap and math.isfinite(last - first)):
+        raise InputError(
+            f"the prior of {name} covers ({first:g}, {last:g}), which runs past its period "
+            f"({low:g}, {high:g}), and priors do not wrap: shift the period so that it holds "
+            "the prior"
+        )
 
 
 def _interval(what: str, pair: Any) -> tuple[float, float]:

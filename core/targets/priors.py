@@ -41,7 +41,7 @@ def checked_priors(priors: Any) -> dict[str, Any]:
 
 
 def quick_logpdf(prior: Any) -> Callable[[float], float]:
-    """The prior's `logpdf` inside its support, in closed form for the common families."""
+    """The prior's `logpdf`, in closed form for the common families."""
     import scipy.stats
 
     family = prior.dist
@@ -52,7 +52,9 @@ def quick_logpdf(prior: Any) -> Callable[[float], float]:
     given = {"loc": 0, "scale": 1} | dict(zip(words, prior.args, strict=False)) | prior.kwds
     *shapes, loc, scale = (float(given[word]) for word in words)
     median = float(prior.ppf(0.5))
-    if not all(map(math.isfinite, shapes)) or not median > prior.support()[0]:
+    low, high = map(float, prior.support())
+    if not all(map(math.isfinite, shapes)) or not median > low:
         return prior.logpdf
     constant = float(prior.logpdf(median)) - form((median - loc) / scale, *shapes)
-    return lambda x: constant + form((x - loc) / scale, *shapes)
+    # The forms go on outside the support, where a periodic parameter can be.
+    return lambda x: constant + form((x - loc) / scale, *shapes) if low <= x <= high else -math.inf

@@ -31,7 +31,7 @@ def checked_start(given: Any, parameters: Parameters) -> Start:
         if missing := [name for name in free if name not in given]:
             raise InputError(f"start gives no value for {', '.join(missing[:5])}")
         spare = [name for name in given if name not in parameters.names]
-        start = Start(_numbers([given[name] for name in free]).reshape(len(free), -1).T, spare)
+        start = Start(_numbers([[_scalar(name, given[name]) for name in free]]), spare)
     else:
         start = _from_rows(_numbers(given), parameters)
     points = start.points
@@ -46,6 +46,17 @@ def checked_start(given: Any, parameters: Parameters) -> Start:
             f"({low:g}, {high:g})"
         )
     return start
+
+
+def _scalar(name: str, value: Any) -> Any:
+    values = np.array(value, dtype=object)
+    if values.size != 1:
+        raise InputError(
+            f"start gives {values.size} values for {name}, but a parameter is one number. "
+            f"For an array parameter, name each element, as in '{name}[0]', '{name}[1]'. "
+            "For several starts, give an (n, d) array with a row for each"
+        )
+    return values.item()
 
 
 def _numbers(given: Any) -> Floats:

@@ -63,6 +63,25 @@ def test_periodic(method):
 
 
 @every_method
+@pytest.mark.parametrize(
+    ("prior", "exact"),
+    [
+        (stats.uniform(0, np.pi), np.pi / 2),
+        (stats.expon(), stats.truncexpon(np.pi).mean()),
+        (stats.norm(1, 2), stats.truncnorm((-np.pi - 1) / 2, (np.pi - 1) / 2, 1, 2).mean()),
+        (stats.vonmises(2, loc=3 * np.pi), 0),
+    ],
+    ids=["narrower", "one-sided", "wider", "circular"],
+)
+def test_a_prior_on_a_period(method, prior, exact):
+    words = {"priors": {"a": prior}, "periodic": {"a": (-np.pi, np.pi)}}
+    run = core.sample(lambda x: 0.0, method, seed=1, ess=400, **words)
+    assert prior.pdf(run["a"]).min() > 0
+    mean = run.expectation(lambda x: x[0])
+    assert abs(mean.value - exact) < 4 * mean.error
+
+
+@every_method
 def test_priors_supply_names_bounds_and_starts(method):
     priors = {"mu": stats.norm(100, 1), "rate": stats.gamma(2, scale=0.5)}
     run = core.sample(lambda x: -0.5 * (x[0] - 102) ** 2 - x[1], method, priors=priors, seed=1)
@@ -100,9 +119,10 @@ def test_a_prior_adds_its_own_log_density(prior):
     target = core.Target(lambda x: 1.0, priors={"a": prior})
     for x in prior.ppf([0.001, 0.3, 0.99]):
         assert target.log_density([x]) == pytest.approx(1 + prior.logpdf(x), abs=1e-9)
-    for end in prior.support():
+    for end, outward in zip(prior.support(), (-0.5, 0.5), strict=True):
         if np.isfinite(end):
             assert target.log_density([end]) < np.inf
+            assert target.log_prior(np.array([end + outward])) == -np.inf
 
 
 def test_priors_on_some_of_the_parameters():
@@ -145,12 +165,18 @@ def test_an_earlier_run_is_a_start():
         ({"start": np.zeros((5, 3))}, "needs 2: a, b"),
         ({"start": {"a": 0}}, "no value for b"),
         ({"start": {"a": 0, "b": 0, "c": 0}}, "'c'"),
+        ({"names": ["w"], "start": {"w": np.zeros(3)}}, "3 values for w.*array parameter"),
+        ({"names": None, "start": {"a": 0, "w": np.eye(2)}}, "4 values for w.*several starts"),
+        ({"start": {"a": [0, 1], "b": [0, 1]}}, "2 values for a"),
+        ({"start": {"a": "one", "b": 0}}, "start must hold numbers"),
         ({"start": "here"}, "start must hold numbers"),
         ({"bounds": {"c": (0, 1)}}, "bounds: 'c'"),
         ({"bounds": {"b": (1, 1)}}, "bounds of b must have low below high"),
         ({"bounds": {"b": 1}}, "bounds of b must be a pair"),
         ({"bounds": [(0, 1), (0, 1)]}, "bounds must be a dict"),
         ({"periodic": {"a": (0, None)}}, "period of a needs two finite ends"),
+        ({"periodic": {"a": (-3, 3)}, "priors": {"a": stats.uniform(0, 6)}}, "do not wrap"),
+        ({"periodic": {"a": (-3, 0)}, "priors": {"a": stats.expon()}}, "past its period"),
         ({"fixed": {"a": 0, "b": 0}}, "nothing to sample"),
         ({"fixed": {"a": 2}, "bounds": {"a": (0, 1)}}, "a = 2 outside"),
         ({"fixed": {"a": "one"}}, "fixed a"),
