@@ -2,6 +2,7 @@ import dataclasses
 import json
 import sqlite3
 import struct
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from core.errors import FileError
 from core.formats import session_tables
 from core.formats.session_file import check_writable, read_session, write_session
 from core.results.record import Estimate
+
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX file names")
 
 
 def bits(value):
@@ -116,7 +119,12 @@ def test_a_file_is_replaced_only_when_asked(tmp_path, make_record):
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [(".", "is a folder"), ("no/run.mcmc", "no folder"), ("x" * 300, "too long")]
+    ("name", "cause"),
+    [
+        (".", "is a folder"),
+        ("no/run.mcmc", "no folder"),
+        pytest.param("x" * 300, "too long", marks=posix_only, id="long name"),
+    ],
 )
 def test_an_unwritable_path_is_known_beforehand(tmp_path, name, cause):
     with pytest.raises(FileError, match=cause):
@@ -155,6 +163,12 @@ def test_an_altered_database(saved, change, cause):
     query(saved, change)
     with pytest.raises(FileError, match=cause):
         read_session(saved)
+
+
+@posix_only
+def test_a_name_that_looks_like_a_uri(tmp_path, make_record):
+    write_session(tmp_path / "file:run?mode=ro", {"run": make_record()})
+    assert list(read_session(tmp_path / "file:run?mode=ro")) == ["run"]
 
 
 def test_reading_a_missing_file_does_not_create_it(tmp_path):

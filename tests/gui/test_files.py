@@ -98,7 +98,7 @@ def test_settings_theme_and_recent_files_are_remembered(launch, write_model):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's folders and signals")
-@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("ending", ["SIGTERM", "SIGKILL"])
 def test_the_command_leaves_no_process_behind(tmp_path, write_model, qtbot, ending):
     model = write_model("open('called', 'w').close()\ntime.sleep(0.01)\nreturn -float(x @ x)")
     home = os.environ | {"XDG_CONFIG_HOME": str(tmp_path), "XDG_STATE_HOME": str(tmp_path)}
@@ -108,9 +108,9 @@ def test_the_command_leaves_no_process_behind(tmp_path, write_model, qtbot, endi
             qtbot.waitUntil(model.with_name("called").exists, timeout=150_000)
             children = psutil.Process(process.pid).children(recursive=True)
         finally:
-            process.send_signal(ending)
+            process.send_signal(getattr(signal, ending))
         errors = process.stderr.read()  # ends when the last child has let go of it
     assert children
-    if ending == signal.SIGTERM:
+    if ending == "SIGTERM":
         assert process.returncode == 0
         assert "Traceback" not in errors

@@ -56,7 +56,7 @@ def test_a_new_model_opens_in_the_editor_and_runs_as_it_is(user, tmp_path, monke
     monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: not opened.append(url))
     user.press("Ctrl+N")
     user.name_file(tmp_path / "line")
-    assert [url.toLocalFile() for url in opened] == [str(tmp_path / "line.py")]
+    assert [url.toLocalFile() for url in opened] == [(tmp_path / "line.py").as_posix()]
     user.type(user.setup.rest.editors["seed"], 1)
     user.run()
     user.settle()
