@@ -59,7 +59,13 @@ def writing(path: PathLike) -> Iterator[sqlite3.Connection]:
         # Where locks work, a reserved lock tells it otherwise, and waits for no reader.
         with suppress(sqlite3.Error):
             held.enter_context(connect(path, "mode=rw")).execute("BEGIN IMMEDIATE")
-        yield database
+        try:
+            yield database
+        except sqlite3.Error:
+            # On a full disk SQLite leaves the rollback to the next read, and readers never write.
+            with suppress(sqlite3.Error):
+                database.execute("PRAGMA user_version")
+            raise
 
 
 @contextmanager

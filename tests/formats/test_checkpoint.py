@@ -190,6 +190,7 @@ def test_a_full_disk_leaves_the_last_commit(path, writer, whole):
         lengths, errors = process.communicate()
     assert "FileError: cannot write" in errors
     assert committed_length(path, whole) == int(lengths.split()[-1])
+    assert list(path.parent.iterdir()) == [path]
 
 
 @pytest.mark.parametrize(
