@@ -30,6 +30,7 @@ from .methods.settings import Method as Method
 from .methods.settings import Proposal as Proposal
 from .methods.settings import Tempering as Tempering
 from .results.comparison import Comparison as Comparison
+from .results.evidence import evidence_label as evidence_label
 from .results.record import Estimate as Estimate
 from .results.record import History as History
 from .results.snapshot import Curve as Curve

@@ -1,17 +1,20 @@
 """More draws for a run that has ended."""
 
+import warnings
+from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from core.api.job import Job
-from core.errors import InputError, whole_number
-from core.jobs.crew import Crew
+from core.errors import FileError, InputError, whole_number
+from core.jobs.launching import launching, saver_for
 from core.jobs.plan import Plan
-from core.jobs.resuming import resumed
+from core.jobs.resuming import CUT_SHORT, resumed
+from core.jobs.saving import Saver
 from core.jobs.setup import Setup
 from core.jobs.size import check_size
 from core.jobs.stopping import evaluation_cap
-from core.jobs.workers import Workers
 from core.methods.settings import Method
 from core.results.record import RunRecord
 from core.targets.model_file import load_model
@@ -23,9 +26,14 @@ def extension(
     record: RunRecord,
     model: Target | None,
     method: Method,
+    own_file: Path | None,
     draws: int | None,
     ess: float | None,
+    in_background: bool,
+    /,
     *,
+    checkpoint: Any = ...,
+    isolate: bool | None = None,
     max_evaluations: int | None = None,
     max_time: float | None = None,
     workers: int | None = None,
@@ -39,23 +47,53 @@ def extension(
     words = dict(record.plan)
     start = words.pop("start")
     plan = Plan(**words)
-    is_cut_short = record.ending in ("stopped", "running", "failed")
-    if not is_cut_short or any(
+    if record.ending not in CUT_SHORT or any(
         word is not None for word in (draws, ess, max_evaluations, max_time)
     ):
         goal = _goal(record, draws, ess, is_capped=(max_evaluations, max_time) != (None, None))
         plan = replace(plan, max_evaluations=max_evaluations, max_time=max_time, **goal)
         check_size(plan, len(record.names), [method])
         # Caps count from where the run is now.
-        cap = evaluation_cap(plan, model, method) + record.state["course"]["attempts"]
+        cap = evaluation_cap(plan, model, method) + record.state.get("attempts", 0)
         plan = replace(
             plan,
             max_evaluations=int(cap) if cap < float("inf") else None,
             max_time=plan.max_time and plan.max_time + record.seconds,
         )
     setup = Setup(model, method, plan, None if start is None else Start(start))
-    crew = Crew(Workers(model, workers, setup.proposal))
-    return Job(resumed(record, setup, crew, "this run"), crew, pace=pace, progress=progress)
+    with launching(setup, workers, isolate, in_background) as launch:
+        sampler = resumed(record, setup, launch.crew, "this run", is_extension=True)
+        try:
+            launch.saver = _saver(own_file if checkpoint is ... else checkpoint, record, method)
+        except FileError as error:
+            if checkpoint is not ...:
+                raise
+            warnings.warn(f"this extension is not checkpointed: {error}", stacklevel=4)
+        return Job(sampler, launch.crew, launch.saver, pace, progress=progress)
+
+
+def _saver(path: Any, record: RunRecord, method: Method) -> Saver | None:
+    """The file must be new or hold this very run, since a longer one would lose its draws."""
+
+    def progress(of: RunRecord) -> tuple[Any, ...]:
+        return (
+            of.method,
+            of.plan["seed"],
+            of.steps,
+            of.evaluations,
+            of.log_density[:, -1:].tobytes(),
+        )
+
+    with ExitStack() as on_failure:
+        if saver := saver_for(path, method):
+            on_failure.callback(saver.close)
+            if (stored := saver.stored_run()) and progress(stored) != progress(record):
+                raise FileError(
+                    f"{path} holds another run, or a later part of this one: extend the run that "
+                    "core.load gives, or give another checkpoint"
+                )
+        on_failure.pop_all()
+    return saver
 
 
 def _goal(

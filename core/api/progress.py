@@ -1,7 +1,10 @@
 """A progress bar, on standard error or in a notebook."""
 
 import sys
+import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Protocol
 
 from core.results.snapshot import Status
@@ -16,6 +19,17 @@ _PHASES = {"compiling": "compiling (only the first run does this)"}
 class Followed(Protocol):
     def status(self) -> Status: ...
     def join(self, timeout: float | None = None) -> bool: ...
+
+
+@contextmanager
+def shown(job: Followed, label: str, wanted: bool | None) -> Iterator[None]:
+    """Follow from another thread, while this one does the work. The job must end in the block."""
+    bar = threading.Thread(target=follow, args=(job, label, wanted), daemon=True)
+    bar.start()
+    try:
+        yield
+    finally:
+        bar.join(1)
 
 
 def follow(job: Followed, label: str, wanted: bool | None, timeout: float | None = None) -> bool:

@@ -38,9 +38,10 @@ class Run:
         target: Target | None = None,
         method: Method | None = None,
         further_doubts: Callable[[], list[str]] = list,
+        checkpoint: Path | None = None,
     ) -> None:
         self.record, self._target, self._method = record, target, method
-        self._further_doubts = further_doubts
+        self._further_doubts, self._checkpoint = further_doubts, checkpoint
         self.names, self.evaluations = list(record.names), record.evaluations
         self.draws, self.log_density = _locked(record.draws), _locked(record.log_density)
         self.warmup_draws = _locked(record.warmup_draws)
@@ -73,7 +74,13 @@ class Run:
                 "a file does not hold your own Proposal: to go on, repeat the call of "
                 "core.sample with checkpoint= this file"
             )
-        return self._method or METHODS[self.record.method](**self.record.settings)
+        try:
+            return self._method or METHODS[self.record.method](**self.record.settings)
+        except (KeyError, TypeError):
+            raise InputError(
+                f"this version has no method {self.record.method!r} with the settings "
+                f"{', '.join(self.record.settings)}: its results open, but it cannot go on"
+            ) from None
 
     @property
     def proposal(self) -> Fixed | None:
@@ -87,9 +94,9 @@ class Run:
 
     @property
     def log_evidence(self) -> Estimate | None:
-        """For tempering: log ∫ exp(log_density)."""
+        """For tempering: log ∫ exp(log_density), with each prior normalised within its bounds."""
         found = self.record.findings.get("log_evidence")
-        return found and Estimate(**found)
+        return found and Estimate(found["value"], found["error"])
 
     @property
     def findings(self) -> dict[str, Any]:
@@ -135,16 +142,25 @@ class Run:
         """A new run with `draws` more draws a chain, or with `ess` in all.
 
         Also takes `max_evaluations` and `max_time` for the extension, `workers` and `progress`.
+        A run that had a checkpoint goes on writing it, unless `checkpoint` is another file or None.
         """
-        return self.start_extension(draws, ess, **{"progress": None} | words).wait()
+        return self._extension(draws, ess, False, {"progress": None} | words).run_here()
 
     def start_extension(
         self, draws: int | None = None, ess: float | None = None, **words: Any
     ) -> "Job":
         """Like `extend`, but returns at once."""
+        job = self._extension(draws, ess, True, words)
+        job.run_in_background()
+        return job
+
+    def _extension(
+        self, draws: int | None, ess: float | None, in_background: bool, words: dict[str, Any]
+    ) -> "Job":
         from core.api.extending import extension
 
-        return extension(self.record, self._target, self.method, draws, ess, **words)
+        run = self.record, self._target, self.method, self._checkpoint
+        return extension(*run, draws, ess, in_background, **words)
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         write_session(users_path(path), {self.record.method: self.record}, overwrite)
@@ -154,7 +170,7 @@ class Run:
         return export_runs(users_path(path), {self.record.method: self.record}, overwrite)
 
     def among_others(self, further_doubts: Callable[[], list[str]]) -> "Run":
-        return Run(self.record, self._target, self._method, further_doubts)
+        return Run(self.record, self._target, self._method, further_doubts, self._checkpoint)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Without the target, which may be any code."""

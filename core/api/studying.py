@@ -45,6 +45,7 @@ def sweep(
     *,
     seed: int | None = None,
     workers: int | None = None,
+    isolate: bool = False,
     progress: bool | None = None,
     on_update: Callable[[Sweep], Any] | None = None,
     **words: Any,
@@ -71,7 +72,7 @@ def sweep(
     if steps is None:
         steps = COMPILED_STEPS if is_compiled(model) else PYTHON_STEPS
     study = Sweeping(
-        bench=Bench(Crew(Workers(model, workers))),
+        bench=Bench(Crew(Workers(model, workers, isolate=isolate))),
         target=model,
         proposal=proposal,
         scales=_checked_scales(scales),
@@ -90,6 +91,7 @@ def replicate(
     *,
     seed: int | None = None,
     workers: int | None = None,
+    isolate: bool = False,
     progress: bool | None = None,
     on_update: Callable[[Replicates], Any] | None = None,
     **words: Any,
@@ -102,8 +104,9 @@ def replicate(
     model, method = _checked_target(target, None, words), as_method(method)
     tuner_for(method).check(method, model)
     most = min(MOST_REPLICATES, most_chains(model.dim, LEAST_KEPT))
+    proposal = Setup(model, method, Plan(), None).proposal
     study = Replicating(
-        bench=Bench(Crew(Workers(model, workers, Setup(model, method, Plan(), None).proposal))),
+        bench=Bench(Crew(Workers(model, workers, proposal, isolate))),
         target=model,
         method=method,
         count=whole_number(f"in dimension {model.dim}, count", count, 2, most),

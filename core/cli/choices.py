@@ -28,6 +28,14 @@ def workers_option(command: Callable[..., int]) -> Callable[..., int]:
     return _workers_option(scheduler_option(command))
 
 
+def worker_words(workers: int | None) -> dict[str, Any]:
+    """A density that hangs or crashes must not take the command and its draws with it.
+
+    On a cluster the command calls it too, to check that the other machines have the same data.
+    """
+    return {"workers": workers, "isolate": not click.get_current_context().params["scheduler"]}
+
+
 def listing(title: str, kinds: dict[str, Any]) -> str:
     r"""A paragraph of help. Click leaves one that begins with \b as it is."""
     width = max(map(len, kinds))

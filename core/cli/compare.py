@@ -50,7 +50,7 @@ def compare(
         session = core.compare(
             chosen,
             methods,
-            workers=workers,
+            **choices.worker_words(workers),
             progress=False if quiet else None,
             **choices.without_none(evaluations=evaluations),
             **values_for(core.Plan, given),

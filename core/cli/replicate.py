@@ -50,7 +50,7 @@ def replicate(
             count,
             draws,
             seed=seed,
-            workers=workers,
+            **choices.worker_words(workers),
             progress=False if quiet else None,
         )
     deliver(core.Session(replicates={"replicates": found}), output, overwrite, as_json)

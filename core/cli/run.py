@@ -53,7 +53,7 @@ def run(
             chosen,
             settings,
             start=start_points(starts, chosen),
-            workers=workers,
+            **choices.worker_words(workers),
             progress=False if quiet else None,
             checkpoint=output,
             **values_for(core.Plan, given),

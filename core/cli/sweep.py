@@ -70,7 +70,7 @@ def sweep(
                 scales if points is None else whole_number("--points", points),
                 steps=steps,
                 starts=[full_point(start, chosen.dim) for start in starts] or None,
-                workers=workers,
+                **choices.worker_words(workers),
                 progress=False if quiet else None,
                 **values_for(core.Fixed, given),
                 **values_for(core.Plan, given),

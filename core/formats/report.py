@@ -19,6 +19,7 @@ from core.figures.sweep import sweep_figure
 from core.formats.report_page import facts, note, page, picture, scrolling, text
 from core.results.comparison import comparison
 from core.results.disagreement import disagreements
+from core.results.evidence import evidence_label
 from core.results.judging import run_summary
 from core.results.record import RunRecord
 from core.results.study_table import StudyRecord, study_table
@@ -111,7 +112,8 @@ def _facts(record: RunRecord) -> dict[str, str]:
     if record.steps:
         found |= {"Acceptance rate": f"{record.acceptance_rate:.3f}", "ESJD": f"{record.esjd:.3g}"}
     if evidence := record.findings.get("log_evidence"):
-        found["Log evidence"] = f"{evidence['value']:.3f} ± {evidence['error']:.3f}"
+        label = evidence_label(record.findings).capitalize()
+        found[label] = f"{evidence['value']:.3f} ± {evidence['error']:.3f}"
     return found | {"Versions": ", ".join(" ".join(each) for each in record.versions.items())}
 
 

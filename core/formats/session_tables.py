@@ -1,4 +1,4 @@
-"""How records lie in a session file's two tables. docs/files.md describes the format."""
+"""How records lie in a session file's two tables. docs/session-format.md describes the format."""
 
 import json
 import os
@@ -14,15 +14,15 @@ import cattrs
 import numpy as np
 from xxhash import xxh3_128_hexdigest as digest_of
 
+from core.formats.migrations import migrated
 from core.formats.packing import Settled, array_bytes, chunks, pack, unpack
 from core.formats.room import check_room
-from core.formats.soundness import check_sound
+from core.formats.schema import FORMAT, RESULTS, check_results
 from core.results.record import RunRecord
 from core.results.replicates import ReplicatesRecord
 from core.results.sweep import SweepRecord
 
 APPLICATION_ID = int.from_bytes(b"MCMC")
-VERSION = 1
 # SQLite makes system calls for each page, so draws cost half as much as with its default.
 PAGE_BYTES = 1 << 15
 
@@ -39,7 +39,7 @@ Prefetch = Callable[[dict[int, bytes], GetChunk], GetChunk]  # given the entries
 SCHEMA = f"""
 PRAGMA page_size = {PAGE_BYTES};
 PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {VERSION};
+PRAGMA user_version = {FORMAT};
 CREATE TABLE records (
     position INTEGER PRIMARY KEY, label TEXT UNIQUE NOT NULL, digest TEXT, entry TEXT
 );
@@ -59,8 +59,8 @@ class NewerVersionError(ValueError):
 def check_version(database: sqlite3.Connection) -> None:
     if database.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
         raise ValueError("it belongs to another program")
-    if (version := database.execute("PRAGMA user_version").fetchone()[0]) > VERSION:
-        raise NewerVersionError(f"format {version}; this one reads {VERSION}")
+    if (version := database.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
+        raise NewerVersionError(f"format {version}; this one reads {FORMAT}")
     # A view in place of a table could run for ever.
     stored = database.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage")
     if not {"records", "chunks"} <= {name for (name,) in stored}:
@@ -75,6 +75,8 @@ def put_record(
     key, settled = json.dumps(label), settled or Settled()
     with database:
         database.execute("INSERT OR IGNORE INTO records (label) VALUES (?)", (key,))
+        # Each entry has its own format, so the others in an older file stay as they are.
+        database.execute(f"PRAGMA user_version = {FORMAT}")
         [(position,)] = database.execute("SELECT position FROM records WHERE label = ?", (key,))
         rows = database.execute("SELECT digest FROM chunks WHERE record = ?", (position,))
         present, used = {digest for (digest,) in rows}, set()
@@ -94,7 +96,7 @@ def put_record(
             used.update(digests)
             return digests
 
-        entry = pack({"kind": kind, "record": record}, store)
+        entry = pack({"kind": kind, "format": FORMAT, "record": record}, store)
         database.execute(
             "UPDATE records SET digest = ?, entry = ? WHERE position = ?",
             (digest_of((key + entry).encode()), entry, position),
@@ -124,9 +126,10 @@ def get_records(
         contents = unpack(entry, partial(get_chunk, position))
         if (kind := contents["kind"]) not in KINDS:
             raise NewerVersionError(f"it holds a {kind!r}")
-        record: Record = _converter.structure(contents["record"], KINDS[kind])
-        check_sound(record)
-        records[str(json.loads(key))] = record
+        fields = migrated(kind, contents["record"], contents.get("format", 1))
+        if kind in RESULTS:
+            check_results(kind, fields)
+        records[str(json.loads(key))] = _converter.structure(fields, KINDS[kind])
     return records
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from core.arrays import Floats
+from core.arrays import Floats, Words
 from core.kernels.output import Trail
 from core.kernels.state import Chains, Tallies
 from core.methods.tuner import Round
@@ -14,17 +14,23 @@ from core.methods.tuner import Round
 class Course:
     seconds: float = 0.0
     attempts: int = 0  # evaluations, and proposals out of bounds
-    warnings: dict[str, str] = field(default_factory=dict)
+    density_warnings: dict[str, str] = field(default_factory=dict)
     arithmetic_error: str | None = None
     derived: list[str] = field(default_factory=list)
     is_noisy: bool = False  # the density gave two values at one point
 
-    search_levels: Floats = field(default_factory=lambda: np.empty(0))  # to replay the search
+    notes: list[str] = field(default_factory=list)  # on what has happened to the run
+
+    # The search's answers so far, with a digest of each one's point.
+    search_digests: Words = field(default_factory=lambda: np.empty(0, np.uint64))
+    search_values: Floats = field(default_factory=lambda: np.empty(0))
+    restart_from: Floats | None = None  # takes the place of the user's start
     search_evaluations: int = 0
     search_invalid: int = 0
     invalid_value: Floats | None = None
-    # Rows of a point and its log density, by which to recognise the model before there are chains.
-    witnesses: Floats | None = None
+    # Evaluated proposals, as rows of a point and its log density: see `check_points`.
+    finite_points: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    refused_points: Floats = field(default_factory=lambda: np.empty((0, 0)))
 
     chains: Chains | None = None
     round: Round = field(default_factory=lambda: Round(0))
@@ -35,5 +41,7 @@ class Course:
     warmup_totals: Floats = field(default_factory=lambda: np.zeros(5))
     kept_totals: Floats = field(default_factory=lambda: np.zeros(5))
 
-    next_look: int = 0  # in steps after warm-up
+    is_delivered: bool = False  # the kept draws are the user's, and never become warm-up
+    min_capacity: int = 0  # a new goal must not make the store thin them
+    next_check: int = 0  # in steps after warm-up
     expected_steps: float | None = None

@@ -8,6 +8,7 @@ import joblib
 import numpy as np
 
 from core.arrays import Floats
+from core.jobs.check_points import CheckPoints, proposals
 from core.jobs.tasks import Outcome
 from core.jobs.workers import Workers
 from core.kernels.advance import Piece, advance, joined, rows
@@ -24,6 +25,8 @@ COMPILED_GROWTH = 16
 SLOW_SECONDS = 10
 # For a second after someone has looked at the run, each frame of a display gets a new piece.
 WATCHED_PIECE_SECONDS = 0.02
+# After so many calls on workers. Each check spends 0.3 of the calls that one may.
+CHECKS_OF_WORKERS = (8, 200, 5000)
 
 
 class Crew:
@@ -35,6 +38,7 @@ class Crew:
         self.seconds_per_call = np.inf  # on one worker
         self.has_advanced = False  # the first steps load or compile the loop, and are not timed
         self._calls, self._seconds, self._chains = 1.0, 0.0, 0
+        self._remote_calls, self._checks_due = 0, list(CHECKS_OF_WORKERS)
 
     def affordable(self, calls_each: int = 1) -> int:
         """How many steps, of so many calls each, the next piece should have."""
@@ -43,7 +47,27 @@ class Crew:
     def evaluate(self, values: Floats) -> tuple[Floats, list[dict[str, float]], list[Outcome]]:
         outcomes = self._share(Density.evaluate, [], len(values), 1, lambda part: (values[part],))
         levels = np.concatenate([outcome.result[0] for outcome in outcomes])
+        if self.workers.reference is None and self._remote_calls and np.isfinite(levels).any():
+            self._vouch_for(proposals(values, levels).first(1), share=0)
         return levels, [each for outcome in outcomes for each in outcome.result[1]], outcomes
+
+    def check_stored(self, stored: CheckPoints) -> str | None:
+        """How the density differs from the one that gave these points, which workers then get."""
+        self._checks_due = []
+        difference = self.workers.difference(stored, 0.5 if self.workers.are_processes else 1)
+        self.workers.reference = stored if len(stored.rows) else None
+        return difference
+
+    def check_workers(self, stored: Callable[[], CheckPoints]) -> None:
+        """Now and then, evaluate again what workers have returned. Later points reach further."""
+        if self._checks_due and self._remote_calls >= self._checks_due[0]:
+            self._checks_due = [due for due in self._checks_due if due > self._remote_calls]
+            self._vouch_for(stored(), share=0.3)
+
+    def _vouch_for(self, returned: CheckPoints, share: float) -> None:
+        if not self.workers.is_isolated:
+            self.workers.refuse_if(self.workers.difference(returned, share, from_workers=True))
+        self.workers.reference = self.workers.reference or returned
 
     def advance(
         self, derived: list[str], kernel: Kernel, request: Request, chains: Chains, tallies: Tallies
@@ -71,8 +95,11 @@ class Crew:
     ) -> list[Outcome]:
         calls = count * calls_each
         is_small = not self.workers.are_worth(calls * self.seconds_per_call)
-        here = is_small or (self.workers.is_threaded and count == 1)
-        parts = 1 if here else min(count, self.workers.count)
+        here = (is_small and not self.workers.is_isolated) or (
+            self.workers.is_threaded and count == 1
+        )
+        parts = 1 if is_small or here else min(count, self.workers.count)
+        self._remote_calls += 0 if here or self.workers.is_threaded else calls
         cuts = np.linspace(0, count, parts + 1).astype(int)
         tasks = [task(slice(*cuts[index : index + 2])) for index in range(parts)]
         outcomes = self.workers.map(function, derived, tasks, here)
@@ -82,7 +109,7 @@ class Crew:
         self._seconds += seconds
         busy = min(self.workers.count, self._chains or self.workers.count)
         alone = WATCHED_PIECE_SECONDS if time.monotonic() < self.last_watched + 1 else PIECE_SECONDS
-        span = alone if self.workers.is_local else SHARED_PIECE_SECONDS * busy
+        span = alone if self.workers.is_alone else SHARED_PIECE_SECONDS * busy
         most = max((COMPILED_GROWTH if self.workers.is_compiled else GROWTH) * calls, self._calls)
         self._calls = max(self.workers.count, min(most, span / max(self.seconds_per_call, 1e-9)))
         return outcomes
@@ -97,7 +124,7 @@ class Crew:
                 f"{workers.count - self._chains} of the {workers.count} workers stood idle, since "
                 f"a chain uses one: chains={workers.count} would use them all."
             ]
-        if workers.is_local and not workers.was_chosen and usable > 1:
+        if workers.is_alone and not workers.was_chosen and usable > 1:
             return [
                 f"The density took {self._seconds:,.0f} s. If calls of it may overlap, "
                 f"workers={usable} would cut that to about {self._seconds / usable:,.0f} s."

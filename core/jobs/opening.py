@@ -5,7 +5,8 @@ import numpy as np
 from core.arrays import Floats
 from core.errors import DensityError, InputError
 from core.jobs.course import Course
-from core.jobs.searching import Searching
+from core.jobs.density_check import TOLERANCE, ULPS
+from core.jobs.searching import Searching, digests_of
 from core.jobs.setup import Setup
 from core.jobs.size import check_size
 from core.kernels.space import to_values
@@ -23,9 +24,10 @@ class Opening:
         self._setup, self._course = setup, course
         rng = np.random.default_rng(setup.seeds()[0])
         start = setup.start.points if setup.start else None
+        start = start if course.restart_from is None else course.restart_from
         outset = Outset(setup.target, start, setup.plan.chains, rng)
         search = tuner_for(setup.method).begin(setup.method, outset)
-        self._searching = Searching(search, course.search_levels)
+        self._searching = Searching(search, course.search_digests, course.search_values)
 
     @property
     def is_found(self) -> bool:
@@ -47,13 +49,12 @@ class Opening:
         course.search_invalid += int(invalid.sum())
         if invalid.any():
             course.invalid_value = values[invalid][-1]
-        if (finite := np.isfinite(levels)).any():
-            course.witnesses = np.column_stack([values, levels])[finite][:4]
         return np.where(invalid, -np.inf, levels)
 
-    def answer(self, levels: Floats) -> None:
+    def answer(self, values: Floats, levels: Floats) -> None:
         course = self._course
-        course.search_levels = np.append(course.search_levels, levels)
+        course.search_digests = np.append(course.search_digests, digests_of(values))
+        course.search_values = np.append(course.search_values, levels)
         try:
             if course.search_invalid == course.search_evaluations > MOST_ERRORS:
                 raise NoFinitePoint
@@ -81,9 +82,10 @@ class Opening:
         for row in np.flatnonzero(levels > -np.inf):
             extras[row] = guard.in_order(derived[row], values[row])
         course.is_noisy = not all(
-            np.isclose(course.search_levels, level, rtol=1e-9, atol=1e-9).any() for level in levels
+            np.isclose(course.search_values, level, rtol=ULPS * 2.0**-52, atol=TOLERANCE).any()
+            for level in levels
         )
-        course.search_levels = np.empty(0)
+        course.search_digests, course.search_values = np.empty(0, np.uint64), np.empty(0)
         log_targets = levels + to_values(tuner.kernel.space, points)[1]
         rows = np.column_stack([values, extras, levels])
         return tuner, tuner.equip(new_chains(setup.seeds()[1:], points, rows, log_targets))

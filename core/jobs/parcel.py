@@ -6,9 +6,7 @@ import io
 import marshal
 import os
 import pickle
-import site
 import sys
-import sysconfig
 import threading
 from collections import ChainMap
 from pathlib import Path
@@ -18,7 +16,7 @@ from typing import Any, ClassVar, NamedTuple
 import cloudpickle
 
 from core.errors import DensityError, InputError
-from core.targets.model_file import users_path
+from core.targets.model_file import is_installed, users_path
 from core.targets.target import Target
 
 KEPT_TARGETS = 4
@@ -41,8 +39,8 @@ class _Pickler(cloudpickle.Pickler):
     )
 
 
-def packed(load: Load) -> bytes:
-    """With the folder and the import path, which may have changed since the workers began."""
+def packed(load: Load, environment: dict[str, str] | None) -> bytes:
+    """With the folder, the import path and the variables, which may be newer than the workers."""
     try:
         try:
             contents = _pickled(load, _users_modules(load))
@@ -53,17 +51,20 @@ def packed(load: Load) -> bytes:
             f"the density cannot be sent to workers ({error}): put it in a model file, "
             "which each worker loads for itself, or use workers=1"
         ) from None
-    return pickle.dumps((users_path("."), sys.path, contents))
+    return pickle.dumps((users_path("."), sys.path, environment, contents))
 
 
 def unpacked(token: str, parcel: Any) -> Load:
     """In a worker, whose threads each have a copy of their own."""
     loads = vars(_unpacked)
     if token not in loads:
-        folder, import_path, contents = pickle.loads(
+        folder, import_path, environment, contents = pickle.loads(
             parcel if isinstance(parcel, bytes) else parcel.read_bytes()
         )
         sys.path.extend(entry for entry in import_path if entry not in sys.path)
+        if environment is not None:
+            os.environ.clear()
+            os.environ.update(environment)
         try:
             _enter(folder)
             loads[token] = folder, pickle.loads(contents)
@@ -96,18 +97,10 @@ def _pickled(load: Load, by_value: set[ModuleType]) -> bytes:
 
 def _users_modules(load: Load) -> set[ModuleType]:
     """Sent whole, since a worker's import might fail, or miss an edit or a global set later."""
-    installed = [
-        *site.getsitepackages(),
-        site.getusersitepackages(),
-        sysconfig.get_path("stdlib"),
-        str(Path(__file__).parents[1]),
-    ]
     functions = [load.target.function, *(vars(load.proposal).values() if load.proposal else ())]
     modules = (inspect.getmodule(getattr(function, "func", function)) for function in functions)
     return {
         module
         for module in modules
-        if module
-        and (file := getattr(module, "__file__", None))
-        and not any(Path(file).is_relative_to(folder) for folder in installed)
+        if module and (file := getattr(module, "__file__", None)) and not is_installed(file)
     }

@@ -1,4 +1,4 @@
-"""From a sampler to the plain record of its run, and back."""
+"""From a sampler to the plain record of its run."""
 
 import dataclasses
 import platform
@@ -6,33 +6,18 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
-import cattrs
 import numpy as np
 
-from core.arrays import Bools, Floats, Ints, Words
-from core.jobs.course import Course
+from core.jobs.portable import scratch_of, state_of
 from core.jobs.remarks import assessment, kept_totals
 from core.jobs.sampler import Sampler
 from core.jobs.setup import Setup
 from core.kernels.state import COLD_ACCEPTED, SQUARED_JUMP
-from core.methods.tuner import tuner_for
 from core.results.record import RunRecord, TargetRecord
-from core.results.tracks import Tracks
 from core.targets.target import Target
 
 # The IACT in a checkpoint is from this many draws, so that it costs the same in a long run.
 CHECKPOINT_DRAWS = 4096
-
-
-@cache
-def _converter() -> cattrs.Converter:
-    def is_array(kind: Any) -> bool:
-        return any(kind == array for array in (Floats, Ints, Bools, Words))
-
-    converter = cattrs.Converter()
-    converter.register_unstructure_hook_func(is_array, lambda array: array)
-    converter.register_structure_hook_func(is_array, lambda array, _: np.array(array, order="C"))
-    return converter
 
 
 @cache
@@ -73,7 +58,6 @@ def record_of(sampler: Sampler, ending: str, advice: list[str]) -> RunRecord:
     if ending == "running":
         judged = store.part(max(0, store.count - CHECKPOINT_DRAWS), store.count)
     acceptance_rate, esjd = rates(sampler)
-    state = {"course": course, "tuner": sampler.tuner}
     return RunRecord(
         target=dataclasses.replace(target_record(setup.target), fingerprint=setup.fingerprint),
         method=setup.method.name,
@@ -99,13 +83,7 @@ def record_of(sampler: Sampler, ending: str, advice: list[str]) -> RunRecord:
         doubts=said.doubts,
         notes=said.notes + advice,
         findings=said.findings,
-        state=_converter().unstructure(state) | {"tracks": tracks.besides_draws()},
+        trace=tracks.besides_draws(),
+        state=state_of(course, sampler.tuner),
+        scratch=scratch_of(sampler.tuner),
     )
-
-
-def sampler_from(record: RunRecord, setup: Setup) -> Sampler:
-    """Shares no array with the record that it might change."""
-    course, tuner = _converter().structure(record.state["course"], Course), record.state["tuner"]
-    if tuner is not None:
-        tuner = _converter().structure(tuner, tuner_for(setup.method))
-    return Sampler(setup, course, tuner, Tracks.of(record))

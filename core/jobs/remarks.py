@@ -9,6 +9,7 @@ from core.jobs.one_thread import one_thread
 from core.jobs.sampler import Sampler
 from core.kernels.state import INVALID
 from core.methods.tuner import Assessment
+from core.results.evidence import with_normalised_evidence
 
 # Above this share of proposals, NaN may be cutting off mass that the user meant to have.
 CROWDED = 0.01
@@ -33,7 +34,8 @@ def findings(sampler: Sampler) -> dict[str, Any]:
     if not (tuner and course.chains and course.tallies):
         return {}
     with one_thread():
-        return tuner.findings(course.chains, course.tallies)
+        found = tuner.findings(course.chains, course.tallies)
+    return with_normalised_evidence(found, sampler.setup.target)
 
 
 def assessment(sampler: Sampler, ending: str) -> Assessment:
@@ -58,7 +60,10 @@ def assessment(sampler: Sampler, ending: str) -> Assessment:
             "The density gave two values at one point. The draws follow the mean of "
             "exp(log_density), and the seed does not fix them."
         )
-    said.notes += [f"The density gave a {at}: {text}" for at, text in course.warnings.items()]
+    said.notes += [
+        f"The density gave a {at}: {text}" for at, text in course.density_warnings.items()
+    ]
+    said.notes += course.notes
     return said
 
 

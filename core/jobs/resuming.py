@@ -7,41 +7,80 @@ import numpy as np
 
 from core.errors import InputError
 from core.jobs.crew import Crew
-from core.jobs.plan import STOP_WORDS
-from core.jobs.recording import plain_plan, sampler_from, target_record
-from core.jobs.sampler import Sampler
+from core.jobs.plan import STOP_WORDS, Plan
+from core.jobs.portable import restored
+from core.jobs.recording import plain_plan, target_record
+from core.jobs.sampler import Finished, Sampler
 from core.jobs.setup import Setup
+from core.jobs.size import MOST_NUMBERS
+from core.methods.settings import Method
 from core.results.record import RunRecord
+from core.results.tracks import Tracks
 
-# Allows for another CPU's rounding, and for nothing that a change of the data would do.
-TOLERANCE = 1e-10
-WITNESSES = 4
+# A run that ended so has yet to do what its plan asks.
+CUT_SHORT = ("stopped", "running", "failed")
 
 
-def resumed(record: RunRecord, setup: Setup, crew: Crew, source: str) -> Sampler:
+def resumed(
+    record: RunRecord, setup: Setup, crew: Crew, source: str, is_extension: bool = False
+) -> Sampler:
     """`source` names where the record is from, for messages."""
     if setup.plan.seed is None:
-        setup = dataclasses.replace(
-            setup, plan=dataclasses.replace(setup.plan, seed=record.plan["seed"])
+        plan = dataclasses.replace(setup.plan, seed=record.plan["seed"])
+        setup = dataclasses.replace(setup, plan=plan)
+    _check_settings(record, setup, source)
+    try:
+        course, tuner = restored(record, setup.method)
+    except (ValueError, TypeError, LookupError) as error:
+        raise InputError(f"{source} cannot go on, for its state is damaged ({error})") from None
+    sampler = Sampler(setup, course, tuner, Tracks.of(record))
+
+    changed = {word for word in STOP_WORDS if getattr(setup.plan, word) != record.plan[word]}
+    has_new_goal = bool(changed & {"draws", "ess"})
+    if record.ending not in CUT_SHORT:
+        sampler.finished = Finished(record, plan_is_unchanged=not changed)
+    # Only a run that was interrupted, and goes on as planned, must do as an unbroken one would.
+    if record.steps and (sampler.finished or has_new_goal or is_extension):
+        course.is_delivered = True
+        course.min_capacity = max(course.min_capacity, _room_for_draws(record))
+    sampler.has_shown_draws = record.steps > 0
+    if record.steps and has_new_goal:
+        course.next_check = min(course.next_check, record.steps)
+
+    if difference := crew.check_stored(sampler.check_points()):
+        raise InputError(
+            f"the model or its data have changed since {source} was run, for {difference}: "
+            "restore them to go on with it, or use another file"
         )
-    target = target_record(setup.target)
-    then: dict[str, Any] = (
-        {"method": record.method} | record.settings | record.plan | _space(record.target)
-    )
-    now = {"method": setup.method.name} | setup.method.plain() | plain_plan(setup) | _space(target)
-    for word, value in now.items():
+    if tuner is None:  # a warm-up that starts again leaves its draws behind
+        sampler.tracks = Sampler(setup).tracks
+    return sampler
+
+
+def _room_for_draws(record: RunRecord) -> int:
+    """As much as the run had. Draws that were asked for by number may double before they thin."""
+    chains, count, parameters = record.draws.shape
+    plan = Plan(**{word: value for word, value in record.plan.items() if word != "start"})
+    if not plan.draws:
+        return plan.capacity(parameters + 1, is_warmup=False)
+    return 2 * max(count // 2 + 1, min(count, MOST_NUMBERS // (2 * chains * (parameters + 1))))
+
+
+def _check_settings(record: RunRecord, setup: Setup, source: str) -> None:
+    then = _defaults(setup.method) | {"method": record.method} | record.settings | record.plan
+    then |= _space(record.target)
+    now = {"method": setup.method.name} | setup.method.plain() | plain_plan(setup)
+    for word, value in (now | _space(target_record(setup.target))).items():
         if word not in STOP_WORDS and not np.array_equal(value, np.asarray(then.get(word))):
             raise InputError(
                 f"{source} was run with {word} = {_brief(then.get(word))}, not {_brief(value)}: "
                 "give the same to go on with it, or use another file"
             )
-    sampler = sampler_from(record, setup)
-    if not _is_same_model(sampler, crew):
-        raise InputError(
-            f"the model or its data have changed since {source} was run, for the log density is "
-            "no longer what it was: restore them to go on with it, or use another file"
-        )
-    return sampler
+
+
+def _defaults(method: Method) -> dict[str, Any]:
+    """For settings that are newer than the record."""
+    return type(method)().plain()
 
 
 def _space(target: Any) -> dict[str, Any]:
@@ -56,21 +95,3 @@ def _space(target: Any) -> dict[str, Any]:
 
 def _brief(value: Any) -> str:
     return f"{value.tolist() if isinstance(value, np.ndarray) else value!r:.80}"
-
-
-def _is_same_model(sampler: Sampler, crew: Crew) -> bool:
-    course, dim = sampler.course, sampler.setup.target.dim
-    rows = course.chains.values[:WITNESSES, 0] if course.chains else course.witnesses
-    if rows is None:
-        return True
-    levels, derived, _ = crew.evaluate(rows[:, :dim].copy())
-    if course.is_noisy:
-        noise = np.abs(levels - crew.evaluate(rows[:, :dim].copy())[0]).max()
-        return bool(np.abs(levels - rows[:, -1]).min() <= 10 * noise)
-    if course.chains:
-        if any(each.keys() != set(course.derived) for each in derived):
-            return False
-        extras = [[each[name] for name in course.derived] for each in derived]
-        if not np.allclose(extras, rows[:, dim:-1], rtol=1e-6, atol=0, equal_nan=True):
-            return False
-    return np.allclose(levels, rows[:, -1], rtol=TOLERANCE, atol=TOLERANCE)

@@ -13,6 +13,11 @@ from core.kernels.state import no_tallies
 from core.methods.tuner import Round
 from core.results.store import DrawStore
 
+RETURNED = (
+    "The proposal turned out to need more tuning, so the steps before the interruption count as "
+    "warm-up, as they would in an unbroken run."
+)
+
 
 def after_piece(run: Standing) -> None:
     store, plan, course = run.store, run.setup.plan, run.course
@@ -24,7 +29,7 @@ def after_piece(run: Standing) -> None:
     with one_thread():
         if course.steps_in_round == course.round.steps:
             _end_round(run)
-        is_due = run.is_sampling and run.tracks.kept.steps >= course.next_look
+        is_due = run.is_sampling and run.tracks.kept.steps >= course.next_check
         if is_due and plan.ess and not plan.draws:
             _look(run, plan.ess)
 
@@ -59,7 +64,8 @@ def _end_round(run: Standing) -> None:
     totals = seen.tallies.totals.sum(axis=0)
     if tuner.settled:
         course.kept_totals = course.kept_totals + totals
-        tuner.review(seen, plan.warmup is None and not plan.draws and _warmup_left(run) > 0)
+        is_fixed = plan.warmup is not None or plan.draws or course.is_delivered
+        tuner.review(seen, may_return=not is_fixed and _warmup_left(run) > 0)
         if not tuner.settled:
             _unsettle(run)
     else:
@@ -79,7 +85,7 @@ def _settle(run: Standing) -> None:
     assert course.chains
     chains, tuner.settled = tuner.freeze(course.chains, run.seen()), True
     course.chains = chains._replace(block_sums=np.zeros_like(chains.block_sums))
-    course.next_look = stopping.first_look(run.setup.plan)
+    course.next_check = stopping.first_look(run.setup.plan)
 
 
 def _unsettle(run: Standing) -> None:
@@ -89,6 +95,8 @@ def _unsettle(run: Standing) -> None:
     warmup = tracks.warmup.followed_by(tracks.kept, run.capacity)
     kept = DrawStore.empty(plan.chains, warmup.values.shape[2], plan.thin)
     run.tracks = replace(tracks, warmup=warmup, kept=kept)
+    if run.has_shown_draws:
+        course.notes, run.has_shown_draws = [*course.notes, RETURNED], False
     block_sums = course.chains.values[:, 0] * (warmup.steps % warmup.thin)
     course.chains = course.chains._replace(block_sums=block_sums)
     course.warmup_totals = course.warmup_totals + course.kept_totals
@@ -105,5 +113,5 @@ def _look(run: Standing, ess: float) -> None:
         missing = 1.3
     run.has_converged = missing <= 1
     if not run.has_converged:
-        course.next_look = stopping.next_look(kept.steps, missing)
+        course.next_check = stopping.next_look(kept.steps, missing)
         course.expected_steps = kept.steps * missing if missing < np.inf else None

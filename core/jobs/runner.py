@@ -1,11 +1,13 @@
-"""Runs a sampler in a thread of its own, under the user's control."""
+"""Runs a sampler under the user's control, in the caller's thread or in one of its own."""
 
 import threading
 import time
 from dataclasses import replace
 
+from core.cache_folder import cache_folder
 from core.errors import whole_number
 from core.jobs.crew import Crew
+from core.jobs.interrupts import Interrupts
 from core.jobs.recording import record_of
 from core.jobs.remarks import findings
 from core.jobs.sampler import Sampler
@@ -22,6 +24,14 @@ GRACE_SECONDS = 0.35
 PAUSE_SECONDS = 1.0
 # A pause this long brings the checkpoint up to date, since it may last for hours.
 IDLE_SAVE_SECONDS = 0.5
+# Past `max_time` a piece has this long to finish, and three times as long as the one before it.
+OVERTIME_SECONDS = 2.0
+# The first steps also load the compiled loop or, once on a machine, compile it.
+LOADING_SECONDS, COMPILING_SECONDS = 5.0, 120.0
+# C and Fortran put large arrays on the stack. Pages that are never used cost nothing.
+STACK_BYTES = 2**26
+
+_starting = threading.Lock()
 
 
 class Runner:
@@ -45,7 +55,45 @@ class Runner:
         self._throttle.pace(pace)
         if paused:
             self._throttle.pause()
-        threading.Thread(target=self._run, name="mcmc-tuner job", daemon=True).start()
+        self._interrupts = Interrupts(crew.workers.refuse_calls)
+        self._deadline = float("inf")  # of the piece in hand
+
+    def run_in_background(self) -> None:
+        with _starting:
+            usual = threading.stack_size(STACK_BYTES)
+            try:
+                threading.Thread(target=self.run, name="mcmc-tuner job", daemon=True).start()
+            finally:
+                threading.stack_size(usual)
+
+    def run(self) -> None:
+        """To its end, in this thread."""
+        with self._interrupts:
+            watchdog = threading.Thread(target=self._watch_the_clock, daemon=True)
+            if self._sampler.setup.plan.max_time:
+                watchdog.start()
+            try:
+                ending = self._work()
+            except (Abandoned, KeyboardInterrupt):
+                ending = "stopped"
+            except BaseException as error:
+                is_stopped = self._throttle.is_stopped or self._interrupts.was_received
+                ending = "stopped" if is_stopped else "failed"
+                if ending == "failed":
+                    self._error = error
+            self._deadline = float("inf")
+            self._crew.workers.close()
+            self._finish(ending)
+            if watchdog.is_alive():
+                watchdog.join()
+
+    def _watch_the_clock(self) -> None:
+        """Give up a piece that runs far past `max_time`, since the density may never return."""
+        while not self._finished.wait(0.1):
+            if time.monotonic() > self._deadline:
+                self._throttle.stop()
+                self._finish("max_time")
+                self._interrupts.send()
 
     @property
     def done(self) -> bool:
@@ -109,20 +157,8 @@ class Runner:
                 self._changing.release()
         return self._findings
 
-    def _run(self) -> None:
-        try:
-            ending = self._work()
-        except Abandoned:
-            ending = "stopped"
-        except BaseException as error:
-            ending = "stopped" if self._throttle.is_stopped else "failed"
-            if ending == "failed":
-                self._error = error
-        self._crew.workers.close()
-        self._finish(ending)
-
     def _work(self) -> str:
-        sampler, is_unsaved = self._sampler, False
+        sampler, is_unsaved, last_seconds = self._sampler, False, 0.0
         while not (ending := sampler.ending()):
             allowed = self._throttle.allowance(IDLE_SAVE_SECONDS if is_unsaved else None)
             if allowed is None:
@@ -133,22 +169,33 @@ class Runner:
                 return "stopped"
             began, steps = time.perf_counter(), sampler.tracks.steps
             had_advanced = self._crew.has_advanced
-            commit = sampler.work(self._crew, allowed)
+            self._deadline = time.monotonic() + self._time_left() + 3 * last_seconds
+            with self._interrupts.allowed():
+                commit = sampler.work(self._crew, allowed)
+            self._deadline = float("inf")
             if self._crew.has_advanced != had_advanced:
                 began = time.perf_counter()
             with self._changing:
                 if self.done:
                     return "stopped"
                 commit()
-                sampler.course.seconds += time.perf_counter() - began
+                last_seconds = time.perf_counter() - began
+                sampler.course.seconds += 0 if sampler.finished else last_seconds
                 self._moment = moment_of(sampler)
                 is_unsaved = self._checkpoint()
             self._throttle.spend(sampler.tracks.steps - steps, allowed)
         return ending
 
+    def _time_left(self) -> float:
+        sampler = self._sampler
+        left = (sampler.setup.plan.max_time or float("inf")) - sampler.course.seconds
+        if sampler.tuner and not self._crew.has_advanced and sampler.setup.plan.max_time:
+            left += LOADING_SECONDS if any(cache_folder().glob("*/loop.*")) else COMPILING_SECONDS
+        return left + OVERTIME_SECONDS
+
     def _checkpoint(self, at_once: bool = False) -> bool:
         """Write the file if that is due, and say whether it still lags behind the run."""
-        if self._saver is None or self.done:
+        if self._saver is None or self.done or self._sampler.finished:
             return False
         if is_due := at_once or self._saver.is_due():
             self._saver.save(lambda: record_of(self._sampler, "running", []))
@@ -160,9 +207,17 @@ class Runner:
                 return
             try:
                 self._crew.workers.abandon()
-                record = self._record = record_of(self._sampler, ending, self._crew.advice())
+                sampler, finished = self._sampler, self._sampler.finished
+                if ending == "max_time":
+                    spent = max(sampler.course.seconds, sampler.setup.plan.max_time or 0)
+                    sampler.course.seconds = spent
+                if finished and finished.plan_is_unchanged:
+                    record = self._record = finished.record
+                else:
+                    record = self._record = record_of(sampler, ending, self._crew.advice())
                 self._findings = record.findings
-                if self._saver:
+                # A finished run's file is left as it is, unless there was more to do.
+                if self._saver and (self._saver.is_new or not finished):
                     self._saver.save(lambda: record)
             except BaseException as error:
                 self._error = self._error or error

@@ -36,6 +36,10 @@ class Saver:
         self.is_new = False
         return record
 
+    @property
+    def path(self) -> Path:
+        return self._file.path
+
     def is_due(self) -> bool:
         return time.monotonic() >= self._due
 
@@ -43,7 +47,7 @@ class Saver:
         began = time.monotonic()
         record = make_record()
         # A model that fails at once must not leave a file that refuses the mended one.
-        if self.is_new and record.state["course"]["witnesses"] is None:
+        if self.is_new and not len(record.state["finite_points"]):
             return
         self._file.write(self._label, record)
         now = time.monotonic()

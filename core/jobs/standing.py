@@ -4,14 +4,18 @@ import numpy as np
 
 from core.arrays import Floats
 from core.jobs import stopping
+from core.jobs.check_points import CheckPoints, check_points
 from core.jobs.course import Course
 from core.jobs.setup import Setup
 from core.kernels.advance import joined
 from core.kernels.output import Trail
-from core.kernels.state import EVALUATIONS
+from core.kernels.state import EVALUATIONS, INVALID
 from core.methods.tuner import Seen, Tuner
 from core.results.store import DrawStore
 from core.results.tracks import Tracks
+
+# NaN at a smaller share of the points than this may be passing failures, and shows no cut.
+RARE_FAILURES = 0.03
 
 
 class Standing:
@@ -27,6 +31,9 @@ class Standing:
         self.tracks = tracks or Tracks.empty(plan.chains, dim, dim + 1, plan.thin)
         self.cap = stopping.evaluation_cap(plan, setup.target, setup.method)
         self.has_converged = False
+        self.has_shown_draws = False  # before it was interrupted
+        if not self.course.finite_points.shape[1]:
+            self.course.finite_points = self.course.refused_points = np.empty((0, dim + 1))
 
     @property
     def is_sampling(self) -> bool:
@@ -53,7 +60,17 @@ class Standing:
 
     @property
     def capacity(self) -> int:
-        return self.setup.plan.capacity(self.store.values.shape[2], not self.is_sampling)
+        usual = self.setup.plan.capacity(self.store.values.shape[2], not self.is_sampling)
+        return max(usual, self.course.min_capacity * self.is_sampling)
+
+    def check_points(self) -> CheckPoints:
+        course, refused = self.course, self.course.refused_points
+        if self.totals[INVALID] + course.search_invalid < RARE_FAILURES * self.evaluations:
+            refused = refused[~np.isnan(refused[:, -1])]
+        draws = self.tracks.best_store().values
+        if course.chains and not draws.size:
+            draws = course.chains.values[:, :1]
+        return check_points(draws, course.finite_points, refused, course.derived, course.is_noisy)
 
     def seen(self) -> Seen:
         chains, tallies = self.course.chains, self.course.tallies

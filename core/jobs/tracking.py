@@ -30,13 +30,14 @@ def tracked(tracks: Tracks, output: Output, steps: int, is_kept: bool, most: int
     replicas = output.replicas[0]
     if replicas.shape[1] == tracks.replicas.shape[1]:
         replicas = np.concatenate([tracks.replicas, replicas])[-RECENT_PROPOSALS:]
+    proposed = output.proposed[0, :, : tracks.proposed.shape[1]]
     marks = output.marks.sum(axis=0)
     marks[:, FOLLOWED] = np.exp(np.log(output.marks[:, :, FOLLOWED]).mean(axis=0))
     return Tracks(
         warmup=tracks.warmup if is_kept else store,
         kept=store if is_kept else tracks.kept,
         recent=recent,
-        proposed=np.concatenate([tracks.proposed, output.proposed[0]])[-RECENT_PROPOSALS:],
+        proposed=np.concatenate([tracks.proposed, proposed])[-RECENT_PROPOSALS:],
         replicas=replicas,
         marks=np.concatenate([tracks.marks, marks]),
     )

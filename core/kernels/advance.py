@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from core.arrays import Floats
 from core.kernels.density import Density
 from core.kernels.loop import run_chain
 from core.kernels.mixture import workspace
@@ -20,6 +21,11 @@ class Piece(NamedTuple):
     tallies: Tallies
     output: Output
     trail: Trail
+
+    def evaluated(self) -> Floats:
+        """The last candidates that the density was called at, as rows of a point and its value."""
+        proposed, dim = self.output.proposed.swapaxes(0, 1), self.chains.points.shape[-1]
+        return proposed[proposed[:, :, -1] != np.inf][:, [*range(dim), -1]]
 
 
 def rows(arrays: Arrays, index: Any) -> Arrays:

@@ -37,11 +37,10 @@ class CustomStep:
                 )
             self._drop_spare_bits()
             return back - onward
-        except BaseException as error:
+        except (Exception, SystemExit) as error:
             place = self._guard.describe(here)
             message = f"the proposal failed at {place}:\n{users_traceback(error)}"
-            self._guard.failure = DensityError(message)
-            return math.inf
+            raise DensityError(message) from error
 
     def _drop_spare_bits(self) -> None:
         """A generator keeps half a word after a 32-bit draw, which four words cannot hold."""

@@ -36,7 +36,8 @@ class Density:
     def callbacks(self, buffer: Floats, custom_random: Words) -> Iterator[Callbacks]:
         custom = CustomStep(self._proposal, self.guard, buffer[: self._dim], custom_random)
         # These objects own the code at the addresses, so they must outlive the loop.
-        density, proposal = _CALLBACK(self.guard.reader(buffer)), _CALLBACK(custom.propose)
+        density = _CALLBACK(self.guard.reader(buffer))
+        proposal = _CALLBACK(self.guard.callback(iter(custom.propose, None)))
         address = self._native.address if self._native else _address(density)
         yield Callbacks(address, _address(proposal), buffer, self._constants, not self.is_native)
         custom.save_generator()

@@ -101,7 +101,7 @@ def run_chain(
         if left <= len(output.recent):
             copy(cold, output.recent[-left], len(cold))
         if left <= len(output.proposed):
-            copy(candidate.value, output.proposed[-left], dim)
+            copy(candidate.value, output.proposed[-left], len(cold))
             for rung in range(rungs):
                 output.replicas[-left, rung] = chain.replicas[rung, 0]
     if callbacks.use_python:

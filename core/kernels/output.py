@@ -46,7 +46,7 @@ class Output(NamedTuple):
     draws: Floats  # (chain, draw, value)
     block_means: Floats  # over the steps up to each draw; none if every step is a draw
     recent: Floats  # the values after each of the last steps
-    proposed: Floats  # the candidates of the last steps, in the user's coordinates
+    proposed: Floats  # the last candidates' values; the log density is +inf if it was not called
     replicas: Ints  # (chain, step, rung), after each of those steps
     marks: Floats  # (chain, mark, ·): the followed totals since the mark before, then the scale
 
@@ -59,7 +59,7 @@ def empty_output(chains: Chains, request: Request) -> tuple[Output, Trail]:
         draws=np.empty((count, draws, width)),
         block_means=np.empty((count, draws if request.draw.period > 1 else 0, width)),
         recent=np.empty((count, min(steps, request.recent), width)),
-        proposed=np.empty((count, min(steps, request.proposed), dim)),
+        proposed=np.empty((count, min(steps, request.proposed), width)),
         replicas=np.empty((count, min(steps, request.proposed), rungs), dtype=np.int64),
         marks=np.empty((count, len(request.marks), FOLLOWED + 1)),
     )

@@ -64,11 +64,11 @@ def _evaluate(
             return log_jacobian
     log_density = call(callbacks.density, value[:dim], callbacks.constants)
     _follow(chain, totals, EVALUATIONS, 1.0)
+    value[len(value) - 1] = log_density
     if math.isnan(log_density):
         totals[INVALID] += 1
         copy(value, chain.invalid_value, dim)
-        log_density = -math.inf
-    value[len(value) - 1] = log_density
+        return -math.inf
     return log_density + log_jacobian
 
 
@@ -145,6 +145,7 @@ def take_step(
         )
 
     log_target, reference, chance, beta = -math.inf, 0.0, 0.0, kernel.betas[rung]
+    candidate.value[len(candidate.value) - 1] = math.inf  # until the density is called
     if abs(log_hastings) < math.inf:
         log_target = _evaluate(callbacks, kernel.space, candidate, chain, tallies.totals)
         log_ratio = beta * (log_target - levels[LOG_TARGET]) + log_hastings

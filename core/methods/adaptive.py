@@ -40,7 +40,7 @@ SCALE_SHARE = 0.2
 
 @dataclass(kw_only=True)
 class AdaptiveTuner(WalkTuner):
-    learns_covariance: bool
+    learns_covariance: bool = False
     is_last_round: bool = False
     window: Window = field(default_factory=Window)
 

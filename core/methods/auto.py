@@ -10,18 +10,19 @@ from core.kernels.advance import joined
 from core.kernels.output import Trail
 from core.kernels.state import CRANK, MOVES, WALK, Chains, Tallies, walk_kernel
 from core.methods.settings import TARGET_RATE, Auto
-from core.methods.tuner import Assessment, Outset, Round, Seen, Tuner
+from core.methods.tuner import Assessment, Learned, Outset, Round, Seen, Tuner
 from core.tuning import scale
 from core.tuning.covariance import covariance_of, matching_scale, stretches
 from core.tuning.frontier import Frontier, frontier_doubts, frontiers
 from core.tuning.mix import least_ess, measured_slowness, move_scores, steps_per_draw
 from core.tuning.modes import mode_report, search_doubts
+from core.tuning.part import parts_of
 from core.tuning.peaks import first_points, found_peaks, weighty
 from core.tuning.probe import Probe, Search
 from core.tuning.repertoire import Repertoire
 from core.tuning.runaway import runaway_doubts
 from core.tuning.tables import tabulated
-from core.tuning.traits import measured_traits
+from core.tuning.traits import NO_TRAITS, measured_traits
 
 CRANK_RATE, FIRST_CRANK_SCALE = 0.35, 0.6
 # Each round adds this share to the warm-up so far.
@@ -66,6 +67,21 @@ class AutoTuner(Tuner):
         )
         tuner._explore()
         return tuner, points
+
+    @classmethod
+    def frozen(cls, method: Auto, learned: Learned, **fields: Any) -> Self:
+        parts, scores = parts_of(fields["kernel"].mixture), np.zeros(len(MOVES))
+        return cls(
+            repertoire=Repertoire(learned.peaks, parts, NO_TRAITS, scores, uses_tables=False),
+            looked_around=method.search,
+            trails=learned.trails,
+            kept_rounds=len(learned.trails),
+            may_return=False,
+            **fields,
+        )
+
+    def learned(self) -> Learned:
+        return Learned(self.repertoire.peaks, self._kept_trails if self.settled else [], [])
 
     def equip(self, chains: Chains) -> Chains:
         chains.scales[:, :, CRANK] = FIRST_CRANK_SCALE
@@ -138,9 +154,12 @@ class AutoTuner(Tuner):
     def _may_mend(self) -> bool:
         return self.may_return and self.returns < MOST_RETURNS_FOR_BLUR
 
+    @property
+    def _kept_trails(self) -> list[Trail]:
+        return self.trails[len(self.trails) - self.kept_rounds :]
+
     def _frontiers(self, *latest: Trail) -> list[Frontier]:
-        kept = self.trails[len(self.trails) - self.kept_rounds :]
-        return frontiers(joined([*kept, *latest], axis=1), self.repertoire.parts)
+        return frontiers(joined([*self._kept_trails, *latest], axis=1), self.repertoire.parts)
 
     def findings(self, chains: Chains, tallies: Tallies) -> dict[str, Any]:
         shares, rates = self.kernel.chances[0], scale.acceptance_rates(tallies)[0]

@@ -31,10 +31,9 @@ def ladder_findings(
 
 
 def ladder_notes(found: dict[str, Any]) -> list[str]:
-    ladder, evidence = found["ladder"], found["log_evidence"]
+    ladder = found["ladder"]
     rates = " ".join(f"{rate:.2f}" for rate in ladder["swap_rates"])
     return [
-        f"Log evidence {evidence['value']:.3f} ± {evidence['error']:.2g}.",
         f"{len(ladder['betas'])} rungs, barrier {ladder['barrier']:.2f}, "
         f"{ladder['round_trips']:,} round trips, swap rates {rates}.",
     ]

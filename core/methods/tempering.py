@@ -23,7 +23,7 @@ from core.kernels.state import (
 )
 from core.methods.ladder_report import ladder_doubts, ladder_findings, ladder_notes
 from core.methods.settings import TARGET_RATE, Tempering
-from core.methods.tuner import Assessment, Outset, Round, Seen, Tuner
+from core.methods.tuner import Assessment, Learned, Outset, Round, Seen, Tuner
 from core.tuning import ladder
 from core.tuning.covariance import (
     covariance_of,
@@ -48,7 +48,7 @@ from core.tuning.scale import (
     with_walk_scale,
 )
 from core.tuning.tables import prior_quantiles
-from core.tuning.traits import measured_traits
+from core.tuning.traits import NO_TRAITS, measured_traits
 
 FIRST_RUNGS = 6
 LEAST_ROUNDS = 4
@@ -91,6 +91,20 @@ class TemperingTuner(Tuner):
         )
         tuner._mix_moves(np.ones((rungs, len(MOVES))))
         return tuner, points
+
+    @classmethod
+    def frozen(cls, method: Tempering, learned: Learned, **fields: Any) -> Self:
+        return cls(
+            reference=Reference(learned.peaks, [], NO_TRAITS, np.empty(0)),
+            rungs=method.rungs,
+            kept_pairs=learned.swaps,
+            kept_trips=learned.round_trips,
+            trails=learned.trails,
+            **fields,
+        )
+
+    def learned(self) -> Learned:
+        return Learned(self.reference.peaks, self.trails, self.kept_pairs, self.kept_trips)
 
     def equip(self, chains: Chains) -> Chains:
         chains = with_rungs(chains, np.zeros(len(self.kernel.betas), dtype=np.int64))

@@ -12,8 +12,13 @@ from core.kernels.output import NEVER, Trail
 from core.kernels.state import Chains, Kernel, Tallies
 from core.methods.settings import Method
 from core.targets.target import Target
+from core.tuning.climb import Peak
 from core.tuning.lesson import most_rows
 from core.tuning.probe import Search
+
+# Raise this when a tuner's field comes to mean something else. A run that was saved with another
+# number goes on from its portable state alone.
+SCRATCH_VERSION = 1
 
 
 class Round(NamedTuple):
@@ -37,6 +42,15 @@ class Seen(NamedTuple):
     stride: int
     tallies: Tallies
     draws: Floats  # all that were kept, as (chain, draw, free parameter) in the user's coordinates
+
+
+class Learned(NamedTuple):
+    """All that a tuner needs, besides its frozen kernel, to judge the draws. It is portable."""
+
+    peaks: list[Peak]
+    trails: list[Trail]  # of the latest rounds of sampling
+    swaps: list[Floats]  # the ladder's tallies, for each round of sampling
+    round_trips: float = 0.0
 
 
 @dataclass
@@ -66,6 +80,14 @@ class Tuner(ABC):
     def begin(cls, method: Any, outset: Outset) -> Search[tuple[Self, Floats]]:
         """Find a first point for each chain, in the space of the tuner's kernel."""
 
+    @classmethod
+    @abstractmethod
+    def frozen(cls, method: Any, learned: Learned, **fields: Any) -> Self:
+        """A tuner for a run that another version warmed up. `fields` are those of this class."""
+
+    @abstractmethod
+    def learned(self) -> Learned: ...
+
     @abstractmethod
     def equip(self, chains: Chains) -> Chains:
         """Give new chains their scales and rungs."""
@@ -84,7 +106,7 @@ class Tuner(ABC):
 
     @abstractmethod
     def sampling_round(self, steps_so_far: int) -> Round:
-        """The next round after warm-up. Its length changes no draw."""
+        """The next round after warm-up. `review` follows it."""
 
     @abstractmethod
     def review(self, seen: Seen, may_return: bool) -> None:

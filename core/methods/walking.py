@@ -1,7 +1,7 @@
 """What the fixed and the adaptive method share: one random walk, in the user's coordinates."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from core.errors import InputError
 from core.kernels.advance import joined
 from core.kernels.output import CURRENT_LEVEL, Trail
 from core.kernels.state import CUSTOM, WALK, Chains, Tallies
-from core.methods.tuner import Assessment, Round, Seen, Tuner
+from core.methods.tuner import Assessment, Learned, Round, Seen, Tuner
 from core.shapes import PROPOSALS
 from core.targets.target import Target
 from core.tuning.covariance import covariance_of
@@ -42,6 +42,14 @@ class WalkTuner(Tuner):
                     f"the log-normal proposal never changes a sign, so {target.names[index]} "
                     "needs bounds that keep it positive"
                 )
+
+    @classmethod
+    def frozen(cls, method: Any, learned: Learned, **fields: Any) -> Self:
+        last_trail = learned.trails[-1] if learned.trails else None
+        return cls(first_scale=np.nan, last_trail=last_trail, **fields)
+
+    def learned(self) -> Learned:
+        return Learned([], [self.last_trail] if self.last_trail else [], [])
 
     def equip(self, chains: Chains) -> Chains:
         return with_walk_scale(chains, self.first_scale)

@@ -5,14 +5,19 @@ from collections.abc import Sequence
 from core.diagnostics.exact import misses_exact
 from core.diagnostics.mixing import Circumstances
 from core.diagnostics.summary import Summary, summary_of
+from core.results.evidence import evidence_notes
 from core.results.record import RunRecord, TargetRecord
 from core.targets.builtin import FAMILIES, Family
 
 
 def family_of(target: TargetRecord) -> Family | None:
+    """None too for a built-in that this version does not know, whose results still open."""
     options = dict(target.builtin or {})
-    kind = FAMILIES.get(options.pop("name", ""))
-    return kind(**options) if kind else None
+    try:
+        family = FAMILIES[options.pop("name")](**options)
+    except (LookupError, TypeError, ValueError, OverflowError):
+        return None
+    return family if family.dim == len(target.free) else None
 
 
 def exact_doubts(record: RunRecord) -> list[str]:
@@ -26,7 +31,7 @@ def run_summary(record: RunRecord, further_doubts: Sequence[str] = ()) -> Summar
         record.names,
         iact=record.iact if record.thin > 1 else None,
         doubts=[*record.doubts, *exact_doubts(record), *further_doubts],
-        notes=record.notes,
+        notes=[*evidence_notes(record.findings), *record.notes],
         constant_ok=record.names[len(record.target.free) :],
         periods=record.target.periods,
         labels=record.target.labels,

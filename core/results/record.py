@@ -79,6 +79,8 @@ class RunRecord:
     doubts: list[str]  # reasons not to trust the run that its draws alone do not show
     notes: list[str]  # worth knowing, and no reason for distrust
     findings: Plain  # what the method learned, such as the tuned proposal or the ladder
-    state: Plain  # what it takes to go on
+    trace: Plain  # block means, the latest steps and the history's sums: see `Tracks`
+    state: Plain  # what any version needs to go on
+    scratch: Plain  # what only this version's tuner can use
     # The plans that it finished before it was continued under this one, where they are known.
     legs: list[Plain] = field(default_factory=list)

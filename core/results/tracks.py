@@ -48,23 +48,23 @@ class Tracks:
 
     @classmethod
     def of(cls, record: RunRecord) -> "Tracks":
-        rest = dict(record.state["tracks"])
+        trace = record.trace
         warmup = np.dstack([record.warmup_draws, record.warmup_log_density])
         kept = np.dstack([record.draws, record.log_density])[:, : None if record.steps else 0]
         return cls(
-            DrawStore(warmup, rest.pop("warmup_means"), record.warmup_thin, record.warmup_steps),
-            DrawStore(kept, rest.pop("means"), rest.pop("thin"), record.steps),
-            **rest,
+            DrawStore(warmup, trace["warmup_block_means"], record.warmup_thin, record.warmup_steps),
+            DrawStore(kept, trace["block_means"], trace["thin"], record.steps),
+            *(trace[key] for key in ("recent", "candidates", "replicas", "marks")),
         )
 
     def besides_draws(self) -> Plain:
         """What `of` needs that a record's own fields do not hold."""
         return {
-            "warmup_means": self.warmup.block_means,
-            "means": self.kept.block_means,
+            "warmup_block_means": self.warmup.block_means,
+            "block_means": self.kept.block_means,
             "thin": self.kept.thin,
             "recent": self.recent,
-            "proposed": self.proposed,
+            "candidates": self.proposed,
             "replicas": self.replicas,
             "marks": self.marks,
         }

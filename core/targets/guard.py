@@ -1,7 +1,7 @@
 """Calls the user's function, and sorts whatever happens into a value, NaN or a failure."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,7 @@ class Abandoned(Exception):
 
 class Guard:
     def __init__(self, target: Target, derived: list[str]) -> None:
-        self.failure: Exception | None = None  # once set, the function is not called again
+        self.failure: BaseException | None = None  # once set, the function is not called
         self.arithmetic_error: str | None = None  # the traceback of the first
         self.describe = target.parameters.describe
         self._function = target.bound_function()
@@ -48,29 +48,43 @@ class Guard:
         return self._read(result, value)
 
     def reader(self, buffer: Floats) -> Callable[[], float]:
-        """The density at the start of `buffer`, as a function that never raises."""
+        """The density at the start of `buffer`, as a callback."""
+        return self.callback(self._log_densities(buffer))
+
+    def callback(self, values: Iterator[float]) -> Callable[[], float]:
+        """A function that gives the next of these values, or +inf, and never raises.
+
+        C would take whatever lay in its register for the result. A signal's exception comes just
+        as Python resumes, which for a function is before its `try`, and for a generator within.
+        """
+
+        def guarded() -> Iterator[float]:
+            try:
+                yield math.nan
+                yield from values
+            except GeneratorExit:
+                return
+            except BaseException as error:
+                self.failure = self.failure or error
+            while True:
+                yield math.inf
+
+        next(results := guarded())
+        return results.__next__
+
+    def _log_densities(self, buffer: Floats) -> Iterator[float]:
         function, value, infinity = self._function, buffer[: self._dim], math.inf
         copy, is_simple = value.copy, not (self._log_prior or self._derived)
-
-        def log_density() -> float:
-            if self.failure:
-                return infinity
+        while not self.failure:
             try:
-                try:
-                    result = function(copy())
-                except BaseException as error:
-                    return self._classify(error, value)
-                if is_simple and isinstance(result, float) and result != infinity:
-                    return result
-                level, derived = self._read(result, value)
-                if level > -infinity:
+                result = function(copy())
+            except BaseException as error:
+                result = self._classify(error, value)
+            if not (is_simple and isinstance(result, float) and result != infinity):
+                result, derived = self._read(result, value)
+                if result > -infinity:
                     buffer[self._dim : -1] = self.in_order(derived, value)
-                return level
-            except (DensityError, Abandoned) as failure:
-                self.failure = failure
-                return infinity
-
-        return log_density
+            yield result
 
     def in_order(self, derived: dict[str, float], value: Floats) -> list[float]:
         if derived.keys() != set(self._derived):
@@ -82,7 +96,7 @@ class Guard:
 
     def _classify(self, error: BaseException, value: Floats) -> float:
         if isinstance(error, KeyboardInterrupt):
-            raise Abandoned
+            raise error
         is_arithmetic = isinstance(error, ArithmeticError | np.linalg.LinAlgError) or (
             isinstance(error, ValueError)
             and any(words in str(error).lower() for words in _ARITHMETIC_WORDS)
@@ -119,9 +133,9 @@ class Guard:
         if isinstance(given, complex):  # Python's power of a negative number
             return math.nan
         try:
-            array = np.asarray(given)
+            array = np.asanyarray(given)
             if array.size == 1 and array.dtype.kind in "fiub":
-                return float(array.item())
+                return math.nan if np.ma.is_masked(array) else float(array.item())
             what = f"an array of shape {array.shape}" if array.size > 1 else f"{given!r:.80}"
         except Exception:
             what = f"{given!r:.80}"

@@ -4,10 +4,15 @@ import contextlib
 import hashlib
 import inspect
 import os
+import pkgutil
+import site
 import sys
+import sysconfig
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
+from importlib.machinery import NamespaceLoader
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -25,29 +30,71 @@ _folders_left: list[Path] = []
 class ModelFile:
     path: Path
     source: bytes
-    # Modules beside the file stay private to it, so that two models can each have a `data.py`.
+    # Its own modules and import path are private to it, so that each model can have a `data.py`.
     neighbours: dict[str, ModuleType] = field(default_factory=dict)
+    added_paths: list[str] = field(default_factory=list)
+    # The files of the top-level modules in those folders, by name.
+    provided: dict[str, str] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ModelFile, (self.path, self.source)
 
     @contextlib.contextmanager
     def at_home(self) -> Iterator[None]:
-        """Let the model's code run in its own folder, as it would as a script."""
-        folder = self.path.parent
-        with _moving, _visiting(folder):
-            known = set(sys.modules)
+        """Let the model's code run in its own folder and with its own imports, as a script does."""
+        with _moving, _visiting(self.path.parent):
+            hidden = {name: sys.modules.pop(name) for name in self._namesakes()}
+            known, path = set(sys.modules), sys.path.copy()
             sys.modules.update(self.neighbours)
-            sys.path.insert(0, str(folder))
+            sys.path[:0] = [*self.added_paths, str(self.path.parent)]
             try:
                 yield
             finally:
-                sys.path.remove(str(folder))
+                added = [str(Path(entry).absolute()) for entry in sys.path if entry not in path]
+                own = {entry: None for entry in added if not is_installed(entry)}
+                self.added_paths = [entry for entry in own if entry != str(self.path.parent)]
+                sys.path[:] = path + [e for e in added if e not in {*own, str(self.path.parent)}]
                 for name in set(sys.modules) - known:
-                    top = name.partition(".")[0]
-                    beside = (folder / top).is_dir() or (folder / f"{top}.py").is_file()
-                    if top not in known and beside and _lives_in(sys.modules[name], folder / top):
-                        self.neighbours[name] = sys.modules.pop(name)
+                    if name in self.neighbours or self._owns(name, known):
+                        self.neighbours[name] = sys.modules[name]
+                for name in self.neighbours:
+                    sys.modules.pop(name, None)
+                sys.modules.update(hidden)
+
+    @property
+    def _folders(self) -> list[Path]:
+        return [*map(Path, self.added_paths), self.path.parent]
+
+    def _owns(self, name: str, known: set[str]) -> bool:
+        top = name.partition(".")[0]
+        stems = [folder / top for folder in self._folders]
+        return top not in known and any(_lives_in(sys.modules[name], stem) for stem in stems)
+
+    def _namesakes(self) -> list[str]:
+        """Modules that the process has loaded from elsewhere, under the name of one of ours."""
+        tops = {
+            name
+            for name, stem in self.provided.items()
+            if name in sys.modules and not _lives_in(sys.modules[name], Path(stem))
+        }
+        tops |= self.neighbours.keys() & sys.modules.keys()
+        return (
+            [name for name in list(sys.modules) if name.partition(".")[0] in tops] if tops else []
+        )
+
+    def _list_modules(self) -> None:
+        for folder in reversed(self._folders):
+            names = {module.name for module in pkgutil.iter_modules([str(folder)])}
+            # A folder with no __init__.py is a package too, but yields to any that has one.
+            names |= {
+                name
+                for name, module in list(sys.modules.items())
+                if isinstance(getattr(module, "__loader__", None), NamespaceLoader)
+                and any((folder / name).glob("*.py"))
+            }
+            # Hiding these would break the sampler itself.
+            names -= {"__main__", "core", *sys.stdlib_module_names}
+            self.provided |= {name: str(folder / name) for name in names}
 
     def target(self) -> Target:
         words = vars(self._run())
@@ -62,6 +109,8 @@ class ModelFile:
         return loaded
 
     def _run(self) -> ModuleType:
+        self._list_modules()
+        namesakes, failure = self._namesakes(), None
         module = ModuleType(f"model_{hashlib.sha256(os.fsencode(self.path)).hexdigest()[:12]}")
         module.__file__ = str(self.path)
         sys.modules[module.__name__] = module  # dataclasses and numba's cache look it up
@@ -69,8 +118,14 @@ class ModelFile:
             with self.at_home():
                 exec(compile(self.source, str(self.path), "exec", dont_inherit=True), vars(module))
         except (Exception, SystemExit) as error:
-            trace = users_traceback(error)
-            raise DensityError(f"{self.path.name} failed to load:\n{trace}") from None
+            failure = DensityError(f"{self.path.name} failed to load:\n{users_traceback(error)}")
+        self._list_modules()
+        # It has added a folder to the path, and may have been given the caller's module instead.
+        if set(self._namesakes()) - set(namesakes):
+            self.neighbours = {}
+            return self._run()
+        if failure:
+            raise failure
         return module
 
 
@@ -90,9 +145,24 @@ def users_path(path: str | os.PathLike[str]) -> Path:
     return (*_folders_left, Path.cwd())[0] / Path(path).expanduser()
 
 
+def is_installed(path: str) -> bool:
+    """Whether it lies among Python's own modules, the installed ones, or ours."""
+    return any(Path(path).is_relative_to(folder) for folder in _installed_folders())
+
+
+@cache
+def _installed_folders() -> list[str]:
+    libraries = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
+    return [*libraries, str(Path(__file__).parents[1])]
+
+
 def _lives_in(module: ModuleType, stem: Path) -> bool:
-    places = [getattr(module, "__file__", None) or "", *getattr(module, "__path__", [])]
-    return any(place.startswith(str(stem)) for place in places)
+    """Whether it is `stem.py` or the like, or lies in the package `stem`."""
+    spec = getattr(module, "__spec__", None)
+    places = [spec.origin or "", *(spec.submodule_search_locations or [])] if spec else []
+    real = (os.path.realpath(place) + os.sep for place in places if place)
+    start = os.path.realpath(stem.parent) + os.sep + stem.name
+    return any(place.startswith((start + ".", start + os.sep)) for place in real)
 
 
 def load_model(path: str | os.PathLike[str]) -> Target:

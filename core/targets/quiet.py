@@ -29,7 +29,8 @@ def _route(message: Any, category: type, filename: str, line: int, *rest: Any) -
 def collected_warnings() -> Iterator[dict[str, str]]:
     """Yields the first message of each kind, by where it arose. NumPy's own are switched off."""
     with _changing:
-        collection = _collections[threading.get_ident()] = {}
+        outer = _collections.get(thread := threading.get_ident())  # a density may sample too
+        collection = _collections[thread] = {}
         if warnings.showwarning is not _route:
             _displaced[0], warnings.showwarning = warnings.showwarning, _route  # type: ignore[assignment]
     try:
@@ -37,6 +38,8 @@ def collected_warnings() -> Iterator[dict[str, str]]:
             yield collection
     finally:
         with _changing:
-            del _collections[threading.get_ident()]
+            del _collections[thread]
+            if outer is not None:
+                _collections[thread] = outer
             if not _collections and warnings.showwarning is _route:
                 warnings.showwarning = _displaced[0]

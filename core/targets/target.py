@@ -92,7 +92,8 @@ class Target:
         log_prior = self.log_prior(point)
         with self.at_home():
             result = self.bound_function()(point)
-        return log_prior + np.asarray(result[0] if isinstance(result, tuple) else result).item()
+        value: Any = np.ma.asarray(result[0] if isinstance(result, tuple) else result, dtype=float)
+        return log_prior + value.filled(np.nan).item()
 
     def at_home(self) -> contextlib.AbstractContextManager[None]:
         """Where the function expects to be called: a model file's own folder."""

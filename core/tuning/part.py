@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Floats, Ints
-from core.kernels.mixture import Mixture
+from core.kernels.mixture import LAYERS_EACH, Mixture
 from core.kernels.transport import FEATURES_EACH, MEAN, SPREAD, Maps
 from core.tuning.covariance import square, widths_of
 
@@ -98,3 +98,28 @@ def as_mixture(parts: list[Part]) -> Mixture:
     widths = np.array([(1.0, part.skirt_width) for part in parts]).ravel()
     peaks = np.array([log_student(0.0, dim, dof) for dof in dofs])
     return Mixture(maps, weights, dofs, widths, np.log(weights) + peaks - dim * np.log(widths))
+
+
+def parts_of(mixture: Mixture) -> list[Part]:
+    """The inverse of `as_mixture`, but for what only a further fit would need."""
+    maps, parts = mixture.maps, []
+    for index, firsts in enumerate(maps.first_terms):
+        own, dim = slice(firsts[0], firsts[-1]), len(firsts) - 1
+        core, skirt = mixture.weights.reshape(-1, LAYERS_EACH)[index]
+        parts.append(
+            Part(
+                order=maps.orders[index],
+                centre=maps.centres[index],
+                whitening=maps.whitenings[index],
+                terms=np.column_stack([np.arange(dim).repeat(np.diff(firsts)), maps.terms[own]]),
+                coefficients=maps.coefficients[own],
+                dof=float(mixture.dofs[LAYERS_EACH * index]),
+                necks=np.zeros(dim, dtype=np.int64),
+                hinges=maps.hinges[index],
+                factor=np.ones((1, dim)),
+                weight=float(core + skirt),
+                skirt=float(skirt / (core + skirt)),
+                skirt_width=float(mixture.widths[LAYERS_EACH * index + 1]),
+            )
+        )
+    return parts

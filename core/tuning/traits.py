@@ -20,6 +20,9 @@ class Traits(NamedTuple):
     is_quadratic: Bools
 
 
+NO_TRAITS = Traits(np.empty(0, dtype=bool), np.empty(0, dtype=bool))
+
+
 def measured_traits(probe: Probe, point: Floats, axes: Floats) -> Search[Traits]:
     """Costs 4d + 1 evaluations."""
     dim = len(point)

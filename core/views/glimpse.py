@@ -26,7 +26,7 @@ def glimpse(source: Job | Run | Chains) -> Glimpse:
     if isinstance(source, Chains):
         return Glimpse(source.names, source.draws, 1, source.draws)
     if isinstance(source, Run):
-        recent = source.record.state["tracks"]["recent"]
+        recent = source.record.trace["recent"]
         return Glimpse(source.names, source.draws, source.thin, recent[:, :, :-1])
     moment = source.moment
     store, recent = moment.tracks.best_store(), moment.tracks.recent

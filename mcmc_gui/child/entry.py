@@ -12,6 +12,8 @@ from mcmc_gui.child.orders import Recipe
 
 # A run that ended so has yet to do what its plan asks.
 CUT_SHORT = ("stopped", "running", "failed")
+# The child is there to be killed, and nothing in it depends on the working folder.
+IN_THIS_PROCESS: dict[str, Any] = {"isolate": False}
 
 
 @dataclass(eq=False)

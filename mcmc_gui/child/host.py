@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import core
-from mcmc_gui.child.entry import CUT_SHORT, Entry, further_plan
+from mcmc_gui.child.entry import CUT_SHORT, IN_THIS_PROCESS, Entry, further_plan
 from mcmc_gui.child.hangs import Wedged
 from mcmc_gui.child.lab import Lab
 from mcmc_gui.child.messages import Frame, Stage
@@ -20,6 +20,7 @@ from mcmc_gui.child.viewer import Viewer
 # The label of the run whose σ and start the user sets in the Explore tab.
 BY_HAND = "by hand"
 HAND_PLAN: dict[str, Any] = {"chains": 1, "warmup": 0, "ess": None, "max_evaluations": 200_000}
+HAND_PLAN |= IN_THIS_PROCESS
 
 
 class Host:
@@ -34,6 +35,7 @@ class Host:
     def look(self, focus: Focus) -> dict[str, Any]:
         """The fields of the Frame that have changed since the last look."""
         shelf, lab, memo = self._shelf, self._lab, self._viewer.memo
+        lab.give_up_if_stuck()
         study = lab.doing  # read first, so that a frame with no study holds its last results
         shelf.reap()
         if lab.unchecked and not (study or shelf.jobs):
@@ -70,6 +72,7 @@ class Host:
         target, fresh = setup.target.load(), {}
         # Several runs keep the cores busy already.
         plan = {"workers": 1} | setup.plan if len(setup.methods) > 1 else setup.plan
+        plan = plan | IN_THIS_PROCESS
         try:
             for label, method in setup.methods.items():
                 file = self._shelf.new_file(label)
@@ -90,7 +93,7 @@ class Host:
         short = {label: run for label, run in runs.items() if run.record.ending in CUT_SHORT}
         self._going = Stage.RUNNING
         for label, run in (short or runs).items():
-            entry, plan = shelf.entries[label], further_plan(run)
+            entry, plan = shelf.entries[label], further_plan(run) | IN_THIS_PROCESS
             entry.settings = run.method
             entry.source = core.start(
                 entry.target(), run.method, checkpoint=shelf.filed(label), pace=pace, **plan

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import core
+from mcmc_gui.child.entry import IN_THIS_PROCESS
 from mcmc_gui.child.messages import Spread, Swept
 from mcmc_gui.child.orders import SweepOrder
+
+GRACE_SECONDS = 0.4
 
 
 class Lab:
@@ -19,7 +23,13 @@ class Lab:
         self.replicates: core.Replicates | None = None
         self.doing, self.fraction, self.trouble = "", 0.0, ""
         self.unchecked: list[core.Target] = []  # any of these may have hung
-        self._is_stopped = False
+        self._stopped_at: float | None = None
+        self._thread: threading.Thread | None = None
+
+    @property
+    def _is_stopped(self) -> bool:
+        """To a study's thread, which may have been given up since."""
+        return self._stopped_at is not None or threading.current_thread() is not self._thread
 
     def sweep(self, order: SweepOrder) -> None:
         self.sweeps = []
@@ -32,7 +42,12 @@ class Lab:
         self._begin("Running replicates", partial(self._replicate, load, method, words))
 
     def stop(self) -> None:
-        self._is_stopped = True
+        self._stopped_at = self._stopped_at or time.monotonic()
+
+    def give_up_if_stuck(self) -> None:
+        """A study sees Stop only between calls of the density, and one may never return."""
+        if self.doing and self._stopped_at and time.monotonic() > self._stopped_at + GRACE_SECONDS:
+            self._thread, self.doing = None, ""
 
     def take(self, session: core.Session) -> None:
         self.sweeps = [Swept(found) for found in session.sweeps.values()]
@@ -64,15 +79,20 @@ class Lab:
             try:
                 work()
             except Exception as error:
-                self.trouble = str(error) or repr(error)
+                if threading.current_thread() is self._thread:
+                    self.trouble = str(error) or repr(error)
             finally:
-                self.doing = ""
+                if threading.current_thread() is self._thread:
+                    self.doing = ""
 
-        self.doing, self.fraction, self.trouble, self._is_stopped = doing, 0.0, "", False
-        threading.Thread(target=guarded, daemon=True).start()
+        self.doing, self.fraction, self.trouble, self._stopped_at = doing, 0.0, "", None
+        self._thread = threading.Thread(target=guarded, daemon=True)
+        self._thread.start()
 
     def _sweep(self, order: SweepOrder) -> None:
         def note(earlier: list[Swept], so_far: core.Sweep) -> bool:
+            if threading.current_thread() is not self._thread:
+                return False
             self.sweeps = [*earlier, Swept(so_far)]
             self.fraction = (len(earlier) + so_far.fraction) / len(order.targets)
             return not self._is_stopped
@@ -91,7 +111,8 @@ class Lab:
     def _landing(self, target: core.Target, found: core.Sweep) -> tuple[float, float] | None:
         """Where the same walk ends up when it tunes its own scale."""
         method = core.Adaptive(covariance=False, proposal=found.proposal)
-        job = core.start(target, method, seed=found.seed, ess=None, max_evaluations=found.steps)
+        plan: dict[str, Any] = {"seed": found.seed, "ess": None, "max_evaluations": found.steps}
+        job = core.start(target, method, **plan | IN_THIS_PROCESS)
         while not job.join(0.05):
             if self._is_stopped:
                 job.stop()
@@ -102,6 +123,8 @@ class Lab:
         self, load: Callable[[], core.Target], method: Any, words: dict[str, Any]
     ) -> None:
         def note(so_far: core.Replicates) -> bool:
+            if threading.current_thread() is not self._thread:
+                return False
             self.replicates, self.fraction = so_far, so_far.fraction
             return not self._is_stopped
 

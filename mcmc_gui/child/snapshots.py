@@ -11,7 +11,7 @@ from mcmc_gui.child.entry import Entry
 from mcmc_gui.child.memo import Memo
 from mcmc_gui.child.messages import Shown
 
-SMALL_FINDINGS = ("moves", "ladder", "log_evidence")
+SMALL_FINDINGS = ("moves", "ladder", "log_evidence", "normalisation")
 # Between a job's histograms, ACFs and figures. Its trace and history are in every frame.
 GAP_SECONDS = 0.08
 

@@ -5,6 +5,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout
 
+import core
 from mcmc_gui import theme
 from mcmc_gui.child.messages import Frame, Ladder
 from mcmc_gui.text import plain_label, shortened, tooltip
@@ -19,7 +20,7 @@ MOST_LABELS = 10
 ABOUT = (
     "The barrier is the sum of the swaps' rejection rates: about twice as many rungs serve best. "
     "A round trip takes a replica from the reference to the target and back, and each can bring "
-    "a new mode. The evidence is the integral of the density."
+    "a new mode. The density's integral is the evidence where every parameter has a prior."
 )
 
 
@@ -134,7 +135,8 @@ class TemperingTab(Page):
             f"{found['round_trips']:,} round trips",
         ]
         if evidence := frame.ladder.findings.get("log_evidence"):
-            facts.append("log evidence {value:.3f} ± {error:.2g}".format(**evidence))
+            label = core.evidence_label(frame.ladder.findings)
+            facts.append(f"{label} {evidence['value']:.3f} ± {evidence['error']:.2g}")
         self.facts.setText("  ·  ".join(facts))
         for plot in (self.rungs, self.swaps, self.paths):
             plot.draw(frame.ladder)

@@ -39,10 +39,12 @@ def make_record():
             doubts=[],
             notes=["σ was chosen for you"],
             findings={"covariance": np.eye(dim)},
+            trace={},
             state={"generators": [{"words": np.array([2**64 - 1, 0], np.uint64)}]},
+            scratch={},
         )
         record = dataclasses.replace(record, **changes)
         tracks = Tracks.empty(len(record.draws), len(record.target.free), dim + 1, record.thin)
-        return dataclasses.replace(record, state=record.state | {"tracks": tracks.besides_draws()})
+        return dataclasses.replace(record, trace=tracks.besides_draws())
 
     return make

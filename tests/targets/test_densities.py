@@ -122,3 +122,12 @@ def test_a_density_that_changes_or_keeps_its_argument(method):
     assert_same(run, core.sample(lambda x: -x @ x, method, start=[0.5], **SHORT))
     assert start[0] == 0.5
     assert all(-x @ x / 4 == level for x, level in kept)
+
+
+@pytest.mark.parametrize("masked", [np.ma.masked, np.ma.masked_invalid([np.nan])])
+def test_a_masked_value_is_not_a_number(masked):
+    target = core.Target(lambda x: -0.5 * x[0] ** 2 - 3 if x[0] < 1 else masked, dim=1)
+    run = core.sample(target, "adaptive", seed=1, draws=500)
+    assert run.flat.max() < 1
+    assert "was NaN" in str(run.summary().notes)
+    assert np.isnan(target.log_density([2]))

@@ -15,14 +15,15 @@ from core.jobs.pools.processes import ProcessPool
 
 class Pool(Protocol):
     least_seconds: float  # less work than this is not worth handing out
+    environment: dict[str, str] | None  # the variables for workers that are ours to set
 
     def share(self, parcel: bytes) -> Any:
         """An argument for tasks: these bytes, or something whose `read_bytes` gives them."""
 
     def map(self, function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]: ...
 
-    def close(self) -> None:
-        """Give up any tasks in hand. Another thread may call this."""
+    def close(self, is_stale: bool = False) -> None:
+        """Give up any tasks in hand, and stale workers for good. Another thread may call this."""
 
 
 def pool_for(backend: Any, count: int) -> Pool:

@@ -12,6 +12,7 @@ import joblib
 
 class BackendPool:
     least_seconds = 0.002
+    environment: dict[str, str] | None = None
 
     def __init__(self, backend: Any, count: int) -> None:
         # A backend holds its workers, and another job may be using the original.
@@ -34,7 +35,7 @@ class BackendPool:
             backend.submit(partial(function, *task), callback=reply.put)
         return [backend.retrieve_result_callback(reply.get()) for reply in replies]
 
-    def close(self) -> None:
+    def close(self, is_stale: bool = False) -> None:
         self._parallel = None
         self._held.close()
 

@@ -24,6 +24,7 @@ class OnScheduler:
 
 class ClusterPool:
     least_seconds = 0.03
+    environment: dict[str, str] | None = None
 
     def __init__(self, client: Any, options: dict[str, Any]) -> None:
         self._client, self._options = client, options | {"pure": False}
@@ -54,7 +55,7 @@ class ClusterPool:
         finally:
             self._in_hand = []
 
-    def close(self) -> None:
+    def close(self, is_stale: bool = False) -> None:
         if in_hand := self._in_hand:
             self._client.cancel(in_hand)
         shared, self._shared = self._shared, None

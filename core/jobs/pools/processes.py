@@ -1,5 +1,6 @@
-"""Processes on this machine. They start slowly, so they outlive a run and are shared by runs."""
+"""Processes on this machine. They start slowly, so they outlive a run and serve the next."""
 
+import multiprocessing
 import os
 import signal
 import tempfile
@@ -23,9 +24,9 @@ IDLE_SECONDS = 300
 # A larger parcel waits in a file, which each worker reads once.
 MOST_BYTES_WITH_A_TASK = 50_000
 
-# Apart from joblib's own executor, which any other `Parallel` call may resize or shut down.
-_executors: dict[Any, Any] = {}
-_users: dict["ProcessPool", Any] = {}
+# The last run's processes, by their number and limits. They are apart from joblib's own executor,
+# which any other `Parallel` call may resize or shut down.
+_idle: dict[Any, Any] = {}
 _changing = threading.RLock()
 
 
@@ -35,6 +36,8 @@ class ProcessPool:
     def __init__(self, count: int, threads_each: int | None) -> None:
         self._count, self._limits = count, _thread_limits(count, threads_each)
         self._key = count, frozenset(self._limits.items())
+        self.environment: dict[str, str] | None = dict(os.environ) | self._limits
+        self._executor: Any = None
         self._in_hand: list[Future[Any]] = []
         self._files = ExitStack()
 
@@ -51,36 +54,35 @@ class ProcessPool:
     def map(self, function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]:
         try:
             with _changing:
-                executor = self._executor()
-                self._in_hand = [executor.submit(function, *task) for task in tasks]
+                self._executor = self._executor or _idle.pop(self._key, None) or self._start()
+                self._in_hand = [self._executor.submit(function, *task) for task in tasks]
             return [future.result() for future in self._in_hand]
         except loky.BrokenProcessPool as error:
-            with _changing:
-                if _executors.get(self._key) is executor:
-                    del _executors[self._key]
+            self.close(is_stale=True)
             message = "a worker process died: the density crashed it, or it ran out of memory"
             raise DensityError(message) from error
 
-    def close(self) -> None:
+    def close(self, is_stale: bool = False) -> None:
         with _changing, self._files:
-            key, is_busy = _users.pop(self, None), not all(f.done() for f in self._in_hand)
+            executor, self._executor = self._executor, None
+            if executor is None:
+                return
             # A task cannot be cancelled, and one that hangs would keep Python from exiting.
-            if is_busy and key in _executors and key not in _users.values():
-                _executors.pop(key).shutdown(wait=False, kill_workers=True)
+            if is_stale or not all(future.done() for future in self._in_hand):
+                executor.shutdown(wait=False, kill_workers=True)
+                return
+            while _idle:
+                _idle.popitem()[1].shutdown(wait=False, kill_workers=True)
+            _idle[self._key] = executor
 
-    def _executor(self) -> Any:
-        _users[self] = self._key
-        for unused in _executors.keys() - _users.values():
-            _executors.pop(unused).shutdown(wait=False, kill_workers=True)
-        if self._key not in _executors:
-            _executors[self._key] = loky.ProcessPoolExecutor(
-                self._count,
-                timeout=IDLE_SECONDS,
-                initializer=_serve,
-                initargs=(os.getpid(),),
-                env=self._limits,
-            )
-        return _executors[self._key]
+    def _start(self) -> Any:
+        return loky.ProcessPoolExecutor(
+            self._count,
+            timeout=IDLE_SECONDS,
+            initializer=_serve,
+            initargs=(os.getpid(),),
+            env=self._limits,
+        )
 
 
 def _thread_limits(count: int, threads_each: int | None) -> dict[str, str]:
@@ -96,6 +98,7 @@ def _thread_limits(count: int, threads_each: int | None) -> dict[str, str]:
 def _serve(parent: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it."""
     signal.signal(signal.SIGINT, lambda *_: None)
+    multiprocessing.set_start_method(None, force=True)  # as in a script, for a model's own pool
 
     def watch() -> None:
         try:

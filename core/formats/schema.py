@@ -1,0 +1,245 @@
+"""The fields of the session format, which no class defines. docs/session-format.md explains them.
+
+A change here needs a higher `FORMAT`, and a step in `migrations.py`.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from core.errors import number_between, whole_number
+
+FORMAT = 2
+MAX_COUNT = 2**62
+
+
+@dataclass(frozen=True)
+class Array:
+    """Axes of one name have one length throughout a record. An axis called `_` has any."""
+
+    axes: str
+    kind: str = "f"
+
+
+@dataclass(frozen=True)
+class Count:
+    least: int = 0
+
+
+@dataclass(frozen=True)
+class OrNone:
+    schema: Any
+
+
+@dataclass(frozen=True)
+class ByName:
+    """A dict with any keys."""
+
+    schema: Any
+
+
+def _each(keys: str, schema: Any) -> dict[str, Any]:
+    return dict.fromkeys(keys.split(), schema)
+
+
+# Results. A dict must have these keys, a list holds items of one schema, and a type is itself.
+
+TARGET = {
+    **_each("title fingerprint", str),
+    **_each("free periodic", [str]),
+    **_each("lower upper", Array("free")),
+    "labels": ByName(str),
+    "builtin": OrNone(dict),
+    "model_file": OrNone(str),
+}
+RUN = {
+    "target": TARGET,
+    **_each("method ending", str),
+    **_each("settings findings state scratch", dict),
+    "plan": {"seed": int},
+    "legs": [dict],
+    "versions": ByName(str),
+    **_each("names doubts notes", [str]),
+    "draws": Array("chain draw parameter"),
+    "log_density": Array("chain draw"),
+    "warmup_draws": Array("chain warm-up parameter"),
+    "warmup_log_density": Array("chain warm-up"),
+    **_each("thin warmup_thin", Count(1)),
+    **_each("steps warmup_steps evaluations", Count()),
+    **_each("seconds acceptance_rate esjd", float),
+    "iact": Array("parameter"),
+    "history": _each("steps evaluations acceptance_rate scale esjd", Array("entry")),
+    "trace": {
+        "thin": Count(1),
+        **_each("block_means warmup_block_means recent", Array("chain _ value")),
+        "candidates": Array("_ free"),
+        "replicas": Array("_ _", "i"),
+        "marks": Array("_ four"),
+    },
+}
+SWEEP = {
+    "target": TARGET,
+    "proposal": str,
+    "seed": int,
+    **_each("steps evaluations", Count()),
+    **_each("fraction given_away", float),
+    **_each("scales acceptance_rates acceptance_errors", Array("scale")),
+    **_each("esjd esjd_errors iact iact_errors", Array("scale")),
+    "starts": Array("start free"),
+    **_each("acceptance_by_start esjd_by_start", Array("start scale")),
+    "best": _each("scale acceptance_rate esjd iact scale_error acceptance_error esjd_error", float),
+    "fit": _each("x y", Array("fit")),
+    "limit": _each("x y", Array("limit")),
+    "doubts": [str],
+}
+REPLICATES = {
+    "target": TARGET,
+    "method": str,
+    "settings": dict,
+    "seed": int,
+    "draws": Count(1),
+    **_each("warmup_steps evaluations", Count()),
+    "fraction": float,
+    **_each("names doubts", [str]),
+    "means": Array("chain parameter"),
+    **_each("mean variance iact observed_variance exact_mean", Array("parameter")),
+}
+RESULTS = {"run": RUN, "sweep": SWEEP, "replicates": REPLICATES}
+
+# Portable state: a run's `state`. What is kept for each move is keyed by the move's name.
+
+TOTALS = "evaluations accepted squared_jump invalid round_trips"
+SWAPS = "tried rejection bridge_up bridge_down"
+STEP_INFO = "log_target candidate_log_target acceptance_probability move"
+
+_SWAPS = _each(SWAPS, Array("chain rung"))
+_STEPS = {
+    "positions": Array("chain _ _ free"),
+    "candidates": Array("chain _ free"),
+    **_each(STEP_INFO, Array("chain _")),
+}
+CHAINS = {
+    **_each("generator proposal_generator", Array("chain four", "u")),
+    "positions": Array("chain rung free"),
+    "values": Array("chain rung value"),
+    **_each("log_target log_reference", Array("chain rung")),
+    **_each("scales gain_counts", ByName(Array("chain rung"))),
+    **_each("replica last_end", Array("chain rung", "i")),
+    "block_sums": Array("chain value"),
+    "since_mark": _each("evaluations accepted squared_jump", Array("chain")),
+    "invalid_value": Array("chain free"),
+}
+KERNEL = {
+    "constraints": {"transforms": [str], **_each("lower upper origins periods", Array("free"))},
+    **_each("betas bridge_offsets", Array("rung")),
+    "probabilities": ByName(Array("rung")),
+    **_each("target_rates max_scales", ByName(float)),
+    "walk_factors": Array("rung _ free"),
+    "walk_shape": str,
+    "marginals": {
+        **_each("centres widths", Array("table")),
+        **_each("cumulative log_heights", Array("table _")),
+    },
+    "maps": {
+        **_each("orders first_columns first_terms", Array("map _", "i")),
+        "centres": Array("map _"),
+        "whitenings": Array("map _ _"),
+        "log_determinants": Array("map"),
+        "terms": Array("term _", "i"),
+        "coefficients": Array("term"),
+        "hinges": Array("map _ _ _"),
+    },
+    "mixture": _each("weights dofs widths log_factors", Array("layer")),
+    "reference_weight": float,
+}
+SAMPLER = {
+    "is_frozen": bool,
+    "improper": [str],
+    "chains": CHAINS,
+    "kernel": KERNEL,
+    "move_names": [str],
+    "round": {
+        **_each("steps steps_taken", Count()),
+        "stride": Count(1),
+        "moves": ByName(_each("tried accepted log_scale", Array("chain rung"))),
+        "swaps": _SWAPS,
+        "totals": _each(TOTALS, Array("chain")),
+        "trace": [_STEPS],
+    },
+    "peaks": [
+        {"centre": Array("free"), "axes": Array("_ free"), "log_target": float, "is_maximum": bool}
+    ],
+    "earlier_traces": [_STEPS],
+    "earlier_swaps": [_SWAPS],
+}
+STATE = {
+    **_each("attempts search_evaluations search_invalid next_check min_capacity", Count()),
+    **_each("warmup_totals sampling_totals", _each(TOTALS, float)),
+    "expected_steps": OrNone(float),
+    **_each("is_delivered is_noisy", bool),
+    **_each("derived notes", [str]),
+    "density_warnings": ByName(str),
+    "arithmetic_error": OrNone(str),
+    "invalid_value": OrNone(Array("free")),
+    **_each("finite_points refused_points", Array("_ _")),
+    "search_digests": Array("answer", "u"),
+    "search_values": Array("answer"),
+    "restart_from": OrNone(Array("chain free")),
+    "sampler": OrNone(SAMPLER),
+}
+
+
+def check_results(kind: str, record: dict[str, Any]) -> None:
+    """Raise a ValueError if a record could not be shown. A checksum shows only what was written."""
+    target = record["target"]
+    free, names = target["free"], record.get("names", target["free"])
+    _check(record, RESULTS[kind], kind, _lengths(len(free), len(names)))
+    if not free or names[: len(free)] != free:
+        raise ValueError("its parameters are not those of its target")
+    for name, low, high in zip(free, target["lower"], target["upper"], strict=True):
+        if name in target["periodic"]:
+            number_between(f"the period of {name}", high - low)
+    if evidence := record.get("findings", {}).get("log_evidence"):
+        _check(evidence, _each("value error", float), "log_evidence", {})
+
+
+def check_state(state: dict[str, Any], chains: int, free: int, parameters: int) -> None:
+    """The compiled loop checks no index, so the arrays' shapes are checked before it runs."""
+    _check(state, STATE, "state", _lengths(free, parameters) | {"chain": chains})
+
+
+def _lengths(free: int, parameters: int) -> dict[str, int]:
+    return {"free": free, "parameter": parameters, "value": parameters + 1, "four": 4}
+
+
+def _check(value: Any, schema: Any, name: str, lengths: dict[str, int]) -> None:
+    match schema, value:
+        case OrNone(), None:
+            pass
+        case OrNone(), _:
+            _check(value, schema.schema, name, lengths)
+        case Count(), _:
+            whole_number(name, value, schema.least, MAX_COUNT)
+        case Array(), np.ndarray() if _has_axes(value, schema, lengths):
+            pass
+        case ByName(), dict():
+            _check(value, dict.fromkeys(value, schema.schema), name, lengths)
+        case dict(), dict() if schema.keys() <= value.keys():
+            for key, inner in schema.items():
+                _check(value[key], inner, f"{name}.{key}", lengths)
+        case [inner], list():
+            for item in value:
+                _check(item, inner, name, lengths)
+        case type(), _ if isinstance(value, int | float if schema is float else schema):
+            pass
+        case _:
+            raise ValueError(f"{name} is not as the format says")
+
+
+def _has_axes(array: np.ndarray, schema: Array, lengths: dict[str, int]) -> bool:
+    axes = schema.axes.split()
+    return (array.dtype.kind, array.ndim) == (schema.kind, len(axes)) and all(
+        axis == "_" or lengths.setdefault(axis, length) == length
+        for axis, length in zip(axes, array.shape, strict=True)
+    )
