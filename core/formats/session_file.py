@@ -83,11 +83,11 @@ def _why_unreadable(path: Path, error: Exception) -> str:
     page_size, pages, application_id = SQLITE_HEADER.unpack(header)
     if application_id != APPLICATION_ID:
         return "it is not a session file, but another program's database"
-    if size < page_size * pages:
-        return f"it is truncated to {size:,} of its {page_size * pages:,} bytes"
     if isinstance(error, OSError):
         return (
             f"its run was killed, and a copy to recover could not be made ({error}): "
             "set TMPDIR to a folder with room for the file"
         )
+    if size < page_size * pages:
+        return f"it is truncated to {size:,} of its {page_size * pages:,} bytes"
     return f"it is damaged ({error})"
