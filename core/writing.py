@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,19 +15,28 @@ FORMULA_MARKS = ("=", "+", "-", "@")
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+def replacing(path: str | os.PathLike[str], overwrite: bool = True) -> Iterator[Path]:
     """Yield a fresh path beside `path`, and rename it into place if the block succeeds.
 
-    The suffix is kept, since some writers choose their format by it.
+    The suffix is kept, since some writers choose their format by it. So are the permissions of a
+    file that is replaced.
     """
     # Following links writes through them, as opening the file would.
     final = Path(os.path.realpath(path))
     partial = final.parent / f".partial-{secrets.token_hex(6)}{Path(path).suffix}"
     try:
-        check_place(path)
+        check_place(path, overwrite)
+        if final.exists():
+            partial.touch(mode=0o600)  # private until it is complete
         yield partial
         with partial.open("rb+") as written:
             os.fsync(written.fileno())
+        # There may be no file to replace, and some file systems have no groups or modes.
+        if hasattr(os, "chown"):
+            with suppress(OSError):
+                os.chown(partial, -1, final.stat().st_gid)
+        with suppress(OSError):
+            shutil.copymode(final, partial)
         partial.replace(final)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else str(error)
@@ -36,8 +46,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             partial.unlink()
 
 
-def check_place(path: str | os.PathLike[str]) -> None:
-    """Refuse a path at which no regular file can be."""
+def check_place(path: str | os.PathLike[str], overwrite: bool = True) -> None:
+    """Refuse a path at which no regular file can be, or whose file may not be replaced."""
     final = Path(os.path.realpath(path))
     if not final.parent.is_dir():
         raise FileError(f"cannot write {path}: there is no folder {final.parent}")
@@ -45,6 +55,8 @@ def check_place(path: str | os.PathLike[str]) -> None:
         if not stat.S_ISREG(final.stat().st_mode):
             kind = "a folder" if final.is_dir() else "not a regular file"
             raise FileError(f"cannot write {path}: it is {kind}")
+        if not overwrite:
+            raise FileError(f"{path} already exists: choose another name, or ask to overwrite it")
 
 
 def spreadsheet_text(name: str) -> str:

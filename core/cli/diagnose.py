@@ -33,7 +33,7 @@ def diagnose(
     count, length, _ = found.draws.shape
     summary = found.summary()
     if output is not None:
-        summary.export(output)
+        summary.export(output, overwrite)
     if as_json:
         print_json({"chains": count, "draws": length} | summary.as_dict())
     else:

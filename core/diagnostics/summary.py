@@ -75,10 +75,13 @@ class Summary:
         verdict = {"ok": self.verdict.ok, "reasons": list(self.verdict.reasons)}
         return {"parameters": parameters, "verdict": verdict, "notes": list(self.notes)}
 
-    def export(self, path: str | os.PathLike[str]) -> None:
+    def export(self, path: str | os.PathLike[str], overwrite: bool = False) -> list[Path]:
         """Write `.tex` or `.md` for a paper, or every digit as `.csv` or `.json`."""
         suffix = one_of("summary format", Path(path).suffix.lower(), [*FOR_PAPERS, ".csv", ".json"])
-        with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        with (
+            replacing(path, overwrite) as partial,
+            partial.open("w", encoding="utf-8", newline="") as file,
+        ):
             if suffix in FOR_PAPERS:
                 file.write(FOR_PAPERS[suffix](self.rows, self.labels, self.verdict))
             elif suffix == ".json":
@@ -87,6 +90,7 @@ class Summary:
                 writer = csv.writer(file)
                 writer.writerow(each.name for each in fields(Row))
                 writer.writerows([spreadsheet_text(row.name), *astuple(row)[1:]] for row in self)
+        return [Path(path)]
 
 
 def summarize(draws: ArrayLike, names: Sequence[str] | None = None) -> Summary:

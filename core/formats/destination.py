@@ -14,9 +14,7 @@ def check_writable(path: PathLike, overwrite: bool = False) -> None:
     """Raise a FileError if `path` cannot be written, or exists and may not be replaced."""
     final = Path(os.path.realpath(path))
     try:
-        check_place(path)
-        if final.exists() and not overwrite:
-            raise FileError(f"{path} already exists: choose another name, or ask to overwrite it")
+        check_place(path, overwrite)
         # Permission bits do not tell of read-only mounts or quotas. Making a file does.
         tempfile.TemporaryFile(dir=final.parent).close()
     except OSError as error:

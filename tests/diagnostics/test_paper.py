@@ -8,7 +8,7 @@ from core.diagnostics.summary import summary_of
 def exported(path, length=2000):
     noise = np.random.default_rng(0).normal(size=(4, length, 3))
     draws = noise * [0.25, 2.5e-9, 1] + [-3, 4e-8, 0]
-    summary_of(draws, ["k_1|%", "tiny", "mu"], labels={"mu": r"\mu"}).export(path)
+    summary_of(draws, ["k_1|%", "tiny", "mu"], labels={"mu": r"\mu"}).export(path, overwrite=True)
     return path.read_text(encoding="utf-8")
 
 
