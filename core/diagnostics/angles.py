@@ -9,7 +9,9 @@ from core.arrays import Floats
 Periods = Mapping[str, tuple[float, float]]
 
 
-def unwrapped(draws: Floats, names: Sequence[str], periods: Periods | None) -> Floats:
+def unwrapped(
+    draws: Floats, names: Sequence[str], periods: Periods | None, weights: Floats | None = None
+) -> Floats:
     """Move each angle by whole periods to within half a period of its circular mean."""
     if not periods or draws.size == 0:
         return draws
@@ -17,7 +19,7 @@ def unwrapped(draws: Floats, names: Sequence[str], periods: Periods | None) -> F
     for name, (low, high) in periods.items():
         angles, period = draws[..., names.index(name)], high - low
         with np.errstate(invalid="ignore"):
-            direction = np.exp(2j * np.pi * (angles - low) / period).mean()
+            direction = np.average(np.exp(2j * np.pi * (angles - low) / period), weights=weights)
             centre = low + period * (np.angle(direction) / (2 * np.pi) % 1)
             angles -= period * np.round((angles - centre) / period)
     return draws

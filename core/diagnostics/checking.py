@@ -28,6 +28,25 @@ def checked_draws(draws: ArrayLike, names: Sequence[str] | None) -> tuple[Floats
     return array.astype(float, copy=False), _column_names(names, array.shape[2])
 
 
+def checked_weights(weights: ArrayLike, shape: tuple[int, ...]) -> Floats:
+    """As (chain, draw), with a sum of 1. They may come flat."""
+    array = np.asarray(weights)
+    if array.dtype.kind not in "biuf" or array.shape not in (shape, (shape[0] * shape[1],)):
+        raise InputError(
+            f"weights must be a real number for each draw, in the shape {shape}, "
+            f"not {array.dtype} in the shape {array.shape}"
+        )
+    if len(faulty := array[~(np.isfinite(array) & (array >= 0))]):
+        raise InputError(
+            f"weights must be finite and not negative, and one is {faulty[0]:g}: "
+            "if they are logarithms, give exp(w - max(w))"
+        )
+    if not array.any():
+        raise InputError("every weight is zero")
+    scaled = array.reshape(shape).astype(float) / array.max()
+    return scaled / scaled.sum()
+
+
 def _column_names(names: Sequence[str] | None, dim: int) -> list[str]:
     """Unlike a target, a table of draws may have any number of columns."""
     if names is None:

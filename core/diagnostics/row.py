@@ -18,6 +18,7 @@ HEADINGS = (
     "R-hat",
     "IACT",
 )
+LEVELS = (0.5, 0.05, 0.16, 0.84, 0.95)  # of the quantiles, in the order of Row's fields
 
 
 @dataclass(frozen=True)

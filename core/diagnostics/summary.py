@@ -16,13 +16,14 @@ from core.arrays import Floats
 from core.diagnostics import paper, table
 from core.diagnostics.angles import Periods, unwrapped
 from core.diagnostics.autocorrelation import series_iact
-from core.diagnostics.checking import checked_draws
-from core.diagnostics.convergence import convergence
+from core.diagnostics.checking import checked_draws, checked_weights
+from core.diagnostics.convergence import Convergence, convergence
 from core.diagnostics.mixing import NOTHING_KNOWN, Circumstances
 from core.diagnostics.ranks import quantiles
-from core.diagnostics.row import Row
+from core.diagnostics.row import LEVELS, Row
 from core.diagnostics.series import MIN_DRAWS, by_parameter, standard_deviation
 from core.diagnostics.verdict import Verdict, judge
+from core.diagnostics.weighted import judge_weighted, weighted_rows
 from core.diagnostics.wording import listed
 from core.errors import one_of
 from core.writing import replacing, spreadsheet_text
@@ -30,7 +31,6 @@ from core.writing import replacing, spreadsheet_text
 if TYPE_CHECKING:
     from rich.console import Console, ConsoleOptions, RenderResult
 
-LEVELS = (0.5, 0.05, 0.16, 0.84, 0.95)  # in the order of Row's fields
 FOR_PAPERS = {".tex": paper.as_latex, ".md": paper.as_markdown}
 
 
@@ -93,9 +93,19 @@ class Summary:
         return [Path(path)]
 
 
-def summarize(draws: ArrayLike, names: Sequence[str] | None = None) -> Summary:
-    """Summarise and judge any (chain, draw, parameter) array."""
-    return summary_of(*checked_draws(draws, names))
+def summarize(
+    draws: ArrayLike, names: Sequence[str] | None = None, *, weights: ArrayLike | None = None
+) -> Summary:
+    """Summarise and judge any (chain, draw, parameter) array.
+
+    `weights` are (chain, draw), in any unit. One chain of weighted draws is taken to be
+    independent samples, and several to be Markov chains.
+    """
+    array, names = checked_draws(draws, names)
+    if weights is None:
+        return summary_of(array, names)
+    weights = checked_weights(weights, array.shape[:2])
+    return summary_of(array, names, weights=weights, is_markov=len(array) > 1)
 
 
 def summary_of(
@@ -109,28 +119,40 @@ def summary_of(
     periods: Periods | None = None,
     labels: Mapping[str, str] | None = None,
     run: Circumstances = NOTHING_KNOWN,
+    weights: Floats | None = None,
+    is_markov: bool = True,
 ) -> Summary:
     """Summarise draws that are known to be well formed.
 
     `iact`, in steps, replaces the estimate in draws for the first `len(iact)` parameters.
     `doubts` are further reasons for distrust. Names in `constant_ok` are not judged if they are
     constant or not finite. Angles in `periods` are summarised about their circular mean.
+    `weights` sum to 1, and `is_markov` says whether the weighted draws may be autocorrelated.
     """
-    draws = unwrapped(draws, names, periods)
+    draws = unwrapped(draws, names, periods, weights)
+    if weights is None:
+        found = convergence(draws)
+        rows = _rows(draws, names, found, iact)
+        reasons, remarks = judge(draws, names, found, constant_ok, run)
+    else:
+        rows = weighted_rows(draws, names, weights, is_markov)
+        reasons, remarks = judge_weighted(rows, weights, is_markov, constant_ok)
+    if periods:
+        remarks.append(f"Summarised about the circular mean: {listed(periods)}.")
+    return Summary(rows, Verdict([*doubts, *reasons]), [*notes, *remarks], labels or {})
+
+
+def _rows(
+    draws: Floats, names: Sequence[str], found: Convergence, iact: Floats | None
+) -> list[Row]:
     chains, length, _ = draws.shape
-    found = convergence(draws)
     mean, sd, time, *cuts = by_parameter(_estimates, draws, 3 + len(LEVELS), least_draws=1)
     time[np.isnan(found.ess_bulk)] = np.nan
     mcse = sd * np.sqrt(time / max(chains * (length - length % 2), 1))
     if iact is not None:
         time[: len(iact)] = np.where(np.isnan(time[: len(iact)]), np.nan, iact)
     numbers = np.array([mean, sd, mcse, *cuts, found.ess_bulk, found.ess_tail, found.rhat, time])
-    rows = [Row(name, *column) for name, column in zip(names, numbers.T.tolist(), strict=True)]
-
-    reasons, remarks = judge(draws, names, found, constant_ok, run)
-    if periods:
-        remarks.append(f"Summarised about the circular mean: {listed(periods)}.")
-    return Summary(rows, Verdict([*doubts, *reasons]), [*notes, *remarks], labels or {})
+    return [Row(name, *column) for name, column in zip(names, numbers.T.tolist(), strict=True)]
 
 
 def _estimates(series: Floats) -> list[Floats]:

@@ -6,7 +6,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from core.errors import one_of
+from core.diagnostics.weighted import resampled
+from core.errors import InputError, one_of
 from core.figures.acf import acf_figure
 from core.figures.corner import corner_figure
 from core.figures.reference import Reference, checked_reference
@@ -37,4 +38,8 @@ def figure(
         wanted = [parameters] if isinstance(parameters, str) else parameters
         chosen = [one_of("parameter", name, subject.names) for name in wanted]
         subject = replace(subject, chosen=list(dict.fromkeys(chosen)))
+    if subject.weights is not None:
+        if kind == "acf":
+            raise InputError("weighted samples have no acf plot: use 'corner' or 'trace'")
+        subject = replace(subject, draws=resampled(subject.draws, subject.weights))
     return draw(subject, checked_reference(reference, subject.names))

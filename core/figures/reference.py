@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from core.arrays import Floats
+from core.diagnostics.weighted import resampled
 from core.errors import InputError, one_of
 
 EXPECTED = "reference must be true values (a dict or a sequence), an (n, d) array of draws or a run"
@@ -34,6 +35,8 @@ def checked_reference(given: Any, names: Sequence[str]) -> Reference:
         array = _numbers(list(known.values())).T
     elif hasattr(given, "names") and hasattr(given, "flat"):
         theirs, array = list(given.names), _numbers(given.flat)
+        if getattr(given, "weights", None) is not None:
+            array = resampled(array[None], given.weights)
         if not set(theirs) & set(names):
             raise InputError("the reference has no parameter of the same name as these draws")
     else:

@@ -25,6 +25,7 @@ class Subject:
     target_rate: float | None = None
     title: str = ""
     chosen: Sequence[str] = ()  # the parameters to show; if none, as many as fit
+    weights: Floats | None = None  # (chain, draw); `figure` resamples the draws by them
 
     def shown(self, most: int, slowest: bool = False) -> tuple[list[int], str]:
         """The columns to draw, and a caption that says so if they are not all."""

@@ -56,7 +56,9 @@ def trace_figure(subject: Subject, reference: Reference) -> Figure:
         axes.set_ylim(limits)
         label_axis(axes.yaxis, label_of(subject, name), limits)
     panels[-1].set_xlim(0 if warmup.size else warmup_steps, steps[-1])
-    label_steps(panels[-1].xaxis)
+    label_steps(
+        panels[-1].xaxis, "Step" if subject.weights is None else "Draw, resampled by weight"
+    )
     legend_below(page, _legend(len(subject.draws), bool(warmup.size), reference))
     return page
 
