@@ -8,10 +8,15 @@ from pathlib import Path
 from core.diagnostics.wording import listed
 from core.errors import FileError
 from core.formats.destination import PathLike
+from core.formats.readers.formats import is_side_file
+from core.formats.readers.text import uncompressed
 
 # A folder's chains are its files of the first of these kinds that it has. Logs and text come last,
 # since they also lie beside the chains of other programs.
-SUFFIXES = (".csv", ".nc", ".h5", ".hdf5", ".npz", ".npy", ".tsv", ".out", ".p", ".txt", ".log")
+SUFFIXES = (
+    *(".csv", ".nc", ".h5", ".hdf5", ".npz", ".npy", "result.json", ".tsv", ".out", ".p"),
+    *(".txt", "equal_weights.dat", ".log"),
+)
 # What CmdStan and its interfaces write beside the draws.
 BYSTANDERS = re.compile(r"(^|[-_.])(profile|diagnostics?|summary|stdout)([-_.]|$)", re.IGNORECASE)
 
@@ -37,20 +42,21 @@ def _matching(path: Path) -> list[Path]:
         return [path]
     root = Path(path.anchor)
     pattern = re.sub(r"\*+", "*", str(path.relative_to(root)))  # as in a shell, ** is *
-    return _in_order(root.glob(pattern)) or [path]
+    return _in_order(filter(Path.is_file, root.glob(pattern))) or [path]
 
 
 def _in_folder(folder: Path) -> list[Path]:
     files = [
         file
         for file in _in_order(folder.glob("[!.]*"))
-        if file.is_file() and not BYSTANDERS.search(file.stem)
+        if file.is_file() and not BYSTANDERS.search(file.stem) and not is_side_file(file)
     ]
+    if (folder / "chains" / "weighted_post.txt").is_file():  # UltraNest's folder
+        return _in_folder(folder / "chains")
     for suffix in SUFFIXES:
-        if found := [file for file in files if file.suffix.lower() == suffix]:
+        if found := [file for file in files if uncompressed(file).name.lower().endswith(suffix)]:
             runs = {_run_of(file): file.name for file in reversed(found)}
-            # CODA's index is named unlike its chains.
-            if len([name for name in runs if "index" not in name.lower()]) > 1:
+            if len(runs) > 1:
                 raise FileError(
                     f"{folder} seems to hold more than one run ({listed(sorted(runs.values()))}): "
                     "give the files of one"
@@ -60,8 +66,12 @@ def _in_folder(folder: Path) -> list[Path]:
 
 
 def _run_of(file: Path) -> str:
-    """The name without a chain's number, which has few digits, unlike a time stamp."""
-    return re.sub(r"[-_.]?(?<!\d)\d{1,3}(?!\d)(?=\D*$|-[0-9a-f]{6}$)", "", file.stem)
+    """The name without a chain's number, which has few digits, unlike a time stamp.
+
+    PTMCMCSampler's number is a temperature, and nested samplers add a file of equal weights.
+    """
+    stem = re.sub(r"_equal_weights$|^equal_|(?<=^chain)_([\d.]+|hot)$", "", uncompressed(file).stem)
+    return re.sub(r"[-_.]?(?<!\d)\d{1,3}(?!\d)(?=\D*$|-[0-9a-f]{6}$)", "", stem)
 
 
 def _in_order(paths: Iterable[Path]) -> list[Path]:

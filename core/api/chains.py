@@ -4,51 +4,42 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from core.api.chain_paths import chain_paths
-from core.diagnostics.summary import Summary, summary_of
-from core.diagnostics.transient import burn_in_advice
+from core.arrays import Floats
+from core.diagnostics.summary import Summary
 from core.diagnostics.verdict import Verdict
-from core.formats.readers import ChainFiles, read_chain_files
+from core.diagnostics.weighted import resampled
+from core.formats.exports import export_samples
+from core.formats.readers import read_chain_files
+from core.formats.samples import Samples, chains_summary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# How the readers end their notice of a Hamiltonian sampler's divergences.
-DIVERGED = "transitions diverged, a sign of bias."
-DIVERGENCE_ADVICE = "More draws will not mend that: raise adapt_delta, or reparameterise the model."
-ONE_CHAIN = "One chain can be compared only with itself. If the run has more, give them all."
-
 
 class Chains:
-    """Draws are (chain, draw, parameter). `notices` tell of whatever was left out."""
+    """Draws are (chain, draw, parameter). `notices` tell of whatever was left out.
 
-    def __init__(self, files: ChainFiles, burn_in: float = 0) -> None:
-        self.draws, self.names, self.notices = files.draws, files.names, files.notices
-        self.labels, self.kind = files.labels, files.kind
-        kept = self.draws.shape[1]
-        self._burn_in = round(kept * burn_in / (1 - burn_in) if burn_in < 1 else burn_in)
+    `weights` are (chain, draw) and sum to 1, or are None if every draw counts the same.
+    """
+
+    def __init__(self, samples: Samples) -> None:
+        self._samples = samples
+        self.draws, self.names, self.weights = samples.draws, samples.names, samples.weights
+        self.labels, self.kind, self.notices = samples.labels, samples.kind, samples.notices
         self.flat = self.draws.reshape(-1, len(self.names))
 
     @cached_property
+    def resampled(self) -> Floats:
+        """Draws that need no weights: `draws`, or one chain in which they repeat by weight."""
+        return self.draws if self.weights is None else resampled(self.draws, self.weights)
+
+    @cached_property
     def _summary(self) -> Summary:
-        diverged = [notice for notice in self.notices if notice.endswith(DIVERGED)]
-        notes = [notice for notice in self.notices if notice not in diverged]
-        summary = summary_of(
-            self.draws,
-            self.names,
-            doubts=[" ".join([*diverged, DIVERGENCE_ADVICE])] if diverged else [],
-            notes=notes + [ONE_CHAIN] * (len(self.draws) == 1),
-            constant_ok=self.names,
-            labels=self.labels,
-        )
-        advice = burn_in_advice(self.draws, self.names, self._burn_in)
-        if advice is None:
-            return summary
-        if summary.verdict.ok:
-            return replace(summary, notes=[*summary.notes, advice])
-        return replace(summary, verdict=Verdict([advice, *summary.verdict.reasons]))
+        return chains_summary(self._samples)
 
     def summary(self) -> Summary:
         return self._summary
@@ -63,11 +54,17 @@ class Chains:
         """`"corner"`, `"trace"` or `"acf"`, as a matplotlib figure."""
         from core.figures import Subject, figure
 
-        return figure(kind, Subject(self.draws, self.names, self.labels), reference, parameters)
+        subject = Subject(self.draws, self.names, self.labels, weights=self.weights)
+        return figure(kind, subject, reference, parameters)
+
+    def export(self, path: str | os.PathLike[str], overwrite: bool = False) -> list[Path]:
+        """Write the draws in the format that the suffix names. Returns the files written."""
+        return export_samples(path, {self.kind: self._samples}, overwrite)
 
     def __repr__(self) -> str:
         chains, count, dim = self.draws.shape
-        return f"<Chains from {self.kind}: {chains} × {count:,} draws of {dim} parameters>"
+        draws = "draws" if self.weights is None else "weighted draws"
+        return f"<Chains from {self.kind}: {chains} × {count:,} {draws} of {dim} parameters>"
 
 
 def read_chains(
@@ -78,5 +75,5 @@ def read_chains(
     `burn_in` drops a count, or a share, of each chain's draws.
     """
     found, notices = chain_paths(paths)
-    files = read_chain_files(found, burn_in)
-    return Chains(replace(files, notices=notices + files.notices), burn_in)
+    samples = read_chain_files(found, burn_in)
+    return Chains(replace(samples, notices=notices + samples.notices))

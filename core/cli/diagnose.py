@@ -24,8 +24,9 @@ def diagnose(
 ) -> int:
     """Say whether to trust a saved run, or another sampler's chains.
 
-    Reads a session, CmdStan CSV, ArviZ netCDF, Cobaya and GetDist text, Tracer logs, CODA, emcee's
-    HDF5, NumPy arrays and plain tables. Give all the files of one run together, or their folder.
+    Reads a session, and the output of Stan, ArviZ, emcee, Cobaya, CosmoSIS, GetDist, MontePython,
+    MultiNest, PolyChord, UltraNest, bilby, PTMCMCSampler, BEAST, MrBayes, RevBayes, JAGS and BUGS,
+    NumPy arrays and tables. Give all the files of one run together, or their folder.
     """
     if output is not None:
         check_writable(output, overwrite)
@@ -37,5 +38,6 @@ def diagnose(
     if as_json:
         print_json({"chains": count, "draws": length} | summary.as_dict())
     else:
-        print_for_people(f"{count} × {length:,} draws", summary)
+        weighted = "" if getattr(found, "weights", None) is None else "weighted "
+        print_for_people(f"{count} × {length:,} {weighted}draws", summary)
     return status.DONE if summary.verdict.ok else status.NOT_TO_BE_TRUSTED

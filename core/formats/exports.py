@@ -14,20 +14,21 @@ from core.formats.destination import PathLike, check_writable
 from core.writing import replacing
 
 if TYPE_CHECKING:
+    from core.formats.samples import Samples
     from core.results.record import RunRecord
 
 
 @dataclass(frozen=True)
 class Export:
     name: str
-    writer: str  # "module:function", which takes a RunRecord and a path for each file
+    writer: str  # "module:function", which takes Samples and a path for each file
     companions: tuple[str, ...] = ()  # the suffixes of files that go beside the main one
 
     def files(self, path: Path) -> list[Path]:
         return [path, *(path.with_suffix(suffix) for suffix in self.companions)]
 
-    def write(self, record: "RunRecord", paths: Iterable[Path]) -> None:
-        pkgutil.resolve_name(self.writer)(record, *paths)
+    def write(self, samples: "Samples", paths: Iterable[Path]) -> None:
+        pkgutil.resolve_name(self.writer)(samples, *paths)
 
 
 EXPORTS = {
@@ -38,7 +39,7 @@ EXPORTS = {
     ),
     ".npz": Export("NumPy arrays", "core.formats.npz:write_npz"),
     ".covmat": Export("Cobaya proposal", "core.formats.covmat:write_covmat"),
-    ".html": Export("HTML report", "core.formats.report:write_run_report"),
+    ".html": Export("HTML report", "core.formats.report:write_samples_report"),
 }
 
 
@@ -51,18 +52,26 @@ def export_runs(
     path: PathLike, records: Mapping[str, "RunRecord"], overwrite: bool = False
 ) -> list[Path]:
     """Write one run to `path`, or each of several beside it, as in run-adaptive.nc."""
+    from core.formats.samples import Samples
+
+    return export_samples(
+        path, {label: Samples.of(run) for label, run in records.items()}, overwrite
+    )
+
+
+def export_samples(path: PathLike, samples: Mapping[str, "Samples"], overwrite: bool) -> list[Path]:
     export = export_for(path)
-    if not records:
+    if not samples:
         raise InputError(f"there are no runs to export to {path}")
-    paths = [Path(path)] if len(records) == 1 else _paths_by_label(Path(path), records)
+    paths = [Path(path)] if len(samples) == 1 else _paths_by_label(Path(path), samples)
     files = [file for each in paths for file in export.files(each)]
     for each in files:
         check_writable(each, overwrite)
     # No file takes its name until all of them are written.
     with ExitStack() as pending:
-        for each, record in zip(paths, records.values(), strict=True):
+        for each, draws in zip(paths, samples.values(), strict=True):
             fresh = [pending.enter_context(replacing(file)) for file in export.files(each)]
-            export.write(record, fresh)
+            export.write(draws, fresh)
     return files
 
 

@@ -1,4 +1,4 @@
-"""One HTML file with the verdict, tables and figures of a run or of a whole session."""
+"""One HTML file with the verdict, tables and figures of a run, a session or other chains."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -12,11 +12,12 @@ from core.diagnostics.summary import Summary
 from core.diagnostics.table import as_html
 from core.diagnostics.verdict import Verdict
 from core.diagnostics.wording import listed
-from core.figures import figure
+from core.figures import Subject, figure
 from core.figures.replicates import replicates_figure
 from core.figures.run_subject import subject_of
 from core.figures.sweep import sweep_figure
 from core.formats.report_page import facts, note, page, picture, scrolling, text
+from core.formats.samples import Samples, chains_summary
 from core.results.comparison import comparison
 from core.results.disagreement import disagreements
 from core.results.evidence import evidence_label
@@ -45,8 +46,13 @@ COMPARISON_KEY = (
 )
 
 
-def write_run_report(record: RunRecord, path: Path) -> None:
-    write_report({record.method: record}, path)
+def write_samples_report(samples: Samples, path: Path) -> None:
+    if samples.run:
+        write_report({samples.run.method: samples.run}, path)
+    else:
+        subject = Subject(samples.draws, samples.names, samples.labels, weights=samples.weights)
+        parts = _draws(chains_summary(samples), subject)
+        path.write_text(page(f"MCMC report: {samples.kind}", parts), encoding="utf-8")
 
 
 def write_report(records: Mapping[str, RunRecord | StudyRecord], path: Path) -> None:
@@ -72,15 +78,19 @@ def write_report(records: Mapping[str, RunRecord | StudyRecord], path: Path) -> 
 
 
 def _run(record: RunRecord, summary: Summary) -> Iterator[str]:
+    yield from _draws(summary, replace(subject_of(record), title=""))
+    yield "<h3>How it was run</h3>"
+    yield facts(_facts(record))
+
+
+def _draws(summary: Summary, subject: Subject) -> Iterator[str]:
     verdict = summary.verdict
     yield f'<div class="verdict{" ok" * verdict.ok}">{verdict._repr_html_()}</div>'
     yield scrolling(as_html(summary.rows, summary.notes, _Unsaid([])))
     yield note(SUMMARY_KEY)
-    subject = replace(subject_of(record), title="")
     for kind, caption in CAPTIONS.items():
-        yield picture(partial(figure, kind, subject), caption)
-    yield "<h3>How it was run</h3>"
-    yield facts(_facts(record))
+        if subject.weights is None or kind == "corner":
+            yield picture(partial(figure, kind, subject), caption)
 
 
 class _Unsaid(Verdict):

@@ -13,7 +13,7 @@ class Glimpse:
     """Arrays are (chain, draw, parameter), and are shared with the source."""
 
     names: list[str]
-    draws: Floats  # in warm-up, its latter half
+    draws: Floats  # in warm-up, its latter half; of weighted samples, resampled
     thin: int
     recent: Floats  # every one of the last steps
 
@@ -23,6 +23,9 @@ class Glimpse:
 
 
 def glimpse(source: Job | Run | Chains) -> Glimpse:
+    if isinstance(source, Chains) and source.weights is not None:
+        draws = source.resampled
+        return Glimpse(source.names, draws, 1, recent=draws[:, :0])
     if isinstance(source, Chains):
         return Glimpse(source.names, source.draws, 1, source.draws)
     if isinstance(source, Run):

@@ -28,6 +28,7 @@ class Shown:
     free: int  # so many of the names are sampled, and the rest derived
     is_pinned: bool
     snapshot: core.Snapshot | None
+    is_weighted: bool = False
 
 
 @dataclass(frozen=True)

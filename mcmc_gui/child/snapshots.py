@@ -34,7 +34,8 @@ def brief_of(entry: Entry, full: core.Snapshot | None) -> Shown:
     """Without what grows with the dimension, which would be megabytes a frame."""
     if full is None:
         names = core.glimpse(entry.source).names
-        return Shown("", names, len(names), False, None)
+        is_weighted = isinstance(entry.source, core.Chains) and entry.source.weights is not None
+        return Shown("", names, len(names), False, None, is_weighted)
     none = core.Proposals(*(array[:0] for array in vars(full.proposals).values()))
     history = core.legible_history(full.history, entry.first_scale)
     brief = replace(full, history=history, proposals=none, findings=small_findings(full))

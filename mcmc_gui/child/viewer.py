@@ -123,7 +123,7 @@ def _ladder(snapshots: dict[str, core.Snapshot | None]) -> Ladder | None:
 def _rows(source: core.Job | core.Run | core.Chains, seen: core.Glimpse) -> list[core.TableRow]:
     if isinstance(source, core.Job):
         return core.passing_rows(seen)
-    return core.table_rows(source.summary(), len(seen.draws))
+    return core.table_rows(source.summary(), len(source.draws))
 
 
 def _judged(sources: dict[str, Any]) -> dict[str, Judgement]:

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -31,6 +33,14 @@ def test_the_same_command_returns_or_extends_its_file(tune):
     assert again["parameters"] == first["parameters"]
     longer = tune(f"run {SHORT} --draws 80 -o run.mcmc --json").json()
     assert longer["parameters"] == tune(f"run {SHORT} --draws 80 --json").json()["parameters"]
+
+
+def test_export_of_another_samplers_chains(tune):
+    for number in 1, 2:
+        Path(f"c.{number}.txt").write_text(f"# weight minuslogpost a\n1 9 7\n2 9 {number}.5\n")
+    assert tune("export c.1.txt c.2.txt out.npz --burn-in 1").out == "out.npz\n"
+    with np.load("out.npz") as arrays:
+        assert arrays["draws"][..., 0].tolist() == [[1.5, 1.5], [2.5, 2.5]]
 
 
 def test_run_export_diagnose(tune):

@@ -137,6 +137,14 @@ def test_covmat_without_a_proposal_comes_from_the_draws(tmp_path, make_record):
         export_runs(tmp_path / "empty.covmat", {"run": make_record(length=0)})
 
 
+def test_covmat_of_a_log_normal_proposal_is_in_the_parameters_units(tmp_path, make_record):
+    draws = np.random.default_rng(1).normal([1000, 0.01], [10, 0.0002], size=(3, 40, 2))
+    proposal = {"scale": 2.4 / 2**0.5, "covariance": np.diag([0.01, 0.02]) ** 2}
+    record = make_record(draws=draws, findings={"proposal": proposal | {"proposal": "log-normal"}})
+    [path] = export_runs(tmp_path / "run.covmat", {"run": record})
+    assert_allclose(np.loadtxt(path), np.diag([10, 0.0002]) ** 2, rtol=0.01)
+
+
 def test_a_run_that_ended_in_warmup(tmp_path, make_record):
     records = {"run": make_record(length=0)}
     assert read_table(*export_runs(tmp_path / "run.csv", records)).shape == (0, 5)
@@ -167,9 +175,9 @@ def test_one_existing_file_refuses_the_whole_export(tmp_path, make_record, suffi
 
 
 def test_a_full_disk_leaves_no_file(tmp_path, make_record, monkeypatch):
-    def fill_the_disk(record, path):
+    def fill_the_disk(samples, path):
         path.write_text("chain,dr")
-        if record.method == "fixed":
+        if samples.run.method == "fixed":
             raise OSError(errno.ENOSPC, "full")
 
     monkeypatch.setattr(csv_table, "write_csv", fill_the_disk)

@@ -87,9 +87,10 @@ def test_a_parameter_may_be_named_like_a_counter(read):
     assert read(table.to_csv(index=False)).names == ["mu", "tau", "state", "step"]
 
 
-def test_weights_do_not_pass_unremarked(read):
-    [notice] = read(ONE_CHAIN.assign(weight=2).to_csv(index=False)).notices
-    assert "weight is read as a parameter" in notice
+def test_a_parameter_named_weight_does_not_pass_unremarked(read):
+    chains = read(ONE_CHAIN.assign(weight=DRAWS[1, :, 0]).to_csv(index=False))
+    assert chains.names == ["mu", "tau", "weight"]
+    assert "weight is read as a parameter" in chains.notices[0]
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def test_a_table_in_any_dialect_and_row_order(
     assert_array_equal(read_chain_files(path).draws, draws)
 
 
-# Not HDF5, whose own library can loop for ever on a damaged file.
+# HDF5 has its own tests, in test_hdf5_damage.py.
 @pytest.mark.parametrize("suffix", [".csv", ".txt", ".npz", ".npy"])
 def test_a_damaged_file_is_read_or_refused(tmp_path, make_record, suffix):
     path, record = tmp_path / f"run{suffix}", make_record(length=5, warmup=0)

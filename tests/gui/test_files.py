@@ -46,6 +46,19 @@ def test_dropped_chains_are_judged_and_a_burn_in_mends_them(user, tmp_path):
     assert user.bench.frame.rows
 
 
+def test_weighted_samples_are_shown_weighted(user, tmp_path):
+    draws = np.random.default_rng(1).normal(size=(4000, 2))
+    table = np.column_stack([draws, draws[:, 0]])  # these weights move the mean of mu to 1
+    np.savetxt(tmp_path / "w.csv", table, delimiter=",", header="mu,tau,logwt", comments="")
+    user.drop(tmp_path / "w.csv")
+    user.settle()
+    mu = next(row for row in user.bench.frame.rows if row.name == "mu")
+    assert (mu.numbers["mean"], mu.cells["R-hat"]) == (pytest.approx(1, abs=0.1), "–")
+    histogram = user.bench.frame.corner.histograms[0]
+    assert np.average(histogram.x[1:], weights=histogram.y) == pytest.approx(1.1, abs=0.15)
+    assert not user.tab(Tab.POSTERIOR).traces.isVisible()
+
+
 def test_runs_that_a_lost_window_left_are_recovered_and_go_on(launch, tmp_path):
     first = launch()
     first.choose("normal", 3, ["adaptive"], fast=False)

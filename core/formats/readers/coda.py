@@ -7,58 +7,59 @@ from pathlib import Path
 import numpy as np
 
 from core.formats.readers.contents import Contents, UnreadableError, array_contents
-from core.formats.readers.lines import head_of, numbered_lines
-from core.formats.readers.numbers import Layout, read_numbers
+from core.formats.readers.layout import headerless_layout
+from core.formats.readers.text import beside, head_of, numbered_lines, read_table, uncompressed
 
-INDEX_LINE = re.compile(r"\s*(\S.*?)\s+(\d+)\s+(\d+)\s*")
+INDEX_LINE = re.compile(r'\s*"?(\S.*?)[\s,;"]+(\d+)[\s,;"]+(\d+)[\s,;"]*')
 
 
 def is_index(path: Path) -> bool:
-    is_so_named = path.name.lower().endswith((".ind", "index.txt"))
+    is_so_named = uncompressed(path).name.lower().endswith((".ind", "index.txt"))
     return is_so_named and bool(INDEX_LINE.fullmatch(head_of(path).first))
 
 
 def read(path: Path) -> Contents | None:
     if (index := _index_of(path)) is None:
-        if re.fullmatch(r"codachain\d+\.txt", path.name.lower()):
+        if re.fullmatch(r"codachain\d+\.txt", uncompressed(path).name.lower()):
             raise UnreadableError("its index, CODAindex.txt, is not beside it")
         return None
-    numbers = read_numbers(path, head_of(path), Layout(["iteration", "value"]))
+    head = head_of(path)
+    table = read_table(path, head, headerless_layout(head, ["iteration", "value"]))
     names, blocks = [], []
     for number, line in numbered_lines(index):
         if not (entry := INDEX_LINE.fullmatch(line)):
             raise UnreadableError(f"line {number} of {index.name} is not a name and two numbers")
         name, first, last = entry[1], int(entry[2]), int(entry[3])
-        is_just_cut = bool(numbers.notices) and last == len(numbers.table) + 1
-        if not 1 <= first <= last <= len(numbers.table) + is_just_cut:
+        is_just_cut = bool(table.notices) and last == len(table.values) + 1
+        if not 1 <= first <= last <= len(table.values) + is_just_cut:
             raise UnreadableError(
                 f"{index.name} puts {name} on lines {first:,} to {last:,}, "
-                f"and it has {len(numbers.table):,}"
+                f"and it has {len(table.values):,}"
             )
         names.append(name)
-        blocks.append(numbers.table[first - 1 : last])
+        blocks.append(table.values[first - 1 : last])
 
     # Variables may have been monitored from different iterations, or thinned differently.
     shared = reduce(np.intersect1d, (block[:, 0] for block in blocks))
     if any(len(block) > len(shared) for block in blocks):
-        numbers.notices.append(f"Only the {len(shared):,} iterations of every variable are kept.")
+        table.notices.append(f"Only the {len(shared):,} iterations of every variable are kept.")
     if any(np.any(np.diff(block[:, 0]) <= 0) for block in blocks):
         raise UnreadableError(
             f"its iterations do not rise within the lines that {index.name} gives"
         )
     draws = np.column_stack([block[np.isin(block[:, 0], shared), 1] for block in blocks])
-    return array_contents("CODA", draws[None], names, numbers.notices)
+    return array_contents("CODA", draws[None], names, table.notices)
 
 
 def _index_of(path: Path) -> Path | None:
     """line1.out has line1.ind or line.ind. CODAchain1.txt and coda1.txt have CODAindex.txt."""
-    root = re.sub(r"(chain)?\d+$", "", path.stem, flags=re.IGNORECASE)
-    match path.suffix.lower():
+    plain = uncompressed(path)
+    root = re.sub(r"(chain)?\d+$", "", plain.stem, flags=re.IGNORECASE)
+    match plain.suffix.lower():
         case ".out":
-            names = [f"{path.stem}.ind", f"{root}.ind"]
-        case ".txt" if root != path.stem:
-            names = [f"{root}index.txt", f"{root}Index.txt"]
+            index = beside(path, f"{plain.stem}.ind", f"{root}.ind")
+        case ".txt" if root != plain.stem:
+            index = beside(path, f"{root}index.txt", f"{root}Index.txt")
         case _:
-            names = []
-    files = (path.with_name(name) for name in names)
-    return next((file for file in files if file.is_file() and is_index(file)), None)
+            index = None
+    return index if index and is_index(index) else None

@@ -69,8 +69,9 @@ class ExploreTab(Page):
             if self._is_new(self.acceptance, label, colour):
                 self.acceptance.reset({label: Key(colour, SOLID, label)})
             self.acceptance.draw({label: shot})
+        no_memory = "Weighted samples have no steps." if run.is_weighted else "Waiting for steps…"
         for plot in (self.acf, self.lag):
-            plot.excuse("" if frame.memory else "Waiting for steps…")
+            plot.excuse("" if frame.memory else no_memory)
             if self._is_new(plot, frame.memory) and frame.memory:
                 plot.draw(frame.memory, colour)
 

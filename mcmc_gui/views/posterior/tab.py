@@ -39,6 +39,8 @@ class PosteriorTab(Page):
             self.covariance: frame.correlations,
         }
         self.covariance.setVisible(len(run.names) > 1)
+        for chain_plot in (self.traces, self.ranks):
+            chain_plot.setVisible(not run.is_weighted)
         for plot, part in parts.items():
             is_missing = plot.excuse("" if part else "Waiting for draws…")
             if not is_missing and part is not self._drawn.get(plot):

@@ -1,19 +1,22 @@
-"""The layout of a table that a person saved: separator, decimal mark, header and text columns."""
+"""The layout of a table, however it was saved: separator, decimal mark, header and text columns."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import count
 
 from core.formats.readers.contents import UnreadableError
-from core.formats.readers.lines import Head, cells_of
-from core.formats.readers.numbers import Layout
+from core.formats.readers.text import Head, Layout, cells_of
 
 DELIMITERS = ("\t", ";", "|", ",", None)  # the first wins a tie; None is any run of spaces
-NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+|\d*,\d+)(e[+-]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
+NUMBER = re.compile(
+    r"[+-]?((\d+\.?\d*|\.\d+|\d*,\d+)([ed][+-]?\d+)?|\d*[.,]\d+[+-]\d{3}|nan|inf|infinity)",
+    re.IGNORECASE,
+)
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
-# Words, dates and times. A number in a form that we do not know, such as 5%, is none of these.
-TEXT = re.compile(r"|\W*[^\W\d].*|\d+([-/.:])\d+\1\d+.*")
+# Words, {vectors}, dates and times. A number in an unknown form, such as 5%, is none of these.
+TEXT = re.compile(r"|\W*[^\W\d].*|\{.*|\d+([-/.:])\d+\1\d+.*")
 MISSING = ("na", "n/a", "#n/a", "null", "none")
 SWAP_MARKS = str.maketrans(",.", ".,")
 
@@ -22,39 +25,68 @@ Rows = list[list[str]]
 
 def table_layout(head: Head) -> tuple[Layout, list[str]]:
     """Names are "" where the file gives none. Also gives notices."""
-    delimiter = _delimiter(head)
+    delimiter = delimiter_of(head)
     rows = [cells_of(line, delimiter) for _, line in head.lines]
     with_numbers = [row for row in rows if _numbers_in(row)]
     if not with_numbers:
-        raise UnreadableError("it holds no rows of numbers, and is in no format of chains")
+        raise UnreadableError("it holds no rows of numbers, and is not a session or chains")
     [((width, numbers), _)] = Counter((len(r), _numbers_in(r)) for r in with_numbers).most_common(1)
     top = next(at for at, row in enumerate(rows) if _is_data(row, width, numbers))
     if top + 1 < len(rows) and _is_pandas_header(rows[top], rows[top + 1]):
         top += 1
     body = [row for row in rows[top:] if len(row) == width]
     names, notices = _header(head, rows[:top], body, width, delimiter)
+    layout = named_layout(head, names, head.lines[top][0], delimiter)
+    return replace(layout, from_sampler=False), notices
 
-    columns = list(zip(*body, strict=True))
+
+def named_layout(
+    head: Head, names: Sequence[str], first_line: int, delimiter: str | None
+) -> Layout:
+    """Finds the columns of text and the decimal mark."""
+    rows = (cells_of(line, delimiter) for number, line in head.lines if number >= first_line)
+    columns = list(zip(*(row for row in rows if len(row) == len(names)), strict=True))
     converters = {at: Codes() for at, cells in enumerate(columns) if _is_text(cells)}
-    numeric = [at for at in range(width) if at not in converters]
+    numeric = [at for at in range(len(columns)) if at not in converters]
     commas = _has_decimal_commas([cell for at in numeric for cell in columns[at]])
     swapped: dict[int, Callable[[str], float]] = dict.fromkeys(numeric * commas, _comma_number)
-    first_line = head.lines[top][0]
-    layout = Layout(names, delimiter, first_line, {**swapped, **converters}, from_sampler=False)
-    return layout, notices
+    return Layout(names, delimiter, first_line, {**swapped, **converters})
+
+
+def headerless_layout(head: Head, names: Sequence[str]) -> Layout:
+    """For rows of numbers that a comment or another file names."""
+    layout = named_layout(head, names, 1, delimiter_of(head))
+    numeric = {at: each for at, each in layout.converters.items() if not isinstance(each, Codes)}
+    return replace(layout, converters=numeric)
+
+
+def header_layout(head: Head, number: int, header: str) -> Layout:
+    """For a sampler's header, whose first name is a plain word that the separator follows."""
+    mark = re.search(r"[\t;|,]", header)
+    delimiter = mark[0] if mark else None
+    return named_layout(head, cells_of(header, delimiter), number + 1, delimiter)
+
+
+def text_columns(layout: Layout) -> dict[int, "Codes"]:
+    return {at: each for at, each in layout.converters.items() if isinstance(each, Codes)}
+
+
+def has_header(head: Head) -> bool:
+    return not _numbers_in(cells_of(head.first, delimiter_of(head)))
 
 
 class Codes:
     """Numbers the distinct cells of a text column, which may be the names of chains."""
 
-    MOST = 10_000  # so that a column of row names takes no memory
+    MAX_CODES = 10_000  # so that a column of row names takes no memory
 
     def __init__(self) -> None:
         self.codes: dict[str, int] = defaultdict(count().__next__)
 
     def __call__(self, cell: str) -> float:
         cell = cell.strip()
-        return self.codes[cell] if len(self.codes) < self.MOST else self.codes.get(cell, self.MOST)
+        is_full = len(self.codes) >= self.MAX_CODES
+        return self.codes.get(cell, self.MAX_CODES) if is_full else self.codes[cell]
 
 
 def _comma_number(cell: str) -> float:
@@ -77,7 +109,7 @@ def _is_text(cells: tuple[str, ...]) -> bool:
     return all(TEXT.fullmatch(cell) and not NUMBER.fullmatch(cell) for cell in cells)
 
 
-def _delimiter(head: Head) -> str | None:
+def delimiter_of(head: Head) -> str | None:
     """The one that makes the largest share of the cells numbers."""
     lines = [line for _, line in head.lines[len(head.lines) // 2 :]]
 

@@ -1,0 +1,413 @@
+"""Walkers, replicates, weights, temperatures, angles and sampler columns in others' files."""
+
+import csv
+import dataclasses
+import gzip
+import io
+import json
+import lzma
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from numpy.testing import assert_allclose, assert_array_equal
+
+import core
+
+FAULTS = Path(__file__).parents[3] / "shared" / "chains" / "faults"
+SHARED = [path.name for path in sorted(FAULTS.glob("*")) if ".expected" not in path.name]
+ABSENT = pytest.param(None, marks=pytest.mark.skip(reason="../shared/chains is absent"))
+
+RNG = np.random.default_rng(1)
+NOISE = RNG.normal(size=(4, 300, 2))
+ROWS = NOISE.reshape(-1, 2)
+# Nested samples of N((1, 20), I) under a flat prior, in the order of their likelihood.
+OFFSETS = np.array(sorted(RNG.uniform(-4, 6, size=(3000, 2)).tolist(), key=lambda p: -np.hypot(*p)))
+POINTS, LOG_L = OFFSETS + np.array([1, 20]), -0.5 * np.square(OFFSETS).sum(axis=1)
+W = np.exp(LOG_L) / np.exp(LOG_L).sum()
+
+
+def rows(*columns, sep=" "):
+    text = io.StringIO()
+    np.savetxt(text, np.column_stack(columns), fmt="%.10g", delimiter=sep)
+    return text.getvalue()
+
+
+def cosmosis(sampler, columns, *settings):
+    lines = [f"m--a m--b {columns}".replace(" ", "\t"), f"sampler={sampler}", *settings]
+    return "".join(f"#{line}\n" for line in [*lines, "# [emcee]", "# walkers = 7"])
+
+
+def as_a_spreadsheet_saves(text):
+    """Semicolons, decimal commas, rows padded to one width, a byte-order mark and CRLF."""
+    lines = text.splitlines()
+    mark = "\t" if "\t" in text else "," if "," in lines[-1] else " "
+    cells = [[c for c in row if c] for row in csv.reader(lines, delimiter=mark)]
+    cells = [[c.replace(".", ",") if c[-1].isdigit() else c for c in row] for row in cells]
+    saved, width = io.StringIO(), max(map(len, cells))
+    csv.writer(saved, delimiter=";").writerows(row + [""] * (width - len(row)) for row in cells)
+    return "\ufeff" + saved.getvalue()
+
+
+@pytest.fixture(params=[str, as_a_spreadsheet_saves], ids=["as written", "from a spreadsheet"])
+def save(request):
+    return request.param
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Writes files by name, and reads the first, or whatever `given` names."""
+
+    def read_texts(texts, given=None, **keywords):
+        for name, text in texts.items():
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).write_bytes(text.encode())
+        return core.read_chains(tmp_path / (given or next(iter(texts))), **keywords)
+
+    return read_texts
+
+
+@pytest.mark.parametrize("name", SHARED or [ABSENT])
+def test_shared_files_give_their_expected_values(read, save, name):
+    expected = json.loads((FAULTS / name).with_suffix(".expected.json").read_text())
+    text = (FAULTS / name).read_text()
+    chains = read({name: text if name.endswith(".json") else save(text)})
+    summary = chains.summary()
+    assert {n: summary[n].mean for n in expected["means"]} == pytest.approx(expected["means"], 1e-6)
+    first = summary[next(iter(expected["means"]))]
+    found = dict(zip(["chains", "draws"], chains.draws.shape, strict=False))
+    found |= {"ok": summary.verdict.ok, "rhat_first": round(first.rhat, 3)}
+    found |= {"ess_bulk_first": round(first.ess_bulk)}
+    assert all(found[key] == expected[key] for key in found.keys() & expected.keys()), found
+
+
+@pytest.mark.parametrize("sampler", ["emcee", "zeus"])
+def test_cosmosis_walkers_are_chains(read, save, sampler):
+    steps = NOISE.swapaxes(0, 1).reshape(-1, 2)[:-1]  # the last step is unfinished
+    text = cosmosis(sampler, "prior post", "walkers=4") + rows(steps, -(steps**2), sep="\t")
+    chains = read({"out.txt": save(text + "#mean_acceptance_fraction=0.3\n")})
+    assert chains.names == ["m--a", "m--b"]
+    assert_allclose(chains.draws, NOISE[:, :-1])
+
+
+def test_a_flattened_ensemble_is_told_by_its_repeats(read):
+    walkers = NOISE.copy()
+    for walker, step in zip(
+        *np.nonzero(np.random.default_rng(2).random((4, 299)) < 0.5), strict=True
+    ):
+        walkers[walker, step + 1] = walkers[walker, step]
+    assert_allclose(read({"flat.txt": rows(walkers.swapaxes(0, 1).reshape(-1, 2))}).draws, walkers)
+    assert len(read({"in_turn.txt": rows(walkers.reshape(-1, 2))}).draws) == 1
+
+
+@pytest.mark.parametrize("is_named", [True, False])
+def test_revbayes_replicates_are_chains(read, save, is_named):
+    apart = NOISE[:2, :, 0] + [[0], [10]]
+    if is_named:
+        table = rows(np.arange(600), np.arange(600) % 2, apart.T.ravel(), sep="\t")
+        text = "Iteration\tReplicate_ID\trate\n" + table
+    else:
+        text = "Iteration\trate\n" + rows(np.arange(600) % 300, apart.ravel(), sep="\t")
+    chains = read({"model.log": save(text)})
+    assert_allclose(chains.draws, apart[..., None])
+    assert chains.summary()["rate"].rhat > 1.5
+
+
+NAMES = "a\t\\alpha\nb*\n"
+WEIGHTED = {
+    "MultiNest": {"1-.txt": rows(W, -2 * LOG_L, POINTS)},
+    "PolyChord": {"pc.txt": rows(W / W.max(), -2 * LOG_L, POINTS), "pc.paramnames": NAMES},
+    "PolyChord, unnamed": {"pc.txt": rows(W / W.max(), -2 * LOG_L, POINTS)},
+    "UltraNest": {"weighted_post.txt": "weight logl a b\n" + rows(W, LOG_L, POINTS)},
+    "Cobaya": {"c.1.txt": "# weight minuslogpost a b chi2\n" + rows(W, -LOG_L, POINTS, -LOG_L)},
+    "dynesty": {"d.csv": "a,b,logl,logwt\n" + rows(POINTS, LOG_L, LOG_L - 900, sep=",")},
+    "nautilus": {"n.csv": "a,b,log_w,log_l\n" + rows(POINTS, np.log(W), LOG_L, sep=",")},
+    "R": {"r.csv": "a,b,.log_weight\n" + rows(POINTS, LOG_L, sep=",")},
+    "CosmoSIS, written twice": {
+        "o.txt": cosmosis("multinest", "like post weight")
+        + rows(POINTS[:50], LOG_L[:50], LOG_L[:50], W[-50:], sep="\t")
+        + rows(POINTS, LOG_L, LOG_L, W, sep="\t")
+        + "#nsample=3000\n#log_z=-4\n"
+    },
+    "CosmoSIS, log weights": {
+        "o.txt": cosmosis("nautilus", "log_weight post") + rows(POINTS, LOG_L, LOG_L, sep="\t")
+    },
+    "CosmoSIS, importance": {
+        "o.txt": cosmosis("importance", "prior old_weight old_post log_weight prior post")
+        + rows(POINTS, 0 * W, W**0.25, LOG_L, 0.75 * LOG_L, 0 * W, LOG_L, sep="\t")
+    },
+}
+
+
+@pytest.mark.parametrize("program", WEIGHTED)
+def test_weighted_samples_keep_their_weights(read, save, program):
+    (name, text), *others = WEIGHTED[program].items()
+    chains = read({name: save(text), **dict(others)})
+    a, b = chains.summary()
+    assert_allclose([a.mean, b.mean], W @ POINTS, rtol=1e-6)
+    assert_allclose([a.sd, b.sd], 1, rtol=0.1)
+    assert a.ess_bulk == pytest.approx(1 / (W @ W), rel=1e-6)
+    assert np.isnan(a.rhat)
+    assert chains.verdict.ok
+    assert_allclose(chains.weights, W[None], rtol=1e-6)
+
+
+def test_getdist_chains_with_fractional_weights_are_pooled_whole(read):
+    weights = np.exp(ROWS[:, 0])
+    weights[:500] = np.ceil(weights[:500])  # so one file alone would pass for counts
+    table = np.column_stack([weights, ROWS[:, 1] ** 2, ROWS])
+    texts = {"g_1.txt": rows(table[:500]), "g_2.txt": rows(table[500:]), "g.paramnames": NAMES}
+    chains = read(texts, "g*")
+    assert chains.summary()["a"].mean == pytest.approx(np.average(ROWS[:, 0], weights=weights))
+    assert_allclose(read(texts, "g*", burn_in=100).flat, np.delete(ROWS, np.r_[:100, 500:600], 0))
+
+
+def test_weighted_chains_that_disagree_are_not_ok(read):
+    texts = {
+        f"g_{n}.txt": rows(np.full(300, 0.5), NOISE[n, :, 0], NOISE[n] + 9 * n) for n in (0, 1)
+    }
+    [reason] = read(texts | {"g.paramnames": NAMES}, "g_?.txt").verdict.reasons
+    assert "disagree" in reason
+
+
+def cobaya(temperature):
+    x = np.random.default_rng(3).normal(size=4000) * temperature**0.5
+    columns = np.arange(4000) % 3 + 1, (x**2 / 2 + 900) / temperature, x, 0 * x + 900, x**2
+    return "# weight minuslogpost x minuslogprior chi2\n" + rows(*columns)
+
+
+HOT = "sampler:\n  mcmc:\n    temperature: 4\n"
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        {"c.1.txt": cobaya(4), "c.updated.yaml": HOT},
+        {"c.1.txt": cobaya(4)},
+        {"c.1.txt": cobaya(4).replace("chi2", "chi2__a"), "c.updated.yaml": HOT},
+        {
+            "c.1.txt": cobaya(4).partition("\n")[2],
+            "c.paramnames": "x\np\nc\n",
+            "c.properties.ini": "temperature = 4\n",
+        },
+    ],
+    ids=["both", "by its columns", "by its yaml", "GetDist"],
+)
+def test_a_hot_chain_is_cooled(read, texts):
+    chains = read(texts)
+    assert chains.summary()["x"].sd == pytest.approx(1, rel=0.04)
+    assert "temperature 4" in chains.notices[0]
+
+
+def test_a_post_processed_chain_is_not_cooled_again(read):
+    chains = read({"c.post.a.1.txt": cobaya(1), "c.post.a.updated.yaml": HOT + "post: {skip: 0}"})
+    assert chains.weights is None
+
+
+SIDE_FILES = {
+    "Cobaya": (
+        {"c.1.txt": cobaya(1), "c.minimum.txt": "\n".join(cobaya(1).split("\n")[:2]) + "\n"},
+        "c.input.yaml.locked c.locked c.updated.dill_pickle c.progress c.minimum c.logZ",
+        (1, 7999, 1),
+    ),
+    "MultiNest": (
+        WEIGHTED["MultiNest"] | {"1-post_equal_weights.dat": rows(ROWS, ROWS[:, 0])},
+        "1-ev.dat 1-phys_live.points 1-stats.dat 1-summary.txt 1-resume.dat 1-post_separate.dat",
+        (1, 3000, 2),
+    ),
+    "PolyChord": (
+        WEIGHTED["PolyChord"] | {"pc_equal_weights.txt": rows(np.ones(1200), ROWS[:, 0], ROWS)},
+        "pc.stats pc.resume pc_dead.txt pc_dead-birth.txt pc_phys_live.txt pc_prior.txt",
+        (1, 3000, 2),
+    ),
+    "UltraNest": (
+        WEIGHTED["UltraNest"] | {"equal_weighted_post.txt": "a b\n" + rows(ROWS)},
+        "run.txt weighted_post_untransformed.txt",
+        (1, 3000, 2),
+    ),
+}
+
+
+@pytest.mark.parametrize("given", [".", "*"])
+@pytest.mark.parametrize("program", SIDE_FILES)
+def test_side_files_are_passed_over(read, program, given):
+    texts, others, shape = SIDE_FILES[program]
+    assert read(texts | dict.fromkeys(others.split(), "1 2 3\n"), given).draws.shape == shape
+
+
+ANGLES = (0.2 * NOISE[..., :1]) % (2 * np.pi)
+
+
+def assert_is_an_angle(row):
+    assert np.sin(row.mean) == pytest.approx(0, abs=0.02)
+    assert row.sd == pytest.approx(0.2, rel=0.05)
+
+
+@pytest.mark.parametrize("suffix", [".txt", ".nc", ".npz"])
+def test_our_exported_angle_is_read_as_an_angle(tmp_path, make_record, suffix):
+    record = make_record(["phi"], 4, 300, draws=ANGLES)
+    ends = {"lower": np.zeros(1), "upper": np.full(1, 2 * np.pi), "periodic": ["phi"]}
+    record = dataclasses.replace(record, target=dataclasses.replace(record.target, **ends))
+    paths = core.Run(record).export(tmp_path / f"run{suffix}")
+    assert_is_an_angle(core.read_chains(paths).summary()["phi"])
+
+
+def test_cobayas_angle_and_label(read):
+    text = "# weight minuslogpost phi\n" + rows(np.ones(1200), ROWS[:, 1], ANGLES.ravel())
+    info = "params:\n  phi: {prior: {min: 0, max: 6.283185}, periodic: true, latex: \\phi}\n"
+    chains = read({"c.1.txt": text, "c.updated.yaml": info})
+    assert_is_an_angle(chains.summary()["phi"])
+    assert chains.labels == {"phi": r"$\phi$"}
+
+
+@pytest.mark.parametrize("suffix", [".json", ".hdf5"])
+def test_bilby(tmp_path, suffix):
+    posterior = {"phi": ANGLES.ravel(), "log_likelihood": ROWS[:, 0], "log_prior": ROWS[:, 1]}
+    priors = {"phi": {"kwargs": {"minimum": 0, "maximum": 2 * np.pi, "boundary": "periodic"}}}
+    path = tmp_path / f"toy_result{suffix}"
+    if suffix == ".json":
+        content = {name: values.tolist() for name, values in posterior.items()}
+        content["snr"] = [{"__complex__": True, "real": 1, "imag": 2}] * 1200
+        path.write_text(json.dumps({"posterior": {"content": content}, "priors": priors}))
+    else:
+        with h5py.File(path, "w") as file:
+            file.create_group("posterior").update(posterior)
+            file.update(priors=json.dumps(priors), search_parameter_keys=["phi"])
+    [row] = core.read_chains(tmp_path).summary()
+    assert_is_an_angle(row)
+
+
+def test_a_variable_computed_in_xarray_keeps_its_own_name(tmp_path, make_record):
+    record = make_record()
+    record.target.labels["tau"] = r"$\tau$"
+    [path] = core.Run(record).export(tmp_path / "run.nc")
+    posterior = xr.load_dataset(path, group="posterior", engine="h5netcdf")
+    posterior["tau2"] = (posterior["tau"] ** 2).assign_attrs(posterior["tau"].attrs)
+    posterior.to_netcdf(tmp_path / "new.nc", group="posterior", engine="h5netcdf")
+    posterior[["tau2"]].to_netcdf(path, mode="a", group="posterior", engine="h5netcdf")
+    for chains in map(core.read_chains, [tmp_path / "new.nc", path]):
+        assert (chains.names, list(chains.labels)) == (["mu", "tau", "tau2"], ["tau"])
+        assert_allclose(chains.draws[..., 1:], record.draws[..., 1:] ** [1, 2])
+
+
+def draws_df(**more):
+    chain, iteration = np.indices((4, 300)).reshape(2, -1) + 1
+    counters = {".chain": chain, ".iteration": iteration, ".draw": np.arange(1200) + 1}
+    return pd.DataFrame({"a": ROWS[:, 0], "b": ROWS[:, 1], **more, **counters})
+
+
+@pytest.mark.parametrize(("name", "kind"), [("divergent__", int), ("diverging", bool)])
+def test_divergences_in_a_table_are_counted(read, save, name, kind):
+    flags = (np.arange(1200) % 5 == 0).astype(kind)
+    chains = read({"fit.csv": save(draws_df(**{name: flags}).to_csv(index=False))})
+    assert chains.names == ["a", "b"]
+    assert "240 of 1,200 transitions diverged" in chains.verdict.reasons[0]
+
+
+def test_long_form(read, save):
+    counters = [".chain", ".iteration", ".draw"]
+    long = draws_df().melt(counters, var_name=".variable", value_name=".value")
+    chains = read({"long.csv": save(long.to_csv(index=False))})
+    assert chains.names == ["a", "b"]
+    assert_allclose(chains.draws, NOISE)
+    indexed = long.assign(i=np.repeat([1, 2], 1200), **{".variable": "theta"})
+    chains = read({"long.csv": indexed.sample(frac=1, random_state=1).to_csv()})
+    assert_allclose(chains.draws[..., chains.names.index("theta[2]")], NOISE[..., 1])
+
+
+def test_montepython_rows_above_the_last_update_are_left_out(read, save):
+    update = "# After {} accepted steps: update proposal with max(R-1) = 0.5\n"
+    text = f"1 9 7.5\n{update.format(1)}3 9 8.5\n{update.format(2)}2 9 0.5\n# other\n1 9 1.5\n"
+    chains = read({"2024-01-31_100__1.txt": save(text), "2024-01-31_100_.paramnames": "h\n"})
+    assert chains.draws.ravel().tolist() == [0.5, 0.5, 1.5]
+
+
+def ptmcmc(draws):
+    rate = np.cumsum(draws[:, 0] > 0.5) / np.arange(1, len(draws) + 1)
+    return rows(draws, -(draws**2), rate, np.ones(len(draws)), sep="\t")
+
+
+def test_ptmcmcsampler(read, save):
+    texts = {"chain_1.0.txt": save(ptmcmc(ROWS)), "chain_2.41.txt": ptmcmc(2 * ROWS)}
+    assert read(texts).names == ["x1", "x2"]
+    chains = read(texts | {"pars.txt": "a\nb\n", "cov.npy": "", "AM_jump.txt": "0.3\n"}, ".")
+    assert chains.names == ["a", "b"]
+    assert_allclose(chains.draws, ROWS[None])
+
+
+def test_parameters_between_0_and_1_are_not_taken_for_rates(read):
+    table = np.random.default_rng(1).random((100, 6))
+    assert_allclose(read({"chain_1.txt": rows(table)}).draws, table[None])
+
+
+def test_multinest_equal_weights_with_fortran_exponents(read, save):
+    text = "0.15D+01 0.25-101 -0.1E+01\n0.25E+01 0.35E+00 0.49-323\n"
+    chains = read({"1-post_equal_weights.dat": save(text), "1-params.json": '["a", "b"]'})
+    assert (chains.names, chains.flat.tolist()) == (["a", "b"], [[1.5, 0.25e-101], [2.5, 0.35]])
+
+
+def test_equal_weights_in_the_order_of_likelihood_are_no_chain(read):
+    kept = np.random.default_rng(1).random(3000) < W / W.max()
+    chains = read({"1-post_equal_weights.dat": rows(POINTS[kept], LOG_L[kept])})
+    assert chains.verdict.ok
+    assert chains.summary()["x1"].ess_bulk == pytest.approx(kept.sum())
+
+
+def test_beast_vectors_and_text_are_left_out(read, save):
+    text = (
+        "# BEAST v1.10\nstate\tbreaks\troot\trate\n0\t{0.2,1,7}\tPeru\t4.5\n9\t{0.3}\tMali\t5.5\n"
+    )
+    chains = read({"run.log": save(text)})
+    assert (chains.names, chains.flat.tolist()) == (["rate"], [[4.5], [5.5]])
+
+
+def test_a_ragged_revbayes_vector_shifts_no_other_column(read, save):
+    lines = ["Iteration Prior n[1] n[2] rate", "0 -1 3 4 0.5", "1 -2 5 6 7 1.5", "2 -3 8 2.5", ""]
+    chains = read({"rj.log": save("\n".join(lines).replace(" ", "\t"))})
+    assert chains.names == ["Prior", "n[1]", "n[2]", "rate"]
+    assert_array_equal(chains.flat, [[-1, 3, 4, 0.5], [-2, 5, 6, 1.5], [-3, 8, np.nan, 2.5]])
+
+
+@pytest.mark.parametrize(("suffix", "library"), [(".gz", gzip), (".xz", lzma)])
+def test_compressed_text(tmp_path, suffix, library):
+    for name, text in {"g_1.txt": "2 9 0.5 1\n1 9 1.5 2\n", "g.paramnames": NAMES}.items():
+        (tmp_path / f"{name}{suffix}").write_bytes(library.compress(text.encode()))
+    chains = core.read_chains(tmp_path)
+    assert (chains.names, chains.flat[:, 0].tolist()) == (["a", "b"], [0.5, 0.5, 1.5])
+
+
+def test_counts_with_no_names_beside_them_are_not_ok(read):
+    chains = read({"g_1.txt": rows(np.random.default_rng(1).geometric(0.3, 1200), ROWS)})
+    assert "may be weights" in chains.verdict.reasons[0]
+
+
+@pytest.mark.parametrize(
+    ("texts", "cause"),
+    [
+        ({"o.txt": cosmosis("grid", "post") + "1\t2\t3\n"}, "grid sampler does not draw"),
+        ({"o.txt": cosmosis("emcee", "post") + "1\t2\t3\n"}, "#walkers"),
+        ({"o.txt": cosmosis("polychord", "weight") + "1\t2\t0.5\n" * 2}, "several times"),
+        ({"chain_2.5.txt": ptmcmc(ROWS)}, "hot chains"),
+        ({"pc_dead-birth.txt": rows(ROWS)}, "holds no posterior"),
+        ({"t.csv": "a,weight\n0.1,70.5\n0.2,71.5\n"}, "weights or a parameter"),
+        ({"t.csv": "a,logwt\n0.1,nan\n0.2,1\n"}, "NaN"),
+        ({"t.csv": "draw,variable,value\n1,a,0.5\n1,b,0.5\n2,a,0.5\n"}, "one value a draw"),
+        ({"c.1.txt": cobaya(1), "c.updated.yaml": HOT}, "not of one run"),
+        ({"c.1.txt": cobaya(1), "d.1.txt": cobaya(4)}, "temperatures differ"),
+        ({"c.1.txt": cobaya(1), "c.post.a.1.txt": cobaya(1)}, "post-processed"),
+        (dict.fromkeys(["1-.txt", "2-.txt"], WEIGHTED["MultiNest"]["1-.txt"]), "one at a time"),
+        ({"a.log": "state\ta\tb\n0\t1\t2\n1\t1\t2\t3\n"}, "line 3 has 4 values"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_cannot_be_understood_is_refused_with_its_cause(read, texts, cause):
+    with pytest.raises(core.FileError, match=cause):
+        read(texts, "*")
+
+
+def test_nested_samples_take_no_burn_in(read):
+    with pytest.raises(core.InputError, match="no burn-in"):
+        read(WEIGHTED["MultiNest"], burn_in=0.3)
