@@ -325,6 +325,16 @@ def test_montepython_rows_above_the_last_update_are_left_out(read, save):
     assert chains.draws.ravel().tolist() == [0.5, 0.5, 1.5]
 
 
+def test_montepythons_mixed_separators_from_a_spreadsheet(read):
+    chains = read({"g_1.txt": "sep=;\n2  9.5;0,5;1\n1  9.5;1,5;2\n", "g.paramnames": NAMES})
+    assert chains.flat.tolist() == [[0.5, 1], [0.5, 1], [1.5, 2]]
+
+
+def test_columns_that_a_spreadsheet_left_with_points(read):
+    chains = read({"t.csv": "a;b\n0,5;0.25\n2.5e-09;0.75\n"})
+    assert chains.flat.tolist() == [[0.5, 0.25], [2.5e-9, 0.75]]
+
+
 def ptmcmc(draws):
     rate = np.cumsum(draws[:, 0] > 0.5) / np.arange(1, len(draws) + 1)
     return rows(draws, -(draws**2), rate, np.ones(len(draws)), sep="\t")
@@ -390,6 +400,7 @@ def test_counts_with_no_names_beside_them_are_not_ok(read):
         ({"o.txt": cosmosis("grid", "post") + "1\t2\t3\n"}, "grid sampler does not draw"),
         ({"o.txt": cosmosis("emcee", "post") + "1\t2\t3\n"}, "#walkers"),
         ({"o.txt": cosmosis("polychord", "weight") + "1\t2\t0.5\n" * 2}, "several times"),
+        ({"s.csv": "lp__,a\n1,2\n# Adaptation terminated\n1,3\n"}, "Stan's warm-up"),
         ({"chain_2.5.txt": ptmcmc(ROWS)}, "hot chains"),
         ({"pc_dead-birth.txt": rows(ROWS)}, "holds no posterior"),
         ({"t.csv": "a,weight\n0.1,70.5\n0.2,71.5\n"}, "weights or a parameter"),

@@ -57,7 +57,9 @@ def _index_of(path: Path) -> Path | None:
     root = re.sub(r"(chain)?\d+$", "", plain.stem, flags=re.IGNORECASE)
     match plain.suffix.lower():
         case ".out":
-            index = beside(path, f"{plain.stem}.ind", f"{root}.ind")
+            index = beside(
+                path, *(stem + end for stem in (plain.stem, root) for end in (".ind", ".IND"))
+            )
         case ".txt" if root != plain.stem:
             index = beside(path, f"{root}index.txt", f"{root}Index.txt")
         case _:

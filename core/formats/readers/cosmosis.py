@@ -1,4 +1,4 @@
-"""CosmoSIS's text: the names in the first comment, and key=value in those above and below."""
+"""CosmoSIS's text: names such as section--name in a comment, and settings as key=value."""
 
 import re
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ import numpy as np
 
 from core.arrays import Ints
 from core.formats.readers.contents import LOG_WEIGHT, WALKERS, Chain, Contents, UnreadableError
-from core.formats.readers.layout import headerless_layout
+from core.formats.readers.layout import has_header, headerless_layout
 from core.formats.readers.row_order import is_by_likelihood, rows_by_walker
 from core.formats.readers.text import Table, head_of, read_table, words_of
 from core.formats.samples import LP, WEIGHT
@@ -22,11 +22,12 @@ NO_POSTERIOR = re.compile("apriori|fisher|grid|gridmax|list|maxlike|minuit|snake
 def read(path: Path) -> Contents | None:
     head = head_of(path)
     settings = _settings(head.comments)
-    names = words_of(head.comments[0]) if head.comments else []
-    has_sections = any(re.fullmatch(r"\w+--\w.*", name) for name in names)
-    if not (names and "sampler" in settings and (has_sections or "n_varied" in settings)):
+    headers = [each for each in head.comments if re.match(r"\s*\w+--\w", each)]
+    if not (headers or {"sampler", "n_varied"} <= settings.keys()) or has_header(head):
         return None
-    sampler = settings["sampler"]
+    header = words_of((headers or head.comments)[0])
+    names = [name if "--" in name else name.lower() for name in header]
+    sampler = settings.get("sampler", "")
     if NO_POSTERIOR.fullmatch(sampler):
         raise UnreadableError(f"CosmoSIS's {sampler} sampler does not draw from the posterior")
     table = read_table(path, head, headerless_layout(head, names))

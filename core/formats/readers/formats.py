@@ -36,7 +36,7 @@ SIDE_FILE = re.compile(
     r".*\.(paramnames|ranges|covmat|ya?ml|progress|checkpoint|lock(ed)?|(dill_)?pickle|logz|ini"
     r"|inputparams|param|(minimum|bestfit)(\.txt)?|(like|marge)?stats|converge(_stat)?|resume"
     r"|prior_info|points|iterinfo|ptprob|t|trees|ops|state|xml|ckp~?|[pt]stat|png|pdf)"
-    r"|(pars|priors|jumps|.*_jump|runtime_info)\.txt|cov\.npy|.*(params|stats)\.json"
+    r"|(pars|jumps|.*_jump|runtime_info)\.txt|cov\.npy|.*(params|stats)\.json"
     r"|.*(dead-birth|phys_live(-birth)?|weighted_post_untransformed)\.txt|.*post_separate\w*\.dat",
     re.IGNORECASE,
 )
@@ -45,6 +45,7 @@ SIDE_ENDINGS = {
     **dict.fromkeys(["ev.dat", "stats.dat", "resume.dat", "summary.txt"], "phys_live.points"),
     **dict.fromkeys(["_dead.txt", "_prior.txt"], ".stats"),
     "run.txt": "weighted_post.txt",
+    "priors.txt": "pars.txt",
 }
 
 

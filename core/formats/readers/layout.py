@@ -49,21 +49,27 @@ def named_layout(
     converters = {at: Codes() for at, cells in enumerate(columns) if _is_text(cells)}
     numeric = [at for at in range(len(columns)) if at not in converters]
     commas = _has_decimal_commas([cell for at in numeric for cell in columns[at]])
-    swapped: dict[int, Callable[[str], float]] = dict.fromkeys(numeric * commas, _comma_number)
+    with_commas = [at for at in numeric if commas and not _has_decimal_points(columns[at])]
+    swapped: dict[int, Callable[[str], float]] = dict.fromkeys(with_commas, _comma_number)
     return Layout(names, delimiter, first_line, {**swapped, **converters})
 
 
 def headerless_layout(head: Head, names: Sequence[str]) -> Layout:
     """For rows of numbers that a comment or another file names."""
-    layout = named_layout(head, names, 1, delimiter_of(head))
+    delimiter = delimiter_of(head)
+    if delimiter and any(" " in cell for cell in cells_of(head.first, delimiter)):
+        # MontePython mixes spaces and tabs, so a spreadsheet puts two numbers in one cell.
+        marks = str.maketrans({",": ".", '"': " "} | {delimiter: " "})
+        return Layout(names, rewrite=lambda line: line.translate(marks))
+    layout = named_layout(head, names, 1, delimiter)
     numeric = {at: each for at, each in layout.converters.items() if not isinstance(each, Codes)}
     return replace(layout, converters=numeric)
 
 
 def header_layout(head: Head, number: int, header: str) -> Layout:
     """For a sampler's header, whose first name is a plain word that the separator follows."""
-    mark = re.search(r"[\t;|,]", header)
-    delimiter = mark[0] if mark else None
+    mark = re.match(r'\s*"?[\w.]*"? *([\t;|,])', header)
+    delimiter = mark[1] if mark else None
     return named_layout(head, cells_of(header, delimiter), number + 1, delimiter)
 
 
@@ -91,7 +97,15 @@ class Codes:
 
 def _comma_number(cell: str) -> float:
     """The marks change places, so that a point among decimal commas is a fault."""
-    return float(cell.translate(SWAP_MARKS))
+    has_exponent = "e" in cell or "E" in cell  # and so no thousands mark
+    return float(cell.replace(",", ".") if has_exponent else cell.translate(SWAP_MARKS))
+
+
+def _has_decimal_points(cells: tuple[str, ...]) -> bool:
+    """A spreadsheet leaves alone a column that it took for text."""
+    plain = [cell for cell in cells if "." in cell and "e" not in cell.lower()]
+    is_grouped = all(THOUSANDS.fullmatch(cell.translate(SWAP_MARKS)) for cell in plain)
+    return not is_grouped and not any("," in cell for cell in cells)
 
 
 def _numbers_in(row: list[str]) -> int:

@@ -10,6 +10,7 @@ from core.arrays import Floats
 from core.diagnostics.wording import listed
 from core.formats.csv_table import header_for
 from core.formats.readers import headerless
+from core.formats.readers.cmdstan import END_OF_WARMUP
 from core.formats.readers.contents import (
     LOG_WEIGHT,
     Chain,
@@ -62,6 +63,8 @@ def read(path: Path) -> Contents:
         table = _pivoted(path, head, layout, variable, value)
     else:
         table = read_table(path, head, layout)
+    if any(row and comment == END_OF_WARMUP for row, comment in table.comments):
+        raise UnreadableError("it holds Stan's warm-up, and not the comments that open Stan's file")
     found = None if any(names) else headerless.recognise(path, table)
     found = found or _contents(table)
     return replace(found, notices=notices + found.notices)

@@ -84,10 +84,10 @@ def open_text(path: Path) -> IO[str]:
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """Every line that holds more than spaces and separators."""
+    """Every line that holds more than spaces and separators, but for Excel's opening sep=;."""
     with open_text(path) as file:
         for number, line in enumerate(file, 1):
-            if line.lstrip(PADDING):
+            if line.lstrip(PADDING) and (number > 1 or not line.startswith("sep=")):
                 yield number, line
 
 
@@ -201,7 +201,7 @@ def _fault(line: str, layout: Layout) -> str | None:
 
 
 def _looks_cut(line: str, sample: list[str], layout: Layout) -> bool:
-    if _fault(line, layout):
+    if _fault(layout.rewrite(line) if layout.rewrite else line, layout):
         return True
     last = cells_of(line, layout.delimiter)[-1]
     others = [cells_of(row, layout.delimiter)[-1] for row in sample if row[-1] == "\n"]

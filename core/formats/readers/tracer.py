@@ -39,7 +39,7 @@ def read(path: Path) -> Contents | None:
     try:
         table = read_table(path, head, layout)
     except RaggedError:
-        if layout.names[0] != "Iteration" or not any(map(ELEMENT.fullmatch, layout.names)):
+        if layout.names[0].lower() != "iteration" or not any(map(ELEMENT.fullmatch, layout.names)):
             raise
         table = _ragged(path, head, layout)
     names, steps, notices = table.layout.names, table.values[:, 0], table.notices
