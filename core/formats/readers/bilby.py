@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from core.diagnostics.wording import listed
-from core.formats.readers.contents import Contents, UnreadableError, array_contents
+from core.formats.readers.contents import Contents, SideFileError, UnreadableError, array_contents
 from core.formats.readers.row_order import is_by_likelihood
 from core.formats.readers.text import open_text, uncompressed
 from core.formats.samples import LP
@@ -28,7 +28,7 @@ def read(path: Path) -> Contents | None:
     match result:
         case {"posterior": {"content": dict(posterior)}}:
             return result_contents(posterior, result.get("priors"))
-    raise UnreadableError("it is JSON, but not a result of bilby's with a posterior")
+    raise SideFileError("it is JSON, but not a result of bilby's with a posterior")
 
 
 def result_contents(posterior: Mapping[str, Any], priors: Any) -> Contents:

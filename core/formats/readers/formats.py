@@ -35,7 +35,7 @@ BINARY = (".nc", ".h5", ".hdf5", ".npy", ".npz")
 SIDE_FILE = re.compile(
     r".*\.(paramnames|ranges|covmat|ya?ml|progress|checkpoint|lock(ed)?|(dill_)?pickle|logz|ini"
     r"|inputparams|param|(minimum|bestfit)(\.txt)?|(like|marge)?stats|converge(_stat)?|resume"
-    r"|prior_info|points|iterinfo|ptprob|t|trees|ops|state|xml|ckp~?|[pt]stat|png|pdf)"
+    r"|prior_info|points|iterinfo|ptprob|t|trees|ops|state|xml|ckp~?|[pt]stat|png|pdf|tex|[hv]_info)"
     r"|(pars|jumps|.*_jump|runtime_info)\.txt|cov\.npy|.*(params|stats)\.json"
     r"|.*(dead-birth|phys_live(-birth)?|weighted_post_untransformed)\.txt|.*post_separate\w*\.dat",
     re.IGNORECASE,

@@ -36,6 +36,9 @@ from core.formats.samples import DIVERGING, LP, WEIGHT, Samples
 BLOCK_VALUES = 1 << 16
 DIVERGENCE_ADVICE = "More draws will not mend that: raise adapt_delta, or reparameterise the model."
 
+# Side files with other suffixes are passed over without a notice.
+MIGHT_BE_CHAINS = (".txt", ".dat", ".json", ".mcmc")
+
 Files = list[tuple[Path, Contents]]
 
 
@@ -123,8 +126,7 @@ def _read_all(paths: PathLike | Iterable[PathLike]) -> tuple[Files, list[str]]:
     if any(WEIGHT in found.chains[0].stats for path, found in files if path not in twins):
         files = [(path, found) for path, found in files if path not in twins]
     read = dict(files)
-    # Only text could be taken for chains, so the rest go without saying.
-    return files, [p.name for p in given if p not in read and p.suffix in (".txt", ".dat", ".mcmc")]
+    return files, [p.name for p in given if p not in read and p.suffix in MIGHT_BE_CHAINS]
 
 
 def _checked(found: Contents) -> Contents:

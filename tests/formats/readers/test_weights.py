@@ -99,7 +99,11 @@ def test_a_post_processed_chain_is_not_cooled_again(read):
 
 SIDE_FILES = {
     "Cobaya": (
-        {"c.1.txt": cobaya(1), "c.minimum.txt": "\n".join(cobaya(1).split("\n")[:2]) + "\n"},
+        {
+            "c.1.txt": cobaya(1),
+            "data.json": "{}",
+            "c.minimum.txt": "\n".join(cobaya(1).split("\n")[:2]) + "\n",
+        },
         "c.input.yaml.locked c.locked c.updated.dill_pickle c.progress c.minimum c.logZ",
         (1, 7999, 1),
     ),
