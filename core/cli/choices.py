@@ -1,6 +1,7 @@
 """The target and the methods that a command line asks for."""
 
 import dataclasses
+import gc
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -57,10 +58,25 @@ def chosen_target(name: str, dim: int | None, given: Given) -> "core.Target":
         refuse_unused(core.FAMILIES, ["a model file"], given)
         if dim is not None:
             raise InputError("--dim is for a built-in target: a model file gives its own")
+        _start_workers()
         return core.load_model(path)
     family = core.FAMILIES[one_of("target", name, core.FAMILIES)]
     refuse_unused(core.FAMILIES, [name], given)
     return core.target(name, **without_none(dim=dim), **values_for(family, given))
+
+
+def _start_workers() -> None:
+    """They take as long to load the sampler as this process does, so both do it at once."""
+    from core.jobs.pools.processes import ProcessPool
+
+    options = click.get_current_context().params
+    if not options["scheduler"] and options["workers"] in (None, 1):
+        ProcessPool(1, None).start_early(_load_the_sampler)
+
+
+def _load_the_sampler() -> None:
+    core.sample(lambda x: -x @ x, "fixed", dim=1, draws=1, warmup=0, progress=False)
+    gc.freeze()  # or collecting numba's objects would hold up the command's exit
 
 
 def default_methods(names: Sequence[str]) -> list[Any]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import pickle
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -79,3 +80,5 @@ def perform_afar(token: str, parcel: Any, order: bytes) -> bytes:
         return pickle.dumps(perform(load, *task))
     except (DensityError, InputError) as error:
         return pickle.dumps(error)
+    finally:
+        sys.stdout.flush()  # a worker may be killed at any time

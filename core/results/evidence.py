@@ -21,8 +21,7 @@ def with_normalised_evidence(findings: Plain, target: "Target") -> Plain:
         if prior := target.priors.get(name):
             # From the nearer tail, where the digits are.
             is_high = low > prior.median()
-            most, cut = prior.logsf([low, high]) if is_high else prior.logcdf([high, low])
-            log_mass += most + np.log1p(-np.exp(cut - most))
+            log_mass += np.log(np.ptp((prior.sf if is_high else prior.cdf)([low, high])))
         elif name in without_prior:
             log_volume += np.log(high - low)
     value = float(integral["value"] - log_mass)

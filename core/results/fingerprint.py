@@ -32,7 +32,7 @@ def fingerprint(target: Target) -> str:
 
 def _digest(thing: Any, depth: int) -> str:
     if isinstance(thing, np.ndarray) and not thing.dtype.hasobject:
-        content = thing.tobytes()
+        content = np.asarray(thing).tobytes()
     elif isinstance(thing, int | float | complex | str | bytes | np.generic):
         content = ascii(thing).encode()
     else:

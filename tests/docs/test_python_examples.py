@@ -2,17 +2,22 @@
 
 import os
 import re
+import shutil
 from functools import partial
+from pathlib import Path
 
 import distributed
 import numpy as np
 import pytest
 
 import core
+from core.cli import main
 
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.S | re.M)
 # A block that begins with a file's name is that file.
 FILE_NAME = re.compile(r"# (\w+\.py)\n")
+MANUAL = (Path(__file__).parents[1] / "released" / "manual-0.1.0.md").read_text(encoding="utf-8")
+RELEASED = dict(section.split("\n", 1) for section in MANUAL.split("\n## ")[1:])
 
 
 @pytest.fixture(scope="module")
@@ -35,9 +40,24 @@ def folder(tmp_path, monkeypatch, granted):
 
 
 def test_examples_run(page, granted, folder):
-    text, names = page.read_text(encoding="utf-8"), dict(granted)
-    if page.name == "README.md":  # a new user has nothing else
-        names.clear()
+    run_blocks(page.read_text(encoding="utf-8"), page, granted)
+
+
+@pytest.mark.parametrize("page", RELEASED)
+def test_the_released_examples_still_run(page, granted, folder):
+    run_blocks(RELEASED[page], Path(page), granted)
+    if page == "command-line.md":
+        for number in (1, 2):
+            shutil.copy(f"out_{number}.csv", f"output_{number}.csv")
+    for line in re.findall(r"^mcmc-tune ([^#\n]*)", RELEASED[page], re.M):
+        if "--scheduler" not in line:
+            if line.startswith("run "):
+                Path("run.mcmc").unlink(missing_ok=True)
+            assert main(line.split()) in (0, 3), line
+
+
+def run_blocks(text, page, granted):
+    names = {} if page.name == "README.md" else dict(granted)  # a new user has nothing else
     for block in BLOCK.finditer(text):
         if file := FILE_NAME.match(block[1]):
             (folder / file[1]).write_text(block[1], encoding="utf-8")

@@ -151,7 +151,7 @@ def test_not_a_session(tmp_path, contents, cause):
     ("change", "cause"),
     [
         ("PRAGMA application_id = 7", "not a session file"),
-        ("PRAGMA user_version = 2", "newer version"),
+        ("PRAGMA user_version = 99", "newer version"),
         ("UPDATE chunks SET data = zeroblob(length(data))", "damaged"),
         ("DELETE FROM chunks WHERE rowid = 3", "damaged"),
         ("UPDATE records SET entry = replace(entry, '0.234', '0.235')", "damaged"),

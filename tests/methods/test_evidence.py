@@ -29,6 +29,12 @@ def test_a_prior_that_is_cut_is_renormalised(words):
     assert f"Log evidence {evidence.value:.3f}" in notes
 
 
+def test_a_circular_prior_is_whole_on_any_period():
+    words = {"priors": {"a": stats.vonmises(2, loc=3)}, "periodic": {"a": (-np.pi, np.pi)}}
+    evidence = log_evidence(lambda x: 0.0, **words)[0]
+    assert abs(evidence.value) < 4 * evidence.error < 0.2
+
+
 def test_bounds_alone_are_no_prior():
     bounds = {"a": (-1000, 1000), "b": (-50, 50)}
     evidence, notes = log_evidence(lambda x: -0.5 * x @ x, names=["a", "b"], bounds=bounds)

@@ -75,6 +75,14 @@ class ProcessPool:
                 _idle.popitem()[1].shutdown(wait=False, kill_workers=True)
             _idle[self._key] = executor
 
+    def start_early(self, task: Callable[[], None]) -> None:
+        """So that the next run finds its processes ready."""
+        with _changing:
+            if self._key not in _idle:
+                _idle[self._key] = self._start()
+                for _ in range(self._count):
+                    _idle[self._key].submit(task)
+
     def _start(self) -> Any:
         return loky.ProcessPoolExecutor(
             self._count,
