@@ -37,6 +37,11 @@ class Guard:
         self._function = target.bound_function()
         self._log_prior = target.log_prior if target.priors else None
         self._dim, self._derived = target.dim, derived
+        if (
+            target.priors and target.parameters.periodic.any()
+        ):  # no bound keeps an angle in its prior
+            function, prior = self._function, target.log_prior
+            self._function = lambda x: function(x) if prior(x) > -math.inf else -math.inf
 
     def evaluate(self, value: Floats) -> tuple[float, dict[str, float]]:
         if self.failure:

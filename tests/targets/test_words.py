@@ -75,7 +75,8 @@ def test_periodic(method):
 )
 def test_a_prior_on_a_period(method, prior, exact):
     words = {"priors": {"a": prior}, "periodic": {"a": (-np.pi, np.pi)}}
-    run = core.sample(lambda x: 0.0, method, seed=1, ess=400, **words)
+    lowest = prior.support()[0]
+    run = core.sample(lambda x: 0.0 if x[0] >= lowest else None, method, seed=1, ess=400, **words)
     assert prior.pdf(run["a"]).min() > 0
     mean = run.expectation(lambda x: x[0])
     assert abs(mean.value - exact) < 4 * mean.error
