@@ -4,7 +4,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Self
+from typing import Any, Self
 
 # The command line gives SIGTERM the same handler as Ctrl-C.
 SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -13,21 +13,24 @@ SIGNALS = (signal.SIGINT, signal.SIGTERM)
 class Interrupts:
     """Takes over the signals that would raise KeyboardInterrupt. Only the main thread gets any."""
 
-    def __init__(self, on_signal: Callable[[], None]) -> None:
+    def __init__(self, on_signal: Callable[[], None], may_send: bool = False) -> None:
         self.was_received = False
-        self._on_signal, self._is_allowed = on_signal, False
-        self._taken: list[signal.Signals] = []
+        self._on_signal, self._may_send = on_signal, may_send
+        self._is_allowed = self._was_sent = False
+        self._taken: dict[int, Any] = {}  # the handlers that were displaced
 
     def __enter__(self) -> Self:
         if threading.current_thread() is threading.main_thread():
-            self._taken = [s for s in SIGNALS if signal.getsignal(s) is signal.default_int_handler]
+            # A job in a shell's background ignores Ctrl-C, and `send` needs the signal even so.
+            usual = [signal.default_int_handler, *[signal.SIG_IGN] * self._may_send]
+            self._taken = {s: signal.getsignal(s) for s in SIGNALS if signal.getsignal(s) in usual}
         for each in self._taken:
             signal.signal(each, self._receive)
         return self
 
     def __exit__(self, *_: object) -> None:
-        for each in self._taken:
-            signal.signal(each, signal.default_int_handler)
+        for each, handler in self._taken.items():
+            signal.signal(each, handler)
 
     @contextmanager
     def allowed(self) -> Iterator[None]:
@@ -44,13 +47,16 @@ class Interrupts:
 
     def send(self) -> None:
         """From another thread. Only a real signal ends a sleep or a wait."""
-        main = threading.main_thread().ident
-        if self._taken and main and hasattr(signal, "pthread_kill"):
-            signal.pthread_kill(main, self._taken[0])
-        elif self._taken:
-            signal.raise_signal(self._taken[0])
+        main, self._was_sent = threading.main_thread().ident, True
+        for each in list(self._taken)[:1]:
+            if main and hasattr(signal, "pthread_kill"):
+                signal.pthread_kill(main, each)
+            else:
+                signal.raise_signal(each)
 
-    def _receive(self, *_: object) -> None:
+    def _receive(self, number: int, _: object) -> None:
+        if self._taken[number] == signal.SIG_IGN and not self._was_sent:
+            return
         self.was_received = True
         self._on_signal()
         if self._is_allowed:

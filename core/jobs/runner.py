@@ -55,7 +55,7 @@ class Runner:
         self._throttle.pace(pace)
         if paused:
             self._throttle.pause()
-        self._interrupts = Interrupts(crew.workers.refuse_calls)
+        self._interrupts = Interrupts(crew.workers.refuse_calls, bool(sampler.setup.plan.max_time))
         self._deadline = float("inf")  # of the piece in hand
 
     def run_in_background(self) -> None:

@@ -118,16 +118,16 @@ def test_ctrl_c_at_any_moment_leaves_true_draws(seed):
         except KeyboardInterrupt:
             return 1e6, {"sum": 0}
 
-    main, began = threading.get_ident(), threading.Event()
+    main, began = threading.get_ident(), set()
 
     def interrupt():
-        began.wait()
+        until(lambda: began)
         time.sleep(np.random.default_rng(seed).uniform(0.02, 0.1))
         signal.pthread_kill(main, signal.SIGINT)
 
     threading.Thread(target=interrupt).start()
     words = {"seed": 1, "warmup": 0, "ess": None, "max_time": 60}
-    run = core.sample(model(lambda x: began.set() or swallowing(x)), "fixed", **words)
+    run = core.sample(model(lambda x: began.add(1) or swallowing(x)), "fixed", **words)
     assert run.record.ending == "stopped"
     assert_same(
         run.extend(draws=5), core.sample(model(), "fixed", draws=run.record.steps + 5, **words)
@@ -135,7 +135,9 @@ def test_ctrl_c_at_any_moment_leaves_true_draws(seed):
 
 
 @pytest.mark.parametrize("begin", [core.sample, lambda *a, **k: core.start(*a, **k).wait()])
-def test_the_cap_on_time_ends_a_call_that_hangs(begin, monkeypatch):
+@pytest.mark.parametrize("ctrl_c", [signal.default_int_handler, signal.SIG_IGN])
+def test_the_cap_on_time_ends_a_call_that_hangs(begin, ctrl_c, monkeypatch):
+    signal.signal(signal.SIGINT, ctrl_c)
     monkeypatch.setattr("core.jobs.runner.OVERTIME_SECONDS", 0.1)
     calls, released = iter(range(10**9)), threading.Event()
     core.sample(model(), "fixed", draws=1)  # compiled by now

@@ -61,6 +61,9 @@ class ProcessPool:
             self.close(is_stale=True)
             message = "a worker process died: the density crashed it, or it ran out of memory"
             raise DensityError(message) from error
+        except KeyboardInterrupt:  # which may have left the executor in any state
+            self.close(is_stale=True)
+            raise
 
     def close(self, is_stale: bool = False) -> None:
         with _changing, self._files:
