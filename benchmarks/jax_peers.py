@@ -16,7 +16,7 @@ jax.config.update("jax_enable_x64", True)
 
 Density = Callable[[Any], Any]
 # With fewer, antithetic draws show the ESS before their spreads are right.
-LEAST_NUTS_DRAWS = 1000
+MIN_NUTS_DRAWS = 1000
 NUTS_STRETCH = 100
 
 
@@ -75,7 +75,7 @@ def run_nuts(density: Density, course: Course) -> Stretches:
         state, (positions, leaps) = stretch(state, len(draws))
         draws.append(np.asarray(positions))
         gradients.append(np.asarray(leaps))
-        if len(draws) * NUTS_STRETCH >= LEAST_NUTS_DRAWS:
+        if len(draws) * NUTS_STRETCH >= MIN_NUTS_DRAWS:
             yield gather
 
 

@@ -2,8 +2,10 @@
 
 import difflib
 import math
+import traceback
 from collections.abc import Collection
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any
 
 
@@ -55,3 +57,13 @@ def one_of(kind: str, value: Any, choices: Collection[str]) -> str:
     hint = f" (did you mean {near[0]!r}?)" if near else ""
     listed = ", ".join(list(choices)[:20]) + (", ..." if len(choices) > 20 else "")
     raise InputError(f"unknown {kind} {value!r}{hint}: choose from {listed or 'none'}")
+
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+def users_traceback(error: BaseException) -> str:
+    frames = error.__traceback__
+    while frames and Path(frames.tb_frame.f_code.co_filename).is_relative_to(_PACKAGE):
+        frames = frames.tb_next
+    return "".join(traceback.format_exception(type(error), error, frames)).rstrip()

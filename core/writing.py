@@ -4,6 +4,7 @@ import os
 import secrets
 import shutil
 import stat
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -62,3 +63,17 @@ def check_place(path: str | os.PathLike[str], overwrite: bool = True) -> None:
 def spreadsheet_text(name: str) -> str:
     """A name as a CSV cell that no spreadsheet runs: `=1+1` gets a leading apostrophe."""
     return f"'{name}" if name.lstrip().startswith(FORMULA_MARKS) else name
+
+
+PathLike = str | os.PathLike[str]
+
+
+def check_writable(path: PathLike, overwrite: bool = False) -> None:
+    """Raise a FileError if `path` cannot be written, or exists and may not be replaced."""
+    final = Path(os.path.realpath(path))
+    try:
+        check_place(path, overwrite)
+        # Permission bits do not tell of read-only mounts or quotas. Making a file does.
+        tempfile.TemporaryFile(dir=final.parent).close()
+    except OSError as error:
+        raise FileError(f"cannot write {path}: {error.strerror}") from error

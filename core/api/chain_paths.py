@@ -7,9 +7,9 @@ from pathlib import Path
 
 from core.diagnostics.wording import listed
 from core.errors import FileError
-from core.formats.destination import PathLike
 from core.formats.readers.formats import is_side_file
 from core.formats.readers.text import uncompressed
+from core.writing import PathLike
 
 # A folder's chains are its files of the first of these kinds that it has. Logs and text come last,
 # since they also lie beside the chains of other programs.

@@ -8,9 +8,9 @@ from typing import Any, Protocol, TypeVar
 
 from core.api.progress import shown
 from core.errors import InputError
-from core.jobs.interrupts import Interrupts
+from core.jobs.control import Interrupts
 from core.results.snapshot import Status
-from core.studies.bench import Bench, Work
+from core.studies.runner import StudyRunner, Work
 from core.targets.guard import Abandoned
 
 Result = TypeVar("Result")
@@ -20,7 +20,7 @@ UPDATE_SHARE = 0.25
 
 
 class Study(Protocol):
-    bench: Bench
+    runner: StudyRunner
     phase: str
 
     @property
@@ -38,7 +38,7 @@ def conduct(
     """The result at the end, at Ctrl-C, or when `on_update` returns False."""
     if on_update is not None and not callable(on_update):
         raise InputError(f"on_update must be a function, not {on_update!r:.60}")
-    followed, workers, next_update = _Followed(study), study.bench.crew.workers, 0.0
+    followed, workers, next_update = _Followed(study), study.runner.scheduler.workers, 0.0
     with shown(followed, label, progress), Interrupts(workers.refuse_calls) as interrupts:
         try:
             with suppress(KeyboardInterrupt, Abandoned), interrupts.allowed():
@@ -66,4 +66,4 @@ class _Followed:
 
     def status(self) -> Status:
         study, seconds = self._study, time.monotonic() - self._began
-        return Status(study.phase, False, 0, 0, study.bench.evaluations, seconds, study.fraction)
+        return Status(study.phase, False, 0, 0, study.runner.evaluations, seconds, study.fraction)

@@ -6,19 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from core.api.job import Job
+from core.api.run import Job
 from core.errors import FileError, InputError, whole_number
+from core.jobs.checkpoint import Saver
+from core.jobs.config import Plan, Setup, check_size
 from core.jobs.launching import launching, saver_for
-from core.jobs.plan import Plan
 from core.jobs.resuming import CUT_SHORT, resumed
-from core.jobs.saving import Saver
-from core.jobs.setup import Setup
-from core.jobs.size import check_size
 from core.jobs.stopping import evaluation_cap
 from core.methods.settings import Method
 from core.results.record import RunRecord
 from core.targets.model_file import load_model
-from core.targets.start import Start
+from core.targets.parameters import Start
 from core.targets.target import Target, target
 
 
@@ -62,14 +60,14 @@ def extension(
         )
     setup = Setup(model, method, plan, None if start is None else Start(start))
     with launching(setup, workers, isolate, in_background) as launch:
-        sampler = resumed(record, setup, launch.crew, "this run", is_extension=True)
+        sampler = resumed(record, setup, launch.scheduler, "this run", is_extension=True)
         try:
             launch.saver = _saver(own_file if checkpoint is ... else checkpoint, record, method)
         except FileError as error:
             if checkpoint is not ...:
                 raise
             warnings.warn(f"this extension is not checkpointed: {error}", stacklevel=4)
-        return Job(sampler, launch.crew, launch.saver, pace, progress=progress)
+        return Job(sampler, launch.scheduler, launch.saver, pace, progress=progress)
 
 
 def _saver(path: Any, record: RunRecord, method: Method) -> Saver | None:

@@ -1,4 +1,4 @@
-"""A finished run, and what can be done with it."""
+"""A finished run, and the handle of one in progress."""
 
 import dataclasses
 import os
@@ -9,14 +9,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from core.api.progress import follow, shown
 from core.arrays import Floats
 from core.diagnostics.summary import Summary
 from core.diagnostics.verdict import Verdict
-from core.errors import InputError, one_of
+from core.errors import DensityError, FileError, InputError, one_of
 from core.formats.exports import export_runs
 from core.formats.session_file import write_session
+from core.jobs.checkpoint import Saver
+from core.jobs.runner import Runner
+from core.jobs.sampler import Sampler
 from core.methods.settings import METHODS, Fixed, Method
-from core.results import judging, viewing
+from core.parallel.scheduler import Scheduler
+from core.results import summary as judging
+from core.results import viewing
 from core.results.expectation import expectation, running_mean
 from core.results.record import Estimate, RunRecord
 from core.results.snapshot import Efficiency, RunningMean, Snapshot
@@ -26,7 +32,7 @@ from core.targets.target import Target
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from core.api.job import Job
+    pass
 
 
 class Run:
@@ -192,3 +198,50 @@ def _locked(array: Floats) -> Floats:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+class Job(Runner):
+    """Has `status`, `snapshot`, `pause`, `resume`, `step`, `pace`, `stop`, `done` and `wait`."""
+
+    def __init__(
+        self,
+        sampler: Sampler,
+        scheduler: Scheduler,
+        saver: Saver | None = None,
+        pace: float | None = None,
+        paused: bool = False,
+        progress: bool | None = False,
+    ) -> None:
+        self._progress = progress
+        _ = sampler.setup.fingerprint  # before the density has run, and changed its own counters
+        super().__init__(sampler, scheduler, saver, pace, paused)
+
+    def run_here(self) -> Run:
+        """In the caller's thread, where the density's signals and its stack are as in a script."""
+        with shown(self, self._sampler.setup.method.name, self._progress):
+            self.run()
+        return self._result(self._interrupts.was_received)
+
+    def wait(self, timeout: float | None = None) -> Run:
+        """The `Run`, once there is one. Ctrl-C stops the job and returns what there is."""
+        setup, was_interrupted = self._sampler.setup, False
+        try:
+            if not follow(self, setup.method.name, self._progress, timeout):
+                raise TimeoutError(f"the run has not finished after {timeout:g} s")
+        except KeyboardInterrupt:
+            was_interrupted = True
+            self.stop()
+            self.join()
+        return self._result(was_interrupted)
+
+    def _result(self, was_interrupted: bool) -> Run:
+        setup, error = self._sampler.setup, self._error
+        file = self._saver.path if self._saver else None
+        run = self._record and Run(self._record, setup.target, setup.method, checkpoint=file)
+        # Ctrl-C in a terminal also reaches the workers, whose failure is then no news.
+        if run and (error is None or (was_interrupted and isinstance(error, DensityError))):
+            return run
+        assert error
+        if isinstance(error, DensityError | FileError):
+            error.run = run
+        raise error

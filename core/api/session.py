@@ -13,13 +13,10 @@ from core.errors import InputError
 from core.formats.session_export import export_session
 from core.formats.session_file import read_session, write_session
 from core.formats.session_tables import Record
-from core.results.comparison import Comparison, comparison
-from core.results.disagreement import disagreements
+from core.results.comparison import Comparison, comparison, disagreements
 from core.results.record import RunRecord
-from core.results.replicates import ReplicatesRecord
-from core.results.sweep import SweepRecord
-from core.targets.coercion import as_target
-from core.targets.model_file import users_path
+from core.results.studies import ReplicatesRecord, SweepRecord
+from core.targets.model_file import as_target, users_path
 
 
 class Session:

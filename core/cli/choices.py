@@ -67,7 +67,7 @@ def chosen_target(name: str, dim: int | None, given: Given) -> "core.Target":
 
 def _start_workers() -> None:
     """They take as long to load the sampler as this process does, so both do it at once."""
-    from core.jobs.pools.processes import ProcessPool
+    from core.parallel.pools import ProcessPool
 
     options = click.get_current_context().params
     if not options["scheduler"] and options["workers"] in (None, 1):

@@ -6,7 +6,7 @@ import core
 from core.cli import status
 from core.cli.output import json_option, overwrite_option, print_for_people, print_json
 from core.cli.sources import only, results_in, source_options
-from core.formats.destination import check_writable
+from core.writing import check_writable
 
 
 @click.command()

@@ -10,8 +10,7 @@ from core.cli import status
 from core.cli.output import overwrite_option
 from core.cli.sources import only, results_in, source_options
 from core.errors import InputError, one_of
-from core.formats.destination import check_writable
-from core.writing import replacing
+from core.writing import check_writable, replacing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

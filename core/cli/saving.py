@@ -10,7 +10,7 @@ import core
 from core.cli import choices
 from core.cli.field_options import Command
 from core.cli.output import json_option, overwrite_option, print_json
-from core.formats.destination import check_writable
+from core.writing import check_writable
 
 _OPTIONS: list[Callable[[Any], Any]] = [
     choices.workers_option,

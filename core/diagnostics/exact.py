@@ -20,13 +20,13 @@ FALSE_ALARMS = 1e-4
 # An estimated ESS is too high just when a chain has missed a long excursion, so it is discounted.
 ESS_DISCOUNT = 3
 # A smaller ESS cannot be estimated, and the verdict is not ok in any case.
-LEAST_ESS = 50
+MIN_ESS = 50
 # Rare crossings between modes make the ESS that small, and there a share this far off is named.
 GROSS_MISS = 0.25
 # More draws a chain than this cost time, and find only misses too small to matter.
-MOST_DRAWS = 10_000
+MAX_DRAWS = 10_000
 # The distance is taken at this many order statistics, so it is short by at most 1/2,000.
-MOST_POINTS = 2000
+MAX_POINTS = 2000
 
 
 def misses_exact(draws: Floats, names: Sequence[str], family: Family) -> list[str]:
@@ -39,7 +39,7 @@ def misses_exact(draws: Floats, names: Sequence[str], family: Family) -> list[st
 
     if draws.size == 0:
         return []
-    draws = draws[:, :: math.ceil(draws.shape[1] / MOST_DRAWS), : family.dim]
+    draws = draws[:, :: math.ceil(draws.shape[1] / MAX_DRAWS), : family.dim]
     cuts = np.array([_cuts(family.marginal(index)) for index in range(family.dim)]).T
     shares = np.array([(draws <= cut).mean(axis=(0, 1)) for cut in cuts])
     levels = LEVELS[:, None]
@@ -52,10 +52,10 @@ def misses_exact(draws: Floats, names: Sequence[str], family: Family) -> list[st
     found = convergence(columns)
     overall = np.minimum(found.ess_bulk, found.ess_tail)
     ess = np.array([np.fmin(overall, mean_ess(1.0 * (columns <= cut[suspects]))) for cut in cuts])
-    surprise = np.where(overall >= LEAST_ESS, ess * divergence[:, suspects], 0)
+    surprise = np.where(overall >= MIN_ESS, ess * divergence[:, suspects], 0)
     if family.several_modes:
         gaps = np.abs(shares - levels)[:, suspects]
-        surprise = np.where(overall < LEAST_ESS, limit * gaps / GROSS_MISS, surprise)
+        surprise = np.where(overall < MIN_ESS, limit * gaps / GROSS_MISS, surprise)
     worst = surprise.max(axis=0)
     missed = [index for index in np.argsort(-worst) if worst[index] > limit]
     if not missed:
@@ -74,7 +74,7 @@ def distance_from_exact(draws: Floats, family: Family) -> float:
     count = draws.shape[0] * draws.shape[1]
     if count == 0:
         return math.nan
-    ranks = np.linspace(0, count - 1, min(count, MOST_POINTS)).round().astype(int)
+    ranks = np.linspace(0, count - 1, min(count, MAX_POINTS)).round().astype(int)
     gaps = []
     for index in range(family.dim):
         exact = family.cdf(index, np.sort(draws[:, :, index], axis=None)[ranks])

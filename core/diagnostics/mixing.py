@@ -11,7 +11,7 @@ from core.diagnostics.convergence import MAX_RHAT, Convergence
 from core.diagnostics.wording import count, listed, printable
 
 # A chain shorter than this many autocorrelation times underestimates its own IACT.
-LEAST_IACTS = 50
+MIN_IACTS = 50
 # Chains that each mix well and still differ this much will not meet by running a little longer.
 SEPARATE_RHAT = 1.1
 
@@ -33,10 +33,10 @@ def poor_mixing(
     """One reason for each remedy, naming the worst parameters first."""
     chains, length, _ = draws.shape
     # Chains that sit apart also have a tiny ESS, but then each alone has a short IACT.
-    slow = failing & (found.ess_bulk < LEAST_IACTS * chains)
+    slow = failing & (found.ess_bulk < MIN_IACTS * chains)
     alone = [iact(chain[None][:, :, slow]) for chain in draws]
     short = slow.copy()
-    short[slow] = ~(np.median(alone, axis=0) * LEAST_IACTS < length)
+    short[slow] = ~(np.median(alone, axis=0) * MIN_IACTS < length)
     apart = failing & ~short & (found.rhat >= SEPARATE_RHAT)
     remedy = "give the ladder more rungs" if run.is_tempered else "try tempering"
     too_short = "The chains are too short" if chains > 1 else "The chain is too short"

@@ -15,7 +15,7 @@ BLOCK_VALUES = 50_000
 # Parameters that share a cache line are gathered in one pass over the draws.
 GATHERED = 8
 # NumPy frees the GIL, so large arrays are shared among a few threads, until memory is the limit.
-THREADED_VALUES, MOST_THREADS = 2_000_000, 4
+THREADED_VALUES, MAX_THREADS = 2_000_000, 4
 
 
 def by_parameter(
@@ -48,7 +48,7 @@ def by_parameter(
         for first in groups:
             fill(first)
     else:
-        with ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1)) as threads:
+        with ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1)) as threads:
             list(threads.map(fill, groups))
     return results
 

@@ -8,17 +8,17 @@ import numpy as np
 from core.arrays import Floats
 from core.diagnostics.wording import listed
 
-LEAST_DRAWS = 40
+MIN_DRAWS = 40
 # A start is distant if it misses the range of the chains' latter halves by this share of it.
 MARGIN = 0.5
 # One far draw is just a heavy tail, so this many must open the chain.
-LEAST_FAR = 3
+MIN_FAR = 3
 
 
 def burn_in_advice(draws: Floats, names: Sequence[str], dropped: int = 0) -> str | None:
     """A sentence that suggests a burn-in, if there is a transient. `dropped` is one made before."""
     length = draws.shape[1]
-    if length < LEAST_DRAWS:
+    if length < MIN_DRAWS:
         return None
     low, high = draws[:, length // 2 :].min(axis=(0, 1)), draws[:, length // 2 :].max(axis=(0, 1))
     arrivals = np.array([_arrivals(chain, low, high) for chain in draws]).max(axis=0)
@@ -40,7 +40,7 @@ def _arrivals(chain: Floats, low: Floats, high: Floats) -> Floats:
     half = len(chain) // 2
     arrivals = np.zeros(chain.shape[1])
     with np.errstate(invalid="ignore"):
-        outside = np.maximum(low - chain[:LEAST_FAR], chain[:LEAST_FAR] - high).min(axis=0)
+        outside = np.maximum(low - chain[:MIN_FAR], chain[:MIN_FAR] - high).min(axis=0)
         is_far = (outside > MARGIN * (high - low)) & (low < high)
     for index in np.flatnonzero(is_far):
         offsets = chain[:half, index] - np.median(chain[half:, index])

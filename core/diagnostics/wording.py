@@ -4,17 +4,17 @@ import math
 from collections.abc import Iterable
 
 # A sentence names this many things and counts the rest.
-MOST_NAMED = 4
+MAX_NAMED = 4
 # A double holds no more.
-MOST_DIGITS = 16
+MAX_DIGITS = 16
 UNKNOWN = "–"
 
 
 def listed(names: Iterable[object]) -> str:
     """As in "a", "a and b", or "a, b, c and 47 more"."""
     words = [printable(str(name)) for name in names]
-    if len(words) > MOST_NAMED:
-        words[MOST_NAMED - 1 :] = [f"{len(words) - MOST_NAMED + 1:,} more"]
+    if len(words) > MAX_NAMED:
+        words[MAX_NAMED - 1 :] = [f"{len(words) - MAX_NAMED + 1:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
@@ -31,7 +31,7 @@ def to_error(value: float, error: float) -> str:
         return f"{value:.6g}"
     last = _exponent(error) - 1
     first = _exponent(max(abs(value), error))
-    last = max(last, first - MOST_DIGITS + 1)
+    last = max(last, first - MAX_DIGITS + 1)
     if -4 <= first < 7:
         return f"{round(value, -last):z.{max(-last, 0)}f}"
     return f"{value:.{max(_exponent(value) - last, 0) if value else 0}e}"

@@ -20,7 +20,7 @@ from core.figures.subject import Subject
 
 # An exponential decay has fallen to 0.2% after this many IACTs.
 IACTS_SHOWN = 3
-LEAST_LAGS = 10
+MIN_LAGS = 10
 
 
 def acf_figure(subject: Subject, reference: Reference) -> Figure:
@@ -28,7 +28,7 @@ def acf_figure(subject: Subject, reference: Reference) -> Figure:
     subject.require_draws("acf")
     columns, caption = subject.shown(len(COLOURS), slowest=True)
     draws = subject.draws[..., columns]
-    reach = np.nanmax([LEAST_LAGS, *(IACTS_SHOWN * iact(draws))])
+    reach = np.nanmax([MIN_LAGS, *(IACTS_SHOWN * iact(draws))])
     max_lag = int(min(reach, draws.shape[1] // 2))
     lags = subject.thin * np.arange(max_lag + 1)
 

@@ -13,7 +13,7 @@ CELLS = 128
 # deviation would measure the gaps between modes. For a normal it is 0.507 deviations long.
 CORE_SHARE, CORE_LENGTH = 0.2, 0.507
 # In cells. Less would show the grid.
-LEAST_BLUR = 0.8
+MIN_BLUR = 0.8
 # Draws with fewer effective neighbours than this are spread by a wider kernel.
 FEW_DRAWS, WIDENING = 4, 2.5
 
@@ -41,7 +41,7 @@ def credible_surface(
     counts = np.bincount(row * CELLS + column, minlength=CELLS**2).reshape(CELLS, CELLS)
 
     widths = np.array([_mode_width(values) for values in cells.T]) * ess ** (-1 / 6)
-    kernel = np.corrcoef(cells.T) * np.outer(widths, widths) + LEAST_BLUR**2 * np.eye(2)
+    kernel = np.corrcoef(cells.T) * np.outer(widths, widths) + MIN_BLUR**2 * np.eye(2)
     # Where the kernel holds few draws, as in a heavy tail, each would become an island.
     held = _blurred(counts, kernel) * 2 * np.pi * np.sqrt(np.linalg.det(kernel)) * ess / len(x)
     lonely = counts * np.exp(-np.maximum(held, 0) / FEW_DRAWS)

@@ -20,13 +20,13 @@ from core.figures.reference import Reference
 from core.figures.subject import Subject
 
 # With more panels than this across, none can be read at the width of a page.
-MOST_PARAMETERS = 8
+MAX_PARAMETERS = 8
 SHARES = (0.68, 0.95)
 OPACITIES = (0.7, 0.25)
 # More draws than this change nothing that can be seen.
-MOST_DRAWS = 200_000
+MAX_DRAWS = 200_000
 # Smoothing follows the ESS down to here. Below it the picture would be all kernel.
-LEAST_ESS = 200.0
+MIN_ESS = 200.0
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Sample:
 
 def corner_figure(subject: Subject, reference: Reference) -> Figure:
     subject.require_draws("corner")
-    columns, caption = subject.shown(MOST_PARAMETERS)
+    columns, caption = subject.shown(MAX_PARAMETERS)
     names = [subject.names[column] for column in columns]
     samples = [
         _sample({subject.names[column]: subject.draws[..., column] for column in columns}, True),
@@ -76,8 +76,8 @@ def corner_figure(subject: Subject, reference: Reference) -> Figure:
 
 
 def _sample(chains: dict[str, Floats], filled: bool) -> Sample:
-    kept = {name: draws[:, :: draws.size // MOST_DRAWS + 1] for name, draws in chains.items()}
-    ess = {name: np.fmax(mean_ess(draws[..., None])[0], LEAST_ESS) for name, draws in kept.items()}
+    kept = {name: draws[:, :: draws.size // MAX_DRAWS + 1] for name, draws in chains.items()}
+    ess = {name: np.fmax(mean_ess(draws[..., None])[0], MIN_ESS) for name, draws in kept.items()}
     return Sample({name: draws.ravel() for name, draws in kept.items()}, ess, filled)
 
 

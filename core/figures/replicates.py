@@ -18,9 +18,9 @@ from core.figures.page import (
     new_page,
 )
 from core.figures.subject import Subject
-from core.results.replicates import ReplicatesRecord
+from core.results.studies import ReplicatesRecord
 
-MOST_PANELS, MOST_ACROSS = 6, 3
+MAX_PANELS, MAX_ACROSS = 6, 3
 # The curve for independent draws is √τ times as tall, and would flatten the histogram.
 HEADROOM = 1.6
 
@@ -29,12 +29,12 @@ def replicates_figure(found: ReplicatesRecord, parameters: Sequence[str] | None 
     wanted = [parameters] if isinstance(parameters, str) else parameters or []
     chosen = [one_of("parameter", name, found.names) for name in wanted]
     subject = Subject(found.means[None], found.names, found.target.labels, chosen=chosen)
-    columns, caption = subject.shown(MOST_PANELS) if found.count > 1 else ([], "")
+    columns, caption = subject.shown(MAX_PANELS) if found.count > 1 else ([], "")
     columns = [column for column in columns if found.observed_variance[column] > 0]
     if not columns:
         raise InputError("there is no spread of means to plot: it takes two chains that move")
 
-    across = min(len(columns), MOST_ACROSS)
+    across = min(len(columns), MAX_ACROSS)
     down = -(-len(columns) // across)
     title = f"{found.title}: the means of {found.count:,} chains of {found.draws:,} draws"
     page = new_page(PAGE_WIDTH, 1.2 + 2.1 * down, title, caption)

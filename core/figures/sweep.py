@@ -21,7 +21,7 @@ from core.figures.page import (
     stacked_axes,
 )
 from core.methods.settings import TARGET_RATE
-from core.results.sweep import SweepRecord
+from core.results.studies import SweepRecord
 
 
 def sweep_figure(sweeps: Sequence[SweepRecord]) -> Figure:

@@ -23,7 +23,7 @@ from core.figures.page import (
 from core.figures.reference import Reference
 from core.figures.subject import Subject
 
-MOST_PARAMETERS = 6
+MAX_PARAMETERS = 6
 # A longer chain is drawn by the extremes of this many stretches, so that no excursion is lost.
 STRETCHES = 700
 
@@ -32,7 +32,7 @@ def trace_figure(subject: Subject, reference: Reference) -> Figure:
     warmup = subject.draws[:, :0] if subject.warmup_draws is None else subject.warmup_draws
     if warmup.size == 0:
         subject.require_draws("trace")
-    columns, caption = subject.shown(MOST_PARAMETERS, slowest=True)
+    columns, caption = subject.shown(MAX_PARAMETERS, slowest=True)
     warmup_steps = subject.warmup_steps or warmup.shape[1] * subject.warmup_thin
     steps = np.concatenate(
         [

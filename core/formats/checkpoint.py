@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Self
 
 from core.errors import FileError
-from core.formats.destination import PathLike
 from core.formats.file_lock import file_lock
 from core.formats.packing import Settled
 from core.formats.session_database import UNREADABLE, reading, writing
 from core.formats.session_file import read_session, replace_session
 from core.formats.session_tables import Record, put_record
+from core.writing import PathLike
 
 Digests = list[tuple[str, str]]  # of a file's records, with their labels
 

@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core.errors import InputError, one_of
-from core.formats.destination import PathLike, check_writable
-from core.writing import replacing
+from core.writing import PathLike, check_writable, replacing
 
 if TYPE_CHECKING:
     from core.formats.samples import Samples

@@ -15,7 +15,7 @@ import filelock
 import psutil
 
 from core.errors import FileError
-from core.formats.destination import PathLike, check_writable
+from core.writing import PathLike, check_writable
 
 NO_LOCKS = {errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP}
 # A lease from another node lapses once it has been seen untouched for this long.

@@ -45,7 +45,8 @@ def _from_format_1(kind: str, record: Plain) -> Plain:
     }
     # The note on the evidence is now made from the findings, with what it means.
     notes = [note for note in record["notes"] if not note.startswith("Log evidence ")]
-    return {"legs": []} | record | {"notes": notes, "trace": trace, "state": state, "scratch": {}}
+    changed = {"warnings": record.pop("doubts"), "notes": notes, "trace": trace, "state": state}
+    return {"legs": [], "scratch": {}} | record | changed
 
 
 def _state(course: Plain, tuner: Plain | None, parameters: int) -> Plain:

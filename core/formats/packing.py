@@ -17,7 +17,7 @@ from core.results.store import Spacious
 # Large enough that a row of the file costs nothing, small enough to write again as it fills.
 CHUNK_BYTES = 1 << 18
 # Below this size a chain is not worth chunks of its own.
-LEAST_ROW_BYTES = 1 << 14
+MIN_ROW_BYTES = 1 << 14
 
 # Keys that begin with this mark what JSON lacks. A record's own such keys get it twice.
 TAG = "$"
@@ -99,7 +99,7 @@ def _packed(value: Any, store: Store) -> Any:
 
 def _rows(array: np.ndarray) -> Iterable[np.ndarray]:
     """Keep each chain apart, so that more draws change only the last chunk of each."""
-    by_chain = array.ndim > 1 and array[:1].nbytes >= LEAST_ROW_BYTES
+    by_chain = array.ndim > 1 and array[:1].nbytes >= MIN_ROW_BYTES
     return array if by_chain else [np.atleast_1d(array)]
 
 

@@ -18,13 +18,10 @@ from core.figures.run_subject import subject_of
 from core.figures.sweep import sweep_figure
 from core.formats.report_page import facts, note, page, picture, scrolling, text
 from core.formats.samples import Samples, chains_summary
-from core.results.comparison import comparison
-from core.results.disagreement import disagreements
-from core.results.evidence import evidence_label
-from core.results.judging import run_summary
+from core.results.comparison import comparison, disagreements
 from core.results.record import RunRecord
-from core.results.study_table import StudyRecord, study_table
-from core.results.sweep import SweepRecord
+from core.results.studies import StudyRecord, SweepRecord, study_table
+from core.results.summary import evidence_label, run_summary
 
 CAPTIONS = {
     "corner": "Each parameter's marginal, and the credible regions of each pair.",

@@ -60,7 +60,7 @@ RUN = {
     "plan": {"seed": int},
     "legs": [dict],
     "versions": ByName(str),
-    **_each("names doubts notes", [str]),
+    **_each("names warnings notes", [str]),
     "draws": Array("chain draw parameter"),
     "log_density": Array("chain draw"),
     "warmup_draws": Array("chain warm-up parameter"),

@@ -9,8 +9,8 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
-from core.formats.destination import PathLike
 from core.formats.session_tables import check_version
+from core.writing import PathLike
 
 # A commit that is under way, or was killed, has a rollback journal. Version 0.1.0 kept a
 # write-ahead log, with an index that SQLite can make again.

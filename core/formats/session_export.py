@@ -5,11 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from core.errors import one_of
-from core.formats.destination import check_writable
 from core.formats.exports import EXPORTS, export_runs
 from core.formats.session_tables import Record
 from core.results.record import RunRecord
-from core.writing import replacing
+from core.writing import check_writable, replacing
 
 # Each takes records by label, and writes one file.
 WRITERS = {

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from core.errors import FileError
-from core.formats.destination import PathLike, check_writable
 from core.formats.file_lock import file_lock
 from core.formats.packing import Settled
 from core.formats.room import NoRoomError
@@ -19,7 +18,7 @@ from core.formats.session_tables import (
     Record,
     put_record,
 )
-from core.writing import replacing
+from core.writing import PathLike, check_writable, replacing
 
 __all__ = ["check_writable", "read_session", "write_session"]
 

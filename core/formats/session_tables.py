@@ -19,8 +19,7 @@ from core.formats.packing import Settled, array_bytes, chunks, pack, unpack
 from core.formats.room import check_room
 from core.formats.schema import FORMAT, RESULTS, check_results
 from core.results.record import RunRecord
-from core.results.replicates import ReplicatesRecord
-from core.results.sweep import SweepRecord
+from core.results.studies import ReplicatesRecord, SweepRecord
 
 APPLICATION_ID = int.from_bytes(b"MCMC")
 # SQLite makes system calls for each page, so draws cost half as much as with its default.

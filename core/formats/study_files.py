@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from core.results.study_table import StudyRecord
+from core.results.studies import StudyRecord
 from core.writing import spreadsheet_text
 
 # Curves for plots can be made again from the rest.

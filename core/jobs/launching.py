@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from core.errors import DensityError, InputError
-from core.jobs.check_points import proposals
-from core.jobs.crew import Crew
+from core.jobs.checkpoint import Saver
+from core.jobs.config import Setup
 from core.jobs.sampler import Sampler
-from core.jobs.saving import Saver
-from core.jobs.setup import Setup
-from core.jobs.workers import Workers
 from core.methods.settings import Method
+from core.parallel.check_points import proposals
+from core.parallel.scheduler import Scheduler
+from core.parallel.workers import Workers
 from core.targets.model_file import users_path
 
 # The caller waits for these calls, so it makes more than one only of a density this quick.
@@ -25,7 +25,7 @@ REFERENCE_POINTS, QUICK_SECONDS = 4, 0.1
 
 @dataclass
 class Launch:
-    crew: Crew
+    scheduler: Scheduler
     leaves_the_caller: bool  # the job is isolated only because the caller goes on meanwhile
     saver: Saver | None = None
 
@@ -33,7 +33,7 @@ class Launch:
         """A worker loads the model file afresh, and its data may have changed since we did."""
         if not self.leaves_the_caller:
             return
-        workers, points = self.crew.workers, sampler.first_points()[:REFERENCE_POINTS]
+        workers, points = self.scheduler.workers, sampler.first_points()[:REFERENCE_POINTS]
         with suppress(DensityError):  # the run will meet it again, and report it
             began, values = time.monotonic(), list(workers.evaluate(points[:1])[0])
             if len(points) > 1 and time.monotonic() < began + QUICK_SECONDS:
@@ -53,7 +53,7 @@ def launching(
     """
     is_implied = isolate is None and in_background and setup.target.model_file is not None
     workers = Workers(setup.target, count, setup.proposal, bool(isolate) or is_implied)
-    launch = Launch(Crew(workers), leaves_the_caller=is_implied and workers.is_isolated)
+    launch = Launch(Scheduler(workers), leaves_the_caller=is_implied and workers.is_isolated)
     try:
         with workers.in_this_process() if is_implied else nullcontext():
             yield launch

@@ -13,19 +13,26 @@ import numpy as np
 
 from core.arrays import Bools, Floats, Ints, Words
 from core.formats import schema
-from core.jobs.course import Course
-from core.kernels.advance import joined
-from core.kernels.marginals import Marginals
-from core.kernels.mixture import Mixture
-from core.kernels.output import Trail
-from core.kernels.space import Space
-from core.kernels.state import FOLLOWED, MOVES, ROUND_TRIPS, Chains, Kernel, Tallies
-from core.kernels.transport import Maps
+from core.jobs.state import Course
+from core.kernels.constraints import Constraints
+from core.kernels.loop import joined
+from core.kernels.state import (
+    FOLLOWED,
+    MOVES,
+    ROUND_TRIPS,
+    AdaptationTrace,
+    ChainState,
+    Kernel,
+    RoundStatistics,
+)
 from core.methods.settings import Method
 from core.methods.tuner import SCRATCH_VERSION, Learned, Round, Tuner, tuner_for
+from core.proposal.marginals import Marginals
+from core.proposal.mixture import Mixture
+from core.proposal.transport import Maps
 from core.results.record import Plain, RunRecord
+from core.search.bfgs import Laplace
 from core.shapes import PROPOSALS
-from core.tuning.climb import Peak
 
 TOTALS, SWAPS, STEP_INFO = schema.TOTALS.split(), schema.SWAPS.split(), schema.STEP_INFO.split()
 MOVE_SUMS = ("tried", "accepted", "log_scale")
@@ -75,10 +82,10 @@ def restored(record: RunRecord, method: Method) -> tuple[Course, Tuner | None]:
         return _restarted(course, plain, record), None
     learned = Learned(
         peaks=[
-            Peak(peak["centre"], peak["log_target"], peak["axes"], peak["is_maximum"])
+            Laplace(peak["centre"], peak["log_target"], peak["axes"], peak["is_maximum"])
             for peak in plain["peaks"]
         ],
-        trails=[_trail(steps, plain["move_names"]) for steps in plain["earlier_traces"]],
+        traces=[_trail(steps, plain["move_names"]) for steps in plain["earlier_traces"]],
         swaps=[_table(swaps, SWAPS) for swaps in plain["earlier_swaps"]],
         round_trips=course.kept_totals[ROUND_TRIPS],
     )
@@ -90,7 +97,7 @@ def restored(record: RunRecord, method: Method) -> tuple[Course, Tuner | None]:
         chain_count=len(record.draws),
         settled=True,
         warmup_steps=record.warmup_steps,
-        hopeless=plain["improper"],
+        improper=plain["improper"],
     )
     return _with_round(course, plain), tuner
 
@@ -113,11 +120,11 @@ def _restarted(course: Course, plain: Plain, record: RunRecord) -> Course:
 
 def _plain_sampler(course: Course, tuner: Tuner) -> Plain:
     assert course.chains
-    assert course.tallies
-    learned, (moves, swaps, totals) = tuner.learned(), course.tallies
+    assert course.statistics
+    learned, (moves, swaps, totals) = tuner.learned(), course.statistics
     return {
         "is_frozen": tuner.settled,
-        "improper": tuner.hopeless,
+        "improper": tuner.improper,
         "chains": _plain_chains(course.chains),
         "kernel": _plain_kernel(tuner.kernel),
         "move_names": list(MOVES),
@@ -128,18 +135,18 @@ def _plain_sampler(course: Course, tuner: Tuner) -> Plain:
             "moves": {move: _columns(moves[:, :, i], MOVE_SUMS) for i, move in enumerate(MOVES)},
             "swaps": _columns(swaps, SWAPS),
             "totals": _columns(totals, TOTALS),
-            "trace": [_plain_trail(joined(course.trails, axis=1))] if course.trails else [],
+            "trace": [_plain_trail(joined(course.traces, axis=1))] if course.traces else [],
         },
         "peaks": [
             {
                 "centre": p.centre,
                 "axes": p.axes,
-                "log_target": p.level,
-                "is_maximum": bool(p.is_top),
+                "log_target": p.log_target,
+                "is_maximum": bool(p.is_maximum),
             }
             for p in learned.peaks
         ],
-        "earlier_traces": [_plain_trail(trail) for trail in learned.trails],
+        "earlier_traces": [_plain_trail(trace) for trace in learned.traces],
         "earlier_swaps": [_columns(swaps, SWAPS) for swaps in learned.swaps],
     }
 
@@ -153,18 +160,20 @@ def _with_round(course: Course, plain: Plain) -> Course:
         chains=_chains(plain["chains"]),
         round=Round(sums["steps"], sums["stride"]),
         steps_in_round=sums["steps_taken"],
-        tallies=Tallies(moves, _table(sums["swaps"], SWAPS), _table(sums["totals"], TOTALS)),
-        trails=[_trail(steps, plain["move_names"]) for steps in sums["trace"]],
+        statistics=RoundStatistics(
+            moves, _table(sums["swaps"], SWAPS), _table(sums["totals"], TOTALS)
+        ),
+        traces=[_trail(steps, plain["move_names"]) for steps in sums["trace"]],
     )
 
 
-def _plain_chains(chains: Chains) -> Plain:
+def _plain_chains(chains: ChainState) -> Plain:
     return {
-        "generator": chains.random,
-        "proposal_generator": chains.custom_random,
-        "positions": chains.points,
+        "generator": chains.generator,
+        "proposal_generator": chains.proposal_generator,
+        "positions": chains.positions,
         "values": chains.values,
-        **_columns(chains.levels, ("log_target", "log_reference")),
+        **_columns(chains.log_targets, ("log_target", "log_reference")),
         **_columns(chains.replicas, ("replica", "last_end")),
         "scales": _columns(chains.scales, MOVES),
         "gain_counts": _columns(chains.gain_counts, MOVES),
@@ -174,13 +183,13 @@ def _plain_chains(chains: Chains) -> Plain:
     }
 
 
-def _chains(plain: Plain) -> Chains:
-    return Chains(
-        random=plain["generator"].copy(),
-        custom_random=plain["proposal_generator"].copy(),
-        points=plain["positions"].copy(),
+def _chains(plain: Plain) -> ChainState:
+    return ChainState(
+        generator=plain["generator"].copy(),
+        proposal_generator=plain["proposal_generator"].copy(),
+        positions=plain["positions"].copy(),
         values=plain["values"].copy(),
-        levels=_table(plain, ("log_target", "log_reference")),
+        log_targets=_table(plain, ("log_target", "log_reference")),
         replicas=_table(plain, ("replica", "last_end")),
         scales=_table(plain["scales"], MOVES, absent=1),
         gain_counts=_table(plain["gain_counts"], MOVES, absent=0),
@@ -191,23 +200,23 @@ def _chains(plain: Plain) -> Chains:
 
 
 def _plain_kernel(kernel: Kernel) -> Plain:
-    space, mixture = kernel.space, kernel.mixture
+    constraints, mixture = kernel.constraints, kernel.mixture
     return {
         "constraints": {
-            key: getattr(space, key) for key in ("lower", "upper", "origins", "periods")
+            key: getattr(constraints, key) for key in ("lower", "upper", "origins", "periods")
         }
-        | {"transforms": [TRANSFORMS[code] for code in space.kinds]},
+        | {"transforms": [TRANSFORMS[code] for code in constraints.kinds]},
         "betas": kernel.betas,
-        "bridge_offsets": kernel.bridge_levels,
-        "probabilities": _columns(kernel.chances, MOVES),
+        "bridge_offsets": kernel.bridge_offsets,
+        "probabilities": _columns(kernel.probabilities, MOVES),
         "target_rates": dict(zip(MOVES, kernel.target_rates.tolist(), strict=True)),
-        "max_scales": dict(zip(MOVES, kernel.largest_scales.tolist(), strict=True)),
+        "max_scales": dict(zip(MOVES, kernel.max_scales.tolist(), strict=True)),
         "walk_factors": kernel.factors,
         "walk_shape": PROPOSALS[kernel.shape],
         "marginals": kernel.marginals._asdict(),
         "maps": mixture.maps._asdict(),
         "mixture": {key: array for key, array in mixture._asdict().items() if key != "maps"},
-        "reference_weight": kernel.reference_share,
+        "reference_weight": kernel.reference_weight,
     }
 
 
@@ -218,29 +227,29 @@ def _kernel(plain: Plain) -> Kernel:
     kinds = np.array([TRANSFORMS.index(name) for name in ranges.pop("transforms")], dtype=np.int64)
     is_plain = np.isinf([ranges["lower"], ranges["upper"]]).all() and not ranges["periods"].any()
     return Kernel(
-        space=Space(kinds=kinds, is_plain=bool(is_plain), **ranges),
+        constraints=Constraints(kinds=kinds, is_plain=bool(is_plain), **ranges),
         betas=plain["betas"],
-        bridge_levels=plain["bridge_offsets"],
-        chances=_table(plain["probabilities"], MOVES, absent=0),
+        bridge_offsets=plain["bridge_offsets"],
+        probabilities=_table(plain["probabilities"], MOVES, absent=0),
         target_rates=_table(plain["target_rates"], MOVES, absent=0),
-        largest_scales=_table(plain["max_scales"], MOVES, absent=1),
+        max_scales=_table(plain["max_scales"], MOVES, absent=1),
         factors=plain["walk_factors"],
         shape=PROPOSALS.index(plain["walk_shape"]),
         marginals=Marginals(**plain["marginals"]),
         mixture=Mixture(Maps(**plain["maps"]), **plain["mixture"]),
-        reference_share=float(plain["reference_weight"]),
+        reference_weight=float(plain["reference_weight"]),
     )
 
 
-def _plain_trail(trail: Trail) -> Plain:
-    points = {"positions": trail.points, "candidates": trail.candidates}
-    return points | _columns(trail.notes, STEP_INFO)
+def _plain_trail(trace: AdaptationTrace) -> Plain:
+    points = {"positions": trace.positions, "candidates": trace.candidates}
+    return points | _columns(trace.notes, STEP_INFO)
 
 
-def _trail(plain: Plain, move_names: list[str]) -> Trail:
+def _trail(plain: Plain, move_names: list[str]) -> AdaptationTrace:
     codes = np.array([MOVES.index(name) if name in MOVES else -1.0 for name in move_names])
     info = _table(plain | {"move": codes[plain["move"].astype(int)]}, STEP_INFO)
-    return Trail(plain["positions"], plain["candidates"], info)
+    return AdaptationTrace(plain["positions"], plain["candidates"], info)
 
 
 def _columns(table: np.ndarray, names: Sequence[str]) -> Plain:

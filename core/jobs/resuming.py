@@ -6,23 +6,21 @@ from typing import Any
 import numpy as np
 
 from core.errors import InputError
-from core.jobs.crew import Crew
-from core.jobs.plan import STOP_WORDS, Plan
+from core.jobs.config import MAX_NUMBERS, STOP_WORDS, Plan, Setup
 from core.jobs.portable import restored
-from core.jobs.recording import plain_plan, target_record
+from core.jobs.records import plain_plan, target_record
 from core.jobs.sampler import Finished, Sampler
-from core.jobs.setup import Setup
-from core.jobs.size import MOST_NUMBERS
 from core.methods.settings import Method
+from core.parallel.scheduler import Scheduler
 from core.results.record import RunRecord
-from core.results.tracks import Tracks
+from core.results.trace import RunTrace
 
 # A run that ended so has yet to do what its plan asks.
 CUT_SHORT = ("stopped", "running", "failed")
 
 
 def resumed(
-    record: RunRecord, setup: Setup, crew: Crew, source: str, is_extension: bool = False
+    record: RunRecord, setup: Setup, scheduler: Scheduler, source: str, is_extension: bool = False
 ) -> Sampler:
     """`source` names where the record is from, for messages."""
     if setup.plan.seed is None:
@@ -33,7 +31,7 @@ def resumed(
         course, tuner = restored(record, setup.method)
     except (ValueError, TypeError, LookupError) as error:
         raise InputError(f"{source} cannot go on, for its state is damaged ({error})") from None
-    sampler = Sampler(setup, course, tuner, Tracks.of(record))
+    sampler = Sampler(setup, course, tuner, RunTrace.of(record))
 
     changed = {word for word in STOP_WORDS if getattr(setup.plan, word) != record.plan[word]}
     has_new_goal = bool(changed & {"draws", "ess"})
@@ -47,7 +45,7 @@ def resumed(
     if record.steps and has_new_goal:
         course.next_check = min(course.next_check, record.steps)
 
-    if difference := crew.check_stored(sampler.check_points()):
+    if difference := scheduler.check_stored(sampler.check_points()):
         raise InputError(
             f"the model or its data have changed since {source} was run, for {difference}: "
             "restore them to go on with it, or use another file"
@@ -63,7 +61,7 @@ def _room_for_draws(record: RunRecord) -> int:
     plan = Plan(**{word: value for word, value in record.plan.items() if word != "start"})
     if not plan.draws:
         return plan.capacity(parameters + 1, is_warmup=False)
-    return 2 * max(count // 2 + 1, min(count, MOST_NUMBERS // (2 * chains * (parameters + 1))))
+    return 2 * max(count // 2 + 1, min(count, MAX_NUMBERS // (2 * chains * (parameters + 1))))
 
 
 def _check_settings(record: RunRecord, setup: Setup, source: str) -> None:

@@ -4,16 +4,14 @@ import threading
 import time
 from dataclasses import replace
 
-from core.cache_folder import cache_folder
+from core.compiling import cache_folder
 from core.errors import whole_number
-from core.jobs.crew import Crew
-from core.jobs.interrupts import Interrupts
-from core.jobs.recording import record_of
-from core.jobs.remarks import findings
+from core.jobs.checkpoint import Saver
+from core.jobs.control import Interrupts, Throttle
+from core.jobs.records import findings, record_of
 from core.jobs.sampler import Sampler
-from core.jobs.saving import Saver
-from core.jobs.throttle import Throttle
-from core.jobs.watching import Moment, Watcher, moment_of
+from core.jobs.snapshots import Moment, Watcher, moment_of
+from core.parallel.scheduler import Scheduler
 from core.results.record import Plain, RunRecord
 from core.results.snapshot import Snapshot, Status
 from core.results.viewing import index_of
@@ -38,12 +36,12 @@ class Runner:
     def __init__(
         self,
         sampler: Sampler,
-        crew: Crew,
+        scheduler: Scheduler,
         saver: Saver | None = None,
         pace: float | None = None,
         paused: bool = False,
     ) -> None:
-        self._sampler, self._crew, self._saver = sampler, crew, saver
+        self._sampler, self._scheduler, self._saver = sampler, scheduler, saver
         self._watcher = Watcher(sampler.setup.method.name, sampler.setup.target.family)
         self._moment = moment_of(sampler)
         self._findings: Plain = {}
@@ -55,7 +53,9 @@ class Runner:
         self._throttle.pace(pace)
         if paused:
             self._throttle.pause()
-        self._interrupts = Interrupts(crew.workers.refuse_calls, bool(sampler.setup.plan.max_time))
+        self._interrupts = Interrupts(
+            scheduler.workers.refuse_calls, bool(sampler.setup.plan.max_time)
+        )
         self._deadline = float("inf")  # of the piece in hand
 
     def run_in_background(self) -> None:
@@ -82,7 +82,7 @@ class Runner:
                 if ending == "failed":
                     self._error = error
             self._deadline = float("inf")
-            self._crew.workers.close()
+            self._scheduler.workers.close()
             self._finish(ending)
             if watchdog.is_alive():
                 watchdog.join()
@@ -101,7 +101,7 @@ class Runner:
 
     @property
     def moment(self) -> Moment:
-        self._crew.last_watched = time.monotonic()
+        self._scheduler.last_watched = time.monotonic()
         return self._moment
 
     def status(self) -> Status:
@@ -168,12 +168,12 @@ class Runner:
             if allowed == 0:
                 return "stopped"
             began, steps = time.perf_counter(), sampler.tracks.steps
-            had_advanced = self._crew.has_advanced
+            had_advanced = self._scheduler.has_advanced
             self._deadline = time.monotonic() + self._time_left() + 3 * last_seconds
             with self._interrupts.allowed():
-                commit = sampler.work(self._crew, allowed)
+                commit = sampler.work(self._scheduler, allowed)
             self._deadline = float("inf")
-            if self._crew.has_advanced != had_advanced:
+            if self._scheduler.has_advanced != had_advanced:
                 began = time.perf_counter()
             with self._changing:
                 if self.done:
@@ -189,7 +189,7 @@ class Runner:
     def _time_left(self) -> float:
         sampler = self._sampler
         left = (sampler.setup.plan.max_time or float("inf")) - sampler.course.seconds
-        if sampler.tuner and not self._crew.has_advanced and sampler.setup.plan.max_time:
+        if sampler.tuner and not self._scheduler.has_advanced and sampler.setup.plan.max_time:
             left += LOADING_SECONDS if any(cache_folder().glob("*/loop.*")) else COMPILING_SECONDS
         return left + OVERTIME_SECONDS
 
@@ -206,7 +206,7 @@ class Runner:
             if self.done:
                 return
             try:
-                self._crew.workers.abandon()
+                self._scheduler.workers.abandon()
                 sampler, finished = self._sampler, self._sampler.finished
                 if ending == "max_time":
                     spent = max(sampler.course.seconds, sampler.setup.plan.max_time or 0)
@@ -214,7 +214,7 @@ class Runner:
                 if finished and finished.plan_is_unchanged:
                     record = self._record = finished.record
                 else:
-                    record = self._record = record_of(sampler, ending, self._crew.advice())
+                    record = self._record = record_of(sampler, ending, self._scheduler.advice())
                 self._findings = record.findings
                 # A finished run's file is left as it is, unless there was more to do.
                 if self._saver and (self._saver.is_new or not finished):

@@ -5,16 +5,16 @@ import numpy as np
 from core.arrays import Floats
 from core.diagnostics.autocorrelation import mean_ess
 from core.diagnostics.convergence import MAX_RHAT, MIN_ESS_PER_CHAIN, convergence
-from core.jobs.plan import Plan
+from core.jobs.config import Plan
 from core.methods.settings import Method
 from core.targets.target import Target
 
 # The default cap. A well-tuned walk needs 3,000 evaluations a dimension for an ESS of 1,000.
 CAP_PER_DIM = 100_000
-LEAST_CAP = 2_000_000
+MIN_CAP = 2_000_000
 # A look costs milliseconds, and each is a chance to stop on a lucky estimate.
-LEAST_GROWTH = 1.06
-MOST_GROWTH = 2.0
+MIN_GROWTH = 1.06
+MAX_GROWTH = 2.0
 # This many draws for each effective one show the ESS to within a tenth, at a fraction of the cost.
 GLANCE = 3
 # Squared deviations need this share of the ESS. They may have no variance, so not for ever.
@@ -25,11 +25,11 @@ def evaluation_cap(plan: Plan, target: Target, method: Method) -> float:
     if plan.max_evaluations or plan.draws or plan.ess is None:
         return plan.max_evaluations or np.inf
     demand = max(1, plan.ess / 1000, plan.chains / 10) * plan.thin
-    cap = max(LEAST_CAP, CAP_PER_DIM * target.dim) * method.patience * demand
+    cap = max(MIN_CAP, CAP_PER_DIM * target.dim) * method.patience * demand
     return int(cap * (10 if target.family else 1))
 
 
-def first_look(plan: Plan) -> int:
+def first_check(plan: Plan) -> int:
     """The steps that independent draws would need."""
     return int(max((plan.ess or 0) / plan.chains, MIN_ESS_PER_CHAIN)) * plan.thin
 
@@ -60,6 +60,6 @@ def shortfall(draws: Floats, dim: int, ess: float) -> float:
     return max(missing, float(np.nan_to_num(SPREAD_SHARE * ess / of_spreads).max()))
 
 
-def next_look(steps: int, missing: float) -> int:
+def next_check(steps: int, missing: float) -> int:
     """Aim a little short, since the estimate is noisy and a step too many cannot be taken back."""
-    return int(steps * np.clip(missing**0.75, LEAST_GROWTH, MOST_GROWTH)) + 1
+    return int(steps * np.clip(missing**0.75, MIN_GROWTH, MAX_GROWTH)) + 1

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from core.arrays import Floats, Words
-from core.kernels.callbacks import Callbacks
-from core.kernels.custom import CustomStep
+from core.kernels.moves.custom import CustomStep
+from core.kernels.moves.move import Callbacks
 from core.kernels.native import evaluate_natively, give_up_on, native_function
 from core.targets.guard import Guard
 from core.targets.target import Target
@@ -33,8 +33,8 @@ class Density:
         return self._native is not None and self._proposal is None
 
     @contextmanager
-    def callbacks(self, buffer: Floats, custom_random: Words) -> Iterator[Callbacks]:
-        custom = CustomStep(self._proposal, self.guard, buffer[: self._dim], custom_random)
+    def callbacks(self, buffer: Floats, proposal_generator: Words) -> Iterator[Callbacks]:
+        custom = CustomStep(self._proposal, self.guard, buffer[: self._dim], proposal_generator)
         # These objects own the code at the addresses, so they must outlive the loop.
         density = _CALLBACK(self.guard.reader(buffer))
         proposal = _CALLBACK(self.guard.callback(iter(custom.propose, None)))
@@ -52,12 +52,14 @@ class Density:
     def evaluate(self, values: Floats) -> tuple[Floats, list[dict[str, float]]]:
         """The log density at each row, and its derived numbers. NaN is left as it is."""
         if self._native:
-            levels = np.empty(len(values))
-            evaluate_natively(self._native.address, values.copy(), self._constants, levels)
-            if not np.any(levels == math.inf):
-                return levels, [{}] * len(values)
+            log_densities = np.empty(len(values))
+            evaluate_natively(self._native.address, values.copy(), self._constants, log_densities)
+            if not np.any(log_densities == math.inf):
+                return log_densities, [{}] * len(values)
         results = [self.guard.evaluate(value) for value in values]
-        return np.array([level for level, _ in results]), [derived for _, derived in results]
+        return np.array([log_density for log_density, _ in results]), [
+            derived for _, derived in results
+        ]
 
 
 def _address(callback: Any) -> int:

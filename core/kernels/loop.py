@@ -1,35 +1,39 @@
 """The one loop, which steps, swaps and writes down. Every method is a `Kernel` for it."""
 
 import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from core.arrays import Floats
 from core.compiling import compiled_loop, inlined
-from core.kernels.callbacks import Callbacks, return_gil, take_gil
-from core.kernels.mixture import Workspace
-from core.kernels.output import (
-    CANDIDATE_LEVEL,
-    CHANCE,
-    CURRENT_LEVEL,
-    MOVE,
-    Output,
-    Request,
-    Trail,
-)
+from core.kernels.density import Density
+from core.kernels.metropolis import Candidate, copy, reference_at, take_step
+from core.kernels.moves.move import Callbacks, return_gil, take_gil
 from core.kernels.state import (
+    ACCEPTANCE,
+    CANDIDATE_LOG_TARGET,
+    CURRENT_LOG_TARGET,
     FOLLOWED,
     LOG_REFERENCE,
     LOG_TARGET,
+    MOVE,
     WALK,
-    Chains,
+    AdaptationTrace,
+    ChainState,
     Kernel,
-    Tallies,
+    Output,
+    Request,
+    RoundStatistics,
+    empty_output,
 )
-from core.kernels.step import Candidate, copy, reference_at, take_step
 from core.kernels.swaps import swap
+from core.proposal.mixture import Workspace, workspace
 
 
 @inlined
-def _keep_draw(chain: Chains, output: Output, row: int, thin: int) -> None:
+def _keep_draw(chain: ChainState, output: Output, row: int, thin: int) -> None:
     copy(chain.values[0], output.draws[row], len(chain.block_sums))
     if thin > 1:
         for i in range(len(chain.block_sums)):
@@ -38,7 +42,7 @@ def _keep_draw(chain: Chains, output: Output, row: int, thin: int) -> None:
 
 
 @inlined
-def _mark(chain: Chains, entry: Floats) -> None:
+def _mark(chain: ChainState, entry: Floats) -> None:
     for column in range(FOLLOWED):
         entry[column], chain.since_mark[column] = chain.since_mark[column], 0.0
     entry[FOLLOWED] = chain.scales[0, WALK]
@@ -49,44 +53,50 @@ def run_chain(
     callbacks: Callbacks,
     kernel: Kernel,
     request: Request,
-    chain: Chains,
-    tallies: Tallies,
+    chain: ChainState,
+    statistics: RoundStatistics,
     output: Output,
-    trail: Trail,
+    trace: AdaptationTrace,
     candidate: Candidate,
     work: Workspace,
 ) -> bool:
     """Move one chain in place. False if a callback failed."""
-    (rungs, dim), cold, thin = chain.points.shape, chain.values[0], request.draw.period
-    until_draw, until_trail = thin - request.draw.phase, request.trail.period - request.trail.phase
-    draws = trailed = marked = 0
+    (rungs, dim), cold, thin = chain.positions.shape, chain.values[0], request.draw.period
+    until_draw, until_trace = thin - request.draw.phase, request.trace.period - request.trace.phase
+    draws = traced = marked = 0
     if rungs > 1:  # the reference may have changed since the last call
         for rung in range(rungs):
-            chain.levels[rung, LOG_REFERENCE] = reference_at(kernel, chain.points[rung], work)
+            chain.log_targets[rung, LOG_REFERENCE] = reference_at(
+                kernel, chain.positions[rung], work
+            )
 
     gil = take_gil() if callbacks.use_python else -1
     for step in range(request.steps):
-        until_trail -= 1
-        if until_trail == 0:
+        until_trace -= 1
+        if until_trace == 0:
             for rung in range(rungs):
-                copy(chain.points[rung], trail.points[trailed, rung], dim)
-            trail.notes[trailed, CURRENT_LEVEL] = chain.levels[0, LOG_TARGET]
+                copy(chain.positions[rung], trace.positions[traced, rung], dim)
+            trace.notes[traced, CURRENT_LOG_TARGET] = chain.log_targets[0, LOG_TARGET]
         for rung in range(rungs - 1, -1, -1):  # the cold rung last, so its candidate remains
-            move, log_target, chance = take_step(
-                callbacks, kernel, chain, tallies, rung, candidate, work
+            move, log_target, probability = take_step(
+                callbacks, kernel, chain, statistics, rung, candidate, work
             )
             if log_target == math.inf:
                 if callbacks.use_python:
                     return_gil(gil)
                 return False
         if rungs > 1:
-            swap(kernel.betas, kernel.bridge_levels, chain, tallies, request.first_step + step)
+            swap(kernel.betas, kernel.bridge_offsets, chain, statistics, request.first_step + step)
 
-        if until_trail == 0:
-            copy(candidate.point, trail.candidates[trailed], dim)
-            notes = trail.notes[trailed]
-            notes[CANDIDATE_LEVEL], notes[CHANCE], notes[MOVE] = log_target, chance, move
-            until_trail, trailed = request.trail.period, trailed + 1
+        if until_trace == 0:
+            copy(candidate.position, trace.candidates[traced], dim)
+            notes = trace.notes[traced]
+            notes[CANDIDATE_LOG_TARGET], notes[ACCEPTANCE], notes[MOVE] = (
+                log_target,
+                probability,
+                move,
+            )
+            until_trace, traced = request.trace.period, traced + 1
         if thin > 1:
             for i in range(len(cold)):
                 chain.block_sums[i] += cold[i]
@@ -107,3 +117,54 @@ def run_chain(
     if callbacks.use_python:
         return_gil(gil)
     return True
+
+
+Arrays = TypeVar("Arrays", bound=tuple[Any, ...])
+
+
+class Chunk(NamedTuple):
+    chains: ChainState
+    statistics: RoundStatistics
+    output: Output
+    trace: AdaptationTrace
+
+    def evaluated(self) -> Floats:
+        """The last candidates that the density was called at, as rows of a point and its value."""
+        proposed, dim = self.output.proposed.swapaxes(0, 1), self.chains.positions.shape[-1]
+        return proposed[proposed[:, :, -1] != np.inf][:, [*range(dim), -1]]
+
+
+def rows(arrays: Arrays, index: Any) -> Arrays:
+    """The same rows of every array in a named tuple."""
+    return type(arrays)(*(array[index] for array in arrays))
+
+
+def joined(components: Sequence[Arrays], axis: int = 0) -> Arrays:
+    """Named tuples of arrays as one, which shares no memory with them."""
+    return type(components[0])(
+        *(np.concatenate(arrays, axis) for arrays in zip(*components, strict=True))
+    )
+
+
+def advance(
+    density: Density,
+    kernel: Kernel,
+    request: Request,
+    chains: ChainState,
+    statistics: RoundStatistics,
+) -> Chunk:
+    """Take `request.steps` steps in each chain. The arguments are left as they were."""
+    dim, width = chains.positions.shape[-1], chains.values.shape[-1]
+    chunk = Chunk(joined([chains]), joined([statistics]), *empty_output(chains, request))
+    value = np.zeros(width)
+    candidate = Candidate(value[:dim] if kernel.constraints.is_plain else np.zeros(dim), value)
+    work = workspace(kernel.mixture, dim)
+    for index in range(len(chains.generator)):
+        chain, sums = rows(chunk.chains, index), rows(chunk.statistics, index)
+        records = sums, rows(chunk.output, index), rows(chunk.trace, index)
+        with density.callbacks(value, chain.proposal_generator) as callbacks:
+            went_well = run_chain(callbacks, kernel, request, chain, *records, candidate, work)
+        if not went_well:
+            density.explain_failure()
+            return advance(density, kernel, request, chains, statistics)
+    return chunk

@@ -14,7 +14,7 @@ from numba.extending import is_jitted
 
 from core.arrays import Floats
 from core.compiling import OPTIONS, check_jit, compiled_loop, own_cache
-from core.kernels.callbacks import SIGNATURE, call
+from core.kernels.moves.move import SIGNATURE, call
 from core.targets.target import Target
 
 # The external functions that plain `njit` code calls, all of which are re-entrant: LLVM's and
@@ -126,6 +126,8 @@ def _wrap(target: Target) -> Any:
 
 
 @compiled_loop
-def evaluate_natively(address: int, values: Floats, constants: Floats, levels: Floats) -> None:
+def evaluate_natively(
+    address: int, values: Floats, constants: Floats, log_densities: Floats
+) -> None:
     for row in range(len(values)):
-        levels[row] = call(address, values[row], constants)
+        log_densities[row] = call(address, values[row], constants)

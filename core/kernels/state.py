@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Floats, Ints, Words
-from core.kernels.marginals import Marginals, no_marginals
-from core.kernels.mixture import Mixture, no_mixture
-from core.kernels.space import Space
-from core.kernels.variates import seeded
+from core.kernels.constraints import Constraints
+from core.proposal.marginals import Marginals, no_marginals
+from core.proposal.mixture import Mixture, no_mixture
+from core.rng import seeded
 from core.shapes import NORMAL
 
 MOVES = ("walk", "independent", "crank", "leap", "marginal", "reference", "custom")
-WALK, INDEPENDENT, CRANK, LEAP, MARGINAL, REFERENCE, CUSTOM = range(len(MOVES))
+WALK, INDEPENDENT, TPCN, LATENT_JUMP, MARGINAL, REFERENCE, CUSTOM = range(len(MOVES))
 
 # Columns of Chains.levels. Both are densities of the point, so the first has the Jacobian in it.
 LOG_TARGET, LOG_REFERENCE = range(2)
@@ -29,40 +29,40 @@ NEITHER, FROM_HOT, FROM_COLD = range(3)
 class Kernel(NamedTuple):
     """Rung 0 is the target itself. Only tempering has more rungs, and its last has β = 0."""
 
-    space: Space
+    constraints: Constraints
     betas: Floats
-    chances: Floats  # (rung, move)
+    probabilities: Floats  # (rung, move)
     factors: Floats  # (rung, d or 1, d): the walk's Lᵀ, or its diagonal
     shape: int
     target_rates: Floats  # of each move; 0 freezes its scale
-    largest_scales: Floats
+    max_scales: Floats
     marginals: Marginals
     mixture: Mixture
-    reference_share: float  # of the mixture in the reference; the marginals have the rest
-    bridge_levels: Floats  # typical log π/ρ between neighbours, which keeps the sums in range
+    reference_weight: float  # of the mixture in the reference; the marginals have the rest
+    bridge_offsets: Floats  # typical log π/ρ between neighbours, which keeps the sums in range
 
 
-def walk_kernel(space: Space, factor: Floats, shape: int = NORMAL) -> Kernel:
+def walk_kernel(constraints: Constraints, factor: Floats, shape: int = NORMAL) -> Kernel:
     """A frozen random walk on one rung, from which the other kernels are derived."""
     # A flat target accepts every step, and its scale would grow until no digit was left.
     largest = np.ones(len(MOVES))
-    largest[WALK] = 100 * max(1, space.periods.max()) if space.periods.all() else 1e100
+    largest[WALK] = 100 * max(1, constraints.periods.max()) if constraints.periods.all() else 1e100
     return Kernel(
-        space=space,
+        constraints=constraints,
         betas=np.ones(1),
-        chances=np.eye(len(MOVES))[[WALK]],
+        probabilities=np.eye(len(MOVES))[[WALK]],
         factors=np.array([factor], dtype=float, order="C"),
         shape=shape,
         target_rates=np.zeros(len(MOVES)),
-        largest_scales=largest,
+        max_scales=largest,
         marginals=no_marginals(),
         mixture=no_mixture(),
-        reference_share=0.0,
-        bridge_levels=np.zeros(1),
+        reference_weight=0.0,
+        bridge_offsets=np.zeros(1),
     )
 
 
-class Tallies(NamedTuple):
+class RoundStatistics(NamedTuple):
     """Running sums since the round began."""
 
     moves: Floats  # (chain, rung, move, column)
@@ -70,19 +70,19 @@ class Tallies(NamedTuple):
     totals: Floats  # (chain, column)
 
 
-def no_tallies(chains: int, rungs: int) -> Tallies:
+def empty_statistics(chains: int, rungs: int) -> RoundStatistics:
     moves = np.zeros((chains, rungs, len(MOVES), 3))
-    return Tallies(moves, np.zeros((chains, rungs, 4)), np.zeros((chains, 5)))
+    return RoundStatistics(moves, np.zeros((chains, rungs, 4)), np.zeros((chains, 5)))
 
 
-class Chains(NamedTuple):
+class ChainState(NamedTuple):
     """Every array has a row for each chain. The loop gets one chain's rows."""
 
-    random: Words
-    custom_random: Words  # for the user's own proposal
-    points: Floats  # (chain, rung, d), in the kernel's space
+    generator: Words
+    proposal_generator: Words  # for the user's own proposal
+    positions: Floats  # (chain, rung, d), in the kernel's space
     values: Floats  # (chain, rung, ·): the user's coordinates, derived numbers, log density
-    levels: Floats  # (chain, rung, column)
+    log_targets: Floats  # (chain, rung, column)
     scales: Floats  # (chain, rung, move)
     gain_counts: Floats  # (chain, rung, move): Robbins-Monro's k
     replicas: Ints  # (chain, rung, 2): which replica is there, and the end that it came from
@@ -92,29 +92,91 @@ class Chains(NamedTuple):
 
 
 def new_chains(
-    seeds: list[np.random.SeedSequence], points: Floats, values: Floats, log_targets: Floats
-) -> Chains:
+    seeds: list[np.random.SeedSequence], positions: Floats, values: Floats, log_targets: Floats
+) -> ChainState:
     """One rung for each chain."""
     count = len(seeds)
-    return Chains(
-        random=np.array([seeded(seed) for seed in seeds]),
-        custom_random=np.array([seed.generate_state(7, np.uint64)[3:] for seed in seeds]),
-        points=points[:, None].copy(),
+    return ChainState(
+        generator=np.array([seeded(seed) for seed in seeds]),
+        proposal_generator=np.array([seed.generate_state(7, np.uint64)[3:] for seed in seeds]),
+        positions=positions[:, None].copy(),
         values=values[:, None].copy(),
-        levels=np.stack([log_targets, np.zeros(count)], axis=-1)[:, None].copy(),
+        log_targets=np.stack([log_targets, np.zeros(count)], axis=-1)[:, None].copy(),
         scales=np.ones((count, 1, len(MOVES))),
         gain_counts=np.zeros((count, 1, len(MOVES))),
         replicas=np.zeros((count, 1, 2), dtype=np.int64),
         block_sums=np.zeros(values.shape),
         since_mark=np.zeros((count, FOLLOWED)),
-        invalid_value=np.full(points.shape, np.nan),
+        invalid_value=np.full(positions.shape, np.nan),
     )
 
 
-def with_rungs(chains: Chains, sources: Ints) -> Chains:
+def with_rungs(chains: ChainState, sources: Ints) -> ChainState:
     """Chains on a new ladder, each of whose rungs begins as a copy of an old one."""
-    by_rung = ("points", "values", "levels", "scales", "gain_counts")
+    by_rung = ("positions", "values", "log_targets", "scales", "gain_counts")
     copies = {name: getattr(chains, name).take(sources, axis=1) for name in by_rung}
-    replicas = np.zeros((len(chains.random), len(sources), 2), dtype=np.int64)
+    replicas = np.zeros((len(chains.generator), len(sources), 2), dtype=np.int64)
     replicas[:, :, 0] = np.arange(len(sources))
     return chains._replace(**copies, replicas=replicas)
+
+
+# Columns of Trail.notes, which are about the cold rung.
+CURRENT_LOG_TARGET, CANDIDATE_LOG_TARGET, ACCEPTANCE, MOVE = range(4)
+
+
+class Schedule(NamedTuple):
+    """Something that happens every `period` steps, `phase` of which have passed."""
+
+    period: int
+    phase: int
+
+    def count_in(self, steps: int) -> int:
+        return (self.phase + steps) // self.period
+
+
+NEVER = Schedule(2**62, 0)
+
+
+class Request(NamedTuple):
+    first_step: int
+    steps: int
+    draw: Schedule
+    trace: Schedule
+    marks: Ints  # the steps at which the history gets an entry, counted from the run's start
+    recent: int  # how many of the last steps to write down
+    proposed: int  # and of the last candidates
+
+
+class AdaptationTrace(NamedTuple):
+    """What tuning learns from: steps as they began, and what was proposed from there."""
+
+    positions: Floats  # (chain, step, rung, d)
+    candidates: Floats  # (chain, step, d)
+    notes: Floats  # (chain, step, column)
+
+
+class Output(NamedTuple):
+    draws: Floats  # (chain, draw, value)
+    block_means: Floats  # over the steps up to each draw; none if every step is a draw
+    recent: Floats  # the values after each of the last steps
+    proposed: Floats  # the last candidates' values; the log density is +inf if it was not called
+    replicas: Ints  # (chain, step, rung), after each of those steps
+    marks: Floats  # (chain, mark, ·): the followed totals since the mark before, then the scale
+
+
+def empty_output(chains: ChainState, request: Request) -> tuple[Output, AdaptationTrace]:
+    count, rungs, dim = chains.positions.shape
+    width, steps = chains.values.shape[-1], request.steps
+    draws, kept = request.draw.count_in(steps), request.trace.count_in(steps)
+    output = Output(
+        draws=np.empty((count, draws, width)),
+        block_means=np.empty((count, draws if request.draw.period > 1 else 0, width)),
+        recent=np.empty((count, min(steps, request.recent), width)),
+        proposed=np.empty((count, min(steps, request.proposed), width)),
+        replicas=np.empty((count, min(steps, request.proposed), rungs), dtype=np.int64),
+        marks=np.empty((count, len(request.marks), FOLLOWED + 1)),
+    )
+    positions = np.empty((count, kept, rungs, dim))
+    return output, AdaptationTrace(
+        positions, np.empty((count, kept, dim)), np.empty((count, kept, 4))
+    )

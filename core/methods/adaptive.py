@@ -6,24 +6,24 @@ from typing import Self
 import numpy as np
 
 from core.arrays import Floats
+from core.checks.tails import improper_warnings
 from core.diagnostics.angles import unwrapped
-from core.kernels.space import own_space, periods_by_name
-from core.kernels.state import WALK, Chains, walk_kernel
+from core.kernels.constraints import keep_bounds, periods_by_name
+from core.kernels.state import WALK, ChainState, walk_kernel
+from core.methods.fixed import WalkTuner, has_levelled_off, scale_and_widths
 from core.methods.settings import Adaptive
-from core.methods.tuner import Outset, Round, Seen
-from core.methods.walking import WalkTuner, has_levelled_off, scale_and_widths
+from core.methods.tuner import InitArguments, Round, RoundResult
+from core.search.ask_tell import Search
+from core.search.initial_points import finite_starts
 from core.shapes import LOG_NORMAL, PROPOSALS
 from core.tuning.covariance import (
+    Window,
     factor_from_cloud,
     learned_factor,
     matching_scale,
     stretches,
 )
-from core.tuning.probe import Search
-from core.tuning.runaway import runaway_doubts
 from core.tuning.scale import far_off, frozen, optimal_scale, pooled, restarted, with_walk_scale
-from core.tuning.start import finite_starts
-from core.tuning.window import Window
 
 # Each round adds this share to the steps since the estimate last changed beyond recognition.
 GROWTH = 0.25
@@ -31,7 +31,7 @@ UNRECOGNISABLE = 6.0
 # With this many effective draws a dimension, an estimate of Σ costs about a tenth of the speed.
 DRAWS_PER_DIM = 17
 # A diagonal, or a matrix of few dimensions, needs this many in all.
-LEAST_DRAWS = 150
+MIN_DRAWS = 150
 # Over all chains. It pins the acceptance rate to ±0.005.
 SCALE_STEPS = 7000
 # The share of a limited warm-up that is left for the scale alone.
@@ -45,14 +45,14 @@ class AdaptiveTuner(WalkTuner):
     window: Window = field(default_factory=Window)
 
     @classmethod
-    def begin(cls, method: Adaptive, outset: Outset) -> Search[tuple[Self, Floats]]:
-        target, start, count, rng = outset
+    def init(cls, method: Adaptive, arguments: InitArguments) -> Search[tuple[Self, Floats]]:
+        target, start, count, rng = arguments
         scale, factor = scale_and_widths(method.scale, target.dim)
         shape = PROPOSALS.index(method.proposal)
         if method.covariance and method.scale is None and shape != LOG_NORMAL:
             guess = factor_from_cloud(start, target.dim)
             factor = factor if guess is None else guess
-        kernel = walk_kernel(own_space(target.parameters), factor, shape)
+        kernel = walk_kernel(keep_bounds(target.parameters), factor, shape)
         kernel.target_rates[WALK] = method.target_rate
         tuner = cls(
             kernel=kernel,
@@ -73,40 +73,40 @@ class AdaptiveTuner(WalkTuner):
             steps = int(min(steps, left - for_scale))
         return Round(steps, self.window.stride(self.dim, self.chain_count))
 
-    def learn(self, chains: Chains, seen: Seen, left: float) -> Chains:
-        self.hopeless = runaway_doubts(self.kernel.space, chains.points, self.names)
-        is_near = not far_off(self.kernel, seen.tallies).any()
-        if self.hopeless or left == 0 or self.is_last_round:
+    def update(self, chains: ChainState, result: RoundResult, left: float) -> ChainState:
+        self.improper = improper_warnings(self.kernel.constraints, chains.positions, self.names)
+        is_near = not far_off(self.kernel, result.statistics).any()
+        if self.improper or left == 0 or self.is_last_round:
             self.settled, self.is_last_round = True, False
             return chains
-        self.window.add(seen.trail.points[:, :, 0], self.warmup_steps)
-        chains = restarted(chains, self.kernel, seen.tallies, most=30 + self.window.age / 20)
+        self.window.add(result.trace.positions[:, :, 0], self.warmup_steps)
+        chains = restarted(chains, self.kernel, result.statistics, most=30 + self.window.age / 20)
         if self.learns_covariance:
             chains = self._learn_covariance(chains)
             is_dense = len(self.kernel.factors[0]) > 1
-            is_known = self.window.has_ess(max(LEAST_DRAWS, is_dense * DRAWS_PER_DIM * self.dim))
+            is_known = self.window.has_ess(max(MIN_DRAWS, is_dense * DRAWS_PER_DIM * self.dim))
         else:
-            is_known = self.window.age > 30 * self.dim and has_levelled_off(seen.trail)
+            is_known = self.window.age > 30 * self.dim and has_levelled_off(result.trace)
         # Past this, more draws are not going to make Σ a good summary of the target.
         is_overdue = self.warmup_steps * self.chain_count > np.clip(600 * self.dim**2, 2e5, 2e7)
         self.is_last_round = bool((is_near and is_known) or is_overdue)
         return chains
 
-    def _learn_covariance(self, chains: Chains) -> Chains:
-        periods = periods_by_name(self.kernel.space, self.names)
-        points = unwrapped(self.window.points(), self.names, periods)
+    def _learn_covariance(self, chains: ChainState) -> ChainState:
+        periods = periods_by_name(self.kernel.constraints, self.names)
+        positions = unwrapped(self.window.positions(), self.names, periods)
         if self.kernel.shape == LOG_NORMAL:
-            points = np.log(points)
+            positions = np.log(positions)
         old, scales = self.kernel.factors[0], chains.scales[:, :, WALK]
         # A thin direction hides from pairwise correlations, but it forces short steps.
         takes_long_steps = bool(np.median(scales) > 0.6 * optimal_scale(self.dim))
-        new = learned_factor(points, old, may_be_diagonal=takes_long_steps)
+        new = learned_factor(positions, old, may_be_diagonal=takes_long_steps)
         stretch = stretches(old, new)
         if np.abs(np.log(stretch)).max() > np.log(UNRECOGNISABLE):
             self.window.forget(self.warmup_steps)
         self.kernel = self.kernel._replace(factors=new[None].copy())
         return with_walk_scale(chains, scales * matching_scale(stretch))
 
-    def freeze(self, chains: Chains, seen: Seen) -> Chains:
+    def finalize(self, chains: ChainState, result: RoundResult) -> ChainState:
         self.kernel, self.window = frozen(self.kernel), Window()
-        return pooled(chains, seen.tallies)
+        return pooled(chains, result.statistics)

@@ -1,4 +1,4 @@
-"""The default method: find the peaks, learn a proposal like the target, mix the moves that pay."""
+"""The moves that `auto` has learned, and how well each of them did last."""
 
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -6,179 +6,305 @@ from typing import Any, Self
 import numpy as np
 
 from core.arrays import Floats
-from core.kernels.advance import joined
-from core.kernels.output import Trail
-from core.kernels.state import CRANK, MOVES, WALK, Chains, Tallies, walk_kernel
+from core.checks.modes import mode_report, search_warnings
+from core.checks.tails import TailCheck, improper_warnings, tail_checks, tail_warnings
+from core.fitting.defensive import ridge_coordinates
+from core.fitting.em import assembled, laplace_components, refitted
+from core.fitting.marginals import tabulated
+from core.fitting.objective import training_set
+from core.fitting.ordering import NO_FLAGS, CoordinateFlags, coordinate_flags
+from core.kernels.loop import joined
+from core.kernels.state import (
+    INDEPENDENT,
+    LATENT_JUMP,
+    MARGINAL,
+    MOVES,
+    REFERENCE,
+    TPCN,
+    WALK,
+    AdaptationTrace,
+    ChainState,
+    Kernel,
+    RoundStatistics,
+    walk_kernel,
+)
 from core.methods.settings import TARGET_RATE, Auto
-from core.methods.tuner import Assessment, Learned, Outset, Round, Seen, Tuner
+from core.methods.tuner import Diagnosis, InitArguments, Learned, Round, RoundResult, Tuner
+from core.proposal.component import Component, components_of
+from core.proposal.factors import covariance_of
+from core.search.ask_tell import Evaluator, Search
+from core.search.bfgs import Laplace
+from core.search.merging import MAX_PEAKS, weighty
+from core.search.multistart import find_modes, first_positions
 from core.tuning import scale
-from core.tuning.covariance import covariance_of, matching_scale, stretches
-from core.tuning.frontier import Frontier, frontier_doubts, frontiers
-from core.tuning.mix import least_ess, measured_slowness, move_scores, steps_per_draw
-from core.tuning.modes import mode_report, search_doubts
-from core.tuning.part import parts_of
-from core.tuning.peaks import first_points, found_peaks, weighty
-from core.tuning.probe import Probe, Search
-from core.tuning.repertoire import Repertoire
-from core.tuning.runaway import runaway_doubts
-from core.tuning.tables import tabulated
-from core.tuning.traits import NO_TRAITS, measured_traits
+from core.tuning.covariance import matching_scale, stretches
+from core.tuning.move_weights import (
+    PERFECT,
+    least_ess,
+    measured_iact,
+    move_scores,
+    probabilities_from,
+    steps_per_draw,
+)
 
-CRANK_RATE, FIRST_CRANK_SCALE = 0.35, 0.6
+# The least shares of the walk, independent draws, Crank-Nicolson and leaps. The warm-up gives more
+# to those that find what is not known, and to the scouts.
+FLOORS, EXPLORING_FLOORS = (0.025, 0.03, 0.025, 0.02), (0.08, 0.15, 0.12, 0.04)
+DEFENSIVE_SHARE, WARMUP_DEFENSIVE_SHARE = 0.12, 0.35
+# The share of each marginal's table that does not come from the draws.
+DEFENSIVE_WEIGHT = 0.2
+# A fit with residuals this small needs no further round to prove it.
+NEAR_PERFECT = 0.26
+# Above this dimension a fit takes longer than the few evaluations that it would save a good one.
+COSTLY_DIM = 150
+# So many steps for each effective draw may mean that coordinates have modes of their own.
+SUSPICIOUS_IACT = 20
+
+
+@dataclass
+class MoveMixture:
+    peaks: list[Laplace]
+    components: list[Component]
+    flags: CoordinateFlags
+    scores: Floats  # of each move
+    uses_tables: bool
+
+    @classmethod
+    def first(cls, peaks: list[Laplace], flags: CoordinateFlags) -> "MoveMixture":
+        scores = np.zeros(len(MOVES))
+        scores[[WALK, INDEPENDENT, TPCN]] = 0.3, 1, 0.6
+        return cls(peaks, laplace_components(peaks), flags, scores, uses_tables=len(peaks) > 1)
+
+    @property
+    def is_multimodal_or_narrow(self) -> bool:
+        """With several peaks, a neck or a thin ridge, there is more to find than speed shows."""
+        is_narrow = any(
+            component.funnels.any() or len(ridge_coordinates(component))
+            for component in self.components
+        )
+        return len(self.peaks) > 1 or is_narrow
+
+    @property
+    def is_near_perfect(self) -> bool:
+        is_promising = not self.is_multimodal_or_narrow and self.scores.max() > 0.4 * PERFECT
+        return bool(is_promising and self.components[0].loss < NEAR_PERFECT)
+
+    @property
+    def _is_separable(self) -> bool:
+        """Whether the tables do so much better than the mixture that fitting it is a waste."""
+        to_beat = max(
+            5 * self.scores[[INDEPENDENT, TPCN]].max(), 0.3 / len(self.components[0].order)
+        )
+        return bool(len(self.peaks) > MAX_PEAKS and self.scores[MARGINAL] > to_beat)
+
+    def learned(self, kernel: Kernel, traces: list[AdaptationTrace]) -> Kernel:
+        """Refit to the latest rounds. The first, and all but the last three, are not draws."""
+        first_trusted = max(len(traces) - 3, min(1, len(traces) - 1))
+        positions = joined(traces[first_trusted:], axis=1).positions
+        draws = positions.reshape(-1, positions.shape[-1])
+        is_done = draws.shape[1] > COSTLY_DIM and self.scores[INDEPENDENT] > 0.6 * PERFECT
+        if not (self._is_separable or is_done):
+            training = training_set(traces, first_trusted)
+            is_slow = len(traces) > 2 and bool(self.scores.max() < 0.4 * PERFECT)
+            self.components = refitted(self.components, training, draws, self.flags, is_slow)
+        if self.is_near_perfect:
+            self.scores[INDEPENDENT] = max(self.scores.max(), 0.9 * PERFECT)
+        is_crawling = len(traces) > 2 and self.expected_iact() > SUSPICIOUS_IACT
+        self.uses_tables = len(self.peaks) > 1 or is_crawling
+        if self.uses_tables:
+            kernel = kernel._replace(marginals=tabulated(self.peaks, draws, DEFENSIVE_WEIGHT))
+        heaviest = max(self.components, key=lambda component: component.weight)
+        return kernel._replace(factors=heaviest.factor[None].copy())
+
+    def expected_iact(self) -> float:
+        """The steps for each effective draw that the scores promise after warm-up."""
+        return steps_per_draw(self.scores, self._probabilities(is_exploring=False))
+
+    def kernel_with_moves(self, kernel: Kernel, is_exploring: bool) -> Kernel:
+        share = WARMUP_DEFENSIVE_SHARE if is_exploring else DEFENSIVE_SHARE
+        mixture = assembled(self.components, self.peaks, share)
+        return kernel._replace(
+            probabilities=self._probabilities(is_exploring)[None], mixture=mixture
+        )
+
+    def _probabilities(self, is_exploring: bool) -> Floats:
+        floors = np.zeros(len(MOVES))
+        floors[[WALK, INDEPENDENT, TPCN, LATENT_JUMP]] = (
+            EXPLORING_FLOORS if is_exploring else FLOORS
+        )
+        if self.uses_tables:
+            floors[[MARGINAL, REFERENCE]] = (0.12 if len(self.peaks) > 1 else 0.03), 0.02
+        if self._is_separable:
+            floors[[INDEPENDENT, TPCN]] = 0
+        return probabilities_from(self.scores, floors)
+
+
+TPCN_RATE, FIRST_TPCN_SCALE = 0.35, 0.6
 # Each round adds this share to the warm-up so far.
 GROWTH = 0.6
 KEPT_ROUNDS = 5
 # The warm-up goes on until it has cost this share of what a perfect proposal would still save.
 # The saving is reckoned for the usual ESS, so that when to stop has no say in what is learned.
-THRIFT, USUAL_ESS = 0.6, 1000
+WARMUP_COST_RATIO, USUAL_ESS = 0.6, 1000
 # The least warm-up for each of the first 30 dimensions: of an intricate target, and while the fit
 # blurs at the end of a neck or a ridge, where each round takes it a little further.
-INTRICATE_CALLS, BLURRED_CALLS = 150, 1200
-MOST_WARMUP_CALLS, MOST_CALLS_PER_DIM = 200_000, 10_000
+HARD_TARGET_CALLS, HIGH_VARIANCE_CALLS = 150, 1200
+MAX_WARMUP_CALLS, MAX_CALLS_PER_DIM = 200_000, 10_000
 # How often sampling may turn out to have been warm-up: for being slow, and for a blurred fit.
-MOST_RETURNS, MOST_RETURNS_FOR_BLUR = 4, 2
+MAX_RESTARTS, MAX_RESTARTS_FOR_TAILS = 4, 2
 
 
 @dataclass(kw_only=True)
 class AutoTuner(Tuner):
-    repertoire: Repertoire
+    moves: MoveMixture
     looked_around: bool
-    trails: list[Trail] = field(default_factory=list)  # of the latest rounds
+    traces: list[AdaptationTrace] = field(default_factory=list)  # of the latest rounds
     kept_rounds: int = 0  # how many of those are from sampling
     kept_steps: int = 0
-    slowness: float = np.inf  # evaluations for each effective draw, as expected after warm-up
+    expected_iact: float = np.inf  # evaluations for each effective draw, as expected after warm-up
     may_return: bool = True
     returns: int = 0
 
     @classmethod
-    def begin(cls, method: Auto, outset: Outset) -> Search[tuple[Self, Floats]]:
-        target, start, count, rng = outset
-        space, peaks = yield from found_peaks(target, start, rng, method.search)
-        points = yield from first_points(Probe(space), weighty(peaks), count, rng)
-        traits = yield from measured_traits(Probe(space), points[0], peaks[0].axes)
-        repertoire = Repertoire.first(peaks, traits)
-        kernel = walk_kernel(space, repertoire.parts[0].factor)
+    def init(cls, method: Auto, arguments: InitArguments) -> Search[tuple[Self, Floats]]:
+        target, start, count, rng = arguments
+        constraints, peaks = yield from find_modes(target, start, rng, method.search)
+        positions = yield from first_positions(Evaluator(constraints), weighty(peaks), count, rng)
+        flags = yield from coordinate_flags(Evaluator(constraints), positions[0], peaks[0].axes)
+        moves = MoveMixture.first(peaks, flags)
+        kernel = walk_kernel(constraints, moves.components[0].factor)
         tuner = cls(
             kernel=kernel._replace(marginals=tabulated(peaks, None, 1)),
             names=target.names,
             chain_count=count,
-            repertoire=repertoire,
+            moves=moves,
             looked_around=method.search,
         )
         tuner._explore()
-        return tuner, points
+        return tuner, positions
 
     @classmethod
     def frozen(cls, method: Auto, learned: Learned, **fields: Any) -> Self:
-        parts, scores = parts_of(fields["kernel"].mixture), np.zeros(len(MOVES))
+        components, scores = components_of(fields["kernel"].mixture), np.zeros(len(MOVES))
         return cls(
-            repertoire=Repertoire(learned.peaks, parts, NO_TRAITS, scores, uses_tables=False),
+            moves=MoveMixture(learned.peaks, components, NO_FLAGS, scores, uses_tables=False),
             looked_around=method.search,
-            trails=learned.trails,
-            kept_rounds=len(learned.trails),
+            traces=learned.traces,
+            kept_rounds=len(learned.traces),
             may_return=False,
             **fields,
         )
 
     def learned(self) -> Learned:
-        return Learned(self.repertoire.peaks, self._kept_trails if self.settled else [], [])
+        return Learned(self.moves.peaks, self._kept_traces if self.settled else [], [])
 
-    def equip(self, chains: Chains) -> Chains:
-        chains.scales[:, :, CRANK] = FIRST_CRANK_SCALE
+    def init_state(self, chains: ChainState) -> ChainState:
+        chains.scales[:, :, TPCN] = FIRST_TPCN_SCALE
         return scale.with_walk_scale(chains, scale.optimal_scale(self.dim))
 
     def warmup_round(self, left: float) -> Round:
         first = max(10, (200 + 10 * self.dim) // self.chain_count)
         return self._round(max(first, int(GROWTH * self.warmup_steps)))
 
-    def learn(self, chains: Chains, seen: Seen, left: float) -> Chains:
-        self.hopeless = runaway_doubts(self.kernel.space, chains.points, self.names)
-        if self.hopeless or seen.trail.notes.shape[1] < 4:
-            self.settled = bool(self.hopeless)
+    def update(self, chains: ChainState, result: RoundResult, left: float) -> ChainState:
+        self.improper = improper_warnings(self.kernel.constraints, chains.positions, self.names)
+        if self.improper or result.trace.notes.shape[1] < 4:
+            self.settled = bool(self.improper)
             return chains
-        moves, old = self.repertoire, self.kernel.factors[0]
-        self.trails = [*self.trails[1 - KEPT_ROUNDS :], seen.trail]
-        moves.scores = move_scores(seen.trail)
+        moves, old = self.moves, self.kernel.factors[0]
+        self.traces = [*self.traces[1 - KEPT_ROUNDS :], result.trace]
+        moves.scores = move_scores(result.trace)
         # Jumps promise too much where chains stick now and then.
-        promised = steps_per_draw(moves.scores, self.kernel.chances[0])
-        excess = max(1, measured_slowness(seen.trail, seen.stride) / promised)
-        is_blurred = any(each.is_blurred for each in frontiers(seen.trail, moves.parts))
-        self.kernel = moves.learned(self.kernel, self.trails)
-        self.slowness = moves.slowness() * (1 if moves.is_near_perfect else excess)
+        promised = steps_per_draw(moves.scores, self.kernel.probabilities[0])
+        excess = max(1, measured_iact(result.trace, result.stride) / promised)
+        has_weight_variance = any(
+            each.has_weight_variance for each in tail_checks(result.trace, moves.components)
+        )
+        self.kernel = moves.learned(self.kernel, self.traces)
+        self.expected_iact = moves.expected_iact() * (1 if moves.is_near_perfect else excess)
 
-        least = max(INTRICATE_CALLS * moves.is_intricate, BLURRED_CALLS * is_blurred)
+        least = max(
+            HARD_TARGET_CALLS * moves.is_multimodal_or_narrow,
+            HIGH_VARIANCE_CALLS * has_weight_variance,
+        )
         least *= min(self.dim, 30)
-        worthwhile = max(least, THRIFT * USUAL_ESS * (self.slowness - 1))
-        most = MOST_WARMUP_CALLS + MOST_CALLS_PER_DIM * self.dim
+        worthwhile = max(least, WARMUP_COST_RATIO * USUAL_ESS * (self.expected_iact - 1))
+        most = MAX_WARMUP_CALLS + MAX_CALLS_PER_DIM * self.dim
         self.settled = self.warmup_steps * self.chain_count > min(worthwhile, most)
         self._explore()
-        chains = scale.restarted(chains, self.kernel, seen.tallies, most=10)
+        chains = scale.restarted(chains, self.kernel, result.statistics, most=10)
         change = matching_scale(stretches(old, self.kernel.factors[0]))
         return scale.with_walk_scale(chains, chains.scales[:, :, WALK] * change)
 
     def _explore(self) -> None:
         rates = np.zeros(len(MOVES))
-        rates[[WALK, CRANK]] = TARGET_RATE, CRANK_RATE
-        kernel = self.repertoire.armed(self.kernel, is_exploring=True)
+        rates[[WALK, TPCN]] = TARGET_RATE, TPCN_RATE
+        kernel = self.moves.kernel_with_moves(self.kernel, is_exploring=True)
         self.kernel = kernel._replace(target_rates=rates)
 
-    def freeze(self, chains: Chains, seen: Seen) -> Chains:
-        self.kernel = scale.frozen(self.repertoire.armed(self.kernel, is_exploring=False))
+    def finalize(self, chains: ChainState, result: RoundResult) -> ChainState:
+        self.kernel = scale.frozen(self.moves.kernel_with_moves(self.kernel, is_exploring=False))
         self.kept_rounds = self.kept_steps = 0
         return scale.pooled(chains)
 
     def sampling_round(self, steps_so_far: int) -> Round:
         return self._round(max(steps_so_far // 2, self.warmup_steps // 2, 100))
 
-    def review(self, seen: Seen, may_return: bool) -> None:
+    def monitor(self, result: RoundResult, may_return: bool) -> None:
         """Go back to warm-up if the frozen kernel has met something that it cannot cope with."""
-        self.trails = [*self.trails[1 - KEPT_ROUNDS :], seen.trail]
+        self.traces = [*self.traces[1 - KEPT_ROUNDS :], result.trace]
         self.kept_rounds = min(self.kept_rounds + 1, KEPT_ROUNDS)
-        self.kept_steps += seen.trail.notes.shape[1] * seen.stride
-        self.may_return &= may_return and self.returns < MOST_RETURNS
+        self.kept_steps += result.trace.notes.shape[1] * result.stride
+        self.may_return &= may_return and self.returns < MAX_RESTARTS
         if not self.may_return:
             return
-        kept, ess = self.kept_steps * self.chain_count, least_ess(seen.draws)
+        kept, ess = self.kept_steps * self.chain_count, least_ess(result.draws)
         self.may_return = ess < 3 * USUAL_ESS  # so many draws are not given up
         cost = USUAL_ESS * kept / max(ess, 1)
-        is_slow = cost > 2 * USUAL_ESS * self.slowness
+        is_slow = cost > 2 * USUAL_ESS * self.expected_iact
         is_early = self.warmup_steps * self.chain_count + kept < cost - kept
-        is_blurred = self._may_mend and any(each.is_blurred for each in self._frontiers())
-        if (is_slow and is_early) or is_blurred:
+        has_weight_variance = self._may_mend and any(
+            each.has_weight_variance for each in self._tail_checks()
+        )
+        if (is_slow and is_early) or has_weight_variance:
             self.settled, self.returns = False, self.returns + 1
             self.warmup_steps += self.kept_steps
-            self.kernel = self.repertoire.learned(self.kernel, self.trails)
+            self.kernel = self.moves.learned(self.kernel, self.traces)
             self._explore()
 
     @property
     def _may_mend(self) -> bool:
-        return self.may_return and self.returns < MOST_RETURNS_FOR_BLUR
+        return self.may_return and self.returns < MAX_RESTARTS_FOR_TAILS
 
     @property
-    def _kept_trails(self) -> list[Trail]:
-        return self.trails[len(self.trails) - self.kept_rounds :]
+    def _kept_traces(self) -> list[AdaptationTrace]:
+        return self.traces[len(self.traces) - self.kept_rounds :]
 
-    def _frontiers(self, *latest: Trail) -> list[Frontier]:
-        return frontiers(joined([*self._kept_trails, *latest], axis=1), self.repertoire.parts)
+    def _tail_checks(self, *latest: AdaptationTrace) -> list[TailCheck]:
+        return tail_checks(joined([*self._kept_traces, *latest], axis=1), self.moves.components)
 
-    def findings(self, chains: Chains, tallies: Tallies) -> dict[str, Any]:
-        shares, rates = self.kernel.chances[0], scale.acceptance_rates(tallies)[0]
+    def findings(self, chains: ChainState, statistics: RoundStatistics) -> dict[str, Any]:
+        shares, rates = self.kernel.probabilities[0], scale.acceptance_rates(statistics)[0]
         moves = {
             MOVES[move]: {"share": float(shares[move]), "acceptance_rate": float(rates[move])}
             for move in np.flatnonzero(shares)
         }
         return {"covariance": covariance_of(self.kernel.factors[0]), "moves": moves}
 
-    def assess(self, seen: Seen) -> Assessment:
-        peaks = self.repertoire.peaks
-        modes, notes, doubts = mode_report(self.kernel.space, peaks, seen.draws, self.names)
-        said = Assessment(doubts, notes, {"modes": modes} if modes else {})
+    def diagnose(self, result: RoundResult) -> Diagnosis:
+        peaks = self.moves.peaks
+        modes, notes, warnings = mode_report(
+            self.kernel.constraints, peaks, result.draws, self.names
+        )
+        said = Diagnosis(warnings, notes, {"modes": modes} if modes else {})
         if self.settled:
-            ends = self._frontiers(seen.trail)
-            said.doubts += (cut_short := frontier_doubts(ends, seen.draws, self.names))
-            is_beyond_help = any(each.is_lost for each in ends) and not self._may_mend
+            ends = self._tail_checks(result.trace)
+            said.warnings += (cut_short := tail_warnings(ends, result.draws, self.names))
+            is_beyond_help = any(each.has_extreme_variance for each in ends) and not self._may_mend
             said.wants_more = bool(cut_short) and not is_beyond_help
-            said.doubts += search_doubts(peaks, self.trails[-1] if self.kept_rounds else seen.trail)
+            said.warnings += search_warnings(
+                peaks, self.traces[-1] if self.kept_rounds else result.trace
+            )
         if not self.looked_around:
             said.notes.append("No search was made for other modes, as search=False asked.")
         return said

@@ -1,27 +1,121 @@
-"""The fixed walk. Its warm-up only waits for the chains to forget their start."""
+"""The fixed walk, and what the adaptive one shares with it. Both move in the user's coordinates."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from core.arrays import Floats
-from core.kernels.space import own_space
-from core.kernels.state import CUSTOM, MOVES, Chains, Kernel, walk_kernel
+from core.checks.tails import tail_checks, tail_warnings
+from core.errors import InputError
+from core.kernels.constraints import keep_bounds
+from core.kernels.loop import joined
+from core.kernels.state import (
+    CURRENT_LOG_TARGET,
+    CUSTOM,
+    MOVES,
+    WALK,
+    AdaptationTrace,
+    ChainState,
+    Kernel,
+    RoundStatistics,
+    walk_kernel,
+)
 from core.methods.settings import Fixed, Proposal
-from core.methods.tuner import Outset, Round, Seen
-from core.methods.walking import WalkTuner, has_levelled_off, scale_and_widths
+from core.methods.tuner import Diagnosis, InitArguments, Learned, Round, RoundResult, Tuner
+from core.proposal.factors import covariance_of, factor_of
+from core.search.ask_tell import Search
+from core.search.initial_points import finite_starts
 from core.shapes import PROPOSALS
 from core.targets.target import Target
-from core.tuning.covariance import factor_of
-from core.tuning.probe import Search
-from core.tuning.start import finite_starts
+from core.tuning.scale import optimal_scale, with_walk_scale
+
+# A log density that moves by less than this many of its standard deviations has levelled off.
+MAX_DRIFT = 0.5
+MIN_SAMPLING_STEPS = 4000
+
+
+@dataclass(kw_only=True)
+class WalkTuner(Tuner):
+    first_scale: float
+    last_trace: AdaptationTrace | None = None  # of sampling
+
+    @classmethod
+    def check(cls, method: Any, target: Target) -> None:
+        for word in ("scale", "covariance"):
+            given = getattr(method, word)
+            if isinstance(given, np.ndarray) and len(given) != target.dim:
+                raise InputError(
+                    f"{word} is for {len(given)} parameters, but the target has {target.dim}"
+                )
+        if method.proposal == "log-normal":
+            lower, angles = target.parameters.lower, target.parameters.periodic
+            for index in np.flatnonzero((lower < 0) | angles):
+                raise InputError(
+                    f"the log-normal proposal never changes a sign, so {target.names[index]} "
+                    "needs bounds that keep it positive"
+                )
+
+    @classmethod
+    def frozen(cls, method: Any, learned: Learned, **fields: Any) -> Self:
+        last_trace = learned.traces[-1] if learned.traces else None
+        return cls(first_scale=np.nan, last_trace=last_trace, **fields)
+
+    def learned(self) -> Learned:
+        return Learned([], [self.last_trace] if self.last_trace else [], [])
+
+    def init_state(self, chains: ChainState) -> ChainState:
+        return with_walk_scale(chains, self.first_scale)
+
+    def sampling_round(self, steps_so_far: int) -> Round:
+        return self._round(max(MIN_SAMPLING_STEPS, 3 * steps_so_far))
+
+    def monitor(self, result: RoundResult, may_return: bool) -> None:
+        self.last_trace = result.trace
+
+    def diagnose(self, result: RoundResult) -> Diagnosis:
+        trace = joined([self.last_trace, result.trace], axis=1) if self.last_trace else result.trace
+        warnings = (
+            tail_warnings(tail_checks(trace), result.draws, self.names) if self.settled else []
+        )
+        return Diagnosis(warnings, wants_more=bool(warnings))
+
+    def findings(self, chains: ChainState, statistics: RoundStatistics) -> dict[str, Any]:
+        if self.kernel.probabilities[0, CUSTOM]:
+            return {}
+        factor = self.kernel.factors[0]
+        is_round = len(factor) == 1 and np.all(factor == 1)
+        proposal = {
+            "scale": float(np.median(chains.scales[:, 0, WALK])),
+            "covariance": None if is_round else covariance_of(factor),
+            "proposal": PROPOSALS[self.kernel.shape],
+        }
+        return {"proposal": proposal}
+
+
+def scale_and_widths(scale: Any, dim: int) -> tuple[float, Floats]:
+    """The user's scale as one number, times a row of widths."""
+    if isinstance(scale, np.ndarray):
+        return 1.0, scale[None]
+    return scale or optimal_scale(dim), np.ones((1, dim))
+
+
+def has_levelled_off(trace: AdaptationTrace) -> bool:
+    """Whether the log density was about the same in both halves of the round."""
+    log_targets = trace.notes[:, :, CURRENT_LOG_TARGET]
+    if log_targets.shape[1] < 4:
+        return False
+    early, late = np.array_split(log_targets, 2, axis=1)
+    drift = late.mean(axis=1) - early.mean(axis=1)
+    spread = np.sqrt(late.var(axis=1).mean())
+    return bool(abs(drift.mean()) <= MAX_DRIFT * spread)
+
 
 # A well-scaled walk forgets its start in about 3d steps, so this is ten times that.
 STEPS_PER_DIM = 30
-LEAST_STEPS = 200
+MIN_STEPS = 200
 # Rounds double. A walk that has not arrived after this many never will, and R-hat says so.
-MOST_DOUBLINGS = 6
+MAX_DOUBLINGS = 6
 
 
 def fixed_kernel(method: Fixed, target: Target) -> tuple[Kernel, float]:
@@ -29,33 +123,35 @@ def fixed_kernel(method: Fixed, target: Target) -> tuple[Kernel, float]:
     scale, factor = scale_and_widths(method.scale, target.dim)
     if method.covariance is not None:
         factor = factor_of(method.covariance) * factor
-    space = own_space(target.parameters)
+    constraints = keep_bounds(target.parameters)
     if isinstance(method.proposal, Proposal):
-        return walk_kernel(space, factor)._replace(chances=np.eye(len(MOVES))[[CUSTOM]]), np.nan
-    return walk_kernel(space, factor, PROPOSALS.index(method.proposal)), scale
+        return walk_kernel(constraints, factor)._replace(
+            probabilities=np.eye(len(MOVES))[[CUSTOM]]
+        ), np.nan
+    return walk_kernel(constraints, factor, PROPOSALS.index(method.proposal)), scale
 
 
 @dataclass(kw_only=True)
 class FixedTuner(WalkTuner):
     @classmethod
-    def begin(cls, method: Fixed, outset: Outset) -> Search[tuple[Self, Floats]]:
-        target, start, count, rng = outset
+    def init(cls, method: Fixed, arguments: InitArguments) -> Search[tuple[Self, Floats]]:
+        target, start, count, rng = arguments
         kernel, scale = fixed_kernel(method, target)
         tuner = cls(kernel=kernel, names=target.names, chain_count=count, first_scale=scale)
         return tuner, (yield from finite_starts(target, start, count, rng))
 
     @property
     def _first_steps(self) -> int:
-        return LEAST_STEPS + STEPS_PER_DIM * self.dim
+        return MIN_STEPS + STEPS_PER_DIM * self.dim
 
     def warmup_round(self, left: float) -> Round:
         steps = max(self._first_steps, self.warmup_steps)
         return Round(steps, stride=1 + steps // 100)
 
-    def learn(self, chains: Chains, seen: Seen, left: float) -> Chains:
-        is_overdue = self.warmup_steps >= self._first_steps * 2**MOST_DOUBLINGS
-        self.settled = is_overdue or has_levelled_off(seen.trail)
+    def update(self, chains: ChainState, result: RoundResult, left: float) -> ChainState:
+        is_overdue = self.warmup_steps >= self._first_steps * 2**MAX_DOUBLINGS
+        self.settled = is_overdue or has_levelled_off(result.trace)
         return chains
 
-    def freeze(self, chains: Chains, seen: Seen) -> Chains:
+    def finalize(self, chains: ChainState, result: RoundResult) -> ChainState:
         return chains

@@ -11,7 +11,7 @@ from core.errors import InputError, number_between, one_of, whole_number
 from core.shapes import PROPOSALS
 
 TARGET_RATE = 0.234
-MOST_RUNGS = 100
+MAX_RUNGS = 100
 
 _SHAPE = {"help": "Shape of the step", "type": str, "choices": PROPOSALS}
 
@@ -113,7 +113,7 @@ class Tempering(Method):
 
     def __post_init__(self) -> None:
         if self.rungs is not None:
-            self._keep("rungs", whole_number("rungs", self.rungs, 2, MOST_RUNGS))
+            self._keep("rungs", whole_number("rungs", self.rungs, 2, MAX_RUNGS))
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,13 +8,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from core.arrays import Floats
-from core.kernels.output import NEVER, Trail
-from core.kernels.state import Chains, Kernel, Tallies
+from core.fitting.objective import most_rows
+from core.kernels.state import NEVER, AdaptationTrace, ChainState, Kernel, RoundStatistics
 from core.methods.settings import Method
+from core.search.ask_tell import Search
+from core.search.bfgs import Laplace
 from core.targets.target import Target
-from core.tuning.climb import Peak
-from core.tuning.lesson import most_rows
-from core.tuning.probe import Search
 
 # Raise this when a tuner's field comes to mean something else. A run that was saved with another
 # number goes on from its portable state alone.
@@ -26,7 +25,7 @@ class Round(NamedTuple):
     stride: int = NEVER.period  # of the trail
 
 
-class Outset(NamedTuple):
+class InitArguments(NamedTuple):
     """What a method has to go on before its first evaluation."""
 
     target: Target
@@ -35,27 +34,27 @@ class Outset(NamedTuple):
     rng: np.random.Generator
 
 
-class Seen(NamedTuple):
+class RoundResult(NamedTuple):
     """What the chains met in a round, or in as much of it as there is."""
 
-    trail: Trail
+    trace: AdaptationTrace
     stride: int
-    tallies: Tallies
+    statistics: RoundStatistics
     draws: Floats  # all that were kept, as (chain, draw, free parameter) in the user's coordinates
 
 
 class Learned(NamedTuple):
     """All that a tuner needs, besides its frozen kernel, to judge the draws. It is portable."""
 
-    peaks: list[Peak]
-    trails: list[Trail]  # of the latest rounds of sampling
+    peaks: list[Laplace]
+    traces: list[AdaptationTrace]  # of the latest rounds of sampling
     swaps: list[Floats]  # the ladder's tallies, for each round of sampling
     round_trips: float = 0.0
 
 
 @dataclass
-class Assessment:
-    doubts: list[str] = field(default_factory=list)
+class Diagnosis:
+    warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     findings: dict[str, Any] = field(default_factory=dict)  # that take the draws to work out
     wants_more: bool = False  # the run should not stop by itself yet
@@ -68,7 +67,7 @@ class Tuner(ABC):
     chain_count: int
     settled: bool = False  # while true, the kernel is frozen and the draws are kept
     warmup_steps: int = 0
-    hopeless: list[str] = field(default_factory=list)  # reasons why no more steps would help
+    improper: list[str] = field(default_factory=list)  # reasons why no more steps would help
 
     @classmethod
     def check(cls, method: Any, target: Target) -> None:
@@ -77,7 +76,7 @@ class Tuner(ABC):
 
     @classmethod
     @abstractmethod
-    def begin(cls, method: Any, outset: Outset) -> Search[tuple[Self, Floats]]:
+    def init(cls, method: Any, arguments: InitArguments) -> Search[tuple[Self, Floats]]:
         """Find a first point for each chain, in the space of the tuner's kernel."""
 
     @classmethod
@@ -89,7 +88,7 @@ class Tuner(ABC):
     def learned(self) -> Learned: ...
 
     @abstractmethod
-    def equip(self, chains: Chains) -> Chains:
+    def init_state(self, chains: ChainState) -> ChainState:
         """Give new chains their scales and rungs."""
 
     @abstractmethod
@@ -97,27 +96,27 @@ class Tuner(ABC):
         """The next round. `left` is how many steps the warm-up may still take."""
 
     @abstractmethod
-    def learn(self, chains: Chains, seen: Seen, left: float) -> Chains:
+    def update(self, chains: ChainState, result: RoundResult, left: float) -> ChainState:
         """Retune after a round of warm-up, and set `settled` if that is enough."""
 
     @abstractmethod
-    def freeze(self, chains: Chains, seen: Seen) -> Chains:
+    def finalize(self, chains: ChainState, result: RoundResult) -> ChainState:
         """End the warm-up, whether or not it is enough."""
 
     @abstractmethod
     def sampling_round(self, steps_so_far: int) -> Round:
-        """The next round after warm-up. `review` follows it."""
+        """The next round after warm-up. `monitor` follows it."""
 
     @abstractmethod
-    def review(self, seen: Seen, may_return: bool) -> None:
+    def monitor(self, result: RoundResult, may_return: bool) -> None:
         """Look over a round of sampling. Clearing `settled` sends the run back to warm-up."""
 
     @abstractmethod
-    def findings(self, chains: Chains, tallies: Tallies) -> dict[str, Any]:
+    def findings(self, chains: ChainState, statistics: RoundStatistics) -> dict[str, Any]:
         """What the method has learned so far. Quick enough for a live view."""
 
     @abstractmethod
-    def assess(self, seen: Seen) -> Assessment:
+    def diagnose(self, result: RoundResult) -> Diagnosis:
         """What the method has to say of the draws. It changes nothing."""
 
     def _round(self, steps: int) -> Round:

@@ -8,9 +8,9 @@ import numpy as np
 from core.arrays import Floats
 from core.diagnostics.autocorrelation import mean_ess
 from core.errors import InputError
-from core.results.judging import family_of
 from core.results.record import Estimate, RunRecord
 from core.results.snapshot import RunningMean
+from core.results.summary import family_of
 
 CURVE_POINTS = 400
 

@@ -76,10 +76,10 @@ class RunRecord:
     # "converged", "draws", "max_evaluations", "max_time", "hopeless", "stopped", "failed",
     # or in a checkpoint "running"
     ending: str
-    doubts: list[str]  # reasons not to trust the run that its draws alone do not show
+    warnings: list[str]  # reasons not to trust the run that its draws alone do not show
     notes: list[str]  # worth knowing, and no reason for distrust
     findings: Plain  # what the method learned, such as the tuned proposal or the ladder
-    trace: Plain  # block means, the latest steps and the history's sums: see `Tracks`
+    trace: Plain  # block means, the latest steps and the history's sums: see `RunTrace`
     state: Plain  # what any version needs to go on
     scratch: Plain  # what only this version's tuner can use
     # The plans that it finished before it was continued under this one, where they are known.

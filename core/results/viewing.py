@@ -5,11 +5,11 @@ import numpy as np
 from core.arrays import Floats
 from core.diagnostics.autocorrelation import acf
 from core.errors import one_of, whole_number
-from core.results.judging import family_of
 from core.results.record import History, RunRecord
 from core.results.snapshot import Curve, Efficiency, ParameterView, Proposals, Snapshot, Status
 from core.results.store import DrawStore
-from core.results.tracks import Tracks
+from core.results.summary import family_of
+from core.results.trace import RunTrace
 from core.targets.builtin import Family
 
 TRACE_POINTS = 2000
@@ -40,7 +40,7 @@ def efficiency(
 
 
 def parameter_view(
-    tracks: Tracks, index: int, name: str, family: Family | None, iact: Curve
+    tracks: RunTrace, index: int, name: str, family: Family | None, iact: Curve
 ) -> ParameterView:
     store = tracks.best_store()
     values = store.values[:, :: 1 + store.count * len(store.values) // 20_000, index]
@@ -53,7 +53,7 @@ def parameter_view(
     return ParameterView(name, trace(tracks, index), histogram, exact, _acf(tracks, index), iact)
 
 
-def iact_curve(tracks: Tracks, index: int) -> Curve:
+def iact_curve(tracks: RunTrace, index: int) -> Curve:
     """The estimate as it stood at a few moments. In warm-up it is of the latter half."""
     steps, estimates = [], []
     for store, before in ((tracks.warmup, 0), (tracks.kept, tracks.warmup.steps)):
@@ -68,7 +68,7 @@ def iact_curve(tracks: Tracks, index: int) -> Curve:
     return Curve(np.array(steps, dtype=float)[known], np.array(estimates)[known])
 
 
-def proposals(tracks: Tracks) -> Proposals:
+def proposals(tracks: RunTrace) -> Proposals:
     dim = tracks.proposed.shape[1]
     count = max(0, min(len(tracks.proposed), tracks.recent.shape[1] - 1))
     states = tracks.recent[0, tracks.recent.shape[1] - count - 1 :, :dim]
@@ -77,7 +77,7 @@ def proposals(tracks: Tracks) -> Proposals:
     return Proposals(states[:-1].copy(), candidates, accepted, tracks.replicas)
 
 
-def trace(tracks: Tracks, index: int) -> Curve:
+def trace(tracks: RunTrace, index: int) -> Curve:
     """The first chain against its steps, warm-up included."""
 
     def points(store: DrawStore, before: int) -> Floats:
@@ -98,7 +98,7 @@ def _histogram(values: Floats) -> Curve:
     return Curve(edges, counts / values.size / np.diff(edges))
 
 
-def _acf(tracks: Tracks, index: int) -> Curve:
+def _acf(tracks: RunTrace, index: int) -> Curve:
     """From the last steps, unless the memory is too long for them and thinning cannot hide it."""
     store = tracks.best_store()
     recent = tracks.recent[:, -max(store.steps, 1) :, index : index + 1]
@@ -130,7 +130,7 @@ def final_efficiency(record: RunRecord) -> Efficiency:
 
 
 def final_snapshot(record: RunRecord, index: int) -> Snapshot:
-    tracks, family = Tracks.of(record), family_of(record.target)
+    tracks, family = RunTrace.of(record), family_of(record.target)
     view = parameter_view(tracks, index, record.names[index], family, iact_curve(tracks, index))
     return Snapshot(
         method=record.method,

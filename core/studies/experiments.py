@@ -4,12 +4,32 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from core.methods.settings import Adaptive, Fixed, Method, Tempering
-from core.studies.classic import CLASSIC
+from core.results.snapshot import Curve
 
 # The number of scales that a sweep chooses, and the usual size of replicates.
 SWEEP_SCALES = 24
 REPLICATE_COUNT, REPLICATE_DRAWS = 1000, 2000
+
+
+DEFAULT_EVALUATIONS = 200_000
+
+
+@dataclass(frozen=True)
+class Example:
+    target: str
+    dim: int
+    methods: list[Method]
+    evaluations: int
+
+
+# The comparison that the window opens with: a step far too small. The best σ² here is about 0.2.
+_SMALL_SCALE = math.sqrt(0.005)
+CLASSIC = Example(
+    "normal", 30, [Fixed(_SMALL_SCALE), Adaptive(scale=_SMALL_SCALE), Tempering()], 400_000
+)
 
 
 @dataclass(frozen=True)
@@ -100,3 +120,10 @@ EXPERIMENTS = {
         budget=1_000_000,
     ),
 }
+
+
+def limit_curve() -> Curve:
+    """The speed h(ℓ) = 2ℓ²Φ(−ℓ/2), which is the ESJD, against the acceptance rate 2Φ(−ℓ/2)."""
+    lengths = np.linspace(8, 0, 401)
+    rates = np.array([math.erfc(length / math.sqrt(8)) for length in lengths])
+    return Curve(rates, lengths**2 * rates)

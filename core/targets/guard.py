@@ -1,15 +1,18 @@
 """Calls the user's function, and sorts whatever happens into a value, NaN or a failure."""
 
 import math
+import threading
+import warnings
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from core.arrays import Floats
-from core.errors import DensityError
+from core.errors import DensityError, users_traceback
 from core.targets.target import Target
-from core.targets.tracebacks import users_traceback
 
 # ValueErrors with these words come from arithmetic far out, and not from a mistake in the code.
 _ARITHMETIC_WORDS = (
@@ -147,3 +150,36 @@ class Guard:
         if isinstance(given, tuple):
             what = f"{given!r:.80} (derived numbers go in a dict: return value, {{name: number}})"
         raise DensityError(f"{demand} one number, but gave {what} at {self.describe(value)}")
+
+
+_collections: dict[int, dict[str, str]] = {}
+_changing = threading.Lock()
+_displaced: list[Any] = [None]
+
+
+def _route(message: Any, category: type, filename: str, line: int, *rest: Any) -> None:
+    collection = _collections.get(threading.get_ident())
+    if collection is None:
+        _displaced[0](message, category, filename, line, *rest)
+    else:
+        collection.setdefault(f"{category.__name__} at {Path(filename).name}:{line}", str(message))
+
+
+@contextmanager
+def collected_warnings() -> Iterator[dict[str, str]]:
+    """Yields the first message of each kind, by where it arose. NumPy's own are switched off."""
+    with _changing:
+        outer = _collections.get(thread := threading.get_ident())  # a density may sample too
+        collection = _collections[thread] = {}
+        if warnings.showwarning is not _route:
+            _displaced[0], warnings.showwarning = warnings.showwarning, _route  # type: ignore[assignment]
+    try:
+        with np.errstate(all="ignore"):
+            yield collection
+    finally:
+        with _changing:
+            del _collections[thread]
+            if outer is not None:
+                _collections[thread] = outer
+            if not _collections and warnings.showwarning is _route:
+                warnings.showwarning = _displaced[0]

@@ -17,9 +17,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from core.errors import DensityError, FileError, InputError
-from core.targets.target import Target
-from core.targets.tracebacks import users_traceback
+from core.errors import DensityError, FileError, InputError, users_traceback
+from core.targets.target import Target, target
 
 # The working folder and the import path belong to the whole process.
 _moving = threading.RLock()
@@ -172,3 +171,23 @@ def load_model(path: str | os.PathLike[str]) -> Target:
     except OSError as error:
         raise FileError(f"cannot read the model file {path}: {error.strerror}") from None
     return ModelFile(users_path(path).resolve(), source).target()
+
+
+TARGET_WORDS = set(inspect.signature(Target).parameters) - {"log_density", "start"}
+
+
+def split_target_words(words: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The keywords that belong to `Target`, and the rest."""
+    own = {word: value for word, value in words.items() if word in TARGET_WORDS}
+    return own, {word: value for word, value in words.items() if word not in TARGET_WORDS}
+
+
+def as_target(given: Any, start: Any = None, **words: Any) -> Target:
+    """From a target, a function, a built-in's name or the path of a model file."""
+    if isinstance(given, str) and not given.lower().endswith(".py") and words.keys() <= {"dim"}:
+        return target(given, **words)
+    if not isinstance(given, Target | str | os.PathLike):
+        return Target(given, start=start, **words)
+    if words:
+        raise InputError(f"{', '.join(words)} can go only with a function: this target has its own")
+    return given if isinstance(given, Target) else load_model(given)

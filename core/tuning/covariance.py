@@ -4,73 +4,43 @@
 whitened by the last estimate, so that two parameters may differ by a billionth of their spread.
 """
 
+from dataclasses import dataclass, field
+
 import numpy as np
 
 from core.arrays import Floats
+from core.diagnostics.autocorrelation import mean_ess
+from core.proposal.factors import square, whitened, widths_of
 
 FOLDS = 4
 # Below this dimension a full matrix is cheap, and too few pairs exist to judge its noise.
-LEAST_DIM_FOR_DIAGONAL = 12
+MIN_DIM_FOR_DIAGONAL = 12
 # One update narrows no direction by more than this, next to the widest: a few steps in one
 # plane say nothing about the others.
 NARROWEST = 1e-8
 
 
-def square(factor: Floats) -> Floats:
-    return np.diag(factor[0]) if len(factor) == 1 else factor
-
-
-def covariance_of(factor: Floats) -> Floats:
-    return square(factor).T @ square(factor)
-
-
-def widths_of(factor: Floats) -> Floats:
-    return np.hypot.reduce(np.abs(factor), axis=0)
-
-
-def whitened(offsets: Floats, factor: Floats) -> Floats:
-    """offsets @ F⁻¹."""
-    if len(factor) == 1:
-        return offsets / factor[0]
-    widths = widths_of(factor)
-    flat = (offsets / widths).reshape(-1, len(factor))
-    try:
-        white = np.linalg.solve((factor / widths).T, flat.T)
-    except np.linalg.LinAlgError:  # two axes have become one, and the widths are all that is left
-        white = flat.T
-    return np.asarray(white.T.reshape(offsets.shape), dtype=float)
-
-
-def factor_of(covariance: Floats) -> Floats:
-    """Works where Cholesky would fail, for a matrix that is singular but for rounding."""
-    widths = np.sqrt(np.diag(covariance))
-    if np.count_nonzero(covariance) == len(covariance):
-        return widths[None]
-    variances, axes = np.linalg.eigh(covariance / np.outer(widths, widths))
-    return np.sqrt(np.maximum(variances, 1e-18))[:, None] * axes.T * widths
-
-
-def factor_from_cloud(points: Floats | None, dim: int) -> Floats | None:
+def factor_from_cloud(positions: Floats | None, dim: int) -> Floats | None:
     """A first guess from the user's many starts, if they spread in every coordinate."""
-    if points is None or len(points) < 2 or not np.all(np.ptp(points, axis=0) > 0):
+    if positions is None or len(positions) < 2 or not np.all(np.ptp(positions, axis=0) > 0):
         return None
-    widths = points.std(axis=0)[None]
-    return learned_factor(points[None], widths) if len(points) > 2 * dim + FOLDS else widths
+    widths = positions.std(axis=0)[None]
+    return learned_factor(positions[None], widths) if len(positions) > 2 * dim + FOLDS else widths
 
 
-def learned_factor(points: Floats, previous: Floats, may_be_diagonal: bool = True) -> Floats:
+def learned_factor(positions: Floats, previous: Floats, may_be_diagonal: bool = True) -> Floats:
     """A new factor from (chain, draw, d) points. Where they say little, it keeps the old shape."""
-    dim = points.shape[-1]
-    if points.size < 2 * FOLDS * dim:
+    dim = positions.shape[-1]
+    if positions.size < 2 * FOLDS * dim:
         return previous
-    flat = (points - points[0, 0]).reshape(-1, dim)
+    flat = (positions - positions[0, 0]).reshape(-1, dim)
     offsets = flat - flat.mean(axis=0)
     widths = np.sqrt(np.mean(offsets**2, axis=0))
     if not np.all((widths > 0) & np.isfinite(widths)):
         return previous
     if dim == 1:
         return widths[None]
-    if may_be_diagonal and dim >= LEAST_DIM_FOR_DIAGONAL and not _correlated(offsets / widths):
+    if may_be_diagonal and dim >= MIN_DIM_FOR_DIAGONAL and not _correlated(offsets / widths):
         return (_steadied_widths(offsets / widths_of(previous)) * widths_of(previous))[None]
     white = whitened(offsets, previous)
     stretch = _steadied_widths(white)
@@ -99,9 +69,9 @@ def _steadied_widths(offsets: Floats) -> Floats:
     logs = np.log(variances.mean(axis=0))
     noise = np.mean(variances.var(axis=0, ddof=1) / variances.mean(axis=0) ** 2) / FOLDS
     apart = logs - np.median(logs)
-    trust = max(0.0, 1 - noise / max(logs.var(), 1e-300))
+    observation_weight = max(0.0, 1 - noise / max(logs.var(), 1e-300))
     # An outlier is moved by no more than its noise, however alike the others are.
-    pull = np.clip((1 - trust) * apart, -2 * np.sqrt(noise), 2 * np.sqrt(noise))
+    pull = np.clip((1 - observation_weight) * apart, -2 * np.sqrt(noise), 2 * np.sqrt(noise))
     return np.exp(0.5 * (logs - pull))
 
 
@@ -131,14 +101,44 @@ def matching_scale(stretch: Floats) -> float:
     return float(np.sqrt(np.mean(stretch**-2.0)))
 
 
-def simplest(factor: Floats) -> Floats:
-    """The diagonal alone, if the correlations are only rounding."""
-    widths = widths_of(factor)
-    correlation = covariance_of(factor / widths)
-    return widths[None] if np.allclose(correlation, np.eye(len(widths)), atol=1e-3) else factor
+# The first third was drawn on the way to the target, or with a far worse proposal.
+FORGOTTEN = 1 / 3
+# Over all chains, for each dimension: a few times the effective draws that are ever asked for.
+ROWS_PER_DIM = 100
+MAX_NUMBERS = 8e6
 
 
-def stacked(factors: list[Floats]) -> Floats:
-    """Factors in one array, which holds diagonals only if all are."""
-    is_diagonal = all(len(factor) == 1 for factor in factors)
-    return np.array(factors if is_diagonal else [square(factor) for factor in factors], order="C")
+@dataclass
+class Window:
+    rounds: list[Floats] = field(default_factory=list)  # each (chain, step, ...)
+    ends: list[int] = field(default_factory=list)  # the step at which each round ended
+    beginning: int = 0
+
+    @property
+    def age(self) -> int:
+        return self.ends[-1] - self.beginning if self.ends else 0
+
+    def stride(self, dim: int, chains: int) -> int:
+        rows = min(2000 + ROWS_PER_DIM * dim, MAX_NUMBERS / dim)
+        return max(1, dim // 4, min(int(self.age * chains / rows), self.age // 40))
+
+    def add(self, positions: Floats, step: int) -> None:
+        self.rounds.append(positions)
+        self.ends.append(step)
+        while self.ends[0] <= self.beginning + FORGOTTEN * self.age:
+            del self.rounds[0], self.ends[0]
+
+    def forget(self, step: int) -> None:
+        self.rounds, self.ends, self.beginning = [], [], step
+
+    def positions(self) -> Floats:
+        return np.concatenate(self.rounds, axis=1)
+
+    def has_ess(self, wanted: float) -> bool:
+        """Counted within chains, since no warm-up would unite chains in separate modes."""
+        if sum(each.shape[0] * each.shape[1] for each in self.rounds) < wanted:
+            return False
+        positions = self.positions()
+        ess = mean_ess(positions - positions.mean(axis=1, keepdims=True))
+        # The lowest of many noisy estimates would always be too low.
+        return bool(np.median(ess) >= wanted and ess.min() >= 0.4 * wanted)

@@ -7,8 +7,8 @@ import numpy as np
 from core.arrays import Floats
 from core.kernels.state import REJECTION, SWAPS
 
-LEAST_RUNGS = 3
-MOST_CHOSEN_RUNGS = 64
+MIN_RUNGS = 3
+MAX_CHOSEN_RUNGS = 64
 
 
 def first_ladder(rungs: int) -> Floats:
@@ -22,7 +22,7 @@ def rejection_rates(pairs: Floats) -> Floats:
 
 
 def wanted_rungs(rates: Floats) -> int:
-    return min(max(LEAST_RUNGS, math.ceil(2 * rates.sum()) + 1), MOST_CHOSEN_RUNGS)
+    return min(max(MIN_RUNGS, math.ceil(2 * rates.sum()) + 1), MAX_CHOSEN_RUNGS)
 
 
 def respaced(betas: Floats, rates: Floats, rungs: int) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from core.arrays import Bools, Floats
-from core.kernels.state import ACCEPTED, LOG_SCALE, TRIED, WALK, Chains, Kernel, Tallies
+from core.kernels.state import ACCEPTED, LOG_SCALE, TRIED, WALK, ChainState, Kernel, RoundStatistics
 
 OPTIMAL_LENGTH = 2.38
 # An acceptance rate whose odds are off by more than this factor means that σ is far off.
@@ -14,36 +14,38 @@ def optimal_scale(dim: int) -> float:
     return OPTIMAL_LENGTH / np.sqrt(dim)
 
 
-def acceptance_rates(tallies: Tallies) -> Floats:
+def acceptance_rates(statistics: RoundStatistics) -> Floats:
     """(rung, move), over all chains, with half a success and half a failure added."""
-    sums = tallies.moves.sum(axis=0)
+    sums = statistics.moves.sum(axis=0)
     return (sums[..., ACCEPTED] + 0.5) / (sums[..., TRIED] + 1)
 
 
-def far_off(kernel: Kernel, tallies: Tallies) -> Bools:
+def far_off(kernel: Kernel, statistics: RoundStatistics) -> Bools:
     """(chain, rung): whether the walk's acceptance rate was nowhere near its target."""
-    walks, wanted = tallies.moves[:, :, WALK], kernel.target_rates[WALK]
+    walks, wanted = statistics.moves[:, :, WALK], kernel.target_rates[WALK]
     odds = (walks[..., ACCEPTED] + wanted) / (walks[..., TRIED] - walks[..., ACCEPTED] + 1 - wanted)
     return np.abs(np.log(odds * (1 - wanted) / wanted)) > np.log(FAR_ODDS)
 
 
-def restarted(chains: Chains, kernel: Kernel, tallies: Tallies, most: float) -> Chains:
+def restarted(
+    chains: ChainState, kernel: Kernel, statistics: RoundStatistics, most: float
+) -> ChainState:
     """Let the gains grow again: in full where σ is far off, and else back to step `most`."""
     counts = np.minimum(chains.gain_counts, most)
-    counts[:, :, WALK][far_off(kernel, tallies)] = 0
+    counts[:, :, WALK][far_off(kernel, statistics)] = 0
     return chains._replace(gain_counts=counts)
 
 
-def pooled(chains: Chains, tallies: Tallies | None = None) -> Chains:
+def pooled(chains: ChainState, statistics: RoundStatistics | None = None) -> ChainState:
     """Give every chain the mean log scale: over a round's steps (Polyak), or else as it is now."""
     logs = np.log(chains.scales).mean(axis=0)
-    if tallies:
-        tried, sums = np.moveaxis(tallies.moves.sum(axis=0)[..., [TRIED, LOG_SCALE]], -1, 0)
+    if statistics:
+        tried, sums = np.moveaxis(statistics.moves.sum(axis=0)[..., [TRIED, LOG_SCALE]], -1, 0)
         logs = np.where(tried > 0, sums / np.maximum(tried, 1), logs)
     return chains._replace(scales=np.tile(np.exp(logs), (len(chains.scales), 1, 1)))
 
 
-def with_walk_scale(chains: Chains, scale: Floats | float) -> Chains:
+def with_walk_scale(chains: ChainState, scale: Floats | float) -> ChainState:
     scales = chains.scales.copy()
     scales[:, :, WALK] = scale
     return chains._replace(scales=scales)

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from core.api.chains import Chains
-from core.api.job import Job
-from core.api.run import Run
+from core.api.run import Job, Run
 from core.arrays import Floats
 
 

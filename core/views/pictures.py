@@ -10,7 +10,7 @@ from core.writing import spreadsheet_text
 
 # The shares of the mass that credible regions hold, innermost first.
 CREDIBLE_SHARES = (0.68, 0.95)
-MOST_LAG = 200
+MAX_LAG = 200
 
 Limits = tuple[float, float]
 

@@ -15,7 +15,7 @@ from core.views.regions import drawn_regions, limits_of, series_of
 BINS, RANK_BINS = 32, 20
 TRACE_POINTS = 1000
 # As many as there are colours that can be told apart.
-MOST_CHAINS = 6
+MAX_CHAINS = 6
 CORRELATION_DRAWS = 2000
 
 
@@ -30,9 +30,9 @@ def corner_view(seen: Glimpse, columns: Sequence[int]) -> Corner:
 
 def chain_view(seen: Glimpse, index: int) -> ChainView:
     stride = seen.stride(TRACE_POINTS)
-    traces = seen.draws[:MOST_CHAINS, ::stride, index].copy()
+    traces = seen.draws[:MAX_CHAINS, ::stride, index].copy()
     steps = (1.0 + stride * np.arange(traces.shape[1])) * seen.thin
-    ranks = _rank_histograms(series_of(seen, index))[:MOST_CHAINS]
+    ranks = _rank_histograms(series_of(seen, index))[:MAX_CHAINS]
     return ChainView(seen.names[index], len(seen.draws), steps, traces, ranks)
 
 

@@ -4,7 +4,7 @@ from dataclasses import fields, replace
 
 import numpy as np
 
-from core.api.job import Job
+from core.api.run import Job
 from core.methods.settings import Fixed, Method
 from core.results import viewing
 from core.results.record import Plain

@@ -6,14 +6,14 @@ from contourpy import contour_generator
 from core.arrays import Floats
 from core.diagnostics.autocorrelation import mean_ess
 from core.figures.contours import Surface, credible_surface
-from core.figures.corner import LEAST_ESS
+from core.figures.corner import MIN_ESS
 from core.figures.limits import bulk, spanning
 from core.targets.builtin import Family
 from core.views.glimpse import Glimpse
 from core.views.pictures import CREDIBLE_SHARES, Limits, Regions
 
 # A screen shows no gain from more draws than this.
-MOST_DRAWS = 40_000
+MAX_DRAWS = 40_000
 # Exact draws are made in batches of about this many numbers, and there are this many batches.
 BATCH_NUMBERS, BATCHES = 500_000, 10
 GRID = 160
@@ -21,7 +21,7 @@ GRID = 160
 
 def series_of(seen: Glimpse, index: int) -> Floats:
     """One parameter as (chain, draw), thinned to what a picture needs."""
-    return seen.draws[:, :: seen.stride(max(1, MOST_DRAWS // len(seen.draws))), index]
+    return seen.draws[:, :: seen.stride(max(1, MAX_DRAWS // len(seen.draws))), index]
 
 
 def limits_of(values: Floats) -> Limits:
@@ -31,14 +31,14 @@ def limits_of(values: Floats) -> Limits:
 def drawn_regions(seen: Glimpse, across: int, up: int) -> Regions:
     x, y = series_of(seen, across), series_of(seen, up)
     limits = limits_of(x), limits_of(y)
-    ess = float(np.fmax(mean_ess(np.dstack([x, y])).min(), LEAST_ESS))
+    ess = float(np.fmax(mean_ess(np.dstack([x, y])).min(), MIN_ESS))
     surface = credible_surface(x.ravel(), y.ravel(), limits, ess, CREDIBLE_SHARES)
     return Regions(limits, _outlines(surface), is_exact=False)
 
 
 def exact_regions(family: Family, across: int, up: int) -> Regions:
     """Of the density if it has just these two coordinates, and otherwise of their marginal."""
-    rng, count = np.random.default_rng(0), min(MOST_DRAWS, BATCH_NUMBERS // family.dim)
+    rng, count = np.random.default_rng(0), min(MAX_DRAWS, BATCH_NUMBERS // family.dim)
     x, y = np.concatenate([family.draw(count, rng)[:, [across, up]] for _ in range(BATCHES)]).T
     limits = limits_of(x), limits_of(y)
     if family.dim == 2:
@@ -55,7 +55,7 @@ def _density_surface(
     def log_densities(points: Floats) -> Floats:
         return np.array([family.log_density(point, constants) for point in points])
 
-    at_draws = log_densities(family.draw(MOST_DRAWS // 4, np.random.default_rng(0)))
+    at_draws = log_densities(family.draw(MAX_DRAWS // 4, np.random.default_rng(0)))
     levels = np.quantile(at_draws, 1 - np.array(CREDIBLE_SHARES[::-1])) - at_draws.max()
     x, y = (np.linspace(*ends, GRID) for ends in limits)
     grid = np.dstack(np.meshgrid(x, y)).reshape(-1, 2)[:, [across, up]]

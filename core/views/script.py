@@ -8,7 +8,7 @@ import numpy as np
 
 from core.api.run import Run
 from core.errors import InputError
-from core.jobs.plan import Plan
+from core.jobs.config import Plan
 from core.methods.settings import METHODS
 from core.results.record import Plain, RunRecord
 

@@ -12,7 +12,7 @@ from core.views.pictures import TableRow
 # The field of a Row under each of its headings.
 FIELDS = ("mean", "mcse", "sd", "q05", "median", "q95", "ess_bulk", "ess_tail", "rhat", "iact")
 # Few enough to summarise every second while the run goes on.
-PASSING_NUMBERS, LEAST_DRAWS = 400_000, 256
+PASSING_NUMBERS, MIN_DRAWS = 400_000, 256
 
 
 def table_rows(summary: Summary, chains: int) -> list[TableRow]:
@@ -29,7 +29,7 @@ def table_rows(summary: Summary, chains: int) -> list[TableRow]:
 def passing_rows(seen: Glimpse) -> list[TableRow]:
     """For a run in progress: from a thinned share of its draws, in the parameters' own order."""
     chains, _, width = seen.draws.shape
-    stride = seen.stride(max(LEAST_DRAWS, PASSING_NUMBERS // (chains * width)))
+    stride = seen.stride(max(MIN_DRAWS, PASSING_NUMBERS // (chains * width)))
     summary = summary_of(seen.draws[:, ::stride], seen.names)
     # Thinning hides a short IACT.
     return [_table_row(replace(row, iact=math.nan), chains) for row in summary]

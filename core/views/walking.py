@@ -8,11 +8,11 @@ from core.methods.settings import Fixed
 from core.results.record import Plain
 from core.results.snapshot import Curve, Snapshot
 from core.views.glimpse import Glimpse
-from core.views.pictures import MOST_LAG, Memory, Moves
+from core.views.pictures import MAX_LAG, Memory, Moves
 
 OUTLINE_DEVIATIONS = 2
 RECENT_STEPS = 4096
-MOST_PAIRS = 600
+MAX_PAIRS = 600
 
 
 def moves_view(snapshot: Snapshot, across: int, up: int | None) -> Moves | None:
@@ -42,15 +42,15 @@ def memory_view(seen: Glimpse, index: int, lag: int) -> Memory | None:
     length = recent.shape[1]
     if length < 8:
         return None
-    rho = acf(recent[:, :, None], MOST_LAG)[:, 0]
+    rho = acf(recent[:, :, None], MAX_LAG)[:, 0]
     now, later = recent[:, :-lag].ravel(), recent[:, lag:].ravel()
-    stride = 1 + len(now) // MOST_PAIRS
+    stride = 1 + len(now) // MAX_PAIRS
     shown = rho[: length // 4 + 1]
     pairs, curve = (
         Curve(now[::stride], later[::stride]),
         Curve(np.arange(len(shown), dtype=float), shown),
     )
-    return Memory(seen.names[index], lag, pairs, float(rho[min(lag, MOST_LAG)]), curve)
+    return Memory(seen.names[index], lag, pairs, float(rho[min(lag, MAX_LAG)]), curve)
 
 
 def walk_like(seen: Glimpse, snapshot: Snapshot, scale: float) -> Fixed:

@@ -16,7 +16,7 @@ from mcmc_gui.child.orders import Focus, Tab
 from mcmc_gui.child.snapshots import brief_of, small_findings, snapshot_of
 
 CORNER_PARAMETERS = 4
-LEAST_DRAWS = 8
+MIN_DRAWS = 8
 # Between workings of a slow part, while its run goes on.
 GAP_SECONDS = 1.0
 MEMORY_SECONDS = 0.1
@@ -54,7 +54,7 @@ class Viewer:
             parts["ladder"] = self.memo.now("ladder", (versions, label), work)
         if focus.tab is Tab.EXPLORE:
             parts |= self._close_up(entry, seen, focus, snapshots[label])
-        if seen.draws.shape[1] >= LEAST_DRAWS:
+        if seen.draws.shape[1] >= MIN_DRAWS:
             parts["rows"] = self._slow("rows", entry, (), partial(_rows, entry.source, seen))
             if focus.tab is Tab.POSTERIOR:
                 parts |= self._posterior(entry, seen, focus, snapshots[label])
@@ -100,7 +100,7 @@ class Viewer:
         if snapshot and across < snapshot.proposals.origins.shape[1]:
             moves = partial(core.moves_view, snapshot, across, up)
             parts["moves"] = self.memo.now("moves", version, moves)
-        has_draws = seen.draws.shape[1] >= LEAST_DRAWS
+        has_draws = seen.draws.shape[1] >= MIN_DRAWS
         if up is not None and (family := entry.family):
             exact = partial(core.exact_regions, family, across, up)
             parts["regions"] = self.memo.later("regions", (family, across, up), 0, exact)

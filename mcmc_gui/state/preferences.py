@@ -7,7 +7,7 @@ from pathlib import Path
 
 import platformdirs
 
-MOST_RECENT = 8
+MAX_RECENT = 8
 
 
 def _file() -> Path:
@@ -41,6 +41,6 @@ class Preferences:
 
     def used(self, paths: list[Path]) -> None:
         names = [str(path) for path in paths]
-        self.recent = [names, *(each for each in self.recent if each != names)][:MOST_RECENT]
+        self.recent = [names, *(each for each in self.recent if each != names)][:MAX_RECENT]
         self.folder = str(paths[0].parent)
         self.save()

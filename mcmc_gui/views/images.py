@@ -19,7 +19,7 @@ from mcmc_gui.views.plot import Plot
 
 # Pixels of a PNG to one of the screen's, which is enough to print.
 SHARPNESS = 3
-LEAST_SIZE = QSize(560, 400)
+MIN_SIZE = QSize(560, 400)
 
 
 def _raster(widget: QWidget) -> QImage:
@@ -86,7 +86,7 @@ def _standing_alone(widget: QWidget) -> Iterator[None]:
         return
     size, was_hidden = widget.size(), widget.legend.isHidden()
     widget.legend.setVisible(bool(widget.legend.keys))
-    widget.resize(size.expandedTo(LEAST_SIZE))
+    widget.resize(size.expandedTo(MIN_SIZE))
     widget.column.activate()
     widget.canvas.centralWidget.layout.activate()
     try:

@@ -14,9 +14,9 @@ from mcmc_gui.views.page import Page
 from mcmc_gui.views.plot import Plot
 
 # Enough for a round trip or two.
-STEPS_PER_RUNG, MOST_STEPS = 15, 250
+STEPS_PER_RUNG, MAX_STEPS = 15, 250
 FOLLOWED = 3  # replicas in colour
-MOST_LABELS = 10
+MAX_LABELS = 10
 ABOUT = (
     "The barrier is the sum of the swaps' rejection rates: about twice as many rungs serve best. "
     "A round trip takes a replica from the reference to the target and back, and each can bring "
@@ -25,7 +25,7 @@ ABOUT = (
 
 
 def _rung_ticks(count: int) -> list[list[tuple[float, str]]]:
-    return [[(rung, str(rung)) for rung in range(1, count + 1, -(-count // MOST_LABELS))]]
+    return [[(rung, str(rung)) for rung in range(1, count + 1, -(-count // MAX_LABELS))]]
 
 
 class Rungs(Plot):
@@ -89,7 +89,7 @@ class Paths(Plot):
         self.box.invertX()
 
     def draw(self, ladder: Ladder) -> None:
-        steps = min(MOST_STEPS, STEPS_PER_RUNG * ladder.replicas.shape[1])
+        steps = min(MAX_STEPS, STEPS_PER_RUNG * ladder.replicas.shape[1])
         rungs = 1.0 + np.argsort(ladder.replicas[-steps:], axis=1).T
         count, length = rungs.shape
         ago = np.arange(length)[::-1]

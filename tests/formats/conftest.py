@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from core.results.record import History, RunRecord, TargetRecord
-from core.results.tracks import Tracks
+from core.results.trace import RunTrace
 
 
 @pytest.fixture(scope="session")
@@ -36,7 +36,7 @@ def make_record():
             iact=np.full(dim, 3.0),
             history=History(*rng.random((5, 4))),
             ending="draws",
-            doubts=[],
+            warnings=[],
             notes=["σ was chosen for you"],
             findings={"covariance": np.eye(dim)},
             trace={},
@@ -44,7 +44,7 @@ def make_record():
             scratch={},
         )
         record = dataclasses.replace(record, **changes)
-        tracks = Tracks.empty(len(record.draws), len(record.target.free), dim + 1, record.thin)
+        tracks = RunTrace.empty(len(record.draws), len(record.target.free), dim + 1, record.thin)
         return dataclasses.replace(record, trace=tracks.besides_draws())
 
     return make

@@ -4,8 +4,7 @@ import joblib
 import pytest
 
 import core
-from core.jobs.plan import Plan
-from core.jobs.size import check_size
+from core.jobs.config import Plan, check_size
 
 
 def never_called(x):

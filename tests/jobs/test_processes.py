@@ -181,6 +181,6 @@ def test_a_python_density_is_called_one_at_a_time_unless_workers_are_given():
     ("words", "advice"), [({"workers": 2, "chains": 1}, "stood idle"), ({}, "workers=4 would")]
 )
 def test_a_slow_run_says_what_other_workers_would_do(words, advice, monkeypatch):
-    monkeypatch.setattr("core.jobs.crew.SLOW_SECONDS", 0)
+    monkeypatch.setattr("core.parallel.scheduler.SLOW_SECONDS", 0)
     monkeypatch.setattr("joblib.cpu_count", lambda: 8 if not words else os.cpu_count())
     assert advice in str(core.sample(model(), "fixed", **SHORT, **words).summary().notes)

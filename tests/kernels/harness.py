@@ -8,16 +8,15 @@ import numpy as np
 from scipy import stats
 
 import core
-from core.kernels.advance import advance
+from core.kernels.constraints import constrain, unconstrain
 from core.kernels.density import Density
-from core.kernels.output import NEVER, Request
-from core.kernels.space import to_points, to_values
-from core.kernels.state import MOVES, new_chains, no_tallies, walk_kernel
+from core.kernels.loop import advance
+from core.kernels.state import MOVES, NEVER, Request, empty_statistics, new_chains, walk_kernel
 
 CHAINS, FRESH, STEPS = 3000, 15_000, 20
 # The chance that a correct kernel fails a check, whatever the seed.
 FALSE_ALARM = 1e-4
-LEAST_MOVED = 0.5
+MIN_MOVED = 0.5
 
 
 @dataclass(frozen=True)
@@ -31,22 +30,22 @@ def builtin(name, dim, **options):
     return Case(target, target.family.draw)
 
 
-def only(move, space, **parts):
-    kernel = walk_kernel(space, np.ones((1, len(space.kinds))))
-    return kernel._replace(chances=np.eye(len(MOVES))[[MOVES.index(move)]], **parts)
+def only(move, constraints, **components):
+    kernel = walk_kernel(constraints, np.ones((1, len(constraints.kinds))))
+    return kernel._replace(probabilities=np.eye(len(MOVES))[[MOVES.index(move)]], **components)
 
 
-def chains_at(density, space, values, seed):
-    points = to_points(space, values)
-    levels = density.evaluate(values)[0]
+def chains_at(density, constraints, values, seed):
+    positions = unconstrain(constraints, values)
+    log_densities = density.evaluate(values)[0]
     seeds = np.random.SeedSequence(seed).spawn(len(values))
-    log_targets = levels + to_values(space, points)[1]
-    return new_chains(seeds, points, np.column_stack([values, levels]), log_targets)
+    log_targets = log_densities + constrain(constraints, positions)[1]
+    return new_chains(seeds, positions, np.column_stack([values, log_densities]), log_targets)
 
 
 def stepped(density, kernel, chains, steps=STEPS):
     request = Request(0, steps, NEVER, NEVER, np.empty(0, dtype=np.int64), 0, 0)
-    return advance(density, kernel, request, chains, no_tallies(*chains.points.shape[:2]))
+    return advance(density, kernel, request, chains, empty_statistics(*chains.positions.shape[:2]))
 
 
 def assert_same_distribution(ours, exact):
@@ -66,12 +65,12 @@ def assert_invariant(case, kernel, scale=1.0, proposal=None, steps=STEPS, sample
     """`sampled` is the target that the kernel is given, if a control gives it a wrong one."""
     rng = np.random.default_rng(1)
     density, before = Density(sampled or case.target, [], proposal), case.draw(CHAINS, rng)
-    chains = chains_at(density, kernel.space, before, seed=2)
+    chains = chains_at(density, kernel.constraints, before, seed=2)
     chains.scales[:] = scale
     after = stepped(density, kernel, chains, steps).chains.values[:, 0]
 
     moved = ~np.isclose(after[:, :-1], before, rtol=1e-6, atol=0)
-    assert moved.mean(axis=0).min() > LEAST_MOVED, "the chains did not move"
+    assert moved.mean(axis=0).min() > MIN_MOVED, "the chains did not move"
     np.testing.assert_allclose(after[:, -1], density.evaluate(after[:, :-1])[0], atol=1e-9)
     fresh = case.draw(FRESH, rng)
     assert_same_distribution(after, np.column_stack([fresh, density.evaluate(fresh)[0]]))

@@ -3,41 +3,43 @@
 import numpy as np
 from scipy.special import gammaln
 
-from core.kernels.marginals import Marginals
-from core.kernels.mixture import Mixture
-from core.kernels.transport import FEATURES_EACH, LEFT, MEAN, RIGHT, SPREAD, Maps
+from core.proposal.marginals import Marginals
+from core.proposal.mixture import Mixture
+from core.proposal.transport import FEATURES_EACH, LEFT, MEAN, RIGHT, SPREAD, Maps
 
 BINS = 12
 
 
-def rough_marginals(points, rng):
-    chances = rng.uniform(0.4, 1.6, (points.shape[1], BINS))
-    chances /= chances.sum(axis=1, keepdims=True)
-    cumulative = np.pad(np.cumsum(chances, axis=1), [(0, 0), (1, 0)])
-    centres, widths = points.mean(axis=0) + 0.3 * points.std(axis=0), points.std(axis=0)
-    return Marginals(centres, widths, cumulative, np.log(chances * BINS / 2 / widths[:, None]))
+def rough_marginals(positions, rng):
+    probabilities = rng.uniform(0.4, 1.6, (positions.shape[1], BINS))
+    probabilities /= probabilities.sum(axis=1, keepdims=True)
+    cumulative = np.pad(np.cumsum(probabilities, axis=1), [(0, 0), (1, 0)])
+    centres, widths = positions.mean(axis=0) + 0.3 * positions.std(axis=0), positions.std(axis=0)
+    return Marginals(
+        centres, widths, cumulative, np.log(probabilities * BINS / 2 / widths[:, None])
+    )
 
 
-def rough_maps(points, rng, parts=2, strength=0.12):
+def rough_maps(positions, rng, components=2, strength=0.12):
     """Every coordinate has a constant, a linear and a product term in each of the channels."""
-    dim, spreads = points.shape[1], points.std(axis=0)
-    orders = np.array([np.roll(np.arange(dim), part) for part in range(parts)])
-    centres = (points.mean(axis=0) + 0.5 * spreads * rng.normal(size=(parts, dim)))[
-        np.arange(parts)[:, None], orders
+    dim, spreads = positions.shape[1], positions.std(axis=0)
+    orders = np.array([np.roll(np.arange(dim), component) for component in range(components)])
+    centres = (positions.mean(axis=0) + 0.5 * spreads * rng.normal(size=(components, dim)))[
+        np.arange(components)[:, None], orders
     ]
-    first_columns = np.tile(np.maximum(np.arange(dim) - 1, 0), (parts, 1))
-    band = np.eye(dim) + np.eye(dim, k=-1) * rng.uniform(-0.5, 0.5, (parts, dim, 1))
-    whitenings = band * rng.uniform(0.8, 1.3, (parts, dim, 1)) / spreads[orders][:, None]
+    first_columns = np.tile(np.maximum(np.arange(dim) - 1, 0), (components, 1))
+    band = np.eye(dim) + np.eye(dim, k=-1) * rng.uniform(-0.5, 0.5, (components, dim, 1))
+    whitenings = band * rng.uniform(0.8, 1.3, (components, dim, 1)) / spreads[orders][:, None]
 
-    terms, first_terms = [], np.zeros((parts, dim + 1), dtype=np.int64)
-    for part, index in np.ndindex(parts, dim):
-        first_terms[part, index] = len(terms)
+    terms, first_terms = [], np.zeros((components, dim + 1), dtype=np.int64)
+    for component, index in np.ndindex(components, dim):
+        first_terms[component, index] = len(terms)
         for channel in (MEAN, SPREAD, RIGHT, LEFT):
             terms.append((channel, 0, 0))
             if index:
                 one, two, three = rng.integers(1, 1 + FEATURES_EACH * index, 3)
                 terms += [(channel, one, 0), (channel, two, three)]
-        first_terms[part, index + 1] = len(terms)
+        first_terms[component, index + 1] = len(terms)
     return Maps(
         orders=orders,
         centres=centres,
@@ -47,7 +49,7 @@ def rough_maps(points, rng, parts=2, strength=0.12):
         first_terms=first_terms,
         terms=np.array(terms, dtype=np.int64),
         coefficients=strength * rng.normal(size=len(terms)),
-        hinges=np.tile([[2.0, -2.0], [-2.0, -2.0]], (parts, dim, 1, 1)),
+        hinges=np.tile([[2.0, -2.0], [-2.0, -2.0]], (components, dim, 1, 1)),
     )
 
 
@@ -58,10 +60,10 @@ def student_mixture(maps, weights, dofs, widths):
     return Mixture(maps, weights, dofs, widths, log_factors)
 
 
-def rough_mixture(points, rng):
+def rough_mixture(positions, rng):
     """Two parts, each with a core and a skirt."""
     return student_mixture(
-        rough_maps(points, rng, parts=2),
+        rough_maps(positions, rng, components=2),
         weights=[0.5, 0.15, 0.25, 0.1],
         dofs=[9.0, 3.0, 30.0, 1.5],
         widths=[1.0, 2.5, 0.8, 2.0],

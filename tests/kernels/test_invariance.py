@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import core
-from core.kernels.space import own_space, to_points, unbounded_space
+from core.kernels.constraints import keep_bounds, remove_bounds, unconstrain
 from core.kernels.state import MOVES, walk_kernel
 from core.shapes import LOG_NORMAL
 from tests.kernels.harness import Case, assert_invariant, builtin, only
@@ -35,44 +35,44 @@ BOUNDED = Case(
     draw_every_kind,
 )
 CURVED, GAMMA = builtin("banana", 3), builtin("gamma", 2)
-OPENED = unbounded_space(BOUNDED.target.parameters, centre=np.full(4, 0.4))
+OPENED = remove_bounds(BOUNDED.target.parameters, centre=np.full(4, 0.4))
 SPACES = {
-    "plain": (CURVED, own_space(CURVED.target.parameters)),
-    "bounds kept": (BOUNDED, own_space(BOUNDED.target.parameters)),
-    "bounds removed": (BOUNDED, unbounded_space(BOUNDED.target.parameters)),
+    "plain": (CURVED, keep_bounds(CURVED.target.parameters)),
+    "bounds kept": (BOUNDED, keep_bounds(BOUNDED.target.parameters)),
+    "bounds removed": (BOUNDED, remove_bounds(BOUNDED.target.parameters)),
     "angle cut open": (BOUNDED, OPENED),
 }
 # Learned moves are not periodic, so they need their angles cut open.
 OPEN_SPACES = ["plain", "angle cut open"]
 
 
-def learned(move, case, space):
+def learned(move, case, constraints):
     rng = np.random.default_rng(3)
-    points = to_points(space, case.draw(2000, rng))
-    marginals, mixture = rough_marginals(points, rng), rough_mixture(points, rng)
-    return only(move, space, marginals=marginals, mixture=mixture, reference_share=0.3)
+    positions = unconstrain(constraints, case.draw(2000, rng))
+    marginals, mixture = rough_marginals(positions, rng), rough_mixture(positions, rng)
+    return only(move, constraints, marginals=marginals, mixture=mixture, reference_weight=0.3)
 
 
 @pytest.mark.parametrize("shape", SYMMETRIC)
 @pytest.mark.parametrize("where", ["plain", "bounds kept"])
 def test_every_shape_of_walk(shape, where):
-    case, space = SPACES[where]
-    kernel = walk_kernel(space, np.ones((1, case.target.dim)), core.PROPOSALS.index(shape))
+    case, constraints = SPACES[where]
+    kernel = walk_kernel(constraints, np.ones((1, case.target.dim)), core.PROPOSALS.index(shape))
     assert_invariant(case, kernel, scale=0.9)
 
 
 @pytest.mark.parametrize("where", SPACES)
 def test_a_correlated_walk_in_every_space(where):
-    case, space = SPACES[where]
+    case, constraints = SPACES[where]
     factor = np.triu(np.full((case.target.dim,) * 2, 0.4)) + 0.5 * np.eye(case.target.dim)
-    assert_invariant(case, walk_kernel(space, factor))
+    assert_invariant(case, walk_kernel(constraints, factor))
 
 
 @pytest.mark.parametrize("move", LEARNED)
 @pytest.mark.parametrize("where", OPEN_SPACES)
 def test_every_learned_move(move, where):
-    case, space = SPACES[where]
-    assert_invariant(case, learned(move, case, space), scale=0.6, steps=60)
+    case, constraints = SPACES[where]
+    assert_invariant(case, learned(move, case, constraints), scale=0.6, steps=60)
 
 
 @pytest.mark.parametrize("move", ["independent", "crank", "leap"])
@@ -80,22 +80,22 @@ def test_a_heavy_tailed_proposal_that_is_the_target(move):
     """Nearly every step is then accepted, so a fault in the proposal itself shows in full."""
     case, rng = builtin("student-t", 2, df=1.5), np.random.default_rng(3)
     unit = np.array([[-1.0, -1.0], [1.0, 1.0]])
-    maps = rough_maps(unit, rng, parts=1, strength=0)._replace(
+    maps = rough_maps(unit, rng, components=1, strength=0)._replace(
         centres=np.zeros((1, 2)), whitenings=np.eye(2)[None].copy(), log_determinants=np.zeros(1)
     )
     mixture = student_mixture(maps, weights=[0.5, 0.5], dofs=[1.5, 1.5], widths=[1.0, 1.0])
-    assert_invariant(case, only(move, own_space(case.target.parameters), mixture=mixture), 0.6)
+    assert_invariant(case, only(move, keep_bounds(case.target.parameters), mixture=mixture), 0.6)
 
 
 def test_all_moves_mixed():
-    chances = np.array([[move != "custom" for move in MOVES]]) / (len(MOVES) - 1)
-    kernel = learned("walk", BOUNDED, OPENED)._replace(chances=chances)
+    probabilities = np.array([[move != "custom" for move in MOVES]]) / (len(MOVES) - 1)
+    kernel = learned("walk", BOUNDED, OPENED)._replace(probabilities=probabilities)
     assert_invariant(BOUNDED, kernel, scale=0.7, steps=100)
 
 
 @pytest.mark.parametrize("factor", [[[1.0, 0.5]], [[1.0, 0.6], [0.0, 0.5]]])
 def test_the_log_normal_step(factor):
-    kernel = walk_kernel(own_space(GAMMA.target.parameters), np.array(factor), LOG_NORMAL)
+    kernel = walk_kernel(keep_bounds(GAMMA.target.parameters), np.array(factor), LOG_NORMAL)
     assert_invariant(GAMMA, kernel, scale=0.8)
 
 
@@ -108,7 +108,7 @@ def drifting_log_density(to, given):
 
 
 def test_the_users_asymmetric_proposal():
-    kernel = only("custom", own_space(GAMMA.target.parameters))
+    kernel = only("custom", keep_bounds(GAMMA.target.parameters))
     proposal = core.Proposal(drifting_draw, drifting_log_density)
     assert_invariant(GAMMA, kernel, proposal=proposal, steps=6)
 
@@ -118,7 +118,7 @@ def fails():
 
 
 def test_control_the_users_proposal_without_its_hastings_term():
-    kernel = only("custom", own_space(GAMMA.target.parameters))
+    kernel = only("custom", keep_bounds(GAMMA.target.parameters))
     with fails():
         assert_invariant(
             GAMMA, kernel, proposal=core.Proposal(drifting_draw, lambda *_: 0), steps=6
@@ -133,7 +133,7 @@ def gamma_over_x(x):
 def test_control_the_log_normal_step_without_its_hastings_term():
     """The term is Πx′/Πx, so dividing the target by Πx takes it out of the compiled move."""
     target = core.Target(gamma_over_x, ["a", "b"], bounds={"a": (0, None), "b": (0, None)})
-    kernel = walk_kernel(own_space(target.parameters), np.array([[1.0, 0.5]]), LOG_NORMAL)
+    kernel = walk_kernel(keep_bounds(target.parameters), np.array([[1.0, 0.5]]), LOG_NORMAL)
     with fails():
         assert_invariant(GAMMA, kernel, scale=0.8, sampled=target)
 
@@ -141,7 +141,7 @@ def test_control_the_log_normal_step_without_its_hastings_term():
 def test_control_a_slightly_wrong_target():
     case, wrong = builtin("correlated", 2, rho=0.5), core.target("correlated", rho=0.35)
     with fails():
-        assert_invariant(case, only("walk", own_space(wrong.parameters)), sampled=wrong)
+        assert_invariant(case, only("walk", keep_bounds(wrong.parameters)), sampled=wrong)
 
 
 def test_control_a_mixture_that_is_drawn_with_other_weights_than_it_reports():
@@ -153,4 +153,4 @@ def test_control_a_mixture_that_is_drawn_with_other_weights_than_it_reports():
 
 def test_control_chains_that_stand_still():
     with pytest.raises(AssertionError, match="did not move"):
-        assert_invariant(GAMMA, only("walk", own_space(GAMMA.target.parameters)), scale=1e6)
+        assert_invariant(GAMMA, only("walk", keep_bounds(GAMMA.target.parameters)), scale=1e6)

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
+from core.kernels.constraints import constrain, remove_bounds
 from core.kernels.density import Density
-from core.kernels.mixture import weigh
-from core.kernels.space import to_values, unbounded_space
 from core.kernels.state import MOVES, REJECTION, ROUND_TRIPS, SWAPS, with_rungs
+from core.proposal.mixture import log_pdf
 from tests.kernels.harness import (
     CHAINS,
     FRESH,
@@ -23,11 +23,11 @@ CELLS = 200_000
 
 
 def log_reference(kernel, y):
-    tables, share = kernel.marginals, kernel.reference_share
+    tables, share = kernel.marginals, kernel.reference_weight
     t = (y - tables.centres[0]) / tables.widths[0]
     bins = ((1 + t / (1 + np.abs(t))) / 2 * tables.log_heights.shape[1]).astype(int)
     tabled = np.exp(tables.log_heights[0, bins]) / (1 + np.abs(t)) ** 2
-    return np.log((1 - share) * tabled + share * np.exp(weigh(kernel.mixture, y[:, None])[0]))
+    return np.log((1 - share) * tabled + share * np.exp(log_pdf(kernel.mixture, y[:, None])[0]))
 
 
 def exact_rungs(density, kernel, count, rng):
@@ -38,51 +38,53 @@ def exact_rungs(density, kernel, count, rng):
         return tables.centres[0] + tables.widths[0] * v / (1 - np.abs(v))
 
     v = (2 * np.arange(CELLS) + 1) / CELLS - 1
-    values, log_jacobians = to_values(kernel.space, place(v)[:, None])
+    values, log_jacobians = constrain(kernel.constraints, place(v)[:, None])
     inside, log_target = log_jacobians > -np.inf, np.full(CELLS, -1e300)
     log_target[inside] = density.evaluate(values[inside])[0] + log_jacobians[inside]
     rungs, reference = [], log_reference(kernel, place(v))
     for beta in BETAS:
-        levels = beta * log_target + (1 - beta) * reference
-        chances = np.exp(levels) / (1 - np.abs(v)) ** 2
-        cells = rng.choice(v, count, p=chances / chances.sum())
+        log_targets = beta * log_target + (1 - beta) * reference
+        probabilities = np.exp(log_targets) / (1 - np.abs(v)) ** 2
+        cells = rng.choice(v, count, p=probabilities / probabilities.sum())
         rungs.append(place(cells + rng.uniform(-1, 1, count) / CELLS))
     return np.column_stack(rungs)
 
 
 def check_ladder(case, betas, share=0.0):
     rng, density = np.random.default_rng(4), Density(case.target, [])
-    space = unbounded_space(case.target.parameters)
+    constraints = remove_bounds(case.target.parameters)
     walk, marginal, reference = (
         np.eye(len(MOVES))[MOVES.index(move)] for move in ("walk", "marginal", "reference")
     )
-    kernel = only("walk", space)._replace(
+    kernel = only("walk", constraints)._replace(
         betas=betas,
-        chances=np.array([walk, (walk + marginal) / 2, walk, reference]),
+        probabilities=np.array([walk, (walk + marginal) / 2, walk, reference]),
         factors=np.ones((len(betas), 1, 1)),
         marginals=rough_marginals(rng.normal(1, 3, (100, 1)), rng),
         mixture=rough_mixture(rng.normal(0, 2, (100, 1)), rng),
-        reference_share=share,
-        bridge_levels=np.zeros(len(betas)),
+        reference_weight=share,
+        bridge_offsets=np.zeros(len(betas)),
     )
     before = exact_rungs(density, kernel, CHAINS, rng)
-    chains = chains_at(density, space, case.draw(CHAINS, rng), seed=5)
+    chains = chains_at(density, constraints, case.draw(CHAINS, rng), seed=5)
     chains = with_rungs(chains, np.zeros(len(betas), dtype=np.int64))
-    values, log_jacobians = to_values(space, before.reshape(-1, 1))
-    inside, levels = log_jacobians > -np.inf, np.full(len(values), -np.inf)
-    levels[inside] = density.evaluate(values[inside])[0]
-    chains.points[:, :, 0] = before
-    chains.values[:] = np.column_stack([values, levels]).reshape(chains.values.shape)
-    chains.levels[:, :, 0] = (levels + log_jacobians).reshape(before.shape)
+    values, log_jacobians = constrain(constraints, before.reshape(-1, 1))
+    inside, log_targets = log_jacobians > -np.inf, np.full(len(values), -np.inf)
+    log_targets[inside] = density.evaluate(values[inside])[0]
+    chains.positions[:, :, 0] = before
+    chains.values[:] = np.column_stack([values, log_targets]).reshape(chains.values.shape)
+    chains.log_targets[:, :, 0] = (log_targets + log_jacobians).reshape(before.shape)
 
-    after, tallies, *_ = stepped(density, kernel, chains, steps=30)
-    pairs = tallies.pairs.sum(axis=0)[:-1]
+    after, statistics, *_ = stepped(density, kernel, chains, steps=30)
+    pairs = statistics.pairs.sum(axis=0)[:-1]
     assert np.all(pairs[:, SWAPS] == 15 * CHAINS)
     assert np.all(pairs[:, REJECTION] < 0.7 * pairs[:, SWAPS])
-    assert tallies.totals[:, ROUND_TRIPS].mean() > 1
+    assert statistics.totals[:, ROUND_TRIPS].mean() > 1
     assert np.all(np.sort(after.replicas[:, :, 0]) == np.arange(len(betas)))
-    np.testing.assert_allclose(after.values[:, 0, :1], to_values(space, after.points[:, 0])[0])
-    assert_same_distribution(after.points[:, :, 0], exact_rungs(density, kernel, FRESH, rng))
+    np.testing.assert_allclose(
+        after.values[:, 0, :1], constrain(constraints, after.positions[:, 0])[0]
+    )
+    assert_same_distribution(after.positions[:, :, 0], exact_rungs(density, kernel, FRESH, rng))
 
 
 @pytest.mark.parametrize(("name", "share"), [("carpet", 0.0), ("carpet", 0.4), ("gamma", 0.4)])

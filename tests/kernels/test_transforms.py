@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import core
-from core.kernels.mixture import weigh
-from core.kernels.space import own_space, to_points, to_values, unbounded_space
-from core.kernels.transport import bend, straighten
+from core.kernels.constraints import constrain, keep_bounds, remove_bounds, unconstrain
+from core.proposal.mixture import log_pdf
+from core.proposal.transport import forward, inverse
 from tests.kernels.proposals import rough_maps, rough_mixture
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=80)
@@ -16,31 +16,32 @@ ENDS, WIDTHS = st.floats(-1e3, 1e3), st.floats(1e-2, 1e6)
 
 
 @numba.njit
-def straightened(maps, part, point):
-    latent = np.empty(len(point))
-    return latent, straighten(maps, part, point, latent, np.empty(4 * len(point) + 1))
+def straightened(maps, component, position):
+    latent = np.empty(len(position))
+    return latent, forward(maps, component, position, latent, np.empty(4 * len(position) + 1))
 
 
 @numba.njit
-def bent(maps, part, latent):
-    point = np.empty(len(latent))
-    bend(maps, part, latent, point, np.empty(4 * len(latent) + 1))
-    return point
+def bent(maps, component, latent):
+    position = np.empty(len(latent))
+    inverse(maps, component, latent, position, np.empty(4 * len(latent) + 1))
+    return position
 
 
 @seeded
 @given(st.integers(0, 2**32), st.integers(1, 6), st.integers(0, 1))
-def test_bend_undoes_straighten_and_the_jacobian_is_right(seed, dim, part):
+def test_bend_undoes_straighten_and_the_jacobian_is_right(seed, dim, component):
     rng = np.random.default_rng(seed)
     units = 10.0 ** rng.integers(-8, 8, dim)
-    points = units * rng.normal(3, 1, (50, dim))
-    maps, point = rough_maps(points, rng), points[0]
-    latent, log_slope = straightened(maps, part, point)
-    assert_allclose(bent(maps, part, latent) / units, point / units, atol=1e-8)
+    positions = units * rng.normal(3, 1, (50, dim))
+    maps, position = rough_maps(positions, rng), positions[0]
+    latent, log_slope = straightened(maps, component, position)
+    assert_allclose(bent(maps, component, latent) / units, position / units, atol=1e-8)
 
     def slope(nudge):
         return (
-            straightened(maps, part, point + nudge)[0] - straightened(maps, part, point - nudge)[0]
+            straightened(maps, component, position + nudge)[0]
+            - straightened(maps, component, position - nudge)[0]
         )
 
     jacobian = np.array([slope(nudge) for nudge in np.diag(1e-6 * units)]) / 2e-6
@@ -63,8 +64,8 @@ def test_the_mixture_integrates_to_one():
     mixture = rough_mixture(rng.normal(size=(50, 2)), rng)
     u, step = np.linspace(-12, 12, 500, retstep=True)
     grid = np.stack(np.meshgrid(u, u), axis=-1).reshape(-1, 2)
-    levels, shares = weigh(mixture, np.sinh(grid))
-    masses = np.exp(levels) * np.cosh(grid).prod(axis=1) * step**2
+    log_targets, shares = log_pdf(mixture, np.sinh(grid))
+    masses = np.exp(log_targets) * np.cosh(grid).prod(axis=1) * step**2
     # A little of the heaviest layers is bent into ridges that no grid resolves.
     assert_allclose(masses @ shares.reshape(len(grid), -1), mixture.weights, atol=0.01)
 
@@ -77,26 +78,26 @@ def parameters(**words):
 @given(ENDS, WIDTHS, st.sampled_from(["below", "above", "both"]), st.floats(-8, 8))
 def test_removing_bounds_is_invertible_with_the_right_slope(low, width, sides, y):
     bounds = (None if sides == "above" else low, None if sides == "below" else low + width)
-    space = unbounded_space(parameters(bounds={"x": bounds}))
-    values, log_slopes = to_values(space, y + np.array([[0], [-1e-2], [1e-2]]))
-    assert space.lower < values[1] < values[0] < values[2] < space.upper
-    assert to_points(space, values)[0, 0] == pytest.approx(y, abs=1e-5)
+    constraints = remove_bounds(parameters(bounds={"x": bounds}))
+    values, log_slopes = constrain(constraints, y + np.array([[0], [-1e-2], [1e-2]]))
+    assert constraints.lower < values[1] < values[0] < values[2] < constraints.upper
+    assert unconstrain(constraints, values)[0, 0] == pytest.approx(y, abs=1e-5)
     assert np.log((values[2, 0] - values[1, 0]) / 2e-2) == pytest.approx(log_slopes[0], abs=1e-4)
 
 
 @seeded
 @given(ENDS, WIDTHS, st.floats(allow_nan=True))
 def test_a_point_is_strictly_inside_or_has_no_density(low, width, y):
-    space = unbounded_space(parameters(bounds={"x": (low, low + width)}))
-    [[value]], [log_slope] = to_values(space, np.array([[y]]))
+    constraints = remove_bounds(parameters(bounds={"x": (low, low + width)}))
+    [[value]], [log_slope] = constrain(constraints, np.array([[y]]))
     assert low < value < low + width or log_slope == -np.inf
 
 
 @seeded
 @given(ENDS, WIDTHS, st.floats(-100, 100))
 def test_an_angle_is_wrapped_by_whole_periods(low, period, turns):
-    space = own_space(parameters(periodic={"x": (low, low + period)}))
-    [[value]], [log_slope] = to_values(space, np.array([[low + turns * period]]))
+    constraints = keep_bounds(parameters(periodic={"x": (low, low + period)}))
+    [[value]], [log_slope] = constrain(constraints, np.array([[low + turns * period]]))
     assert log_slope == 0
     assert low <= value <= low + period
     left = (value - low) / period - turns
@@ -106,7 +107,7 @@ def test_an_angle_is_wrapped_by_whole_periods(low, period, turns):
 @seeded
 @given(st.floats(-10, 10), st.floats(-8, 8))
 def test_an_angle_that_is_cut_open_comes_back(centre, y):
-    space = unbounded_space(parameters(periodic={"x": (0, 2 * np.pi)}), np.array([centre]))
-    values, _ = to_values(space, np.array([[y]]))
+    constraints = remove_bounds(parameters(periodic={"x": (0, 2 * np.pi)}), np.array([centre]))
+    values, _ = constrain(constraints, np.array([[y]]))
     assert 0 <= values[0, 0] <= 2 * np.pi
-    assert to_points(space, values)[0, 0] == pytest.approx(y, abs=1e-8)
+    assert unconstrain(constraints, values)[0, 0] == pytest.approx(y, abs=1e-8)

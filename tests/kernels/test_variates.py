@@ -6,29 +6,29 @@ import pytest
 from scipy import stats
 
 import core
-from core.kernels import variates
-from core.kernels.variates import choose, fill_normal, gamma, normal, seeded, uniform
-from core.kernels.walk import HUMP, STUDENT_DOF, propose_walk
+from core import rng as variates
+from core.kernels.moves.walk import HUMP, STUDENT_DOF, propose_walk
+from core.rng import choose, fill_normal, gamma, normal, seeded, uniform
 from tests.kernels.harness import FALSE_ALARM
 
 UNIFORM, NORMAL, GAMMA, CHOICE, FILLED = range(5)
 
 
 @numba.njit
-def sample(random, kind, count, numbers):
+def sample(generator, kind, count, numbers):
     out = np.empty(count)
     if kind == FILLED:
-        fill_normal(random, out)
+        fill_normal(generator, out)
         return out
     for i in range(count):
         if kind == UNIFORM:
-            out[i] = uniform(random)
+            out[i] = uniform(generator)
         elif kind == NORMAL:
-            out[i] = normal(random)
+            out[i] = normal(generator)
         elif kind == GAMMA:
-            out[i] = gamma(random, numbers[0])
+            out[i] = gamma(generator, numbers[0])
         else:
-            out[i] = choose(random, numbers)
+            out[i] = choose(generator, numbers)
     return out
 
 
@@ -39,9 +39,9 @@ def drawn(kind, count, *numbers):
 def assert_follows(values, distribution):
     """χ² over bins that are fine in the bulk and reach far into both tails."""
     tails = np.geomspace(20 / len(values), 0.004, 8)
-    levels = np.concatenate([[0], tails, np.linspace(0.01, 0.99, 99), 1 - tails[::-1], [1]])
-    counts = np.histogram(distribution.cdf(values), levels)[0]
-    assert stats.chisquare(counts, len(values) * np.diff(levels)).pvalue > FALSE_ALARM
+    log_targets = np.concatenate([[0], tails, np.linspace(0.01, 0.99, 99), 1 - tails[::-1], [1]])
+    counts = np.histogram(distribution.cdf(values), log_targets)[0]
+    assert stats.chisquare(counts, len(values) * np.diff(log_targets)).pvalue > FALSE_ALARM
 
 
 def test_the_bits_are_numpys_sfc64():
@@ -74,24 +74,31 @@ def test_gamma_variates(shape):
 
 
 def test_choices_follow_their_chances_and_never_take_an_impossible_one():
-    chances = np.array([0.0, 0.2, 0.0, 0.7, 0.1, 0.0])
-    counts = np.bincount(drawn(CHOICE, 100_000, *chances).astype(int), minlength=len(chances))
-    assert not counts[chances == 0].any()
-    assert stats.chisquare(counts[chances > 0], 100_000 * chances[chances > 0]).pvalue > FALSE_ALARM
+    probabilities = np.array([0.0, 0.2, 0.0, 0.7, 0.1, 0.0])
+    counts = np.bincount(
+        drawn(CHOICE, 100_000, *probabilities).astype(int), minlength=len(probabilities)
+    )
+    assert not counts[probabilities == 0].any()
+    assert (
+        stats.chisquare(
+            counts[probabilities > 0], 100_000 * probabilities[probabilities > 0]
+        ).pvalue
+        > FALSE_ALARM
+    )
 
 
 @numba.njit
-def proposed(random, shape, scale, factor, count):
-    point = np.ones(factor.shape[1])
-    out, noise = np.empty((count, len(point))), np.empty(len(point))
+def proposed(generator, shape, scale, factor, count):
+    position = np.ones(factor.shape[1])
+    out, noise = np.empty((count, len(position))), np.empty(len(position))
     for row in range(count):
-        propose_walk(random, shape, scale, factor, point, out[row], noise)
+        propose_walk(generator, shape, scale, factor, position, out[row], noise)
     return out
 
 
 def steps_of(name, factor, scale=1.0):
-    random = seeded(np.random.SeedSequence(7))
-    candidates = proposed(random, core.PROPOSALS.index(name), scale, factor, 100_000)
+    generator = seeded(np.random.SeedSequence(7))
+    candidates = proposed(generator, core.PROPOSALS.index(name), scale, factor, 100_000)
     return np.log(candidates) if name == "log-normal" else candidates - 1
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from core import cache_folder as caching
+from core import compiling as caching
 
 choose_folder = caching.cache_folder.__wrapped__
 

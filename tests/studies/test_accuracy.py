@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import core
-from core.studies import replicating
+from core.studies import replicates as replicating
 
 GAMMA = core.target("gamma", 2)
 LOG_WALK = core.Proposal(

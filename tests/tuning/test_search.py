@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 import core
-from core.kernels.space import unbounded_space
-from core.tuning.climb import Peak
-from core.tuning.covariance import covariance_of
-from core.tuning.peaks import found_peaks
-from core.tuning.probe import Probe
-from core.tuning.traits import measured_traits
-from core.tuning.valleys import same_mode
+from core.fitting.ordering import coordinate_flags
+from core.kernels.constraints import remove_bounds
+from core.proposal.factors import covariance_of
+from core.search.ask_tell import Evaluator
+from core.search.bfgs import Laplace
+from core.search.merging import same_mode
+from core.search.multistart import find_modes
 
 
 def driven(search, target):
@@ -22,7 +22,7 @@ def driven(search, target):
 
 
 def peaks_of(target, start=None, seed=0):
-    return driven(found_peaks(target, start, np.random.default_rng(seed), True), target)[1]
+    return driven(find_modes(target, start, np.random.default_rng(seed), True), target)[1]
 
 
 def test_the_peak_of_a_normal_has_its_covariance():
@@ -70,8 +70,12 @@ def test_every_peak_of_a_mixture_is_found(seed):
 
 def test_two_points_on_a_bent_ridge_are_one_mode_and_two_peaks_are_not():
     def home(target, one, other, axes):
-        first, second = (Peak(np.array(x), target.log_density(x), axes, True) for x in (one, other))
-        return driven(same_mode(Probe(unbounded_space(target.parameters)), first, [second]), target)
+        first, second = (
+            Laplace(np.array(x), target.log_density(x), axes, True) for x in (one, other)
+        )
+        return driven(
+            same_mode(Evaluator(remove_bounds(target.parameters)), first, [second]), target
+        )
 
     assert home(core.target("rosenbrock", 2), [-1.0, 1], [1.5, 2.25], 0.3 * np.eye(2)) == 0
     assert home(core.target("mixture", 2), [-15.0, 0], [15.0, 0], np.eye(2)) is None
@@ -79,9 +83,9 @@ def test_two_points_on_a_bent_ridge_are_one_mode_and_two_peaks_are_not():
 
 def test_coordinates_that_are_normal_given_the_rest_are_recognised():
     target = core.target("banana", 4)
-    probe = Probe(unbounded_space(target.parameters))
-    traits = driven(measured_traits(probe, np.array([3.0, 1, 0.5, -1]), np.eye(4)), target)
-    assert traits.is_quadratic.tolist() == [False, True, True, True]
+    evaluator = Evaluator(remove_bounds(target.parameters))
+    flags = driven(coordinate_flags(evaluator, np.array([3.0, 1, 0.5, -1]), np.eye(4)), target)
+    assert flags.is_quadratic.tolist() == [False, True, True, True]
 
 
 def test_walls_at_zero_that_no_bounds_declare_do_not_stop_a_climb():

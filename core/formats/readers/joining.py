@@ -13,7 +13,6 @@ from core.arrays import Floats
 from core.diagnostics.checking import checked_weights
 from core.diagnostics.wording import listed
 from core.errors import FileError, InputError, whole_number
-from core.formats.destination import PathLike
 from core.formats.readers.contents import (
     LOG_WEIGHT,
     WALKERS,
@@ -31,6 +30,7 @@ from core.formats.readers.row_order import (
 )
 from core.formats.room import check_room
 from core.formats.samples import DIVERGING, LP, WEIGHT, Samples
+from core.writing import PathLike
 
 # Copying this many numbers at a time keeps the temporary array small.
 BLOCK_VALUES = 1 << 16

@@ -1,12 +1,10 @@
 """The built-in targets. To add one, write its file and list it here."""
 
-from core.targets.builtin.curved import Banana, Rosenbrock
+from core.targets.builtin.curved import Banana, Funnel, Rosenbrock
+from core.targets.builtin.elliptical import Correlated, IllConditioned, Normal, StudentT
 from core.targets.builtin.family import MAX_DIM, Family
-from core.targets.builtin.funnel import Funnel
 from core.targets.builtin.multimodal import Carpet, Mixture
-from core.targets.builtin.normals import Correlated, IllConditioned, Normal
 from core.targets.builtin.products import Beta, Gamma, Hypercube
-from core.targets.builtin.student_t import StudentT
 
 __all__ = ["FAMILIES", "MAX_DIM", "Family"]
 

@@ -24,7 +24,7 @@ class LagScatter(Plot):
         super().__init__()
         self.points = self.dots(None, 3)
         self.slider = QSlider(Qt.Orientation.Horizontal)
-        self.slider.setRange(1, core.MOST_LAG)
+        self.slider.setRange(1, core.MAX_LAG)
         self.slider.setAccessibleName("lag")
         self.column.insertWidget(1, self.slider)
 
@@ -55,4 +55,4 @@ class RecentAutocorrelation(Plot):
     def draw(self, memory: core.Memory, colour: str) -> None:
         self.curve.setData(memory.acf.x, memory.acf.y, pen=pg.mkPen(colour), connect="finite")
         self.mark.setValue(memory.lag)
-        self.cover((0, core.MOST_LAG), bounds(memory.acf.y, (-0.2, 1)))
+        self.cover((0, core.MAX_LAG), bounds(memory.acf.y, (-0.2, 1)))

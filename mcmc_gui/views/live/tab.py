@@ -16,13 +16,13 @@ from mcmc_gui.views.page import Page
 SHARED_PLOTS = [Acceptance, Scale, Jump, Histogram, Autocorrelation, AutocorrelationTime]
 COLUMNS = 3
 # More would be too narrow to read.
-MOST_TRACES = 4
+MAX_TRACES = 4
 
 
 class LiveTab(Page):
     def __init__(self) -> None:
         super().__init__()
-        self.traces = [Trace() for _ in range(MOST_TRACES)]
+        self.traces = [Trace() for _ in range(MAX_TRACES)]
         self.plots: dict[type[Curves], Curves] = {kind: kind() for kind in SHARED_PLOTS}
         self.legend, self.moves = Legend(), MoveMix()
         self._subject: object = None
@@ -48,7 +48,7 @@ class LiveTab(Page):
     def draw(self, frame: Frame) -> None:
         snapshots = frame.snapshots
         keys = {label: key for label, key in run_keys(frame).items() if label in snapshots}
-        traced = list(keys)[:MOST_TRACES]
+        traced = list(keys)[:MAX_TRACES]
         if frame.focus.run in keys and frame.focus.run not in traced:
             traced[-1] = frame.focus.run
         is_known = any(shot.parameter.exact_density for shot in snapshots.values())

@@ -11,7 +11,7 @@ from mcmc_gui.text import shortened
 from mcmc_gui.views.legend import AREA, Key
 from mcmc_gui.views.plot import Plot
 
-MOST_LABELS = 5
+MAX_LABELS = 5
 
 
 class Covariance(Plot):
@@ -35,7 +35,7 @@ class Covariance(Plot):
         self.show_keys([Key("", "", "correlation"), *self._keys])
         count = len(found.names)
         self.image.setImage(np.nan_to_num(found.matrix), levels=(-1, 1))
-        marked = range(0, count, -(-count // MOST_LABELS))
+        marked = range(0, count, -(-count // MAX_LABELS))
         self.x_axis.setTicks([[(index + 0.5, str(index + 1)) for index in marked]])
         self.y_axis.setTicks([[(i + 0.5, shortened(found.names[i], 9)) for i in marked]])
         self.fix((0, count), (0, count))

@@ -1,0 +1,1 @@
+"""What the draws alone do not show: missed tails, missed modes, and the evidence."""

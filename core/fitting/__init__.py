@@ -1,0 +1,1 @@
+"""Fits the learned proposal q to the points that were evaluated."""

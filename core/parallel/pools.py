@@ -1,0 +1,241 @@
+"""Places where tasks run, chosen by joblib's active backend.
+
+Tasks are submitted directly, since `joblib.Parallel` looks for results only every 10 ms.
+"""
+
+import copy
+import multiprocessing
+import os
+import signal
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, Future
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any, Protocol
+
+import joblib
+import psutil
+from joblib.externals import loky
+from joblib.externals.loky.backend import resource_tracker
+from joblib.parallel import LokyBackend
+
+from core.errors import DensityError
+
+
+class Pool(Protocol):
+    least_seconds: float  # less work than this is not worth handing out
+    environment: dict[str, str] | None  # the variables for workers that are ours to set
+
+    def share(self, pickled: bytes) -> Any:
+        """An argument for tasks: these bytes, or something whose `read_bytes` gives them."""
+
+    def map(self, function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]: ...
+
+    def close(self, is_stale: bool = False) -> None:
+        """Give up any tasks in hand, and stale workers for good. Another thread may call this."""
+
+
+def pool_for(backend: Any, count: int) -> Pool:
+    if isinstance(backend, LokyBackend):
+        return ProcessPool(count, backend.inner_max_num_threads)
+    if type(backend).__name__ == "DaskDistributedBackend":  # to import it would load Dask
+        return ClusterPool(backend.client, backend.submit_kwargs)
+    return BackendPool(backend, count)
+
+
+class BackendPool:
+    least_seconds = 0.002
+    environment: dict[str, str] | None = None
+
+    def __init__(self, backend: Any, count: int) -> None:
+        # A backend holds its workers, and another job may be using the original.
+        self._backend, self._count = copy.copy(backend), count
+        self._held = ExitStack()
+        self._parallel: Any = None
+
+    def share(self, pickled: bytes) -> bytes:
+        return pickled
+
+    def map(self, function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]:
+        backend = self._backend
+        if self._parallel is None:
+            parallel = joblib.Parallel(self._count, backend, batch_size=1, pre_dispatch="all")
+            self._parallel = self._held.enter_context(parallel)
+        if not uses_threads(backend):
+            return self._parallel((function, task, {}) for task in tasks)
+        replies: list[SimpleQueue[Any]] = [SimpleQueue() for _ in tasks]
+        for task, reply in zip(tasks, replies, strict=True):
+            backend.submit(partial(function, *task), callback=reply.put)
+        return [backend.retrieve_result_callback(reply.get()) for reply in replies]
+
+    def close(self, is_stale: bool = False) -> None:
+        self._parallel = None
+        self._held.close()
+
+
+def uses_threads(backend: Any) -> bool:
+    return getattr(backend, "uses_threads", False)
+
+
+FETCH_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class OnScheduler:
+    """Bytes that a worker fetches. As a task's input they would draw all tasks to one worker."""
+
+    name: str
+
+    def read_bytes(self) -> bytes:
+        from distributed import Variable, get_client
+
+        return Variable(self.name, client=get_client()).get(timeout=FETCH_SECONDS)
+
+
+class ClusterPool:
+    least_seconds = 0.03
+    environment: dict[str, str] | None = None
+
+    def __init__(self, client: Any, options: dict[str, Any]) -> None:
+        self._client, self._options = client, options | {"pure": False}
+        self._in_hand: list[Any] = []
+        self._shared: Any = None
+
+    def share(self, pickled: bytes) -> OnScheduler:
+        from distributed import Variable
+
+        self._shared = Variable(client=self._client)
+        self._shared.set(pickled)
+        return OnScheduler(self._shared.name)
+
+    def map(self, function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]:
+        from distributed import KilledWorker
+
+        try:
+            columns = map(list, zip(*tasks, strict=True))
+            self._in_hand = self._client.map(function, *columns, **self._options)
+            return self._client.gather(self._in_hand)
+        except KilledWorker as error:
+            raise DensityError(
+                "one piece of work killed several of the cluster's workers in turn: "
+                "the density crashed them, or they ran out of memory"
+            ) from error
+        except (CancelledError, OSError) as error:
+            raise DensityError(f"the cluster was lost: {error}") from error
+        finally:
+            self._in_hand = []
+
+    def close(self, is_stale: bool = False) -> None:
+        if in_hand := self._in_hand:
+            self._client.cancel(in_hand)
+        shared, self._shared = self._shared, None
+        if shared:
+            shared.delete()
+
+
+IDLE_SECONDS = 300
+# A larger parcel waits in a file, which each worker reads once.
+MAX_BYTES_WITH_A_TASK = 50_000
+
+# The last run's processes, by their number and limits. They are apart from joblib's own executor,
+# which any other `Parallel` call may resize or shut down.
+_idle: dict[Any, Any] = {}
+_changing = threading.RLock()
+
+
+class ProcessPool:
+    least_seconds = 0.005
+
+    def __init__(self, count: int, threads_each: int | None) -> None:
+        self._count, self._limits = count, _thread_limits(count, threads_each)
+        self._key = count, frozenset(self._limits.items())
+        self.environment: dict[str, str] | None = dict(os.environ) | self._limits
+        self._executor: Any = None
+        self._in_hand: list[Future[Any]] = []
+        self._files = ExitStack()
+
+    def share(self, pickled: bytes) -> bytes | Path:
+        if len(pickled) <= MAX_BYTES_WITH_A_TASK:
+            return pickled
+        folder = self._files.enter_context(tempfile.TemporaryDirectory(prefix="mcmc-tuner-"))
+        resource_tracker.register(folder, "folder")  # which removes it if we are killed
+        self._files.callback(resource_tracker.unregister, folder, "folder")
+        path = Path(folder, "target")
+        path.write_bytes(pickled)
+        return path
+
+    def map(self, function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]:
+        try:
+            with _changing:
+                self._executor = self._executor or _idle.pop(self._key, None) or self._start()
+                self._in_hand = [self._executor.submit(function, *task) for task in tasks]
+            return [future.result() for future in self._in_hand]
+        except loky.BrokenProcessPool as error:
+            self.close(is_stale=True)
+            message = "a worker process died: the density crashed it, or it ran out of memory"
+            raise DensityError(message) from error
+        except KeyboardInterrupt:  # which may have left the executor in any state
+            self.close(is_stale=True)
+            raise
+
+    def close(self, is_stale: bool = False) -> None:
+        with _changing, self._files:
+            executor, self._executor = self._executor, None
+            if executor is None:
+                return
+            # A task cannot be cancelled, and one that hangs would keep Python from exiting.
+            if is_stale or not all(future.done() for future in self._in_hand):
+                executor.shutdown(wait=False, kill_workers=True)
+                return
+            while _idle:
+                _idle.popitem()[1].shutdown(wait=False, kill_workers=True)
+            _idle[self._key] = executor
+
+    def start_early(self, task: Callable[[], None]) -> None:
+        """So that the next run finds its processes ready."""
+        with _changing:
+            if self._key not in _idle:
+                _idle[self._key] = self._start()
+                for _ in range(self._count):
+                    _idle[self._key].submit(task)
+
+    def _start(self) -> Any:
+        return loky.ProcessPoolExecutor(
+            self._count,
+            timeout=IDLE_SECONDS,
+            initializer=_serve,
+            initargs=(os.getpid(),),
+            env=self._limits,
+        )
+
+
+def _thread_limits(count: int, threads_each: int | None) -> dict[str, str]:
+    """Each library's own variable outranks OMP_NUM_THREADS, so it must repeat the user's."""
+    variables = LokyBackend.MAX_NUM_THREADS_VARS
+    if threads_each:
+        return dict.fromkeys(variables, str(threads_each))
+    wanted = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]
+    share = wanted or str(max(1, joblib.cpu_count() // count))
+    return {variable: os.environ.get(variable) or share for variable in variables}
+
+
+def _serve(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it."""
+    signal.signal(signal.SIGINT, lambda *_: None)
+    multiprocessing.set_start_method(None, force=True)  # as in a script, for a model's own pool
+
+    def watch() -> None:
+        try:
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(1)
+        finally:
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

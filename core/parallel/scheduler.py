@@ -1,0 +1,136 @@
+"""Cuts work into pieces that take about as long as a glance, and shares them among workers."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import joblib
+import numpy as np
+
+from core.arrays import Floats
+from core.kernels.density import Density
+from core.kernels.loop import Chunk, advance, joined, rows
+from core.kernels.state import ChainState, Kernel, Request, RoundStatistics
+from core.parallel.check_points import CheckPoints, proposals
+from core.parallel.tasks import Outcome
+from core.parallel.workers import Workers
+
+# Short enough for Stop to feel immediate. Workers wait for the slowest, so theirs are longer.
+CHUNK_SECONDS = 0.08
+SHARED_CHUNK_SECONDS = 0.25
+# A piece in which the density fails is lost, so pieces grow slowly where that can happen.
+GROWTH = 2
+COMPILED_GROWTH = 16
+SLOW_SECONDS = 10
+# For a second after someone has looked at the run, each frame of a display gets a new piece.
+WATCHED_CHUNK_SECONDS = 0.02
+# After so many calls on workers. Each check spends 0.3 of the calls that one may.
+CHECKS_OF_WORKERS = (8, 200, 5000)
+
+
+class Scheduler:
+    """The size of a piece follows the clock, and never changes a draw."""
+
+    def __init__(self, workers: Workers) -> None:
+        self.workers = workers
+        self.last_watched = -np.inf
+        self.seconds_per_call = np.inf  # on one worker
+        self.has_advanced = False  # the first steps load or compile the loop, and are not timed
+        self._calls, self._seconds, self._chains = 1.0, 0.0, 0
+        self._remote_calls, self._checks_due = 0, list(CHECKS_OF_WORKERS)
+
+    def affordable(self, calls_each: int = 1) -> int:
+        """How many steps, of so many calls each, the next piece should have."""
+        return max(1, int(self._calls / calls_each))
+
+    def evaluate(self, values: Floats) -> tuple[Floats, list[dict[str, float]], list[Outcome]]:
+        outcomes = self._share(Density.evaluate, [], len(values), 1, lambda part: (values[part],))
+        levels = np.concatenate([outcome.result[0] for outcome in outcomes])
+        if self.workers.reference is None and self._remote_calls and np.isfinite(levels).any():
+            self._vouch_for(proposals(values, levels).first(1), share=0)
+        return levels, [each for outcome in outcomes for each in outcome.result[1]], outcomes
+
+    def check_stored(self, stored: CheckPoints) -> str | None:
+        """How the density differs from the one that gave these points, which workers then get."""
+        self._checks_due = []
+        difference = self.workers.difference(stored, 0.5 if self.workers.are_processes else 1)
+        self.workers.reference = stored if len(stored.rows) else None
+        return difference
+
+    def check_workers(self, stored: Callable[[], CheckPoints]) -> None:
+        """Now and then, evaluate again what workers have returned. Later points reach further."""
+        if self._checks_due and self._remote_calls >= self._checks_due[0]:
+            self._checks_due = [due for due in self._checks_due if due > self._remote_calls]
+            self._vouch_for(stored(), share=0.3)
+
+    def _vouch_for(self, returned: CheckPoints, share: float) -> None:
+        if not self.workers.is_isolated:
+            self.workers.refuse_if(self.workers.difference(returned, share, from_workers=True))
+        self.workers.reference = self.workers.reference or returned
+
+    def advance(
+        self,
+        derived: list[str],
+        kernel: Kernel,
+        request: Request,
+        chains: ChainState,
+        statistics: RoundStatistics,
+    ) -> tuple[Chunk, list[Outcome]]:
+        def task(part: slice) -> tuple[Any, ...]:
+            return kernel, request, rows(chains, part), rows(statistics, part)
+
+        self._chains, seconds = len(chains.generator), self._seconds
+        calls_each = request.steps * len(kernel.betas)
+        outcomes = self._share(advance, derived, len(chains.generator), calls_each, task)
+        if not self.has_advanced:
+            self._seconds, self.has_advanced = seconds, True
+        chunks = [outcome.result for outcome in outcomes]
+        if len(chunks) == 1:
+            return chunks[0], outcomes
+        return Chunk(*(joined(parts) for parts in zip(*chunks, strict=True))), outcomes
+
+    def _share(
+        self,
+        function: Callable[..., Any],
+        derived: list[str],
+        count: int,
+        calls_each: int,
+        task: Callable[[slice], tuple[Any, ...]],
+    ) -> list[Outcome]:
+        calls = count * calls_each
+        is_small = not self.workers.are_worth(calls * self.seconds_per_call)
+        here = (is_small and not self.workers.is_isolated) or (
+            self.workers.is_threaded and count == 1
+        )
+        parts = 1 if is_small or here else min(count, self.workers.count)
+        self._remote_calls += 0 if here or self.workers.is_threaded else calls
+        cuts = np.linspace(0, count, parts + 1).astype(int)
+        tasks = [task(slice(*cuts[index : index + 2])) for index in range(parts)]
+        outcomes = self.workers.map(function, derived, tasks, here)
+
+        seconds = sum(outcome.seconds for outcome in outcomes)
+        self.seconds_per_call = seconds / calls
+        self._seconds += seconds
+        busy = min(self.workers.count, self._chains or self.workers.count)
+        alone = WATCHED_CHUNK_SECONDS if time.monotonic() < self.last_watched + 1 else CHUNK_SECONDS
+        span = alone if self.workers.is_alone else SHARED_CHUNK_SECONDS * busy
+        most = max((COMPILED_GROWTH if self.workers.is_compiled else GROWTH) * calls, self._calls)
+        self._calls = max(self.workers.count, min(most, span / max(self.seconds_per_call, 1e-9)))
+        return outcomes
+
+    def advice(self) -> list[str]:
+        """What other numbers of workers would have done, if the run was slow enough to care."""
+        workers, usable = self.workers, min(self._chains, joblib.cpu_count())
+        if self._seconds < SLOW_SECONDS or not self._chains:
+            return []
+        if workers.count > self._chains and not workers.is_compiled:
+            return [
+                f"{workers.count - self._chains} of the {workers.count} workers stood idle, since "
+                f"a chain uses one: chains={workers.count} would use them all."
+            ]
+        if workers.is_alone and not workers.was_chosen and usable > 1:
+            return [
+                f"The density took {self._seconds:,.0f} s. If calls of it may overlap, "
+                f"workers={usable} would cut that to about {self._seconds / usable:,.0f} s."
+            ]
+        return []

@@ -1,0 +1,192 @@
+"""Runs tasks on the target: in this thread, or on joblib's threads, processes or cluster."""
+
+import contextlib
+import pickle
+import secrets
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from typing import Any
+from weakref import WeakSet, WeakValueDictionary
+
+import numpy as np
+from joblib.parallel import LokyBackend, get_active_backend
+from numba.extending import is_jitted
+
+from core.arrays import Floats
+from core.errors import DensityError, InputError, whole_number
+from core.kernels.density import Density
+from core.kernels.native import is_thread_safe, refresh
+from core.parallel.check_points import CheckPoints
+from core.parallel.density_check import DensityCheck
+from core.parallel.pools import pool_for, uses_threads
+from core.parallel.tasks import Load, Outcome, perform, perform_remotely, pickle_target
+from core.targets.guard import Abandoned, Guard
+from core.targets.target import Target
+
+MAX_WORKERS = 4096
+
+# A Python density may share a scratch file or a global, so two runs of it take turns.
+_turns: WeakValueDictionary[Any, Any] = WeakValueDictionary()
+
+NOT_THE_SAME = (
+    "a worker does not compute the same density as this process, for {}. It has its own copy of "
+    "each module that the density imports, and of a model file's data. Pass what you set at run "
+    "time in args, or use workers=1. If a module or a file was edited, run again"
+)
+
+
+class Workers:
+    """Each task is `function(density, *arguments)`. Made in the thread that configured joblib.
+
+    While they are isolated, this process does not call a density that needs Python or calls C.
+    """
+
+    def __init__(
+        self, target: Target, count: int | None, proposal: Any = None, isolate: bool = False
+    ) -> None:
+        if count is not None and count != -1:
+            count = whole_number("workers", count, most=MAX_WORKERS)
+        refresh(target)
+        self.is_compiled = proposal is None and is_thread_safe(target)
+        self.is_isolated = isolate and not self.is_compiled
+        backend, configured = get_active_backend()
+        self.was_chosen = bool(count or configured)
+        if self.is_isolated and uses_threads(backend):
+            backend, count = LokyBackend(), 1
+        is_default = isinstance(backend, LokyBackend)
+        if self.is_compiled:
+            backend, _ = get_active_backend(prefer="threads")
+        self.is_threaded = uses_threads(backend)
+        is_serial = is_default and not self.is_compiled
+        try:
+            available = backend.effective_n_jobs(count or configured or (1 if is_serial else -1))
+        except TimeoutError:
+            raise InputError("the cluster has no workers: start some, and try again") from None
+        self.count: int = max(1, count if count and 0 < count < available else available)
+        self.is_alone = self.count == 1 and (self.is_threaded or is_default)
+        self.are_processes = self.is_isolated or not (self.is_alone or self.is_threaded)
+        # What each process must give again before it may work.
+        self.reference: CheckPoints | None = None
+
+        self._load = Load(target, proposal)
+        self._pool = pool_for(backend, self.count)
+        self._token, self._shared = secrets.token_hex(8), None
+        self._pickled_target = (
+            pickle_target(self._load, self._pool.environment) if self.are_processes else b""
+        )
+        self._guards: WeakSet[Guard] = WeakSet()
+        self._turn = _turns.setdefault(_owner(target), threading.RLock())
+        self._is_abandoned = False
+
+    def are_worth(self, seconds: float) -> bool:
+        """Whether so much work is done sooner by sharing it out."""
+        return not self.is_alone and seconds >= self._pool.least_seconds
+
+    def map(
+        self,
+        function: Callable[..., Any],
+        derived: list[str],
+        tasks: Sequence[tuple[Any, ...]],
+        here: bool = False,
+    ) -> list[Outcome]:
+        if self._is_abandoned:
+            raise Abandoned
+        orders = [(self._load, derived, function, task, self._guards) for task in tasks]
+        if here and self.is_compiled and not self._load.target.family:
+            return [_in_a_thread(perform, *order) for order in orders]
+        if self.is_threaded and not here:
+            return self._pool.map(perform, orders)
+        is_serial = not self.is_compiled and (here or self.is_alone)
+        with self._turn if is_serial else contextlib.nullcontext():
+            if here:
+                return [perform(*order) for order in orders]
+            return self._map_remotely(function, derived, tasks)
+
+    def _map_remotely(
+        self, function: Callable[..., Any], derived: list[str], tasks: Sequence[tuple[Any, ...]]
+    ) -> list[Outcome]:
+        if self._shared is None:
+            self._shared = self._pool.share(self._pickled_target)
+        check = self.reference, 0.5 / self.count
+        orders = [pickle.dumps((*check, derived, function, task)) for task in tasks]
+        replies = self._pool.map(perform_remotely, [(self._token, self._shared, o) for o in orders])
+        outcomes = [pickle.loads(reply) for reply in replies]
+        for outcome in outcomes:
+            if isinstance(outcome, Exception):
+                raise outcome
+            self.refuse_if(outcome if isinstance(outcome, str) else None)
+        return outcomes
+
+    def evaluate(self, points: Floats) -> tuple[Floats, list[dict[str, float]]]:
+        """In this process, unless the density is isolated."""
+        return self.map(Density.evaluate, [], [(points,)], here=not self.is_isolated)[0].result
+
+    def load(self) -> None:
+        """Wait until a worker has the target. Nothing is asked of the density yet."""
+        reference, self.reference = self.reference, None
+        self._map_remotely(Density.evaluate, [], [(np.empty((0, self._load.target.dim)),)])
+        self.reference = reference
+
+    def difference(
+        self, stored: CheckPoints, share: float, from_workers: bool = False
+    ) -> str | None:
+        parameters = self._load.target.parameters
+        return DensityCheck(self.evaluate, parameters, stored, share, from_workers).difference()
+
+    def refuse_if(self, difference: str | None) -> None:
+        if difference:
+            self._pool.close(is_stale=True)
+            raise DensityError(NOT_THE_SAME.format(difference))
+
+    @contextlib.contextmanager
+    def in_this_process(self) -> Iterator[None]:
+        was_isolated, self.is_isolated = self.is_isolated, False
+        try:
+            yield
+        finally:
+            self.is_isolated = was_isolated
+
+    def refuse_calls(self) -> None:
+        """End the work in this process at its next call of the density. It takes no lock."""
+        self._is_abandoned = True
+        for guard in list(self._guards):
+            guard.failure = Abandoned()
+
+    def abandon(self) -> None:
+        """Also end the work in other processes, at once."""
+        self.refuse_calls()
+        if not self.is_threaded:
+            self.close()
+
+    def close(self) -> None:
+        self._shared = None
+        with contextlib.suppress(Exception):  # a cluster that has gone must not cost the draws
+            self._pool.close()
+
+
+def _owner(target: Target) -> Any:
+    """What two targets have in common if their densities may share any state."""
+    if target.model_file:
+        return target.model_file.path
+    function = getattr(target.function, "func", target.function)  # of a partial
+    return id(getattr(function, "__code__", type(function)))
+
+
+def _in_a_thread(function: Callable[..., Outcome], *arguments: Any) -> Outcome:
+    """Compiled code ignores Ctrl-C, and may loop for ever. Waiting for it does neither."""
+    future: Future[Outcome] = Future()
+
+    def work() -> None:
+        try:
+            future.set_result(function(*arguments))
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return future.result()
+
+
+def is_compiled(target: Target) -> bool:
+    needs_python = target.priors or target.named or target.kwargs
+    return bool(target.family) or (is_jitted(target.function) and not needs_python)

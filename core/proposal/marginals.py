@@ -1,0 +1,102 @@
+"""A product of tabulated marginals: tempering's reference, and a proposal for one coordinate.
+
+A table has equal bins in v = t / (1 + |t|), where t = (y − centre) / width. So it covers the
+whole line, with tails as heavy as a Cauchy's.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from core.arrays import Floats, Words
+from core.compiling import inlined, outlined
+from core.proposal.mixture import Mixture, Workspace, draw_mixture, log_mixture
+from core.rng import uniform
+
+
+class Marginals(NamedTuple):
+    centres: Floats
+    widths: Floats
+    cumulative: Floats  # (coordinate, bin + 1), from 0 to 1
+    log_heights: Floats  # (coordinate, bin): the density of v, over the width
+
+
+def no_marginals() -> Marginals:
+    return Marginals(np.empty(0), np.empty(0), np.empty((0, 0)), np.empty((0, 0)))
+
+
+@inlined
+def _log_marginal(tables: Marginals, index: int, y: float) -> float:
+    t = (y - tables.centres[index]) / tables.widths[index]
+    if not abs(t) < math.inf:
+        return -math.inf
+    bins = tables.log_heights.shape[1]
+    place = min(int(0.5 * (1 + t / (1 + abs(t))) * bins), bins - 1)
+    return tables.log_heights[index, place] - 2 * math.log(1 + abs(t))
+
+
+@outlined
+def _draw_marginal(generator: Words, tables: Marginals, index: int) -> float:
+    cumulative, share = tables.cumulative[index], uniform(generator)
+    low, high = 0, len(cumulative) - 1
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if cumulative[middle] <= share else (low, middle)
+    v = 2 * (low + uniform(generator)) / (len(cumulative) - 1) - 1
+    return tables.centres[index] + tables.widths[index] * v / (1 - abs(v))
+
+
+@outlined
+def log_product(tables: Marginals, position: Floats) -> float:
+    total = 0.0
+    for index in range(len(position)):
+        total += _log_marginal(tables, index, position[index])
+    return total
+
+
+@outlined
+def draw_product(generator: Words, tables: Marginals, candidate: Floats) -> None:
+    for index in range(len(candidate)):
+        candidate[index] = _draw_marginal(generator, tables, index)
+
+
+@outlined
+def propose_marginal(
+    generator: Words, tables: Marginals, position: Floats, candidate: Floats
+) -> float:
+    """Redraw one coordinate from its table. Returns the log Hastings term."""
+    for index in range(len(position)):
+        candidate[index] = position[index]
+    index = int(uniform(generator) * len(position))
+    candidate[index] = _draw_marginal(generator, tables, index)
+    before = _log_marginal(tables, index, position[index])
+    return before - _log_marginal(tables, index, candidate[index])
+
+
+@outlined
+def log_reference(
+    marginals: Marginals, mixture: Mixture, share: float, position: Floats, work: Workspace
+) -> float:
+    """`share` is the learned proposal's."""
+    product = log_product(marginals, position)
+    if share == 0 or product == -math.inf:
+        return product
+    product += math.log1p(-share)
+    learned = math.log(share) + log_mixture(mixture, position, work)
+    return max(product, learned) + math.log1p(math.exp(-abs(product - learned)))
+
+
+@outlined
+def draw_reference(
+    generator: Words,
+    marginals: Marginals,
+    mixture: Mixture,
+    share: float,
+    candidate: Floats,
+    work: Workspace,
+) -> None:
+    if share > 0 and uniform(generator) < share:
+        draw_mixture(generator, mixture, candidate, work)
+    else:
+        draw_product(generator, marginals, candidate)

@@ -1,0 +1,100 @@
+"""The learned proposal q: a mixture of Student-t layers, each seen through its part's map."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from core.arrays import Floats, Words
+from core.compiling import compiled_loop, inlined, outlined
+from core.proposal.transport import Maps, forward, inverse, no_maps
+from core.rng import choose, fill_normal, gamma
+
+# Each part has a core that is fitted to the target, and a wide skirt for what the fit missed.
+LAYERS_EACH = 2
+
+
+class Mixture(NamedTuple):
+    maps: Maps
+    weights: Floats  # of each layer, as are the rest
+    dofs: Floats
+    widths: Floats
+    log_factors: Floats  # of the weight and the normalising constant
+
+
+class Workspace(NamedTuple):
+    latent: Floats
+    noise: Floats
+    features: Floats
+    shares: Floats  # each layer's responsibility for the last point
+
+
+def no_mixture() -> Mixture:
+    return Mixture(no_maps(), np.empty(0), np.empty(0), np.empty(0), np.empty(0))
+
+
+def workspace(mixture: Mixture, dim: int) -> Workspace:
+    shares = np.empty(len(mixture.weights))
+    return Workspace(np.empty(dim), np.empty(dim), np.empty(4 * dim + 1), shares)
+
+
+@inlined
+def squared_length(latent: Floats) -> float:
+    total = 0.0
+    for i in range(len(latent)):
+        total += latent[i] * latent[i]
+    return total
+
+
+@inlined
+def log_layer(mixture: Mixture, layer: int, latent: Floats) -> float:
+    dof, radius = mixture.dofs[layer], squared_length(latent) / mixture.widths[layer] ** 2
+    return mixture.log_factors[layer] - 0.5 * (dof + len(latent)) * math.log1p(radius / dof)
+
+
+@outlined
+def log_mixture(mixture: Mixture, position: Floats, work: Workspace) -> float:
+    """log q. Leaves the layers' responsibilities in `work.shares`."""
+    shares, highest, log_slope = work.shares, -math.inf, 0.0
+    for layer in range(len(shares)):
+        if layer % LAYERS_EACH == 0:
+            component = layer // LAYERS_EACH
+            log_slope = forward(mixture.maps, component, position, work.latent, work.features)
+        log_target = log_layer(mixture, layer, work.latent) + log_slope
+        shares[layer] = log_target if abs(log_target) < math.inf else -math.inf
+        highest = max(highest, shares[layer])
+    if highest == -math.inf:
+        return highest
+    total = 0.0
+    for layer in range(len(shares)):
+        shares[layer] = math.exp(shares[layer] - highest)
+        total += shares[layer]
+    for layer in range(len(shares)):
+        shares[layer] /= total
+    return highest + math.log(total)
+
+
+@outlined
+def draw_mixture(generator: Words, mixture: Mixture, candidate: Floats, work: Workspace) -> None:
+    layer = choose(generator, mixture.weights)
+    half_dof = 0.5 * mixture.dofs[layer]
+    stretch = mixture.widths[layer] * math.sqrt(half_dof / gamma(generator, half_dof))
+    fill_normal(generator, work.latent)
+    for i in range(len(candidate)):
+        work.latent[i] *= stretch
+    inverse(mixture.maps, layer // LAYERS_EACH, work.latent, candidate, work.features)
+
+
+@compiled_loop
+def _log_pdf(mixture: Mixture, positions: Floats, work: Workspace, out: Floats) -> None:
+    for row in range(len(positions)):
+        out[row, 0] = log_mixture(mixture, positions[row], work)
+        for layer in range(len(work.shares)):
+            out[row, 1 + layer] = work.shares[layer] if out[row, 0] > -math.inf else 0.0
+
+
+def log_pdf(mixture: Mixture, positions: Floats) -> tuple[Floats, Floats]:
+    """log q at each row, and the (row, part, layer) responsibilities."""
+    out = np.empty((len(positions), 1 + len(mixture.weights)))
+    _log_pdf(mixture, np.array(positions, order="C"), workspace(mixture, positions.shape[1]), out)
+    return out[:, 0], out[:, 1:].reshape(len(positions), len(mixture.maps.orders), LAYERS_EACH)

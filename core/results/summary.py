@@ -1,0 +1,96 @@
+"""A run's summary and verdict, from its record."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from core.diagnostics.exact import misses_exact
+from core.diagnostics.mixing import Circumstances
+from core.diagnostics.summary import Summary, summary_of
+from core.diagnostics.wording import listed
+from core.results.record import Plain, RunRecord, TargetRecord
+from core.targets.builtin import FAMILIES, Family
+
+
+def family_of(target: TargetRecord) -> Family | None:
+    """None too for a built-in that this version does not know, whose results still open."""
+    options = dict(target.builtin or {})
+    try:
+        family = FAMILIES[options.pop("name")](**options)
+    except (LookupError, TypeError, ValueError, OverflowError):
+        return None
+    return family if family.dim == len(target.free) else None
+
+
+def exact_doubts(record: RunRecord) -> list[str]:
+    family = family_of(record.target)
+    return misses_exact(record.draws, record.names, family) if family and record.draws.size else []
+
+
+def run_summary(record: RunRecord, further_doubts: Sequence[str] = ()) -> Summary:
+    return summary_of(
+        record.draws,
+        record.names,
+        iact=record.iact if record.thin > 1 else None,
+        doubts=[*record.warnings, *exact_doubts(record), *further_doubts],
+        notes=[*evidence_notes(record.findings), *record.notes],
+        constant_ok=record.names[len(record.target.free) :],
+        periods=record.target.periods,
+        labels=record.target.labels,
+        run=Circumstances(
+            is_tempered="ladder" in record.findings,
+            is_unfinished=not record.steps and bool(record.warnings),
+        ),
+    )
+
+
+if TYPE_CHECKING:
+    from core.targets.target import Target
+
+
+def with_normalised_evidence(findings: Plain, target: "Target") -> Plain:
+    """Divide by the mass that the bounds leave of each prior, and record what the result means."""
+    if not (integral := findings.get("log_evidence")):
+        return findings
+    parameters, log_mass, log_volume = target.parameters, 0.0, 0.0
+    without_prior = [] if target.family else [n for n in target.names if n not in target.priors]
+    for name, low, high in zip(target.names, parameters.lower, parameters.upper, strict=True):
+        if prior := target.priors.get(name):
+            # From the nearer tail, where the digits are.
+            is_high = low > prior.median()
+            log_mass += np.log(np.ptp((prior.sf if is_high else prior.cdf)([low, high])))
+        elif name in without_prior:
+            log_volume += np.log(high - low)
+    value = float(integral["value"] - log_mass)
+    meaning = {
+        "log_prior_mass": float(log_mass),
+        "without_prior": without_prior,
+        "with_uniform_priors": float(value - log_volume) if log_volume < np.inf else None,
+    }
+    return findings | {"log_evidence": integral | {"value": value}, "normalisation": meaning}
+
+
+def evidence_label(findings: Plain) -> str:
+    """Release 0.1 recorded no normalisation, and made none."""
+    is_evidence = "normalisation" in findings and not findings["normalisation"]["without_prior"]
+    return "log evidence" if is_evidence else "log integral"
+
+
+def evidence_notes(findings: Plain) -> list[str]:
+    if not (found := findings.get("log_evidence")):
+        return []
+    text = f"{evidence_label(findings).capitalize()} {found['value']:.3f} ± {found['error']:.2g}."
+    if (meaning := findings.get("normalisation")) is None:
+        text += (
+            " That is the evidence only if every parameter had a prior and no bound cut one: "
+            "the version that made this run did not normalise it. Extending the run does."
+        )
+    elif names := meaning["without_prior"]:
+        text += (
+            " That is the integral of your function, and the evidence only if it includes a "
+            f"normalised prior for {listed(names)}."
+        )
+        if (uniform := meaning["with_uniform_priors"]) is not None:
+            text += f" With uniform priors on the bounds, the log evidence is {uniform:.3f}."
+    return [text]

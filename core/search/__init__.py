@@ -1,0 +1,1 @@
+"""The search for modes, and for the chains' first positions."""

@@ -1,0 +1,268 @@
+"""A local maximum by BFGS in factored form (Coope 1987), with finite differences."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from core.arrays import Floats
+from core.kernels.constraints import SAME
+from core.proposal.factors import widths_of
+from core.search.ask_tell import Evaluator, Search
+
+SPAN = 0.3
+# An axis whose length is off by less than this is rescaled without being measured again.
+NEAR_ENOUGH = 6.0
+MAX_RESCALING = 1e3
+MAX_MEASURINGS = 12
+
+
+class Differences(NamedTuple):
+    stretch: Floats  # the factor on each axis that gives it unit curvature
+    gradient: Floats  # along the stretched axes
+
+
+def span_at(log_target: float) -> float:
+    """Far from the mass the log density is so large that a narrow difference is all rounding."""
+    return max(SPAN, 1e-5 * np.sqrt(abs(log_target)))
+
+
+def finite_differences(
+    evaluator: Evaluator, position: Floats, log_target: float, axes: Floats
+) -> Search[Differences]:
+    """Costs 2d evaluations, and more for axes whose length is far off."""
+    dim, span = len(axes), span_at(log_target)
+    lengths, gradient = np.ones(dim), np.zeros(dim)
+    too_short, too_long = np.zeros(dim), np.full(dim, np.inf)
+    unsure = np.arange(dim)
+    for _ in range(MAX_MEASURINGS):
+        tried = lengths[unsure]
+        steps = span * tried[:, None] * axes[unsure]
+        rises = (
+            yield from evaluator.log_targets(position + np.concatenate([steps, -steps]))
+        ) - log_target
+        slope, curvature = _differences(rises[: len(steps)], rises[len(steps) :], span)
+        gradient[unsure] = slope / tried
+        change = np.clip(curvature**-0.5, 1 / MAX_RESCALING, MAX_RESCALING)
+        too_short[unsure] = np.where(change > 1, tried, too_short[unsure])
+        too_long[unsure] = np.where(change < 1, tried, too_long[unsure])
+        # Against a wall the curvature leaps from none to endless, so bisect between the two.
+        low, high = too_short[unsure], too_long[unsure]
+        is_done = (change < NEAR_ENOUGH) & (change > 1 / NEAR_ENOUGH)
+        is_bracketed = ~is_done & (low > 0) & (high < np.inf)
+        lengths[unsure] = np.where(is_bracketed, np.sqrt(low * high), tried * change)
+        unsure = unsure[~is_done & (high > 3 * low)]
+        if len(unsure) == 0:
+            break
+    # A flat direction would otherwise grow until it overflows.
+    lengths = np.minimum(lengths, 1e100 / np.abs(axes).max(axis=1))
+    return Differences(lengths, gradient * lengths)
+
+
+def _differences(ahead: Floats, behind: Floats, span: float) -> tuple[Floats, Floats]:
+    """Slope and size of curvature. Beside a wall, the open side alone gives both."""
+    is_open = np.isfinite(ahead) & np.isfinite(behind)
+    open_side = np.maximum(ahead, behind)
+    away_from_wall = np.where(ahead > behind, 1, -1) * np.maximum(open_side, 0) / span
+    slope = np.where(is_open, (ahead - behind) / (2 * span), away_from_wall)
+    return slope, np.abs(np.where(is_open, ahead + behind, 2 * open_side)) / span**2
+
+
+def curvature_axes(
+    evaluator: Evaluator, position: Floats, log_target: float, axes: Floats
+) -> Search[tuple[Floats, float]]:
+    """Axes in which the Hessian is the identity, and how much longer the longest became."""
+    dim, span = len(axes), span_at(log_target)
+    steps = span * axes
+    singles = (
+        yield from evaluator.log_targets(position + np.concatenate([steps, -steps]))
+    ) - log_target
+    ahead, behind = singles.reshape(2, dim)
+    hessian = np.diag(-(ahead + behind))
+    first, second = np.triu_indices(dim, 1)
+    for component in np.array_split(np.arange(len(first)), 1 + len(first) * dim // 10**6):
+        i, j = first[component], second[component]
+        both = (yield from evaluator.log_targets(position + steps[i] + steps[j])) - log_target
+        hessian[i, j] = hessian[j, i] = ahead[i] + ahead[j] - both
+    hessian = np.where(np.isfinite(hessian), hessian / span**2, np.eye(dim))
+    curvatures, directions = np.linalg.eigh(hessian)
+    stretch = np.maximum(np.abs(curvatures), 1e-8) ** -0.5
+    return stretch[:, None] * directions.T @ axes, float(stretch.max())
+
+
+MAX_ITERATIONS = 150
+# A climb is at the top when its next step promises less than this gain in log density.
+CONVERGED_GAIN = 0.02
+# In a funnel the top is far from the mass. A climb ends once it has been this far below its
+# best evidence this many times in a row. Beside a wall, a single estimate means little.
+OVERSHOOT, MAX_OVERSHOOTS = 6.0, 4
+# Steps on a log scale begin short, so as not to leap out of the start's basin, and never
+# multiply a parameter by more than e³, so that solvers see nothing wild.
+FIRST_LOG_STEP, LONGEST_LOG_STEP = 0.4, 3.0
+# Curvature learned where the log density was this many times lower says nothing about here.
+WILD = 1e6
+# Up to this dimension the full curvature is always worth its d²/2 evaluations.
+CHEAP_CURVATURE_DIM = 40
+MAX_CURVATURE_DIM = 300
+
+
+@dataclass(frozen=True)
+class Laplace:
+    """A normal fit: the centre, plus standard normal multiples of the rows of `axes`."""
+
+    centre: Floats
+    log_target: float
+    axes: Floats
+    is_maximum: bool
+    steepness: float = 0.0  # the squared gradient, which is not small against a wall
+
+    @property
+    def evidence(self) -> float:
+        """Laplace's log mass, up to a constant."""
+        widths = widths_of(self.axes)
+        return self.log_target + np.linalg.slogdet(self.axes / widths)[1] + np.log(widths).sum()
+
+
+# Given the levels so far and the point reached, says whether to give the climb up.
+StopRule = Callable[[list[float], Floats], Search[bool]]
+
+
+def maximise(
+    evaluator: Evaluator,
+    position: Floats,
+    log_target: float,
+    axes: Floats,
+    is_pointless: StopRule | None = None,
+) -> Search[Laplace | None]:
+    """The fit along the way that has the most evidence, as in Pathfinder (Zhang et al. 2022)."""
+    best, best_evidence, log_targets = None, -np.inf, [log_target]
+    overshoots = 0
+    step = earlier_gradient = np.zeros(len(axes))
+    log_step, built_at = FIRST_LOG_STEP, log_target
+    for _ in range(MAX_ITERATIONS):
+        if is_pointless and (yield from is_pointless(log_targets, position)):
+            return None
+        if built_at < -WILD and log_target > built_at / WILD:
+            axes, step, built_at = np.diag(widths_of(axes)), np.zeros(len(axes)), log_target
+        stretch, gradient = yield from finite_differences(evaluator, position, log_target, axes)
+        axes = stretch[:, None] * axes
+        here = Laplace(position, log_target, axes, True, float(gradient @ gradient))
+        if not (evidence := here.evidence) < best_evidence:
+            best, best_evidence = here, evidence
+        is_past = (
+            evidence < best_evidence - OVERSHOOT
+            and best
+            and log_target > best.log_target + OVERSHOOT
+        )
+        overshoots = overshoots + 1 if is_past else 0
+        if best and overshoots == MAX_OVERSHOOTS:
+            return Laplace(best.centre, best.log_target, best.axes, is_maximum=False)
+        axes, gradient = _bfgs_update(axes, gradient, step / stretch, earlier_gradient * stretch)
+        promise = 0.5 * float(gradient @ gradient)
+        has_stalled = len(log_targets) > 4 and log_target - log_targets[-4] < 10 * CONVERGED_GAIN
+        if is_past and best:  # a top in a neck holds less than the way to it did
+            here = replace(best, is_maximum=False)
+        if not promise > CONVERGED_GAIN or has_stalled:
+            return here
+        direction = gradient @ axes
+        longest = log_step / np.abs(direction[evaluator.constraints.kinds != SAME]).max(
+            initial=1e-300
+        )
+        share, higher = yield from _line_search(
+            evaluator, position, log_target, direction, 2 * promise, longest
+        )
+        if share == longest:
+            log_step = min(1.7 * log_step, LONGEST_LOG_STEP)
+        if share == 0:
+            return here
+        step, earlier_gradient = share * gradient, gradient
+        position, log_target = position + step @ axes, higher
+        log_targets.append(log_target)
+    return best and Laplace(best.centre, best.log_target, best.axes, is_maximum=False)
+
+
+def _bfgs_update(
+    axes: Floats, gradient: Floats, step: Floats, earlier: Floats
+) -> tuple[Floats, Floats]:
+    """Bend the axes so that the last step and its change of gradient agree."""
+    change = earlier - gradient
+    bend = step @ change
+    if not bend > 1e-6 * np.linalg.norm(step) * np.linalg.norm(change):
+        return axes, gradient
+    update = step / np.sqrt(bend * (step @ step)) - change / bend
+    return axes + np.outer(update, step @ axes), gradient + update * (step @ gradient)
+
+
+def _line_search(
+    evaluator: Evaluator,
+    position: Floats,
+    log_target: float,
+    direction: Floats,
+    slope: float,
+    longest: float,
+) -> Search[tuple[float, float]]:
+    """A share of the direction near the best, and the level there. 0 if none goes up."""
+    share, best, best_log_target = min(1.0, longest), 0.0, log_target
+    for _ in range(16):
+        reached = yield from evaluator.log_target(position + share * direction)
+        shortfall = log_target + slope * share - reached
+        vertex = 0.5 * slope * share**2 / shortfall if shortfall > 0 else np.inf
+        if reached > best_log_target:
+            best, best_log_target = share, reached
+            share = min(vertex, 4 * share, longest)
+            if 0.75 < share / best < 1.3:
+                break
+        elif best:
+            break
+        else:
+            share = max(0.2 * share, min(vertex, 0.5 * share))
+    return best, best_log_target
+
+
+def refined(evaluator: Evaluator, peak: Laplace, rng: np.random.Generator) -> Search[Laplace]:
+    """Measure the full curvature. It may show a ridge that the climb has yet to follow."""
+    dim = len(peak.axes)
+    if dim > CHEAP_CURVATURE_DIM:
+        plain = np.diag(widths_of(peak.axes))
+        stretch = (
+            yield from finite_differences(evaluator, peak.centre, peak.log_target, plain)
+        ).stretch
+        uncorrelated = replace(peak, axes=stretch[:, None] * plain)
+        if (yield from _is_normal(evaluator, uncorrelated, rng)):
+            return uncorrelated
+    for _ in range(5):
+        if dim == 1 or dim > MAX_CURVATURE_DIM:
+            break
+        if dim > CHEAP_CURVATURE_DIM and (yield from _is_normal(evaluator, peak, rng)):
+            break
+        axes, longest = yield from curvature_axes(
+            evaluator, peak.centre, peak.log_target, peak.axes
+        )
+        stretch, gradient = yield from finite_differences(
+            evaluator, peak.centre, peak.log_target, axes
+        )
+        peak = Laplace(
+            peak.centre,
+            peak.log_target,
+            stretch[:, None] * axes,
+            peak.is_maximum,
+            float(gradient @ gradient),
+        )
+        if not peak.is_maximum:
+            break
+        if gradient @ gradient > 1:
+            peak = (yield from maximise(evaluator, peak.centre, peak.log_target, peak.axes)) or peak
+        elif longest < 10 or np.abs(np.log(stretch)).max() < 0.1:
+            break
+    return peak
+
+
+def _is_normal(evaluator: Evaluator, peak: Laplace, rng: np.random.Generator) -> Search[bool]:
+    """Whether the fit already has the right correlations. Close to the top, skew hardly shows."""
+    noise = rng.standard_normal((40, len(peak.axes)))
+    # One direction that is far too short gives the errors a spread of 0.7.
+    steps = 0.1 * noise @ peak.axes
+    log_targets = yield from evaluator.log_targets(peak.centre + np.concatenate([steps, -steps]))
+    drops = (peak.log_target - log_targets.reshape(2, -1).mean(axis=0)) / 0.1**2
+    return bool(np.std(drops - 0.5 * np.sum(noise**2, axis=1)) < 0.25)

@@ -1,0 +1,146 @@
+"""Runs a study's chains on the workers, from exact draws or from those of a warm-up run."""
+
+from collections.abc import Generator
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from core.arrays import Floats, Ints
+from core.errors import DensityError
+from core.jobs.config import Plan, Setup
+from core.jobs.records import diagnosis
+from core.jobs.sampler import Sampler
+from core.kernels.loop import joined
+from core.kernels.state import (
+    EVALUATIONS,
+    NEVER,
+    ChainState,
+    Kernel,
+    Request,
+    Schedule,
+    empty_statistics,
+)
+from core.methods.settings import DEFAULT_METHOD, Adaptive, as_method
+from core.parallel.scheduler import Scheduler
+from core.results.store import DrawStore
+from core.targets.builtin import Family
+from core.targets.parameters import Start
+from core.targets.target import Target
+
+Result = TypeVar("Result")
+# Yields after each piece, where its caller may look or stop. Pieces never change a result.
+Work = Generator[None, None, Result]
+
+NO_MARKS: Ints = np.empty(0, dtype=np.int64)
+
+
+class Stretch(NamedTuple):
+    chains: ChainState  # at its end
+    store: DrawStore
+    totals: Floats  # (chain, mark, column): the loop's followed totals since the mark before
+
+
+class StudyRunner:
+    def __init__(self, scheduler: Scheduler) -> None:
+        self.scheduler = scheduler
+        self.evaluations = 0
+        self.derived: list[str] = []
+
+    def evaluate(self, points: Floats) -> Floats:
+        self.evaluations += len(points)
+        return self.scheduler.evaluate(points)[0]
+
+    def sample(self, setup: Setup) -> Work[Sampler]:
+        """An ordinary run, to its end."""
+        sampler, before = Sampler(setup), self.evaluations
+        while not sampler.ending():
+            sampler.work(self.scheduler, np.inf)()
+            self.evaluations = before + sampler.evaluations
+            yield
+        self.derived = sampler.course.derived
+        return sampler
+
+    def advance(
+        self, kernel: Kernel, chains: ChainState, steps: int, thin: int, marks: Ints = NO_MARKS
+    ) -> Work[Stretch]:
+        count, rungs, _ = chains.positions.shape
+        chains = chains._replace(block_sums=np.zeros_like(chains.block_sums))
+        outputs, done = [], 0
+        while done < steps:
+            more = min(steps - done, self.scheduler.affordable(count * rungs))
+            due = marks[(done < marks) & (marks <= done + more)]
+            request = Request(done, more, Schedule(thin, done % thin), NEVER, due, 0, 0)
+            statistics = empty_statistics(count, rungs)
+            chunk, _ = self.scheduler.advance(self.derived, kernel, request, chains, statistics)
+            chains, done = chunk.chains, done + more
+            outputs.append(chunk.output)
+            self.evaluations += int(chunk.statistics.totals[:, EVALUATIONS].sum())
+            yield
+        output = joined(outputs, axis=1)
+        store = DrawStore(output.draws, output.block_means, thin, steps)
+        return Stretch(chains, store, output.marks)
+
+
+# However small the study, its warm-up may spend this many evaluations. Most need far fewer.
+MIN_CAP = 200_000
+
+
+class InitialPoints(Protocol):
+    doubts: list[str]
+
+    def draw(self, count: int, rng: np.random.Generator) -> Floats:
+        """Rows of a chain's values: the point, its derived numbers and its log density."""
+
+
+@dataclass
+class ExactPoints:
+    family: Family
+    runner: StudyRunner
+    doubts: list[str] = field(default_factory=list)
+
+    def draw(self, count: int, rng: np.random.Generator) -> Floats:
+        points = self.family.draw(count, rng)
+        return np.column_stack([points, self.runner.evaluate(points)])
+
+
+@dataclass
+class SampledPoints:
+    """Row i comes from the warm-up's chain i, and so from the start that this chain had."""
+
+    values: Floats  # (chain, draw, value)
+    doubts: list[str]
+
+    def draw(self, count: int, rng: np.random.Generator) -> Floats:
+        chains, length, _ = self.values.shape
+        return self.values[np.arange(count) % chains, rng.integers(length, size=count)]
+
+
+def find_initial_points(
+    runner: StudyRunner, target: Target, starts: Floats | None, seed: int, ess: float, cap: int
+) -> Work[InitialPoints]:
+    """`starts` has a row for each chain of the warm-up, which runs to `ess` or its `cap`."""
+    if target.family and starts is None:
+        return ExactPoints(target.family, runner)
+    chains = Plan.chains if starts is None else len(starts)
+    plan = Plan(chains=chains, seed=seed, ess=ess, max_evaluations=max(cap, MIN_CAP))
+    if starts is None:
+        setup = Setup(target, as_method(DEFAULT_METHOD), plan, target.start)
+    else:  # the default method would only take them as hints
+        setup = Setup(target, Adaptive(), plan, Start(starts))
+    sampler = yield from runner.sample(setup)
+    values = sampler.tracks.best_store().values
+    if not values.size:
+        raise DensityError(
+            f"the warm-up found no place to begin in {sampler.evaluations:,} evaluations: "
+            "give a start at which log_density is finite"
+        )
+    if not sampler.has_converged:
+        doubts = [
+            f"The warm-up had not converged after {sampler.evaluations:,} evaluations, so these "
+            "figures may describe only part of the target. Sample it first, to see why.",
+            *(sampler.tuner.improper if sampler.tuner else []),
+        ]
+    else:
+        doubts = diagnosis(sampler, "converged").warnings
+    return SampledPoints(values, doubts)

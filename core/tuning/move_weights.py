@@ -1,0 +1,52 @@
+"""Weighs the moves by how far each carries the slowest coordinates, for each evaluation."""
+
+import numpy as np
+
+from core.arrays import Floats
+from core.diagnostics.autocorrelation import iact
+from core.diagnostics.convergence import convergence
+from core.kernels.state import ACCEPTANCE, MOVE, MOVES, AdaptationTrace
+
+# Independent draws score this.
+PERFECT = 2.0
+
+
+def move_scores(trace: AdaptationTrace) -> Floats:
+    """Each move's mean squared jump in its worst coordinates, as a share of their variance.
+
+    Jumps are measured in ranks, so that a heavy tail does not drown the rest.
+    """
+    dim = trace.candidates.shape[-1]
+    here, there = trace.positions[:, :, 0].reshape(-1, dim), trace.candidates.reshape(-1, dim)
+    probabilities, moves = trace.notes[..., ACCEPTANCE].ravel(), trace.notes[..., MOVE].ravel()
+    there = np.where(probabilities[:, None] > 0, there, here)
+    low, middle, high = np.quantile(here, [0.16, 0.5, 0.84], axis=0)
+    width = np.maximum(high - low, 1e-300)
+    before, after = (np.tanh((positions - middle) / width) for positions in (here, there))
+    jumps = probabilities[:, None] * (after - before) ** 2 / np.maximum(before.var(axis=0), 0.02)
+    is_move = moves == np.arange(len(MOVES))[:, None]
+    means = is_move @ jumps / np.maximum(is_move.sum(axis=1, keepdims=True), 1)
+    return np.sort(means, axis=1)[:, : 1 + dim // 4].mean(axis=1)
+
+
+def probabilities_from(scores: Floats, floors: Floats) -> Floats:
+    """Most goes to the best move. The floors keep the others measured, and a chain unstuck."""
+    favour = np.where(floors > 0, (scores / max(scores.max(), 1e-300)) ** 3 + 1e-9, 0)
+    return floors + (1 - floors.sum()) * favour / favour.sum()
+
+
+def steps_per_draw(scores: Floats, probabilities: Floats) -> float:
+    """The IACT of a first-order chain with these jumps."""
+    return max(1.0, 2 * PERFECT / max(float(scores @ probabilities), 1e-9) - 1)
+
+
+def measured_iact(trace: AdaptationTrace, stride: int) -> float:
+    """The IACT of the slower coordinates. 1 if the trail is too short or too thin to show it."""
+    times = np.nan_to_num(iact(trace.positions[:, :, 0]), nan=trace.notes.shape[1])
+    slower = float(np.quantile(times, 0.75))
+    return slower * stride if slower > 2 else 1.0
+
+
+def least_ess(draws: Floats) -> float:
+    state = convergence(draws[:, :: 1 + draws.shape[1] // 2000])
+    return float(np.nan_to_num(np.minimum(state.ess_bulk, 2.5 * state.ess_tail), nan=1).min())
