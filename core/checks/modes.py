@@ -14,7 +14,7 @@ from core.proposal.component import as_mixture
 from core.proposal.factors import widths_of
 from core.proposal.mixture import log_pdf
 from core.search.bfgs import Laplace
-from core.search.merging import MAX_PEAKS, weighty
+from core.search.merging import MAX_MODES, heaviest_modes
 
 MAX_DRAWS = 8000
 # A mode lighter than this is not worth a line, nor a doubt if the chains never went there.
@@ -31,9 +31,9 @@ def mode_report(
     if len(peaks) < 2 or len(values) == 0:
         return [], [], []
     positions = unconstrain(constraints, values)
-    if len(peaks) > MAX_PEAKS:
+    if len(peaks) > MAX_MODES:
         return [], _of_many_modes(peaks, positions, names), []
-    peaks = weighty(peaks)
+    peaks = heaviest_modes(peaks)
     assignments = (
         log_pdf(as_mixture(laplace_components(peaks)), positions)[1].sum(axis=2).argmax(axis=1)
     )

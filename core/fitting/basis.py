@@ -3,7 +3,7 @@
 import numpy as np
 
 from core.arrays import Bools, Floats, Ints
-from core.proposal.transport import FEATURES_EACH, LEFT, MEAN, RIGHT, SPREAD
+from core.proposal.transport import FEATURES_EACH, LEFT, LOG_SD, MEAN, RIGHT
 
 # Products are tried between any feature and those of this many of the likeliest parents.
 HUBS = 4
@@ -49,8 +49,8 @@ def screened_terms(features: Floats, gradient_terms: Floats, masses: Floats, fun
         hubs = np.argsort(-by_parent[i, :i])[:HUBS]
         rows = (1 + FEATURES_EACH * hubs[:, None] + np.arange(FEATURES_EACH)).ravel()
         earlier = slice(1, 1 + FEATURES_EACH * i)
-        force = (gradient_terms[[MEAN, SPREAD], i, None] * features[rows]) @ features[earlier].T
-        mass = (masses[[MEAN, SPREAD], i, None] * squares[rows]) @ squares[earlier].T
+        force = (gradient_terms[[MEAN, LOG_SD], i, None] * features[rows]) @ features[earlier].T
+        mass = (masses[[MEAN, LOG_SD], i, None] * squares[rows]) @ squares[earlier].T
         gain = (force**2 / (mass + 1e-30)).ravel()
         best = np.argpartition(-gain, min(most // 4, len(gain) - 1))[: most // 4]
         channel, row, column = np.unravel_index(best, force.shape)
@@ -63,7 +63,7 @@ def screened_terms(features: Floats, gradient_terms: Floats, masses: Floats, fun
         (i, channel, 1 + FEATURES_EACH * funnel + feature, 0)
         for funnel in np.flatnonzero(funnels)[:3]
         for i in range(funnel + 1, dim)
-        for channel in (MEAN, SPREAD)
+        for channel in (MEAN, LOG_SD)
         for feature in range(channel == MEAN, FEATURES_EACH)
     ]
     ranked = ranked[_extrapolates_safely(ranked, funnels)][:most]
@@ -76,7 +76,7 @@ def _extrapolates_safely(terms: Ints, funnels: Ints) -> Bools:
     is_endless[1::FEATURES_EACH] = funnels != 0
     _, channel, one, other = terms.T
     is_square = (other > 0) & ((one - 1) // FEATURES_EACH == (other - 1) // FEATURES_EACH)
-    fades = ~(is_endless[one] | is_endless[other]) | ((channel == SPREAD) & (other == 0))
+    fades = ~(is_endless[one] | is_endless[other]) | ((channel == LOG_SD) & (other == 0))
     return fades & ((channel == MEAN) | ~is_square)
 
 

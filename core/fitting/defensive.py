@@ -21,7 +21,7 @@ from core.proposal.component import (
     Component,
     log_student,
 )
-from core.proposal.transport import FEATURES_EACH, MEAN, SPREAD
+from core.proposal.transport import FEATURES_EACH, LOG_SD, MEAN
 
 MAX_FUNNELS, MAX_PARENTS = 3, 2
 # A scout is centred this many standard deviations down a neck, and is this much wider.
@@ -67,7 +67,7 @@ def _bends(component: Component) -> tuple[Ints, Floats]:
     terms = component.terms
     is_mean, widths = (
         terms[:, CHANNEL] == MEAN,
-        np.exp(component.coefficients[_constants(component, SPREAD)]),
+        np.exp(component.coefficients[_constants(component, LOG_SD)]),
     )
     is_linear = is_mean & (terms[:, OTHER] == 0) & (terms[:, ONE] % FEATURES_EACH == 1)
     effects = np.abs(component.coefficients) / np.where(is_mean, widths[terms[:, COORDINATE]], 1)
@@ -80,7 +80,7 @@ def _constants(component: Component, channel: int) -> Ints:
 
 
 def _reaching(component: Component, coordinates: Any, depth: float) -> Component:
-    means, spreads = (_constants(component, channel)[coordinates] for channel in (MEAN, SPREAD))
+    means, spreads = (_constants(component, channel)[coordinates] for channel in (MEAN, LOG_SD))
     coefficients = component.coefficients.copy()
     coefficients[means] += component.funnels[coordinates] * depth * np.exp(coefficients[spreads])
     coefficients[spreads] += np.log(WIDER)

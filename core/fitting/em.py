@@ -13,7 +13,7 @@ from core.proposal.component import Component, as_mixture, linear_component
 from core.proposal.factors import simplest, whitened
 from core.proposal.mixture import Mixture, log_pdf
 from core.search.bfgs import Laplace
-from core.search.merging import MAX_PEAKS, weighty
+from core.search.merging import MAX_MODES, heaviest_modes
 from core.tuning.covariance import learned_factor
 
 MAX_COMPONENTS = 8
@@ -66,7 +66,9 @@ def refitted(
 def assembled(components: list[Component], peaks: list[Laplace], defensive_share: float) -> Mixture:
     """The parts, their scouts, and each peak's first fit, so that no poor refit can lose a mode."""
     firsts = (
-        laplace_components(peaks) if len(weighty(peaks)) > 1 and len(peaks) <= MAX_PEAKS else []
+        laplace_components(peaks)
+        if len(heaviest_modes(peaks)) > 1 and len(peaks) <= MAX_MODES
+        else []
     )
     spares = [replace(component, weight=MIN_COMPONENT_WEIGHT / len(firsts)) for component in firsts]
     return as_mixture([*components, *defensive_components(components, defensive_share), *spares])
@@ -199,7 +201,7 @@ def refitted_component(
         was_defended = best is not fresh
     if best.cost < np.inf:
         component = with_defensive_layer(
-            replace(best.component, weight=component.weight, loss=best.loss.spread),
+            replace(best.component, weight=component.weight, residual_sd=best.loss.spread),
             best.surface.squares,
             training.weights,
         )
@@ -231,7 +233,7 @@ def laplace_weights(peaks: list[Laplace]) -> Floats:
 
 def laplace_components(peaks: list[Laplace]) -> list[Component]:
     """A little heavy in the tails, and with every peak tried whatever its weight seems to be."""
-    peaks, dim = weighty(peaks), len(peaks[0].centre)
+    peaks, dim = heaviest_modes(peaks), len(peaks[0].centre)
     return [
         replace(
             linear_component(

@@ -20,7 +20,7 @@ from core.proposal.component import (
     log_student,
     products,
 )
-from core.proposal.transport import MEAN, RIGHT, SPREAD
+from core.proposal.transport import LOG_SD, MEAN, RIGHT
 
 # Nats that a term must gain. There are more products to choose from, so chance offers them more.
 PENALTY, PRODUCT_PENALTY = 4.0, 7.0
@@ -59,7 +59,7 @@ def penalty_of_terms(terms: Ints) -> float:
 
 
 def _penalties(terms: Ints) -> Floats:
-    is_base = (terms[:, ONE] == 0) & (terms[:, CHANNEL] <= SPREAD)
+    is_base = (terms[:, ONE] == 0) & (terms[:, CHANNEL] <= LOG_SD)
     return np.where(is_base, 0, np.where(terms[:, OTHER] > 0, PRODUCT_PENALTY, PENALTY))
 
 
@@ -240,7 +240,7 @@ class _Scoring(Fitting):
             True, (self.fit.component.funnels[:, None] != 0) | [True, False, False]
         )
         is_smooth_mean = (terms[:, CHANNEL] == MEAN) & is_smooth[terms[:, ONE:]].all(axis=1)
-        return terms[is_smooth_mean | (terms[:, CHANNEL] == SPREAD)]
+        return terms[is_smooth_mean | (terms[:, CHANNEL] == LOG_SD)]
 
     def _curvature(self, terms: Ints, design: Floats, jacobian: Floats) -> Floats:
         roots, weights = self._information()
@@ -269,7 +269,7 @@ def with_radial_fit(fit: Fit, training: TrainingSet) -> Component:
 
     tries = [(component.dof, 1.0), *((dof, typical * width) for dof in DOFS for width in WIDTHS)]
     dof, width = min(tries, key=lambda each: cost(*each))
-    is_width = (component.terms[:, CHANNEL] == SPREAD) & (component.terms[:, ONE] == 0)
+    is_width = (component.terms[:, CHANNEL] == LOG_SD) & (component.terms[:, ONE] == 0)
     return replace(
         component, dof=dof, coefficients=component.coefficients + is_width * np.log(width)
     )

@@ -28,7 +28,7 @@ class TrainingSet(NamedTuple):
         )
 
 
-def most_rows(dim: int) -> int:
+def max_rows(dim: int) -> int:
     """Enough for the terms that a map of this size may have, and quick to fit."""
     return min(2000 + 60 * dim, 6000)
 
@@ -36,7 +36,7 @@ def most_rows(dim: int) -> int:
 def training_set(traces: list[AdaptationTrace], first_trusted: int) -> TrainingSet:
     """The trails before `first_trusted` count for their levels, but not as draws."""
     dim = traces[0].candidates.shape[-1]
-    room = most_rows(dim)
+    room = max_rows(dim)
     trace = joined(traces, axis=1)
     early = sum(each.notes.shape[1] for each in traces[:first_trusted])
     is_draw = np.arange(trace.notes.shape[1]) >= early

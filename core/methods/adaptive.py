@@ -80,7 +80,9 @@ class AdaptiveTuner(WalkTuner):
             self.settled, self.is_last_round = True, False
             return chains
         self.window.add(result.trace.positions[:, :, 0], self.warmup_steps)
-        chains = restarted(chains, self.kernel, result.statistics, most=30 + self.window.age / 20)
+        chains = restarted(
+            chains, self.kernel, result.statistics, max_count=30 + self.window.age / 20
+        )
         if self.learns_covariance:
             chains = self._learn_covariance(chains)
             is_dense = len(self.kernel.factors[0]) > 1

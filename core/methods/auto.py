@@ -34,17 +34,17 @@ from core.proposal.component import Component, components_of
 from core.proposal.factors import covariance_of
 from core.search.ask_tell import Evaluator, Search
 from core.search.bfgs import Laplace
-from core.search.merging import MAX_PEAKS, weighty
+from core.search.merging import MAX_MODES, heaviest_modes
 from core.search.multistart import find_modes, first_positions
 from core.tuning import scale
 from core.tuning.covariance import matching_scale, stretches
 from core.tuning.move_weights import (
     PERFECT,
-    least_ess,
+    implied_iact,
     measured_iact,
+    min_ess,
     move_scores,
     probabilities_from,
-    steps_per_draw,
 )
 
 # The least shares of the walk, independent draws, Crank-Nicolson and leaps. The warm-up gives more
@@ -87,7 +87,7 @@ class MoveMixture:
     @property
     def is_near_perfect(self) -> bool:
         is_promising = not self.is_multimodal_or_narrow and self.scores.max() > 0.4 * PERFECT
-        return bool(is_promising and self.components[0].loss < NEAR_PERFECT)
+        return bool(is_promising and self.components[0].residual_sd < NEAR_PERFECT)
 
     @property
     def _is_separable(self) -> bool:
@@ -95,7 +95,7 @@ class MoveMixture:
         to_beat = max(
             5 * self.scores[[INDEPENDENT, TPCN]].max(), 0.3 / len(self.components[0].order)
         )
-        return bool(len(self.peaks) > MAX_PEAKS and self.scores[MARGINAL] > to_beat)
+        return bool(len(self.peaks) > MAX_MODES and self.scores[MARGINAL] > to_beat)
 
     def learned(self, kernel: Kernel, traces: list[AdaptationTrace]) -> Kernel:
         """Refit to the latest rounds. The first, and all but the last three, are not draws."""
@@ -118,7 +118,7 @@ class MoveMixture:
 
     def expected_iact(self) -> float:
         """The steps for each effective draw that the scores promise after warm-up."""
-        return steps_per_draw(self.scores, self._probabilities(is_exploring=False))
+        return implied_iact(self.scores, self._probabilities(is_exploring=False))
 
     def kernel_with_moves(self, kernel: Kernel, is_exploring: bool) -> Kernel:
         share = WARMUP_DEFENSIVE_SHARE if is_exploring else DEFENSIVE_SHARE
@@ -169,7 +169,9 @@ class AutoTuner(Tuner):
     def init(cls, method: Auto, arguments: InitArguments) -> Search[tuple[Self, Floats]]:
         target, start, count, rng = arguments
         constraints, peaks = yield from find_modes(target, start, rng, method.search)
-        positions = yield from first_positions(Evaluator(constraints), weighty(peaks), count, rng)
+        positions = yield from first_positions(
+            Evaluator(constraints), heaviest_modes(peaks), count, rng
+        )
         flags = yield from coordinate_flags(Evaluator(constraints), positions[0], peaks[0].axes)
         moves = MoveMixture.first(peaks, flags)
         kernel = walk_kernel(constraints, moves.components[0].factor)
@@ -215,7 +217,7 @@ class AutoTuner(Tuner):
         self.traces = [*self.traces[1 - KEPT_ROUNDS :], result.trace]
         moves.scores = move_scores(result.trace)
         # Jumps promise too much where chains stick now and then.
-        promised = steps_per_draw(moves.scores, self.kernel.probabilities[0])
+        promised = implied_iact(moves.scores, self.kernel.probabilities[0])
         excess = max(1, measured_iact(result.trace, result.stride) / promised)
         has_weight_variance = any(
             each.has_weight_variance for each in tail_checks(result.trace, moves.components)
@@ -232,7 +234,7 @@ class AutoTuner(Tuner):
         most = MAX_WARMUP_CALLS + MAX_CALLS_PER_DIM * self.dim
         self.settled = self.warmup_steps * self.chain_count > min(worthwhile, most)
         self._explore()
-        chains = scale.restarted(chains, self.kernel, result.statistics, most=10)
+        chains = scale.restarted(chains, self.kernel, result.statistics, max_count=10)
         change = matching_scale(stretches(old, self.kernel.factors[0]))
         return scale.with_walk_scale(chains, chains.scales[:, :, WALK] * change)
 
@@ -258,7 +260,7 @@ class AutoTuner(Tuner):
         self.may_return &= may_return and self.returns < MAX_RESTARTS
         if not self.may_return:
             return
-        kept, ess = self.kept_steps * self.chain_count, least_ess(result.draws)
+        kept, ess = self.kept_steps * self.chain_count, min_ess(result.draws)
         self.may_return = ess < 3 * USUAL_ESS  # so many draws are not given up
         cost = USUAL_ESS * kept / max(ess, 1)
         is_slow = cost > 2 * USUAL_ESS * self.expected_iact

@@ -39,7 +39,7 @@ from core.proposal.component import Component
 from core.proposal.factors import covariance_of, simplest, stacked
 from core.search.ask_tell import Evaluator, Search
 from core.search.bfgs import Laplace
-from core.search.merging import weighty
+from core.search.merging import heaviest_modes
 from core.search.multistart import find_modes, first_positions
 from core.tuning import ladder
 from core.tuning.covariance import learned_factor, matching_scale, stretches
@@ -113,7 +113,9 @@ class TemperingTuner(Tuner):
     def init(cls, method: Tempering, arguments: InitArguments) -> Search[tuple[Self, Floats]]:
         target, start, count, rng = arguments
         constraints, peaks = yield from find_modes(target, start, rng, look_around=True)
-        positions = yield from first_positions(Evaluator(constraints), weighty(peaks), count, rng)
+        positions = yield from first_positions(
+            Evaluator(constraints), heaviest_modes(peaks), count, rng
+        )
         rungs = method.rungs or FIRST_RUNGS
         flags = yield from coordinate_flags(Evaluator(constraints), positions[0], peaks[0].axes)
         reference = ReferenceFit(
@@ -178,7 +180,9 @@ class TemperingTuner(Tuner):
         self.is_last_round = bool(
             is_good or calls > MAX_WARMUP_CALLS or left < self.warmup_steps / 2
         )
-        chains = restarted(chains, self.kernel, result.statistics, most=30 + self.warmup_steps / 20)
+        chains = restarted(
+            chains, self.kernel, result.statistics, max_count=30 + self.warmup_steps / 20
+        )
         if result.trace.positions.shape[1] >= 8:
             chains = self._learn_walks(chains, result.trace.positions)
             # The ladder is spaced for the reference that it was measured with.

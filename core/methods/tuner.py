@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from core.arrays import Floats
-from core.fitting.objective import most_rows
+from core.fitting.objective import max_rows
 from core.kernels.state import NEVER, AdaptationTrace, ChainState, Kernel, RoundStatistics
 from core.methods.settings import Method
 from core.search.ask_tell import Search
@@ -121,7 +121,7 @@ class Tuner(ABC):
 
     def _round(self, steps: int) -> Round:
         """A round whose trail has no more rows than a fit can use."""
-        return Round(steps, 1 + steps * self.chain_count // most_rows(self.dim))
+        return Round(steps, 1 + steps * self.chain_count // max_rows(self.dim))
 
     @property
     def dim(self) -> int:

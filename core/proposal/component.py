@@ -11,9 +11,9 @@ from core.proposal.factors import square, widths_of
 from core.proposal.mixture import LAYERS_EACH, Mixture
 from core.proposal.transport import (
     FEATURES_EACH,
+    LOG_SD,
+    LOG_SD_LIMIT,
     MEAN,
-    SPREAD,
-    SPREAD_LIMIT,
     TAIL_POWER_LIMIT,
     Maps,
 )
@@ -40,7 +40,7 @@ class Component:
     hinges: Floats  # (coordinate, 2, 2), as in `Maps`
     factor: Floats  # of the draws' covariance, in the target's own order
     weight: float = 1.0
-    loss: float = np.inf  # the spread of log π − log q where it was fitted
+    residual_sd: float = np.inf  # the spread of log π − log q where it was fitted
     was_defended: bool = False  # it beat a fresh map in the last round
     defensive_weight: float = MIN_DEFENSIVE_WEIGHT
     defensive_width: float = FIRST_DEFENSIVE_WIDTH
@@ -66,7 +66,7 @@ def linear_component(
         order=order,
         centre=centre[order],
         whitening=whitening / widths,
-        terms=np.array([(i, channel, 0, 0) for i in range(dim) for channel in (MEAN, SPREAD)]),
+        terms=np.array([(i, channel, 0, 0) for i in range(dim) for channel in (MEAN, LOG_SD)]),
         coefficients=np.zeros(2 * dim),
         dof=dof,
         funnels=np.zeros(dim, dtype=np.int64),
@@ -176,7 +176,7 @@ class LogDensityTerms:
                 channels[channel, coordinate],
             )
 
-        spread = np.clip(channels[1], -SPREAD_LIMIT, SPREAD_LIMIT)
+        spread = np.clip(channels[1], -LOG_SD_LIMIT, LOG_SD_LIMIT)
         self.shrink = np.exp(-spread)
         r = self._r = (features[1::FEATURES_EACH] - channels[0]) * self.shrink
         a, b = self._powers = np.exp(np.clip(channels[2:], -TAIL_POWER_LIMIT, TAIL_POWER_LIMIT))

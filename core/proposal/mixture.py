@@ -26,7 +26,7 @@ class Workspace(NamedTuple):
     latent: Floats
     noise: Floats
     features: Floats
-    shares: Floats  # each layer's responsibility for the last point
+    responsibilities: Floats  # each layer's responsibility for the last point
 
 
 def no_mixture() -> Mixture:
@@ -34,8 +34,8 @@ def no_mixture() -> Mixture:
 
 
 def workspace(mixture: Mixture, dim: int) -> Workspace:
-    shares = np.empty(len(mixture.weights))
-    return Workspace(np.empty(dim), np.empty(dim), np.empty(4 * dim + 1), shares)
+    responsibilities = np.empty(len(mixture.weights))
+    return Workspace(np.empty(dim), np.empty(dim), np.empty(4 * dim + 1), responsibilities)
 
 
 @inlined
@@ -54,23 +54,23 @@ def log_layer(mixture: Mixture, layer: int, latent: Floats) -> float:
 
 @outlined
 def log_mixture(mixture: Mixture, position: Floats, work: Workspace) -> float:
-    """log q. Leaves the layers' responsibilities in `work.shares`."""
-    shares, highest, log_slope = work.shares, -math.inf, 0.0
-    for layer in range(len(shares)):
+    """log q. Leaves the layers' responsibilities in `work.responsibilities`."""
+    responsibilities, highest, log_slope = work.responsibilities, -math.inf, 0.0
+    for layer in range(len(responsibilities)):
         if layer % LAYERS_EACH == 0:
             component = layer // LAYERS_EACH
             log_slope = forward(mixture.maps, component, position, work.latent, work.features)
         log_target = log_layer(mixture, layer, work.latent) + log_slope
-        shares[layer] = log_target if abs(log_target) < math.inf else -math.inf
-        highest = max(highest, shares[layer])
+        responsibilities[layer] = log_target if abs(log_target) < math.inf else -math.inf
+        highest = max(highest, responsibilities[layer])
     if highest == -math.inf:
         return highest
     total = 0.0
-    for layer in range(len(shares)):
-        shares[layer] = math.exp(shares[layer] - highest)
-        total += shares[layer]
-    for layer in range(len(shares)):
-        shares[layer] /= total
+    for layer in range(len(responsibilities)):
+        responsibilities[layer] = math.exp(responsibilities[layer] - highest)
+        total += responsibilities[layer]
+    for layer in range(len(responsibilities)):
+        responsibilities[layer] /= total
     return highest + math.log(total)
 
 
@@ -89,8 +89,8 @@ def draw_mixture(generator: Words, mixture: Mixture, candidate: Floats, work: Wo
 def _log_pdf(mixture: Mixture, positions: Floats, work: Workspace, out: Floats) -> None:
     for row in range(len(positions)):
         out[row, 0] = log_mixture(mixture, positions[row], work)
-        for layer in range(len(work.shares)):
-            out[row, 1 + layer] = work.shares[layer] if out[row, 0] > -math.inf else 0.0
+        for layer in range(len(work.responsibilities)):
+            out[row, 1 + layer] = work.responsibilities[layer] if out[row, 0] > -math.inf else 0.0
 
 
 def log_pdf(mixture: Mixture, positions: Floats) -> tuple[Floats, Floats]:

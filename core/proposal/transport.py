@@ -17,10 +17,10 @@ import numpy as np
 from core.arrays import Floats, Ints
 from core.compiling import inlined, outlined
 
-MEAN, SPREAD, RIGHT, LEFT = range(4)
+MEAN, LOG_SD, RIGHT, LEFT = range(4)
 FEATURES_EACH = 3
 # Far from the draws a polynomial can be anything. These limits keep the map finite there.
-SPREAD_LIMIT = 30.0
+LOG_SD_LIMIT = 30.0
 TAIL_POWER_LIMIT = 1.5
 
 
@@ -67,7 +67,7 @@ def _channels(
         amount = maps.coefficients[term] * features[one] * features[other]
         if channel == MEAN:
             mean += amount
-        elif channel == SPREAD:
+        elif channel == LOG_SD:
             spread += amount
         elif channel == RIGHT:
             right += amount
@@ -75,7 +75,7 @@ def _channels(
             left += amount
     return (
         mean,
-        min(max(spread, -SPREAD_LIMIT), SPREAD_LIMIT),
+        min(max(spread, -LOG_SD_LIMIT), LOG_SD_LIMIT),
         math.exp(min(max(right, -TAIL_POWER_LIMIT), TAIL_POWER_LIMIT)) if right else 1.0,
         math.exp(min(max(left, -TAIL_POWER_LIMIT), TAIL_POWER_LIMIT)) if left else 1.0,
     )

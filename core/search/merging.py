@@ -66,12 +66,12 @@ def _is_ridge(evaluator: Evaluator, one: Laplace, other: Laplace, depth: float) 
     return log_target > min(one.log_target, other.log_target) - depth / RIDGE_EASING**2
 
 
-MAX_PEAKS = 8
+MAX_MODES = 8
 
 # Laplace's estimate of a peak's log mass is seldom off by this much.
 NEGLIGIBLE = 12.0
 
 
-def weighty(peaks: list[Laplace]) -> list[Laplace]:
-    best, *rest = peaks[:MAX_PEAKS]
+def heaviest_modes(peaks: list[Laplace]) -> list[Laplace]:
+    best, *rest = peaks[:MAX_MODES]
     return [best, *(peak for peak in rest if peak.evidence > best.evidence - NEGLIGIBLE)]

@@ -17,7 +17,7 @@ from core.search.initial_points import (
     with_logs,
     without_logs,
 )
-from core.search.merging import DIP, MAX_PEAKS, NEGLIGIBLE, dip, same_mode, weighty
+from core.search.merging import DIP, MAX_MODES, NEGLIGIBLE, dip, heaviest_modes, same_mode
 from core.search.seeds import (
     MAX_HEAVY_TAILS,
     along_lines,
@@ -65,7 +65,7 @@ def find_modes(
         starts = far_starts(target, evaluator.constraints, first, peaks, rng)
         yield from _look_around(evaluator, peaks, hints, starts, rng)
     peaks = [without_logs(peak, walled) for peak in peaks]
-    if len(peaks) + MAX_HEAVY_TAILS <= MAX_PEAKS:
+    if len(peaks) + MAX_HEAVY_TAILS <= MAX_MODES:
         peaks += yield from heavy_tail_scan(Evaluator(constraints), peaks[0])
     return constraints, peaks
 
@@ -103,12 +103,12 @@ def _look_around(
         fresh = yield from _settled(evaluator, peaks, known, rng)
         is_stalled = peaks[0].is_maximum and peaks[0].steepness > STALLED
         may_hide_more = (is_rugged or is_stalled) and evaluator.spent < patience
-        if len(peaks) > MAX_PEAKS or not (fresh or may_hide_more):
+        if len(peaks) > MAX_MODES or not (fresh or may_hide_more):
             return
         hints = mirrored(evaluator.constraints, [peak.centre for peak in fresh[:2]])
         if hints and _is_among(peaks[0], fresh):  # what hid the best peak may hide its twin
             patience = evaluator.spent + RUGGED_PATIENCE
-        hints += along_lines(weighty(peaks), fresh)
+        hints += along_lines(heaviest_modes(peaks), fresh)
 
 
 def _settled(
@@ -117,7 +117,7 @@ def _settled(
     """Refine the new peaks in place, and return them. One may turn out to lead to another."""
     kept, fresh = [peak for peak in peaks if _is_among(peak, known)], []
     for peak in [peak for peak in peaks if not _is_among(peak, known)]:
-        if len(peaks) <= MAX_PEAKS:
+        if len(peaks) <= MAX_MODES:
             log_target, peak = peak.log_target, (yield from refined(evaluator, peak, rng))
             has_moved = bool(kept) and peak.log_target > log_target + 0.5
             if has_moved and (yield from same_mode(evaluator, peak, kept)) is not None:

@@ -35,7 +35,7 @@ def probabilities_from(scores: Floats, floors: Floats) -> Floats:
     return floors + (1 - floors.sum()) * favour / favour.sum()
 
 
-def steps_per_draw(scores: Floats, probabilities: Floats) -> float:
+def implied_iact(scores: Floats, probabilities: Floats) -> float:
     """The IACT of a first-order chain with these jumps."""
     return max(1.0, 2 * PERFECT / max(float(scores @ probabilities), 1e-9) - 1)
 
@@ -47,6 +47,6 @@ def measured_iact(trace: AdaptationTrace, stride: int) -> float:
     return slower * stride if slower > 2 else 1.0
 
 
-def least_ess(draws: Floats) -> float:
+def min_ess(draws: Floats) -> float:
     state = convergence(draws[:, :: 1 + draws.shape[1] // 2000])
     return float(np.nan_to_num(np.minimum(state.ess_bulk, 2.5 * state.ess_tail), nan=1).min())

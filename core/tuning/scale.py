@@ -28,10 +28,10 @@ def far_off(kernel: Kernel, statistics: RoundStatistics) -> Bools:
 
 
 def restarted(
-    chains: ChainState, kernel: Kernel, statistics: RoundStatistics, most: float
+    chains: ChainState, kernel: Kernel, statistics: RoundStatistics, max_count: float
 ) -> ChainState:
-    """Let the gains grow again: in full where σ is far off, and else back to step `most`."""
-    counts = np.minimum(chains.gain_counts, most)
+    """Let the gains grow again: in full where σ is far off, and else back to step `max_count`."""
+    counts = np.minimum(chains.gain_counts, max_count)
     counts[:, :, WALK][far_off(kernel, statistics)] = 0
     return chains._replace(gain_counts=counts)
 

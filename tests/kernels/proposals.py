@@ -5,7 +5,7 @@ from scipy.special import gammaln
 
 from core.proposal.marginals import Marginals
 from core.proposal.mixture import Mixture
-from core.proposal.transport import FEATURES_EACH, LEFT, MEAN, RIGHT, SPREAD, Maps
+from core.proposal.transport import FEATURES_EACH, LEFT, LOG_SD, MEAN, RIGHT, Maps
 
 BINS = 12
 
@@ -34,7 +34,7 @@ def rough_maps(positions, rng, components=2, strength=0.12):
     terms, first_terms = [], np.zeros((components, dim + 1), dtype=np.int64)
     for component, index in np.ndindex(components, dim):
         first_terms[component, index] = len(terms)
-        for channel in (MEAN, SPREAD, RIGHT, LEFT):
+        for channel in (MEAN, LOG_SD, RIGHT, LEFT):
             terms.append((channel, 0, 0))
             if index:
                 one, two, three = rng.integers(1, 1 + FEATURES_EACH * index, 3)

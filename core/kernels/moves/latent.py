@@ -54,7 +54,7 @@ def propose_latent(
     log_hastings = log_mixture(mixture, position, work)
     if log_hastings == -math.inf:
         return log_hastings
-    layer = choose(generator, work.shares)
+    layer = choose(generator, work.responsibilities)
     component = layer // LAYERS_EACH
     if component != len(mixture.maps.orders) - 1:  # the last part's z is still there
         forward(mixture.maps, component, position, work.latent, work.features)
