@@ -83,7 +83,7 @@ class ReferenceFit:
             marginals=tabulated(self.peaks, draws, defensive_weight, self.priors)
         )
         self.components = refitted(self.components, training_set([cold], 0), draws, self.flags)
-        if min(component.loss for component in self.components) > USELESS:
+        if min(component.residual_sd for component in self.components) > USELESS:
             return kernel._replace(reference_weight=0.0)
         mixture = assembled(self.components, self.peaks, DEFENSIVE_SHARE)
         return kernel._replace(mixture=mixture, reference_weight=FITTED_SHARE * (1 - broad))
