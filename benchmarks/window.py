@@ -23,16 +23,16 @@ LAUNCHES = 5
 # Timed from outside, so that starting Python counts.
 FIRST_FRAME = """
 from PySide6.QtCore import QTimer
-from mcmc_gui.desktop import Desktop
+from mcmc_gui.qt_app import Application
 from mcmc_gui.window import Window
 
 def painted(window, event):
-    QTimer.singleShot(0, lambda: (print(flush=True), desktop.app.exit()))
+    QTimer.singleShot(0, lambda: (print(flush=True), application.app.exit()))
 
 Window.paintEvent = painted
-with Desktop() as desktop:
-    desktop.open_window([])
-    desktop.app.exec()
+with Application() as application:
+    application.open_window([])
+    application.app.exec()
 """
 
 
@@ -45,16 +45,16 @@ def launch_seconds() -> float:
     return seconds
 
 
-class Watch:
+class EventLoopMonitor:
     """Runs the event loop, and notes its longest silence and the frames that it drew."""
 
     def __init__(self, window) -> None:
         self.window, self.megabytes = window, 0.0
         self.longest_work = self.work_a_frame = 0.0  # the window's own CPU, in milliseconds
 
-    def picture(self) -> object:
+    def plot_data(self) -> object:
         """Changes only with new data for the tab's main plot."""
-        frame = self.window.bench.frame
+        frame = self.window.app_model.frame
         return frame.moves or frame.runs
 
     def until(self, is_over: Callable[[float], object]) -> tuple[float, float, float]:
@@ -62,26 +62,28 @@ class Watch:
         from PySide6.QtCore import QEventLoop, QTimer
 
         loop, timer = QEventLoop(), QTimer(interval=4)
-        beats, frames, shown = [time.perf_counter()], 0, self.picture()
+        ticks, frames, shown = [time.perf_counter()], 0, self.plot_data()
         work = [time.thread_time()]
 
-        def beat() -> None:
+        def tick() -> None:
             nonlocal frames, shown
-            beats.append(time.perf_counter())
+            ticks.append(time.perf_counter())
             work.append(time.thread_time())
-            frames += self.picture() is not shown
-            shown = self.picture()
-            if is_over(beats[-1] - beats[0]):
+            frames += self.plot_data() is not shown
+            shown = self.plot_data()
+            if is_over(ticks[-1] - ticks[0]):
                 loop.quit()
 
-        timer.timeout.connect(beat)
+        timer.timeout.connect(tick)
         timer.start()
         loop.exec()
         timer.stop()
-        seconds = beats[-1] - beats[0]
-        family = [psutil.Process(), *psutil.Process().children(recursive=True)]
-        self.megabytes = max(self.megabytes, sum(each.memory_info().rss for each in family) / 1e6)
-        stall = max(later - earlier for earlier, later in pairwise(beats))
+        seconds = ticks[-1] - ticks[0]
+        processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
+        self.megabytes = max(
+            self.megabytes, sum(each.memory_info().rss for each in processes) / 1e6
+        )
+        stall = max(later - earlier for earlier, later in pairwise(ticks))
         self.longest_work = 1000 * max(later - earlier for earlier, later in pairwise(work))
         self.work_a_frame = 1000 * (work[-1] - work[0]) / max(frames, 1)
         return seconds, frames / seconds, 1000 * stall
@@ -89,52 +91,59 @@ class Watch:
 
 def race(dim: int) -> None:
     import core
-    from mcmc_gui.child.messages import Stage
-    from mcmc_gui.child.orders import Recipe, Setup, Tab
-    from mcmc_gui.desktop import Desktop
+    from mcmc_gui.qt_app import Application
+    from mcmc_gui.worker.replies import Stage
+    from mcmc_gui.worker.requests import Setup, Tab, TargetSpec
 
-    with Desktop() as desktop:
-        window = desktop.open_window([])
-        bench, watch = window.bench, Watch(window)
+    with Application() as application:
+        window = application.open_window([])
+        app_model, monitor = window.app_model, EventLoopMonitor(window)
 
-        def all_going(_: float) -> bool:
-            shots = bench.frame.snapshots.values()
-            return bool(shots) and not bench.chore and all(each.status.steps for each in shots)
+        def all_started(_: float) -> bool:
+            snapshots = app_model.frame.snapshots.values()
+            return (
+                bool(snapshots)
+                and not app_model.task
+                and all(each.status.steps for each in snapshots)
+            )
 
-        watch.until(all_going)
-        bench.speed.choose(None)
+        monitor.until(all_started)
+        app_model.speed.choose(None)
         methods = {name: kind() for name, kind in core.METHODS.items()}
         plan = {"ess": None, "max_evaluations": 100 * EVALUATIONS, "seed": 1}
-        bench.run(Setup(Recipe("normal", {"dim": dim}), methods, plan), wanted=False)
-        bench.attend(run="adaptive")
-        watch.until(all_going)
+        app_model.run(Setup(TargetSpec("normal", {"dim": dim}), methods, plan), needs_saving=False)
+        app_model.select(run="adaptive")
+        monitor.until(all_started)
         for tab in Tab:
-            bench.attend(tab=tab)
-            _, rate, stall = watch.until(lambda seconds: seconds > SECONDS_A_TAB)
-            own = f"{watch.work_a_frame:.0f} ms a frame, {watch.longest_work:.0f} ms at most"
+            app_model.select(tab=tab)
+            _, rate, stall = monitor.until(lambda seconds: seconds > SECONDS_A_TAB)
+            own = f"{monitor.work_a_frame:.0f} ms a frame, {monitor.longest_work:.0f} ms at most"
             print(f"{tab.value:10} {rate:5.1f} frames/s, longest stall {stall:.0f} ms (CPU: {own})")
 
-        bench.attend(tab=Tab.LIVE)
+        app_model.select(tab=Tab.LIVE)
         stalls = []
-        while sum(shot.status.evaluations for shot in bench.frame.snapshots.values()) < EVALUATIONS:
-            stalls.append(watch.until(lambda seconds: seconds > 1)[2])
-        bench.stop()
+        while (
+            sum(snapshot.status.evaluations for snapshot in app_model.frame.snapshots.values())
+            < EVALUATIONS
+        ):
+            stalls.append(monitor.until(lambda seconds: seconds > 1)[2])
+        app_model.stop()
         first_seen: dict[int, float] = {}
 
-        def is_filed(seconds: float) -> bool:
-            steps = sum(shot.status.steps for shot in bench.frame.snapshots.values())
+        def is_on_disk(seconds: float) -> bool:
+            steps = sum(snapshot.status.steps for snapshot in app_model.frame.snapshots.values())
             first_seen.setdefault(steps, seconds)
-            return bench.stage in (Stage.JUDGING, Stage.ENDED)
+            return app_model.stage in (Stage.DIAGNOSING, Stage.ENDED)
 
-        seconds, _, _ = watch.until(is_filed)
+        seconds, _, _ = monitor.until(is_on_disk)
         halted = max(first_seen.values())
         print(f"Stop       {halted:5.2f} s to the last step, {seconds:.2f} s until all is on disk")
-        stalls.append(watch.until(lambda _: bench.frame.is_settled)[2])
+        stalls.append(monitor.until(lambda _: app_model.frame.is_up_to_date)[2])
         for tab in Tab:
-            bench.attend(tab=tab)
-            stalls.append(watch.until(lambda seconds: seconds > 1)[2])
+            app_model.select(tab=tab)
+            stalls.append(monitor.until(lambda seconds: seconds > 1)[2])
         print(f"To the end, and every tab after it: longest stall {max(stalls):.0f} ms")
-        print(f"Memory     {watch.megabytes:5.0f} MB in all")
+        print(f"Memory     {monitor.megabytes:5.0f} MB in all")
 
 
 if __name__ == "__main__":

@@ -21,11 +21,11 @@ def main(files: tuple[Path, ...]) -> None:
     if sys.platform == "linux" and not any(os.environ.get(name) for name in displays):
         raise click.ClickException(NO_DISPLAY)  # Qt would abort
 
-    from mcmc_gui.desktop import Desktop
+    from mcmc_gui.qt_app import Application
 
-    with Desktop() as desktop:
+    with Application() as application:
         alone = [[file] for file in files if file.suffix.lower() in (".py", ".mcmc")]
         chains = [file for file in files if [file] not in alone]
         for group in alone + ([chains] if chains or not alone else []):
-            desktop.open_window(group)
-        desktop.app.exec()
+            application.open_window(group)
+        application.app.exec()

@@ -22,7 +22,7 @@ def heading(text: str = "") -> QLabel:
     return label
 
 
-def aside(text: str = "") -> QLabel:
+def muted_label(text: str = "") -> QLabel:
     label = plain_label(text, wrap=True)
     label.setForegroundRole(QPalette.ColorRole.PlaceholderText)
     return label
@@ -33,8 +33,8 @@ def tooltip(text: str) -> str:
     return f"<qt>{escape(text)}</qt>"
 
 
-def shortened(name: str, most: int = 22) -> str:
+def elided(name: str, max_length: int = 22) -> str:
     """Keeps both ends, since long names often differ only in a last index."""
     name = " ".join(name.split())
-    tail = min(max(most // 3, 5), most // 2 + 1)
-    return name if len(name) <= most else f"{name[: most - tail - 1]}…{name[-tail:]}"
+    tail = min(max(max_length // 3, 5), max_length // 2 + 1)
+    return name if len(name) <= max_length else f"{name[: max_length - tail - 1]}…{name[-tail:]}"

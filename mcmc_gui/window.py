@@ -8,22 +8,20 @@ from PySide6.QtGui import QCloseEvent, QContextMenuEvent, QDragEnterEvent, QDrop
 from PySide6.QtWidgets import QLineEdit, QMainWindow, QSplitter, QVBoxLayout, QWidget
 
 from mcmc_gui import theme
-from mcmc_gui.controls.dialogs import Dialogs
-from mcmc_gui.controls.keeping import Keeping
-from mcmc_gui.controls.launching import Launching
-from mcmc_gui.controls.menus import Menus
-from mcmc_gui.controls.setup_panel import SetupPanel
-from mcmc_gui.controls.sweep_panel import SweepPanel
-from mcmc_gui.controls.toolbar import Toolbar
-from mcmc_gui.controls.verbs import Verbs
+from mcmc_gui.commands.actions import Actions
+from mcmc_gui.commands.dialogs import Dialogs
+from mcmc_gui.commands.menus import Menus
+from mcmc_gui.commands.open_run import OpenAndRun
+from mcmc_gui.commands.save_export import SaveAndExport
+from mcmc_gui.commands.toolbar import Toolbar
+from mcmc_gui.controls.setup_panel import SetupPanel, SweepPanel
+from mcmc_gui.plots.plot import Plot
 from mcmc_gui.state import examples
+from mcmc_gui.state.app_model import ALL_RESULTS, AppModel
+from mcmc_gui.state.autosave import AutosaveFolder
 from mcmc_gui.state.preferences import Preferences
-from mcmc_gui.state.vault import Vault
-from mcmc_gui.state.workbench import EVERYTHING, Workbench
-from mcmc_gui.views.banner import Banner
-from mcmc_gui.views.plot import Plot
-from mcmc_gui.views.results.panel import Results
-from mcmc_gui.views.status import StatusBar
+from mcmc_gui.views.results import ResultsPanel
+from mcmc_gui.views.status import Banner, StatusBar
 from mcmc_gui.views.tabs import Tabs
 
 # Several ticks to a frame, so that the child's reply never waits long to be drawn.
@@ -38,75 +36,70 @@ class Window(QMainWindow):
     def __init__(self, preferences: Preferences) -> None:
         super().__init__()
         theme.apply(preferences.theme)
-        self.preferences, self._look = preferences, theme.look
-        self.bench = bench = Workbench()
+        self.preferences, self._scheme = preferences, theme.scheme
+        self.app_model = app_model = AppModel()
         self.setup, self.sweeps = SetupPanel(), SweepPanel()
         self.setup.fill(examples.classic())
         self.setup.restore(preferences.forms)
-        bench.speed.starts_slowly = not self.setup.target.model
+        app_model.speed.starts_slowly = not self.setup.target.model
         dialogs = Dialogs(self, preferences)
-        self.keeping = keeping = Keeping(bench, dialogs, preferences)
-        self.launching = Launching(bench, self.setup, self.sweeps, dialogs, keeping, preferences)
-        self.verbs = Verbs(self, bench, self.launching, keeping)
-        self.toolbar = Toolbar(self.verbs, bench.speed)
-        self.tabs = Tabs(bench, self.sweeps, self.launching.replicate)
-        self.results = Results(bench)
-        self.status, self.menus = StatusBar(bench), Menus(self)
-        self.problem, self.hint = Banner(is_problem=True), Banner(is_problem=False)
+        self.save_export = save_export = SaveAndExport(app_model, dialogs, preferences)
+        self.open_run = OpenAndRun(
+            app_model, self.setup, self.sweeps, dialogs, save_export, preferences
+        )
+        self.app_actions = Actions(self, app_model, self.open_run, save_export)
+        self.toolbar = Toolbar(self.app_actions, app_model.speed)
+        self.tabs = Tabs(app_model, self.sweeps, self.open_run.replicate)
+        self.results = ResultsPanel(app_model)
+        self.status = StatusBar(app_model)
+        self.menus = Menus(self, self.app_actions, self.tabs, self.results.parameters)
+        self.error_banner, self.hint = Banner(is_error=True), Banner(is_error=False)
         self._lay_out()
 
-        self.setup.target.open.clicked.connect(self.launching.choose_model)
-        self.setup.target.edit.clicked.connect(self.launching.edit_model)
-        self.sweeps.button.clicked.connect(self.launching.sweep)
-        for panel, verb in (
-            (self.setup, self.verbs.run.trigger),
+        self.setup.target.open.clicked.connect(self.open_run.choose_model)
+        self.setup.target.edit.clicked.connect(self.open_run.edit_model)
+        self.sweeps.button.clicked.connect(self.open_run.sweep)
+        for panel, submit in (
+            (self.setup, self.app_actions.run.trigger),
             (self.sweeps, self.sweeps.button.click),
         ):
             for editor in panel.findChildren(QLineEdit):
-                editor.returnPressed.connect(verb)
-        for banner in (self.problem, self.hint):
+                editor.returnPressed.connect(submit)
+        for banner in (self.error_banner, self.hint):
             banner.dismiss.clicked.connect(self._dismiss)
         QShortcut(Qt.Key.Key_Escape, self).activated.connect(self._dismiss)
-        self._shown: object = None
-        self._frame, self._refreshed = bench.frame, 0.0
-        self._is_closing = self._may_drop = False
+        self._shown_state: object = None
+        self._frame, self._refreshed = app_model.frame, 0.0
+        self._is_closing = self._may_discard = False
         self._timer = QTimer(self, interval=TICK_MILLISECONDS)
         self._timer.setTimerType(Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self.refresh)
         self._timer.start()
 
-    def greet(self, files: list[Path]) -> None:
+    def open_initial(self, files: list[Path]) -> None:
         """Open the files, or else offer what a crash left, or else start the opening show."""
         if files:
-            self.open_files(files)
-        elif vault := Vault.left_behind():
-            self.keeping.offer_recovery(vault, otherwise=self.launching.begin)
+            self.open_run.open_if_idle(files)
+        elif autosave := AutosaveFolder.find_orphaned():
+            self.save_export.offer_recovery(autosave, on_declined=self.open_run.start_demo)
         else:
-            self.launching.begin()
+            self.open_run.start_demo()
 
-    def open_files(self, paths: list[Path]) -> None:
-        if self.bench.can_start:
-            self.launching.open(paths)
-
-    def set_theme(self, choice: str) -> None:
-        self.preferences.theme = choice
-        theme.apply(choice)
-
-    def shut(self) -> None:
+    def shut_down(self) -> None:
         """Stop the timer and the child. Unsaved runs stay in the vault, to be offered next time."""
         self._timer.stop()
-        self.bench.close(keep=bool(self.bench.unsaved) and not self._may_drop)
+        self.app_model.close(keep=bool(self.app_model.unsaved) and not self._may_discard)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.bench.is_writing:
+        if self.app_model.is_writing:
             self._is_closing = True
             event.ignore()
-        elif self.bench.unsaved and not self._may_drop:
+        elif self.app_model.unsaved and not self._may_discard:
             event.ignore()
-            self.keeping.guard("closing", EVERYTHING, self._close_anyway)
+            self.save_export.confirm_discard("closing", ALL_RESULTS, self._close_anyway)
         else:
-            self._remember()
-            self.shut()
+            self._save_preferences()
+            self.shut_down()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         plot, place = self.focusWidget(), event.globalPos()
@@ -115,11 +108,11 @@ class Window(QMainWindow):
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         urls = event.mimeData().urls()
-        if urls and all(url.isLocalFile() for url in urls) and self.bench.can_start:
+        if urls and all(url.isLocalFile() for url in urls) and self.app_model.can_start:
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.open_files([Path(url.toLocalFile()) for url in event.mimeData().urls()])
+        self.open_run.open_if_idle([Path(url.toLocalFile()) for url in event.mimeData().urls()])
 
     def _lay_out(self) -> None:
         self.panels = QSplitter()
@@ -132,7 +125,7 @@ class Window(QMainWindow):
         column = QVBoxLayout(page)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
-        column.addWidget(self.problem)
+        column.addWidget(self.error_banner)
         column.addWidget(self.hint)
         column.addWidget(self.panels, stretch=1)
         self.setCentralWidget(page)
@@ -140,51 +133,57 @@ class Window(QMainWindow):
         self.addToolBar(self.toolbar)
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
-        room = self.screen().availableSize()
-        self.resize(min(SIZE[0], room.width()), min(SIZE[1], room.height()))
+        available = self.screen().availableSize()
+        self.resize(min(SIZE[0], available.width()), min(SIZE[1], available.height()))
         self.restoreGeometry(QByteArray.fromHex(self.preferences.geometry.encode()))
         self.panels.restoreState(QByteArray.fromHex(self.preferences.panels.encode()))
 
-    def _remember(self) -> None:
+    def _save_preferences(self) -> None:
         self.preferences.geometry = bytes(self.saveGeometry().data()).hex()
         self.preferences.panels = bytes(self.panels.saveState().data()).hex()
         self.preferences.save()
 
     def refresh(self) -> None:
-        bench = self.bench
-        bench.poll()
-        self.launching.notice_edits()
-        if theme.look is not self._look:
-            self._look, self._shown = theme.look, None
+        app_model = self.app_model
+        app_model.poll()
+        self.open_run.check_model_file()
+        if theme.scheme is not self._scheme:
+            self._scheme, self._shown_state = theme.scheme, None
             self.tabs.restyle()
             self.toolbar.restyle()
         self.tabs.refresh()
-        is_due = not bench.live or time.monotonic() >= self._refreshed + NUMBERS_SECONDS
-        if bench.news != self._shown or (is_due and bench.frame is not self._frame):
-            self._shown, self._frame, self._refreshed = bench.news, bench.frame, time.monotonic()
+        is_due = not app_model.live or time.monotonic() >= self._refreshed + NUMBERS_SECONDS
+        if app_model.display_state != self._shown_state or (
+            is_due and app_model.frame is not self._frame
+        ):
+            self._shown_state, self._frame, self._refreshed = (
+                app_model.display_state,
+                app_model.frame,
+                time.monotonic(),
+            )
             self._refresh_panels()
-        if self._is_closing and not bench.is_writing:
+        if self._is_closing and not app_model.is_writing:
             self._is_closing = False
-            if not bench.problem:
+            if not app_model.error_message:
                 self.close()
 
     def _refresh_panels(self) -> None:
-        bench = self.bench
-        for view in (self.verbs, self.toolbar.speed, self.results, self.status):
+        app_model = self.app_model
+        for view in (self.app_actions, self.toolbar.speed, self.results, self.status):
             view.refresh()
-        self.menus.examples.setEnabled(bench.can_start and not bench.frame.study)
-        self.problem.say(bench.problem)
-        self.hint.say(bench.hint)
-        title = bench.frame.title.replace("[*]", "[*][*]")
+        self.menus.examples.setEnabled(app_model.can_start and not app_model.frame.study)
+        self.error_banner.set_text(app_model.error_message)
+        self.hint.set_text(app_model.hint)
+        title = app_model.frame.title.replace("[*]", "[*][*]")
         self.setWindowTitle(" — ".join(filter(None, [title, "mcmc-tuner[*]"])))
-        self.setWindowModified(bool(bench.unsaved))
+        self.setWindowModified(bool(app_model.unsaved))
 
     def _dismiss(self) -> None:
-        if self.bench.problem:
-            self.bench.problem = ""
+        if self.app_model.error_message:
+            self.app_model.error_message = ""
         else:
-            self.bench.hint = ""
+            self.app_model.hint = ""
 
     def _close_anyway(self) -> None:
-        self._is_closing = self._may_drop = True
-        self.bench.problem = ""
+        self._is_closing = self._may_discard = True
+        self.app_model.error_message = ""

@@ -3,10 +3,11 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QWidget
 
 from mcmc_gui.state.fields import as_text, default_of, form_fields, parse
-from mcmc_gui.text import plain_label, tooltip
+from mcmc_gui.text import elided, plain_label, tooltip
 
 EDITOR_WIDTH = 92
 Editor = QLineEdit | QCheckBox | QComboBox
@@ -16,19 +17,21 @@ class Form(QWidget):
     """Starts from the defaults of the class `settings`."""
 
     def __init__(
-        self, settings: Any = None, without: Collection[str] = (), across: bool = False
+        self, settings: Any = None, without: Collection[str] = (), is_horizontal: bool = False
     ) -> None:
         super().__init__()
         self.editors: dict[str, Editor] = {}
         self._kinds: dict[str, type] = {}
-        self._across = across
+        self._is_horizontal = is_horizontal
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setVerticalSpacing(2)
         for field in form_fields(settings) if settings else []:
             if field.name not in without:
-                facts = field.metadata
-                self.add(field.name, facts["type"], facts["help"], facts.get("choices", ()))
+                metadata = field.metadata
+                self.add(
+                    field.name, metadata["type"], metadata["help"], metadata.get("choices", ())
+                )
                 self.fill(field.name, default_of(field))
 
     def add(self, name: str, kind: type, about: str, choices: Sequence[str] = ()) -> None:
@@ -38,19 +41,21 @@ class Form(QWidget):
             editor.addItems(list(choices))
         else:
             editor = QCheckBox() if kind is bool else QLineEdit(placeholderText="not set")
-        if not self._across:
+        if not self._is_horizontal:
             editor.setFixedWidth(EDITOR_WIDTH)
         editor.setAccessibleName(name)
         for part, widget in enumerate((plain_label(name.replace("_", " ")), editor)):
             widget.setToolTip(tooltip(about))
-            row, column = (part, len(self.editors)) if self._across else (len(self.editors), part)
+            row, column = (
+                (part, len(self.editors)) if self._is_horizontal else (len(self.editors), part)
+            )
             self._grid.addWidget(widget, row, column)
         self.editors[name], self._kinds[name] = editor, kind
 
     def fill(self, name: str, value: Any) -> None:
         set_text(self.editors[name], as_text(value))
 
-    def take(self, settings: Any) -> None:
+    def fill_from(self, settings: Any) -> None:
         for name in self.editors:
             self.fill(name, getattr(settings, name, None))
 
@@ -74,3 +79,29 @@ def set_text(editor: Editor, text: str) -> None:
     else:
         editor.setText(text)
         editor.setCursorPosition(0)
+
+
+LETTERS = 9
+
+
+class NameComboBox(QComboBox):
+    chosen = Signal(str)  # by the user
+
+    def __init__(self, purpose: str) -> None:
+        super().__init__()
+        self._names: list[str] = []
+        self._current = ""
+        self.setAccessibleName(purpose)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(LETTERS)
+        self.activated.connect(lambda index: self.chosen.emit(self._names[index]))
+
+    def set_names(self, names: list[str], current: str) -> None:
+        if names != self._names:
+            self._names, self._current = names, ""
+            self.clear()
+            self.addItems([elided(name, 2 * LETTERS) for name in names])
+        if current != self._current and current in names:
+            self._current = current
+            self.setCurrentIndex(names.index(current))
+        self.setEnabled(bool(names))

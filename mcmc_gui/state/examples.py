@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import core
-from mcmc_gui.child.orders import Recipe, Setup, Tab
+from mcmc_gui.worker.requests import Setup, Tab, TargetSpec
 
 # The tab on which each kind of experiment is seen.
 TABS = {"compare": Tab.LIVE, "sweep": Tab.SCALING}
@@ -15,16 +15,16 @@ TABS = {"compare": Tab.LIVE, "sweep": Tab.SCALING}
 def classic() -> Setup:
     case = core.CLASSIC
     plan = {"ess": None, "max_evaluations": case.evaluations}
-    return Setup(Recipe(case.target, {"dim": case.dim}), _labelled(case.methods), plan)
+    return Setup(TargetSpec(case.target, {"dim": case.dim}), _labelled(case.methods), plan)
 
 
 def for_model(path: Path) -> Setup:
     """A scientist wants the answer, and not a race."""
-    return Setup(Recipe(path), _labelled([core.METHODS[core.DEFAULT_METHOD]()]), {})
+    return Setup(TargetSpec(path), _labelled([core.METHODS[core.DEFAULT_METHOD]()]), {})
 
 
 def for_experiment(experiment: core.Experiment) -> Setup:
-    target = Recipe(experiment.target, {"dim": experiment.dims[0]})
+    target = TargetSpec(experiment.target, {"dim": experiment.dims[0]})
     if experiment.kind in TABS:
         plan = {"ess": None, "max_evaluations": experiment.budget}
     else:

@@ -39,7 +39,7 @@ class Preferences:
             _file().parent.mkdir(parents=True, exist_ok=True)
             _file().write_text(json.dumps(asdict(self), indent=1), encoding="utf-8")
 
-    def used(self, paths: list[Path]) -> None:
+    def add_recent(self, paths: list[Path]) -> None:
         names = [str(path) for path in paths]
         self.recent = [names, *(each for each in self.recent if each != names)][:MAX_RECENT]
         self.folder = str(paths[0].parent)

@@ -12,50 +12,49 @@ from PySide6.QtWidgets import QHBoxLayout
 
 import core
 from mcmc_gui import theme
-from mcmc_gui.child.messages import Frame, Swept
-from mcmc_gui.controls.sweep_panel import SweepPanel
-from mcmc_gui.state.wording import figure
+from mcmc_gui.controls.setup_panel import SweepPanel
+from mcmc_gui.plots.legend import DASHED, DOTTED, Legend, LegendEntry
+from mcmc_gui.plots.plot import Page, Plot, bounds
+from mcmc_gui.state.status_text import format_number
 from mcmc_gui.text import plain_label
-from mcmc_gui.views.legend import DASHED, DOTTED, Key, Legend
-from mcmc_gui.views.page import Page
-from mcmc_gui.views.plot import Plot, bounds
+from mcmc_gui.worker.replies import Frame, SweepResult
 
-INVITATION = "Press Sweep to try a walk at many scales σ on the target that is chosen on the left."
+PLACEHOLDER = "Press Sweep to try a walk at many scales σ on the target that is chosen on the left."
 
 
-def _series(sweeps: list[Swept]) -> Iterator[tuple[str, Any, Any, Any]]:
+def _series(sweeps: list[SweepResult]) -> Iterator[tuple[str, Any, Any, Any]]:
     """The name, acceptance rates, ESJD and its errors of each dimension, or of each start."""
-    for found in (each.found for each in sweeps):
-        name = f"d = {len(found.target.free)}"
-        for index, start in enumerate(found.starts):
-            curve = found.acceptance_by_start[index], found.esjd_by_start[index]
+    for result in (each.result for each in sweeps):
+        name = f"d = {len(result.target.free)}"
+        for index, start in enumerate(result.starts):
+            curve = result.acceptance_by_start[index], result.esjd_by_start[index]
             yield f"{name}, from {start[0]:g}", *curve, None
-        if not len(found.starts):
-            yield name, found.acceptance_rates, found.esjd, found.esjd_errors
+        if not len(result.starts):
+            yield name, result.acceptance_rates, result.esjd, result.esjd_errors
 
 
 class _AgainstAcceptance(Plot):
     x_label = "acceptance rate"
 
-    def begin(self) -> None:
+    def reset(self) -> None:
         self.clear()
         self.curves: list[pg.PlotCurveItem] = []
-        self.keys = [Key(theme.look.ink, DASHED, str(core.TARGET_RATE))]
-        self.add(pg.InfiniteLine(core.TARGET_RATE, pen=self.keys[0].pen))
+        self.entries = [LegendEntry(theme.scheme.foreground, DASHED, str(core.TARGET_RATE))]
+        self.add(pg.InfiniteLine(core.TARGET_RATE, pen=self.entries[0].pen))
 
-    def measure(self, name: str, x: Any, y: Any, errors: Any = None) -> None:
-        key = Key(theme.series(len(self.curves)), "●", name)
-        self.keys.insert(len(self.curves), key)
-        y = self.y_axis.place(y)
-        self.curves.append(self.line(pg.mkPen(key.colour)))
+    def add_series(self, name: str, x: Any, y: Any, errors: Any = None) -> None:
+        entry = LegendEntry(theme.series(len(self.curves)), "●", name)
+        self.entries.insert(len(self.curves), entry)
+        y = self.y_axis.to_position(y)
+        self.curves.append(self.line(pg.mkPen(entry.colour)))
         self.curves[-1].setData(x, y, antialias=True, connect="finite")
-        self.dots(key.colour, 6).setData(x[np.isfinite(y)], y[np.isfinite(y)])
+        self.dots(entry.colour, 6).setData(x[np.isfinite(y)], y[np.isfinite(y)])
         if errors is not None:
             ends = np.column_stack([y - errors, y + errors]).ravel()
-            self.line(pg.mkPen(key.colour)).setData(np.repeat(x, 2), ends, connect="pairs")
+            self.line(pg.mkPen(entry.colour)).setData(np.repeat(x, 2), ends, connect="pairs")
 
 
-class Efficiency(_AgainstAcceptance):
+class EsjdPlot(_AgainstAcceptance):
     title = "Squared jump against acceptance"
     about = (
         "Each point is a walk with one σ, with its standard error. Small steps lie to the right "
@@ -64,23 +63,25 @@ class Efficiency(_AgainstAcceptance):
     )
     y_label = "ESJD"
 
-    def draw(self, sweeps: list[Swept]) -> None:
-        self.begin()
+    def draw(self, sweeps: list[SweepResult]) -> None:
+        self.reset()
         for each in _series(sweeps):
-            self.measure(*each)
-        limit = sweeps[-1].found.limit
-        self.keys.append(Key(theme.look.muted, DOTTED, "limit h(ℓ)"))
-        self.line(self.keys[-1].pen).setData(limit.x, limit.y, antialias=True, connect="finite")
-        landings = np.reshape([each.landed for each in sweeps if each.landed], (-1, 2))
-        self.landings = self.dots(theme.look.ink, 12, "star")
-        self.landings.setData(pos=landings)
-        self.keys += [Key(theme.look.ink, "★", "adaptive landed")] * bool(len(landings))
-        self.legend.show_keys(self.keys)
+            self.add_series(*each)
+        limit = sweeps[-1].result.limit
+        self.entries.append(LegendEntry(theme.scheme.muted, DOTTED, "limit h(ℓ)"))
+        self.line(self.entries[-1].pen).setData(limit.x, limit.y, antialias=True, connect="finite")
+        adaptive_points = np.reshape([each.adaptive for each in sweeps if each.adaptive], (-1, 2))
+        self.adaptive_points = self.dots(theme.scheme.foreground, 12, "star")
+        self.adaptive_points.setData(pos=adaptive_points)
+        self.entries += [LegendEntry(theme.scheme.foreground, "★", "adaptive landed")] * bool(
+            len(adaptive_points)
+        )
+        self.legend.set_entries(self.entries)
         top = bounds(limit.y, *(curve.yData for curve in self.curves))[1]
-        self.cover((0, 1), (0, 1.05 * top))
+        self.include((0, 1), (0, 1.05 * top))
 
 
-class Memory(_AgainstAcceptance):
+class IactPlot(_AgainstAcceptance):
     title = "Autocorrelation time"
     about = (
         "The steps for one independent draw, averaged over the parameters. It is lowest about "
@@ -88,25 +89,25 @@ class Memory(_AgainstAcceptance):
     )
     y_label, log_y = "IACT in steps", True
 
-    def draw(self, sweeps: list[Swept]) -> None:
-        self.begin()
-        for found in (each.found for each in sweeps):
-            self.measure(f"d = {len(found.target.free)}", found.acceptance_rates, found.iact)
-        self.legend.show_keys(self.keys)
-        self.cover((0, 1), bounds(*(curve.yData for curve in self.curves)))
+    def draw(self, sweeps: list[SweepResult]) -> None:
+        self.reset()
+        for result in (each.result for each in sweeps):
+            self.add_series(f"d = {len(result.target.free)}", result.acceptance_rates, result.iact)
+        self.legend.set_entries(self.entries)
+        self.include((0, 1), bounds(*(curve.yData for curve in self.curves)))
 
 
 class ScalingTab(Page):
     def __init__(self, controls: SweepPanel) -> None:
         super().__init__()
         self.controls, self.legend = controls, Legend()
-        self.efficiency, self.memory = Efficiency(), Memory()
+        self.esjd_plot, self.iact_plot = EsjdPlot(), IactPlot()
         self.peaks = plain_label(wrap=True)
         self.peaks.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._drawn: object = None
         row = QHBoxLayout()
-        row.addWidget(self.efficiency, stretch=3)
-        row.addWidget(self.memory, stretch=2)
+        row.addWidget(self.esjd_plot, stretch=3)
+        row.addWidget(self.iact_plot, stretch=2)
         self.column.addWidget(controls)
         self.column.addWidget(self.legend)
         self.column.addLayout(row, stretch=1)
@@ -114,23 +115,24 @@ class ScalingTab(Page):
 
     def draw(self, frame: Frame) -> None:
         self.controls.button.setEnabled(not frame.study)
-        sweeps = [each for each in frame.sweeps if len(each.found.scales)]
-        why = "" if sweeps else "Warming up…" if frame.sweeps and frame.study else INVITATION
-        self.memory.setVisible(not self.efficiency.excuse(why))
+        sweeps = [each for each in frame.sweeps if len(each.result.scales)]
+        why = "" if sweeps else "Warming up…" if frame.sweeps and frame.study else PLACEHOLDER
+        self.iact_plot.setVisible(not self.esjd_plot.set_placeholder(why))
         if frame.sweeps is not self._drawn:
             self._drawn = frame.sweeps
             if sweeps:
-                self.efficiency.draw(sweeps)
-                self.memory.draw(sweeps)
-            self.legend.show_keys(self.efficiency.legend.keys)
-            self.peaks.setText("\n".join(_peak(each.found) for each in sweeps))
+                self.esjd_plot.draw(sweeps)
+                self.iact_plot.draw(sweeps)
+            self.legend.set_entries(self.esjd_plot.legend.entries)
+            self.peaks.setText("\n".join(_peak(each.result) for each in sweeps))
 
 
-def _peak(found: core.Sweep) -> str:
-    best, name = found.best, f"{found.target.title}, d = {len(found.target.free)}"
-    if found.doubts:
-        return f"{name}: {' '.join(found.doubts)}"
+def _peak(result: core.Sweep) -> str:
+    best, name = result.best, f"{result.target.title}, d = {len(result.target.free)}"
+    if result.doubts:
+        return f"{name}: {' '.join(result.doubts)}"
     return (
-        f"{name}: best at acceptance {best.acceptance_rate:.3f}, σ = {figure(best.scale)}, "
-        f"ESJD {figure(best.esjd)}. Aiming at {core.TARGET_RATE} loses {found.given_away:.1%}."
+        f"{name}: best at acceptance {best.acceptance_rate:.3f}, σ = {format_number(best.scale)}, "
+        f"ESJD {format_number(best.esjd)}. "
+        f"Aiming at {core.TARGET_RATE} loses {result.given_away:.1%}."
     )

@@ -7,33 +7,33 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTabWidget, QWidget
 
-from mcmc_gui.child.orders import Tab
-from mcmc_gui.controls.chooser import Chooser
-from mcmc_gui.controls.sweep_panel import SweepPanel
-from mcmc_gui.state.wording import activity
-from mcmc_gui.state.workbench import Workbench
-from mcmc_gui.text import aside, plain_label, tooltip
-from mcmc_gui.views.explore.tab import ExploreTab
-from mcmc_gui.views.live.tab import LiveTab
-from mcmc_gui.views.page import Page
-from mcmc_gui.views.posterior.tab import PosteriorTab
+from mcmc_gui.controls.form import NameComboBox
+from mcmc_gui.controls.setup_panel import SweepPanel
+from mcmc_gui.plots.plot import Page
+from mcmc_gui.state.app_model import AppModel
+from mcmc_gui.state.status_text import activity
+from mcmc_gui.text import muted_label, plain_label, tooltip
+from mcmc_gui.views.explore import ExploreTab
+from mcmc_gui.views.live import LiveTab
+from mcmc_gui.views.posterior import PosteriorTab
 from mcmc_gui.views.scaling import ScalingTab
 from mcmc_gui.views.tempering import TemperingTab
+from mcmc_gui.worker.requests import Tab
 
 
-class Sheet(QStackedWidget):
+class LazyPage(QStackedWidget):
     """A tab's page, which is built when it is first seen, or words that say how to fill it."""
 
     def __init__(self, build: Callable[[], Page]) -> None:
         super().__init__()
         self._build = build
         self._page: Page | None = None
-        self.words = aside("Working…")
-        self.words.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.words.setMargin(40)
+        self.placeholder = muted_label("Working…")
+        self.placeholder.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.placeholder.setMargin(40)
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self.setAutoFillBackground(True)
-        self.addWidget(self.words)
+        self.addWidget(self.placeholder)
 
     @property
     def page(self) -> Page:
@@ -52,21 +52,23 @@ class Sheet(QStackedWidget):
 class Tabs(QTabWidget):
     """Draws only the tab in view."""
 
-    def __init__(self, bench: Workbench, sweeps: SweepPanel, replicate: Callable[[], None]) -> None:
+    def __init__(
+        self, app_model: AppModel, sweeps: SweepPanel, replicate: Callable[[], None]
+    ) -> None:
         super().__init__()
-        self._bench, self._sweeps = bench, sweeps
-        self.sheets = {
-            Tab.LIVE: Sheet(LiveTab),
-            Tab.POSTERIOR: Sheet(PosteriorTab),
-            Tab.EXPLORE: Sheet(lambda: ExploreTab(bench, replicate)),
-            Tab.SCALING: Sheet(lambda: ScalingTab(sweeps)),
-            Tab.TEMPERING: Sheet(TemperingTab),
+        self._app_model, self._sweeps = app_model, sweeps
+        self.pages = {
+            Tab.LIVE: LazyPage(LiveTab),
+            Tab.POSTERIOR: LazyPage(PosteriorTab),
+            Tab.EXPLORE: LazyPage(lambda: ExploreTab(app_model, replicate)),
+            Tab.SCALING: LazyPage(lambda: ScalingTab(sweeps)),
+            Tab.TEMPERING: LazyPage(TemperingTab),
         }
-        for tab, sheet in self.sheets.items():
-            self.addTab(sheet, tab.value)
+        for tab, lazy_page in self.pages.items():
+            self.addTab(lazy_page, tab.value)
         self._drawn: object = None
 
-        self.run = Chooser("run")
+        self.run = NameComboBox("run")
         self.run.setToolTip(tooltip("The run in Posterior, Explore and the parameter table."))
         corner = QWidget()
         row = QHBoxLayout(corner)
@@ -74,31 +76,31 @@ class Tabs(QTabWidget):
         row.addWidget(plain_label("Run"))
         row.addWidget(self.run)
         self.setCornerWidget(corner)
-        self.run.chosen.connect(lambda label: bench.attend(run=label))
-        self.currentChanged.connect(lambda index: bench.attend(tab=list(Tab)[index]))
+        self.run.chosen.connect(lambda label: app_model.select(run=label))
+        self.currentChanged.connect(lambda index: app_model.select(tab=list(Tab)[index]))
 
     def refresh(self) -> None:
-        bench, frame = self._bench, self._bench.frame
-        sheet = self.sheets[bench.focus.tab]
-        self.setCurrentWidget(sheet)
-        subject = (frame, sheet, bench.chore)
-        if isinstance(self._drawn, tuple) and all(map(operator.is_, subject, self._drawn)):
+        app_model, frame = self._app_model, self._app_model.frame
+        lazy_page = self.pages[app_model.selection.tab]
+        self.setCurrentWidget(lazy_page)
+        draw_key = (frame, lazy_page, app_model.task)
+        if isinstance(self._drawn, tuple) and all(map(operator.is_, draw_key, self._drawn)):
             return
-        self._drawn = subject
-        self.run.offer(list(frame.runs), frame.focus.run)
-        page = sheet.page
-        if frame.runs and frame.focus.tab is not bench.focus.tab:
+        self._drawn = draw_key
+        self.run.set_names(list(frame.runs), frame.selection.run)
+        page = lazy_page.page
+        if frame.runs and frame.selection.tab is not app_model.selection.tab:
             return  # the child has yet to send this tab's parts
-        if why := page.emptiness(frame):
-            sheet.words.setText(activity(bench) if bench.chore else why)
-            sheet.setCurrentWidget(sheet.words)
+        if why := page.placeholder_text(frame):
+            lazy_page.placeholder.setText(activity(app_model) if app_model.task else why)
+            lazy_page.setCurrentWidget(lazy_page.placeholder)
         else:
-            sheet.setCurrentWidget(page)
+            lazy_page.setCurrentWidget(page)
             page.draw(frame)
 
     def restyle(self) -> None:
         """Plots take their colours when they are built."""
         self._sweeps.setParent(None)  # it outlives its page
-        for sheet in self.sheets.values():
-            sheet.discard()
+        for lazy_page in self.pages.values():
+            lazy_page.discard()
         self._drawn = None

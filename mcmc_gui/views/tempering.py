@@ -7,15 +7,14 @@ from PySide6.QtWidgets import QGridLayout
 
 import core
 from mcmc_gui import theme
-from mcmc_gui.child.messages import Frame, Ladder
-from mcmc_gui.text import plain_label, shortened, tooltip
-from mcmc_gui.views.legend import SOLID, Key
-from mcmc_gui.views.page import Page
-from mcmc_gui.views.plot import Plot
+from mcmc_gui.plots.legend import SOLID, LegendEntry
+from mcmc_gui.plots.plot import Page, Plot
+from mcmc_gui.text import elided, plain_label, tooltip
+from mcmc_gui.worker.replies import Frame, Ladder
 
 # Enough for a round trip or two.
 STEPS_PER_RUNG, MAX_STEPS = 15, 250
-FOLLOWED = 3  # replicas in colour
+HIGHLIGHTED_REPLICAS = 3  # replicas in colour
 MAX_LABELS = 10
 ABOUT = (
     "The barrier is the sum of the swaps' rejection rates: about twice as many rungs serve best. "
@@ -28,7 +27,7 @@ def _rung_ticks(count: int) -> list[list[tuple[float, str]]]:
     return [[(rung, str(rung)) for rung in range(1, count + 1, -(-count // MAX_LABELS))]]
 
 
-class Rungs(Plot):
+class LadderPlot(Plot):
     title = "Ladder"
     about = (
         "Rung 1 has β = 1 and samples the target. The last has β = 0 and samples a plain "
@@ -47,10 +46,10 @@ class Rungs(Plot):
         self.curve.setData(rungs, betas, antialias=True)
         self.points.setData(rungs, betas)
         self.x_axis.setTicks(_rung_ticks(len(betas)))
-        self.fix((0.5, len(betas) + 0.5), (-0.05, 1.05))
+        self.set_ranges((0.5, len(betas) + 0.5), (-0.05, 1.05))
 
 
-class Swaps(Plot):
+class SwapRatePlot(Plot):
     title = "Swap rates"
     about = (
         "How often neighbouring rungs exchange their points. Tuning spaces the rungs so that the "
@@ -69,10 +68,10 @@ class Swaps(Plot):
         rates = np.nan_to_num(ladder.findings["ladder"]["swap_rates"])
         self.bars.setOpts(x=1.5 + np.arange(len(rates)), height=rates)
         self.x_axis.setTicks(_rung_ticks(len(rates) + 1))
-        self.fix((0.5, len(rates) + 1.5), (0, 1))
+        self.set_ranges((0.5, len(rates) + 1.5), (0, 1))
 
 
-class Paths(Plot):
+class ReplicaPathPlot(Plot):
     title = "Replicas' paths"
     about = (
         "Each line follows one replica of the first chain through its latest swaps. Long runs "
@@ -82,10 +81,13 @@ class Paths(Plot):
 
     def __init__(self) -> None:
         super().__init__()
-        self.others = self.line(pg.mkPen(theme.look.shade))
-        keys = [Key(theme.series(n), SOLID, f"replica {n + 1}") for n in range(FOLLOWED)]
-        self.curves = [self.line(pg.mkPen(key.colour, width=2), 1) for key in keys]
-        self._keys = keys
+        self.others = self.line(pg.mkPen(theme.scheme.warmup))
+        entries = [
+            LegendEntry(theme.series(n), SOLID, f"replica {n + 1}")
+            for n in range(HIGHLIGHTED_REPLICAS)
+        ]
+        self.curves = [self.line(pg.mkPen(entry.colour, width=2), 1) for entry in entries]
+        self._entries = entries
         self.box.invertX()
 
     def draw(self, ladder: Ladder) -> None:
@@ -95,48 +97,50 @@ class Paths(Plot):
         ago = np.arange(length)[::-1]
         for replica, curve in enumerate(self.curves):
             curve.setData(*((ago, rungs[replica]) if replica < count else ([], [])))
-        rest = np.pad(rungs[FOLLOWED:], [(0, 0), (0, 1)], constant_values=np.nan)
+        rest = np.pad(rungs[HIGHLIGHTED_REPLICAS:], [(0, 0), (0, 1)], constant_values=np.nan)
         self.others.setData(np.tile([*ago, 0], len(rest)), rest.ravel(), connect="finite")
-        others = [Key(theme.look.rule, SOLID, "the others")] * bool(len(rest))
-        self.show_keys([*self._keys[:count], *others])
+        others = [LegendEntry(theme.scheme.border, SOLID, "the others")] * bool(len(rest))
+        self.set_entries([*self._entries[:count], *others])
         self.y_axis.setTicks(_rung_ticks(count))
-        self.fix((0, steps - 1), (0.7, count + 0.3))
+        self.set_ranges((0, steps - 1), (0.7, count + 0.3))
 
 
 class TemperingTab(Page):
     def __init__(self) -> None:
         super().__init__()
-        self.facts = plain_label(wrap=True)
-        self.facts.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.facts.setToolTip(tooltip(ABOUT))
-        self.rungs, self.swaps, self.paths = Rungs(), Swaps(), Paths()
+        self.summary = plain_label(wrap=True)
+        self.summary.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.summary.setToolTip(tooltip(ABOUT))
+        self.rungs, self.swaps, self.paths = LadderPlot(), SwapRatePlot(), ReplicaPathPlot()
         grid = QGridLayout()
         grid.addWidget(self.rungs, 0, 0)
         grid.addWidget(self.swaps, 0, 1)
         grid.addWidget(self.paths, 1, 0, 1, 2)
         for row in range(2):
             grid.setRowStretch(row, 1)
-        self.column.addWidget(self.facts)
+        self.column.addWidget(self.summary)
         self.column.addLayout(grid, stretch=1)
 
-    def emptiness(self, frame: Frame) -> str:
+    def placeholder_text(self, frame: Frame) -> str:
         if frame.ladder:
             return ""
-        if not frame.is_settled and any(run.method == "tempering" for run in frame.runs.values()):
+        if not frame.is_up_to_date and any(
+            run.method == "tempering" for run in frame.runs.values()
+        ):
             return "Waiting for the ladder…"
         return "Tick tempering under Methods, then press Run to see its ladder."
 
     def draw(self, frame: Frame) -> None:
         assert frame.ladder
         found = frame.ladder.findings["ladder"]
-        facts = [
-            f"{shortened(frame.ladder.label)}: {len(found['betas'])} rungs",
+        summary = [
+            f"{elided(frame.ladder.label)}: {len(found['betas'])} rungs",
             f"barrier {found['barrier']:.2f}".replace("nan", "not yet known"),
             f"{found['round_trips']:,} round trips",
         ]
         if evidence := frame.ladder.findings.get("log_evidence"):
             label = core.evidence_label(frame.ladder.findings)
-            facts.append(f"{label} {evidence['value']:.3f} ± {evidence['error']:.2g}")
-        self.facts.setText("  ·  ".join(facts))
+            summary.append(f"{label} {evidence['value']:.3f} ± {evidence['error']:.2g}")
+        self.summary.setText("  ·  ".join(summary))
         for plot in (self.rungs, self.swaps, self.paths):
             plot.draw(frame.ladder)

@@ -16,13 +16,13 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox,
 from PySide6.QtWidgets import QStyleOptionButton as ButtonOption
 
 import core
-from mcmc_gui.child.orders import Tab
+from mcmc_gui.state.app_model import RUNS_AND_REPLICATES
 from mcmc_gui.state.preferences import Preferences
-from mcmc_gui.state.workbench import WITH_THE_RUNS
 from mcmc_gui.window import Window
+from mcmc_gui.worker.requests import Tab
 
 # The first run on a machine compiles the sampler.
-PATIENCE_MILLISECONDS = 150_000
+TIMEOUT_MILLISECONDS = 150_000
 LEFT = Qt.MouseButton.LeftButton
 
 
@@ -30,17 +30,21 @@ class User:
     def __init__(self, qtbot):
         self.qtbot = qtbot
         self.window = Window(Preferences.load())
-        self.bench, self.verbs, self.setup = self.window.bench, self.window.verbs, self.window.setup
+        self.app_model, self.actions, self.setup = (
+            self.window.app_model,
+            self.window.app_actions,
+            self.window.setup,
+        )
         self.window.resize(1280, 720)
         self.window.show()
         qtbot.waitExposed(self.window)
 
     def wait(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MILLISECONDS)
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=TIMEOUT_MILLISECONDS)
 
     def settle(self):
         """Until the runs have ended and all that was asked for is on the screen."""
-        self.wait(lambda: self.bench.is_settled)
+        self.wait(lambda: self.app_model.is_up_to_date)
         self.window.refresh()
 
     def click(self, thing):
@@ -73,30 +77,37 @@ class User:
         if target:
             setup.target.choice.setCurrentText(target)
             self.type(setup.target.dimension.editors["dimension"], dim)
-        for name, box in setup.methods.ticks.items() if methods is not None else []:
+        for name, box in setup.methods.checkboxes.items() if methods is not None else []:
             self.tick(box, name in methods)
         self.type(setup.plan.editors["ess"], "")
         self.type(setup.plan.editors["max_evaluations"], evaluations)
         if not setup.more.isChecked():
             self.click(setup.more)
-        self.type(setup.rest.editors["seed"], 1)
+        self.type(setup.advanced.editors["seed"], 1)
         self.tick(self.window.toolbar.speed.ramp, not fast)
 
     def run(self):
-        self.click(self.verbs.run)
-        if self.bench.unsaved & WITH_THE_RUNS and not self.bench.chore:
+        self.click(self.actions.run)
+        if self.app_model.unsaved & RUNS_AND_REPLICATES and not self.app_model.task:
             self.answer("Discard")
-        self.wait(lambda: not self.bench.chore)
+        self.wait(lambda: not self.app_model.task)
 
     def steps(self):
-        return {label: shot.status.steps for label, shot in self.bench.frame.snapshots.items()}
+        return {
+            label: snapshot.status.steps
+            for label, snapshot in self.app_model.frame.snapshots.items()
+        }
 
-    def wait_for_steps(self, least=20):
-        self.wait(lambda: min(self.steps().values(), default=0) >= least)
+    def wait_for_steps(self, minimum=20):
+        self.wait(lambda: min(self.steps().values(), default=0) >= minimum)
 
     def wait_for_checkpoint(self):
         def is_written():
-            runs = [run for file in self.bench.vault.files for run in core.load(file).runs.values()]
+            runs = [
+                run
+                for file in self.app_model.autosave.files
+                for run in core.load(file).runs.values()
+            ]
             return any(run.draws.size for run in runs)
 
         self.wait(is_written)
@@ -104,10 +115,12 @@ class User:
     def tab(self, tab):
         bar = self.window.tabs.tabBar()
         QTest.mouseClick(bar, LEFT, pos=bar.tabRect(list(Tab).index(tab)).center())
-        self.wait(lambda: self.bench.frame.focus.tab is tab or not self.bench.frame.runs)
-        if not self.bench.live:
+        self.wait(
+            lambda: self.app_model.frame.selection.tab is tab or not self.app_model.frame.runs
+        )
+        if not self.app_model.live:
             self.settle()
-        return self.window.tabs.sheets[tab].page
+        return self.window.tabs.pages[tab].page
 
     def dialog(self, kind):
         def found():
@@ -133,12 +146,12 @@ class User:
             QApplication.sendEvent(self.window, QDragEnterEvent(QPoint(400, 300), *rest))
         QApplication.sendEvent(self.window, QDropEvent(QPointF(400, 300), *rest))
 
-    def leave(self):
-        self.window.shut()
+    def close(self):
+        self.window.shut_down()
         self.window.deleteLater()
 
 
-def _children():
+def _workers():
     living = (each for each in psutil.Process().children() if each.status() != "zombie")
     return [each for each in living if "spawn_main" in " ".join(each.cmdline())]
 
@@ -149,7 +162,7 @@ def launch(qtbot, tmp_path, monkeypatch):
     for folder in ("user_config_path", "user_state_path"):
         monkeypatch.setattr(f"platformdirs.{folder}", lambda name, at=tmp_path / folder: at)
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
-    users, strangers = [], _children()
+    users, other_workers = [], _workers()
 
     def open_one():
         users.append(User(qtbot))
@@ -157,11 +170,11 @@ def launch(qtbot, tmp_path, monkeypatch):
 
     yield open_one
     for user in users:
-        user.leave()
+        user.close()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     assert not [each for each in QApplication.topLevelWidgets() if each.isVisible()]
     assert not [each for each in QApplication.topLevelWidgets() if isinstance(each, Window)]
-    assert not set(_children()) - set(strangers)
+    assert not set(_workers()) - set(other_workers)
 
 
 @pytest.fixture

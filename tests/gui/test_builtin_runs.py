@@ -7,14 +7,13 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import core
-from mcmc_gui.child.messages import Stage
-from mcmc_gui.child.orders import Tab
-from mcmc_gui.views.live.histogram import Histogram
-from mcmc_gui.views.live.tuning import Acceptance, Scale
+from mcmc_gui.views.live_plots import Acceptance, Histogram, Scale
+from mcmc_gui.worker.replies import Stage
+from mcmc_gui.worker.requests import Tab
 
 
 def saved(user, path):
-    user.click(user.verbs.save)
+    user.click(user.actions.save)
     user.name_file(path)
     user.settle()
     return core.load(path)
@@ -30,12 +29,12 @@ def copied_runs(user):
 
 
 def test_it_opens_on_the_classic_comparison_and_shows_the_tuning(user):
-    user.type(user.setup.rest.editors["seed"], 1)
-    user.window.greet([])
+    user.type(user.setup.advanced.editors["seed"], 1)
+    user.window.open_initial([])
     user.wait_for_steps()
-    assert user.bench.frame.title == "normal, d = 30"
+    assert user.app_model.frame.title == "normal, d = 30"
     assert set(user.steps()) == {"fixed", "adaptive", "tempering"}
-    assert user.bench.speed.limit is not None
+    assert user.app_model.speed.limit is not None
     user.tick(user.window.toolbar.speed.ramp, False)
     user.settle()
 
@@ -60,15 +59,15 @@ def test_run_pause_step_stop_save_reopen_export(user, tmp_path):
     user.choose("banana", 3, ["adaptive", "fixed"], evaluations=10**8, fast=False)
     user.run()
     user.wait_for_steps()
-    user.click(user.verbs.pause)
-    user.wait(lambda: user.bench.stage is Stage.PAUSED)
+    user.click(user.actions.pause)
+    user.wait(lambda: user.app_model.stage is Stage.PAUSED)
     user.qtbot.wait(300)
     before = user.steps()
-    user.click(user.verbs.step)
+    user.click(user.actions.step)
     user.wait(lambda: user.steps() == {label: count + 1 for label, count in before.items()})
-    user.click(user.verbs.pause)
+    user.click(user.actions.pause)
     user.wait_for_steps(max(before.values()) + 10)
-    user.click(user.verbs.stop)
+    user.click(user.actions.stop)
     user.settle()
     steps, trace = user.steps(), user.tab(Tab.LIVE).traces[0].curves["adaptive"].yData
 
@@ -80,7 +79,7 @@ def test_run_pause_step_stop_save_reopen_export(user, tmp_path):
     user.choose("gamma", 1, ["fixed"])
     user.run()
     user.settle()
-    user.click(user.verbs.open)
+    user.click(user.actions.open)
     user.name_file(tmp_path / "race.mcmc")
     user.answer("Discard")
     user.settle()
@@ -88,12 +87,12 @@ def test_run_pause_step_stop_save_reopen_export(user, tmp_path):
     assert np.array_equal(user.tab(Tab.LIVE).traces[0].curves["adaptive"].yData, trace)
 
     for is_again in (False, True):
-        user.click(user.verbs.export)
+        user.click(user.actions.export)
         user.name_file(tmp_path / "draws.npz")
         if is_again:
             user.answer("Yes")
         user.settle()
-        assert not user.bench.problem
+        assert not user.app_model.error_message
     found = core.read_chains(tmp_path / "draws-fixed.npz")
     assert np.array_equal(found.draws, session.runs["fixed"].draws)
 
@@ -102,10 +101,10 @@ def test_continue_pin_and_the_script_that_repeats_them(user, tmp_path):
     user.choose("correlated", 2, ["adaptive"], evaluations=2000)
     user.run()
     user.settle()
-    user.click(user.verbs.go_on)
+    user.click(user.actions.continue_runs)
     user.settle()
-    assert 3990 < user.bench.frame.snapshots["adaptive"].status.evaluations <= 4000
-    user.click(user.verbs.pin)
+    assert 3990 < user.app_model.frame.snapshots["adaptive"].status.evaluations <= 4000
+    user.click(user.actions.pin)
     user.settle()
 
     user.choose("normal", 5, ["adaptive"])
@@ -113,8 +112,8 @@ def test_continue_pin_and_the_script_that_repeats_them(user, tmp_path):
     user.settle()
     assert user.window.results.comparison.labels == ["adaptive", "adaptive #1"]
     # The pinned run has no such parameter.
-    user.bench.attend(parameter="x5")
-    assert "no x5" in user.tab(Tab.LIVE).traces[1].note.text()
+    user.app_model.select(parameter="x5")
+    assert "no x5" in user.tab(Tab.LIVE).traces[1].placeholder.text()
 
     session, again = saved(user, tmp_path / "both.mcmc"), copied_runs(user)
     assert list(again) == list(session.runs)
@@ -126,11 +125,11 @@ def test_changing_the_target_and_quitting_in_mid_run(user):
     user.choose("normal", 30, ["adaptive", "tempering"], evaluations=10**9, fast=False)
     user.run()
     user.wait_for_steps()
-    user.bench.attend(parameter="x30")
+    user.app_model.select(parameter="x30")
     user.choose("beta", 1, ["fixed"], evaluations=10**9)
     user.run()
     user.wait_for_steps()
-    assert user.bench.frame.title == "beta, d = 1"
+    assert user.app_model.frame.title == "beta, d = 1"
     assert list(user.steps()) == ["fixed"]
 
     user.press("Ctrl+Q")
@@ -139,7 +138,7 @@ def test_changing_the_target_and_quitting_in_mid_run(user):
     user.press("Ctrl+Q")
     user.answer("Discard")
     user.wait(user.window.isHidden)
-    assert not user.bench.vault.folder.exists()
+    assert not user.app_model.autosave.folder.exists()
 
 
 @pytest.mark.parametrize(
@@ -155,19 +154,19 @@ def test_changing_the_target_and_quitting_in_mid_run(user):
 def test_a_bad_setting_gets_one_line(user, form, field, text, named):
     forms = {"target": user.setup.target.dimension, "plan": user.setup.plan}
     user.type((forms | user.setup.methods.forms)[form].editors[field], text)
-    user.click(user.verbs.run)
-    user.wait(user.window.problem.isVisible)
-    assert named in user.window.problem.text
-    assert "\n" not in user.window.problem.text
+    user.click(user.actions.run)
+    user.wait(user.window.error_banner.isVisible)
+    assert named in user.window.error_banner.text
+    assert "\n" not in user.window.error_banner.text
     QTest.keyClick(user.window, Qt.Key.Key_Escape)
-    user.wait(user.window.problem.isHidden)
+    user.wait(user.window.error_banner.isHidden)
 
 
 def test_the_script_of_a_continued_run_survives_saving(user, tmp_path):
     user.choose("banana", 2, ["adaptive"], evaluations=2000)
     user.run()
     user.settle()
-    user.click(user.verbs.go_on)
+    user.click(user.actions.continue_runs)
     user.settle()
     kept = saved(user, tmp_path / "run.mcmc").runs["adaptive"]
     user.drop(tmp_path / "run.mcmc")

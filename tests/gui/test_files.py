@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QMessageBox
 
 import core
 from mcmc_gui import theme
-from mcmc_gui.child.orders import Tab
+from mcmc_gui.worker.requests import Tab
 
 
 def test_dropped_chains_are_judged_and_a_burn_in_mends_them(user, tmp_path):
@@ -25,8 +25,8 @@ def test_dropped_chains_are_judged_and_a_burn_in_mends_them(user, tmp_path):
         np.savetxt(path, chain, delimiter=",", header="mu,tau", comments="")
     user.drop(*paths)
     user.settle()
-    assert user.bench.focus.tab is Tab.POSTERIOR
-    assert np.array_equal(user.bench.frame.chains.traces, draws[:, :, 0])
+    assert user.app_model.selection.tab is Tab.POSTERIOR
+    assert np.array_equal(user.app_model.frame.chains.traces, draws[:, :, 0])
     assert "✗" in user.window.results.verdicts.toPlainText()
 
     user.type(user.window.results.burn_in, "0.2")
@@ -37,13 +37,13 @@ def test_dropped_chains_are_judged_and_a_burn_in_mends_them(user, tmp_path):
 
     user.drop(tmp_path)
     user.settle()
-    assert np.array_equal(user.bench.frame.chains.traces, draws[:, :, 0])
+    assert np.array_equal(user.app_model.frame.chains.traces, draws[:, :, 0])
 
     (tmp_path / "junk.mcmc").write_text("not a session")
     user.drop(tmp_path / "junk.mcmc")
     user.settle()
-    assert "not a session" in user.window.problem.text
-    assert user.bench.frame.rows
+    assert "not a session" in user.window.error_banner.text
+    assert user.app_model.frame.rows
 
 
 def test_weighted_samples_are_shown_weighted(user, tmp_path):
@@ -52,9 +52,9 @@ def test_weighted_samples_are_shown_weighted(user, tmp_path):
     np.savetxt(tmp_path / "w.csv", table, delimiter=",", header="mu,tau,logwt", comments="")
     user.drop(tmp_path / "w.csv")
     user.settle()
-    mu = next(row for row in user.bench.frame.rows if row.name == "mu")
+    mu = next(row for row in user.app_model.frame.rows if row.name == "mu")
     assert (mu.numbers["mean"], mu.cells["R-hat"]) == (pytest.approx(1, abs=0.1), "–")
-    histogram = user.bench.frame.corner.histograms[0]
+    histogram = user.app_model.frame.corner.histograms[0]
     assert np.average(histogram.x[1:], weights=histogram.y) == pytest.approx(1.1, abs=0.15)
     assert not user.tab(Tab.POSTERIOR).traces.isVisible()
 
@@ -64,20 +64,20 @@ def test_runs_that_a_lost_window_left_are_recovered_and_go_on(launch, tmp_path):
     first.choose("normal", 3, ["adaptive"], fast=False)
     first.run()
     first.wait_for_steps()
-    first.click(first.verbs.stop)
+    first.click(first.actions.stop)
     first.settle()
 
     second = launch()
     second.choose("normal", 1, ["fixed"])
-    second.window.greet([])
+    second.window.open_initial([])
     assert not second.window.findChildren(QMessageBox), "a living window's runs are its own"
-    first.window.shut()
-    second.window.greet([])
+    first.window.shut_down()
+    second.window.open_initial([])
     second.answer("Recover")
     second.settle()
     assert 0 < second.steps()["adaptive"] < 990
 
-    second.click(second.verbs.go_on)
+    second.click(second.actions.continue_runs)
     second.settle()
     second.window.close()
     second.answer("Save")
@@ -92,7 +92,7 @@ def test_runs_that_a_lost_window_left_are_recovered_and_go_on(launch, tmp_path):
 def test_settings_theme_and_recent_files_are_remembered(launch, write_model):
     first = launch()
     first.drop(model := write_model())
-    first.click(first.verbs.stop)
+    first.click(first.actions.stop)
     first.settle()
     first.window.menus.themes.actions()[2].trigger()
     first.window.panels.setSizes([300, 600, 380])
@@ -101,11 +101,11 @@ def test_settings_theme_and_recent_files_are_remembered(launch, write_model):
     theme.apply("light")
 
     second = launch()
-    second.window.greet([])
-    assert theme.look is theme.LOOKS["dark"]
+    second.window.open_initial([])
+    assert theme.scheme is theme.SCHEMES["dark"]
     assert second.window.panels.sizes() == sizes
     assert second.setup.target.model == model
-    assert not second.bench.chore, "a model runs only when it is asked to"
+    assert not second.app_model.task, "a model runs only when it is asked to"
     second.window.menus.recent.aboutToShow.emit()
     assert second.window.menus.recent.actions()[0].text().startswith("model.py")
 

@@ -19,18 +19,18 @@ def test_they_are_remembered_and_recovered(launch, released, tmp_path):  # noqa:
         left |= core.load(file).runs
 
     user = launch()
-    assert theme.look is theme.LOOKS["dark"]
+    assert theme.scheme is theme.SCHEMES["dark"]
     assert user.setup.texts().items() >= settings["forms"].items()
-    user.window.greet([])
+    user.window.open_initial([])
     user.answer("Recover")
     user.settle()
     assert user.steps() == {label: run.snapshot().status.steps for label, run in left.items()}
     assert left.keys() == {"auto", "adaptive"}
 
     user.tick(user.window.toolbar.speed.ramp, False)
-    user.click(user.verbs.go_on)
+    user.click(user.actions.continue_runs)
     user.settle()
-    for file in user.bench.vault.files:
+    for file in user.app_model.autosave.files:
         [run] = core.load(file).runs.values()
         assert run.record.ending in ("converged", "max_evaluations")
         assert np.abs(np.median(run.flat, axis=0)).max() < 0.3

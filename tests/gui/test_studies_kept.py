@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QMessageBox
 
 import core
-from mcmc_gui.child.orders import Tab
+from mcmc_gui.worker.requests import Tab
 
 
 def test_a_sweep_is_not_dropped_unasked(user, tmp_path):
@@ -25,15 +25,15 @@ def test_a_sweep_is_not_dropped_unasked(user, tmp_path):
 
 def test_replicates_of_a_saved_run_are_not_dropped_unasked(user, tmp_path):
     core.sample("normal", "fixed", draws=100, seed=1).save(tmp_path / "run.mcmc")
-    user.bench.hint = "Words about an earlier example."
+    user.app_model.hint = "Words about an earlier example."
     user.drop(tmp_path / "run.mcmc")
     user.settle()
-    assert not user.bench.hint
+    assert not user.app_model.hint
     button = user.tab(Tab.EXPLORE).replicates.button
     user.click(button)
     user.settle()
-    for act in (button, user.verbs.run):
+    for act in (button, user.actions.run):
         user.click(act)
         assert "These replicates are not saved" in user.dialog(QMessageBox).text()
         user.answer("Cancel")
-    assert user.bench.frame.spread.count == 1000
+    assert user.app_model.frame.replicate_means.count == 1000

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QApplication, QLabel
 
 import core
 from mcmc_gui import theme
-from mcmc_gui.child.messages import Stage
-from mcmc_gui.child.orders import Tab
-from mcmc_gui.views.live.histogram import Histogram
-from mcmc_gui.views.plot import Plot
+from mcmc_gui.plots.plot import Plot
+from mcmc_gui.views.live_plots import Histogram
+from mcmc_gui.worker.replies import Stage
+from mcmc_gui.worker.requests import Tab
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -57,7 +57,7 @@ def test_the_table_drives_the_plots_and_they_save_as_images(user, tmp_path):
     tempering = user.tab(Tab.TEMPERING)
     assert tempering.rungs.curve.yData[[0, -1]].tolist() == [1, 0]
     assert np.abs(np.diff(tempering.paths.curves[0].yData)).max() == 1
-    assert "log evidence" in tempering.facts.text()
+    assert "log evidence" in tempering.summary.text()
 
     plot = user.tab(Tab.LIVE).plots[Histogram]
     QTest.mouseClick(plot, LEFT)
@@ -75,25 +75,25 @@ def test_steering_a_walk_by_hand(user):
     user.choose("normal", 2, ["fixed"], evaluations=10**8, fast=False)
     user.run()
     user.wait_for_steps()
-    user.click(user.verbs.pause)
-    user.wait(lambda: user.bench.stage is Stage.PAUSED)
+    user.click(user.actions.pause)
+    user.wait(lambda: user.app_model.stage is Stage.PAUSED)
     explore = user.tab(Tab.EXPLORE)
     plane, slider = explore.plane, explore.steering.slider
     user.wait(lambda: plane.regions)
     radii = np.hypot(*plane.regions.outlines[1][0].T)
     assert radii == pytest.approx(np.sqrt(-2 * np.log(0.05)), abs=0.05)
 
-    here = user.bench.frame.moves.position
+    here = user.app_model.frame.moves.position
     user.wait(lambda: slider.isEnabled() and len(plane.outline.xData))
     QTest.keyClick(slider, Qt.Key.Key_Home)  # σ = 0.001
     user.wait(lambda: np.ptp(plane.outline.xData) == pytest.approx(0.004))
-    assert user.bench.frame.focus.run == "by hand"
-    assert user.bench.frame.moves.position == pytest.approx(here, abs=0.01)
+    assert user.app_model.frame.selection.run == "by hand"
+    assert user.app_model.frame.moves.position == pytest.approx(here, abs=0.01)
 
     spot = plane.canvas.mapFromScene(plane.box.mapViewToScene(QPointF(2, -1)))
     QTest.mouseClick(plane, LEFT, pos=plane.canvas.mapTo(plane, spot))
     user.wait(lambda: [*plane.position.data[0][["x", "y"]]] == pytest.approx([2, -1], abs=0.05))
-    user.click(user.verbs.pause)
+    user.click(user.actions.pause)
     user.wait_for_steps(60)
     assert explore.acceptance.curves["by hand"].yData[-1] > 0.9
     QTest.keyClick(slider, Qt.Key.Key_End)
@@ -119,10 +119,10 @@ def test_a_sweep_fills_in_and_is_saved(user, tmp_path):
     user.type(user.window.sweeps.form.editors["steps"], "40,000")
     user.click(user.window.sweeps.button)
     user.settle()
-    peaks = [curve.xData[curve.yData.argmax()] for curve in scaling.efficiency.curves]
+    peaks = [curve.xData[curve.yData.argmax()] for curve in scaling.esjd_plot.curves]
     assert peaks == pytest.approx([0.44, 0.25], abs=0.1)
-    assert scaling.efficiency.landings.data["x"] == pytest.approx([0.234] * 2, abs=0.04)
-    user.click(user.verbs.save)
+    assert scaling.esjd_plot.adaptive_points.data["x"] == pytest.approx([0.234] * 2, abs=0.04)
+    user.click(user.actions.save)
     user.name_file(tmp_path / "sweeps.mcmc")
     user.settle()
     assert len(core.load(tmp_path / "sweeps.mcmc").sweeps) == 2
@@ -136,7 +136,7 @@ def test_awkward_models_fill_every_plot_in_both_themes(user, write_model, count)
             "return -0.5e6 * float((x - 1e6) @ (x - 1e6))", names, top=f"start = [1e6] * {count}"
         )
     )
-    user.click(user.verbs.stop)
+    user.click(user.actions.stop)
     user.settle()
     user.choose(methods=["adaptive"], evaluations=20_000)
     user.run()
@@ -146,10 +146,10 @@ def test_awkward_models_fill_every_plot_in_both_themes(user, write_model, count)
         for tab in (Tab.LIVE, Tab.POSTERIOR, Tab.EXPLORE):
             page = user.tab(tab)
             plots = [each for each in page.findChildren(Plot) if each.isVisible()]
-            blank = [each.title for each in plots if each.note.isVisible()]
+            blank = [each.title for each in plots if each.placeholder.isVisible()]
             assert blank == ["Replicates"] * (tab is Tab.EXPLORE)
             assert all(page.rect().contains(each.geometry()) for each in plots)
-            assert plots[0].canvas.backgroundBrush().color().name() == theme.look.paper
+            assert plots[0].canvas.backgroundBrush().color().name() == theme.scheme.background
     assert (user.window.width(), user.window.height()) == (1280, 720)
     assert page.plane.x_axis.label.toPlainText().startswith("<b>θ")
-    assert not user.bench.problem
+    assert not user.app_model.error_message

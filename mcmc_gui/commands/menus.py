@@ -1,0 +1,133 @@
+"""The menu bar, from which everything can be reached by keyboard."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QActionGroup
+from PySide6.QtWidgets import QAbstractItemView, QMenu, QMenuBar, QToolTip, QWidget
+
+import core
+from mcmc_gui import theme
+from mcmc_gui.commands.actions import Actions, action
+from mcmc_gui.plots.images import copy_image
+from mcmc_gui.plots.plot import Plot
+from mcmc_gui.views.parameter_table import ParameterTable
+from mcmc_gui.views.tabs import Tabs
+from mcmc_gui.worker.requests import Tab
+
+
+class Menus(QMenuBar):
+    def __init__(
+        self, window: QWidget, actions: Actions, tabs: Tabs, table: ParameterTable
+    ) -> None:
+        super().__init__()
+        self._window, self._tabs = window, tabs
+        self._open_run, self._save_export = actions.open_run, actions.save_export
+        self._app_model, self._preferences = (
+            actions.open_run.app_model,
+            actions.open_run.preferences,
+        )
+        new_action = partial(action, window)
+        self.save_image = new_action("Save &image…", "Ctrl+I", self._save_image)
+        self.copy_image = new_action("&Copy image", "Ctrl+Shift+I", self._copy_image)
+        self.explain = new_action("&Explain this", "F1", self._explain)
+
+        file = self.addMenu("&File")
+        file.addActions([actions.new_model, actions.open])
+        self.recent = file.addMenu("Open &recent")
+        self.recent.aboutToShow.connect(self._list_recent)
+        file.addSeparator()
+        file.addActions(
+            [actions.save, actions.export, actions.script, self.save_image, self.copy_image]
+        )
+        file.addSeparator()
+        file.addAction(new_action("&Quit", "Ctrl+Q", window.close))
+
+        run = self.addMenu("&Run")
+        run.addActions(
+            [
+                actions.run,
+                actions.pause,
+                actions.step,
+                actions.stop,
+                actions.continue_runs,
+                actions.pin,
+            ]
+        )
+        run.addSeparator()
+        self.asks = run.addAction("&Ask before replacing unsaved results")
+        self.asks.setCheckable(True)
+        self.asks.triggered.connect(partial(setattr, self._preferences, "asks_before_runs"))
+        run.aboutToShow.connect(lambda: self.asks.setChecked(self._preferences.asks_before_runs))
+
+        self._add_view_menu(table)
+        self.examples = self.addMenu("E&xamples")
+        self.examples.setToolTipsVisible(True)
+        for each in core.EXPERIMENTS.values():
+            start = partial(self._open_run.example, each)
+            self.examples.addAction(new_action(each.title, "", start, f"<qt>{each.look_for}</qt>"))
+        self.addMenu("&Help").addAction(self.explain)
+
+    def plot_menu(self) -> QMenu:
+        menu = QMenu(self._window)
+        menu.addActions([self.save_image, self.copy_image, self.explain])
+        menu.aboutToHide.connect(menu.deleteLater)
+        return menu
+
+    def _add_view_menu(self, table: ParameterTable) -> None:
+        new_action, view = partial(action, self._window), self.addMenu("&View")
+        for number, tab in enumerate(Tab, 1):
+            view.addAction(
+                new_action(tab.value, f"Ctrl+{number}", partial(self._app_model.select, tab=tab))
+            )
+        view.addSeparator()
+        view.addAction(
+            new_action("&Next parameter", "Ctrl+Down", partial(table.select_neighbour, 1))
+        )
+        view.addAction(
+            new_action("&Previous parameter", "Ctrl+Up", partial(table.select_neighbour, -1))
+        )
+        view.addSeparator()
+        self.themes = QActionGroup(self)
+        for choice in theme.CHOICES:
+            item = new_action(f"&{choice.capitalize()} theme", "", partial(self._set_theme, choice))
+            item.setCheckable(True)
+            item.setChecked(choice == self._preferences.theme)
+            view.addAction(self.themes.addAction(item))
+
+    def _set_theme(self, choice: str) -> None:
+        self._preferences.theme = choice
+        theme.apply(choice)
+
+    def _list_recent(self) -> None:
+        self.recent.clear()
+        for names in self._preferences.recent:
+            paths = [Path(name) for name in names]
+            more = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
+            text = f"{paths[0].name}{more}  ({paths[0].parent.name})".replace("&", "&&")
+            self.recent.addAction(
+                action(self.recent, text, "", partial(self._open_run.open_if_idle, paths))
+            )
+        if self.recent.isEmpty():
+            self.recent.addAction("Nothing yet").setEnabled(False)
+
+    def _image_source(self) -> QWidget:
+        """The plot that was last clicked or tabbed to, or else the whole tab."""
+        current = self._window.focusWidget()
+        is_plot = isinstance(current, Plot) and current.isVisible()
+        return current if current and is_plot else self._tabs.currentWidget()
+
+    def _save_image(self) -> None:
+        self._save_export.save_image(self._image_source())
+
+    def _copy_image(self) -> None:
+        copy_image(self._image_source())
+        self._app_model.notice = "Copied the image"
+
+    def _explain(self) -> None:
+        widget = self._window.focusWidget() or self._window
+        text = widget.toolTip() or "Point at any plot, heading or setting to have it explained."
+        if isinstance(widget, QAbstractItemView):
+            text = widget.currentIndex().data(Qt.ItemDataRole.ToolTipRole) or text
+        QToolTip.showText(widget.mapToGlobal(widget.rect().center()), text, widget)

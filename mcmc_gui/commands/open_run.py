@@ -1,0 +1,178 @@
+"""Everything that puts new work in the window: runs, examples, models and files."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
+
+import core
+from mcmc_gui.commands.dialogs import Dialogs
+from mcmc_gui.commands.save_export import SaveAndExport
+from mcmc_gui.controls.setup_panel import SetupPanel, SweepPanel
+from mcmc_gui.state import examples
+from mcmc_gui.state.app_model import ALL_RESULTS, RUNS_AND_REPLICATES, AppModel, ResultKind
+from mcmc_gui.state.file_watcher import FileWatcher
+from mcmc_gui.state.preferences import Preferences
+from mcmc_gui.worker.requests import SweepRequest, Tab, TargetSpec
+
+TEMPLATE = Path(__file__).parents[1] / "resources" / "model.py.txt"
+MODELS = "Models (*.py)"
+FILTERS = ["Sessions, models and chains (*)", "Sessions (*.mcmc)", MODELS]
+
+
+@dataclass
+class OpenAndRun:
+    app_model: AppModel
+    setup: SetupPanel
+    sweeps: SweepPanel
+    dialogs: Dialogs
+    save_export: SaveAndExport
+    preferences: Preferences
+    _watcher: FileWatcher = field(default_factory=FileWatcher)
+
+    def start_demo(self) -> None:
+        """The opening show. Nobody asked for it, so nobody is asked to save it."""
+        if not self.setup.target.model:
+            self._report_input_errors(
+                "run", lambda: self.app_model.run(self.setup.chosen(), needs_saving=False)
+            )
+
+    def run(self) -> None:
+        def checked() -> None:
+            setup = self.setup.chosen()
+
+            def proceed() -> None:
+                self.preferences.forms = self.setup.texts()
+                self._watcher.watch(setup.target.model)
+                self.app_model.run(setup)
+
+            self.save_export.confirm_discard(
+                "the next run", RUNS_AND_REPLICATES, proceed, can_opt_out=True
+            )
+
+        self._report_input_errors("run", checked)
+
+    def sweep(self) -> None:
+        def checked() -> None:
+            proceed = partial(self.app_model.sweep, self._sweep_request())
+            self.save_export.confirm_discard(
+                "the next sweep", ResultKind.SWEEPS, proceed, can_opt_out=True
+            )
+
+        self._report_input_errors("sweep", checked)
+
+    def replicate(self) -> None:
+        self.save_export.confirm_discard(
+            "the next ones", ResultKind.REPLICATES, self.app_model.replicate, can_opt_out=True
+        )
+
+    def example(self, experiment: core.Experiment) -> None:
+        def proceed() -> None:
+            app_model, setup = self.app_model, examples.for_experiment(experiment)
+            self.setup.fill(setup)
+            app_model.select(tab=examples.tab_for(experiment))
+            app_model.speed.choose(None)
+            app_model.speed.starts_slowly = experiment.kind == "compare"
+            if experiment.kind == "sweep":
+                asked = experiment.dims, experiment.starts, experiment.budget, core.PROPOSALS[0]
+                for name, value in zip(self.sweeps.form.editors, asked, strict=True):
+                    self.sweeps.form.fill(name, value)
+                self._report_input_errors(
+                    "sweep", lambda: app_model.sweep(self._sweep_request(), needs_saving=False)
+                )
+            elif experiment.kind == "replicate":
+                sizes = {"count": experiment.count, "draws": experiment.budget}
+                app_model.run(
+                    setup,
+                    needs_saving=False,
+                    on_success=partial(app_model.replicate, False, **sizes),
+                )
+            else:
+                app_model.run(setup, needs_saving=False)
+            app_model.hint = f"{experiment.title}. {experiment.look_for}"
+
+        losing = ResultKind.SWEEPS if experiment.kind == "sweep" else RUNS_AND_REPLICATES
+        self.save_export.confirm_discard("the example", losing, proceed)
+
+    def choose_files(self) -> None:
+        self.dialogs.get_open_paths("Open a session, a model or chains", FILTERS, self.open)
+
+    def choose_model(self) -> None:
+        self.dialogs.get_open_paths("Open a model", [MODELS], self.open)
+
+    def open_if_idle(self, paths: list[Path]) -> None:
+        if self.app_model.can_start:
+            self.open(paths)
+
+    def open(self, paths: list[Path]) -> None:
+        """A model is run, a session is shown, and anything else is taken for chains."""
+        paths = [path.absolute() for path in paths]
+        suffixes = {path.suffix.lower() for path in paths}
+        if len(paths) > 1 and suffixes & {".py", ".mcmc"}:
+            self.app_model.error_message = "Open one model or one session at a time."
+            return
+        self.preferences.add_recent(paths)
+        if suffixes == {".py"}:
+            self._select_model(paths[0])
+            self.run()
+        elif suffixes == {".mcmc"}:
+            proceed = partial(self.app_model.open_session, paths[0])
+            self.save_export.confirm_discard("opening another", ALL_RESULTS, proceed)
+        else:
+            proceed = partial(self.app_model.open_chains, paths)
+            self.save_export.confirm_discard("opening chains", RUNS_AND_REPLICATES, proceed)
+
+    def new_model(self) -> None:
+        def on_chosen(path: Path) -> None:
+            try:
+                shutil.copyfile(TEMPLATE, path)
+            except OSError as error:
+                self.app_model.error_message = f"cannot write {path}: {error.strerror}"
+                return
+            self.preferences.add_recent([path])
+            self._select_model(path)
+            self.app_model.hint = (
+                f"{path.name} fits a line. Put your own model in it, then press Run."
+            )
+            self.edit_model()
+
+        self.dialogs.get_save_path("New model", {".py": "Model"}, on_chosen)
+
+    def edit_model(self) -> None:
+        path = self.setup.target.model
+        if path and not QDesktopServices.openUrl(QUrl.fromLocalFile(path)):
+            self.app_model.error_message = (
+                f"The system has no editor for {path}: open it in one yourself."
+            )
+
+    def check_model_file(self) -> None:
+        if (path := self._watcher.edited()) and path == self.setup.target.model:
+            self.app_model.hint = (
+                f"{path.name} has changed on disk. Press Run to use the new version."
+            )
+
+    def _sweep_request(self) -> SweepRequest:
+        return self.sweeps.chosen(self.setup.target, self.setup.advanced.values()["seed"])
+
+    def _select_model(self, model: Path) -> None:
+        """Settings that were made for one model stay for the next."""
+        if self.setup.target.model:
+            self.setup.target.fill(TargetSpec(model))
+        else:
+            self.setup.fill(examples.for_model(model))
+            self.app_model.speed.choose(None)
+        self._watcher.watch(model)
+        if self.app_model.selection.tab is Tab.SCALING:
+            self.app_model.select(tab=Tab.LIVE)
+
+    def _report_input_errors(self, operation: str, act: Callable[[], None]) -> None:
+        try:
+            act()
+        except core.InputError as error:
+            self.app_model.error_message = f"Cannot {operation}: {error}"

@@ -1,0 +1,113 @@
+"""Everything that gets work out of the window, and the questions that keep it from being lost."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtWidgets import QApplication, QCheckBox, QWidget
+
+import core
+from mcmc_gui.commands.dialogs import Button, Dialogs
+from mcmc_gui.plots import images
+from mcmc_gui.state.app_model import AppModel, ResultKind
+from mcmc_gui.state.autosave import AutosaveFolder
+from mcmc_gui.state.preferences import Preferences
+
+
+class SaveAndExport:
+    def __init__(self, app_model: AppModel, dialogs: Dialogs, preferences: Preferences) -> None:
+        self._app_model, self._dialogs, self._preferences = app_model, dialogs, preferences
+
+    def save(self, on_success: Callable[[], None] = lambda: None) -> None:
+        def on_chosen(path: Path) -> None:
+            def saved() -> None:
+                self._preferences.add_recent([path])
+                on_success()
+
+            self._app_model.save(path, saved)
+
+        self._dialogs.get_save_path("Save the session", {".mcmc": "Session"}, on_chosen)
+
+    def export(self) -> None:
+        kinds = {suffix: kind.name for suffix, kind in core.EXPORTS.items()}
+        # An export may be several files, and only core knows their names.
+        self._dialogs.get_save_path("Export", kinds, self._export_to, confirm=False)
+
+    def copy_script(self) -> None:
+        def copy(script: str) -> None:
+            QApplication.clipboard().setText(script)
+            self._app_model.notice = "Copied a script that repeats these runs"
+
+        self._app_model.script(copy)
+
+    def save_image(self, plot: QWidget) -> None:
+        def on_chosen(path: Path) -> None:
+            try:
+                images.save_image(plot, path)
+            except core.InputError as error:
+                self._app_model.error_message = str(error)
+            else:
+                self._app_model.notice = f"Saved {path.name}"
+
+        kinds = {suffix: suffix[1:].upper() for suffix in images.FORMATS}
+        self._dialogs.get_save_path("Save as an image", kinds, on_chosen)
+
+    def confirm_discard(
+        self,
+        before: str,
+        losing: ResultKind,
+        proceed: Callable[[], None],
+        can_opt_out: bool = False,
+    ) -> None:
+        """Call `proceed`, but first offer to save whatever of `losing` is not saved."""
+        at_risk = self._app_model.unsaved & losing
+        if not at_risk or (can_opt_out and not self._preferences.asks_before_runs):
+            proceed()
+            return
+        what = " and ".join(str(kind.name).lower() for kind in at_risk)
+        question = f"These {what} are not saved. Save them before {before}?"
+        buttons = Button.Save | Button.Discard | Button.Cancel
+        box = self._dialogs.question(question, buttons, Button.Save)
+        box.button(Button.Discard).setText("Discard")
+        if can_opt_out:
+            box.setCheckBox(QCheckBox("Do not ask before each new run", box))
+
+        def answered(answer: int) -> None:
+            if can_opt_out and answer != Button.Cancel:
+                self._preferences.asks_before_runs = not box.checkBox().isChecked()
+            if answer == Button.Save:
+                self.save(on_success=proceed)
+            elif answer == Button.Discard:
+                proceed()
+
+        box.finished.connect(answered)
+        box.open()
+
+    def offer_recovery(self, autosave: AutosaveFolder, on_declined: Callable[[], None]) -> None:
+        question = (
+            f"The window did not close properly, and left unsaved runs from "
+            f"{autosave.modified_at:%d %B at %H:%M}. Recover them?"
+        )
+        buttons = Button.Open | Button.Discard | Button.Cancel
+        box = self._dialogs.question(question, buttons, Button.Open)
+        names = {Button.Open: "Recover", Button.Discard: "Discard", Button.Cancel: "Later"}
+        for button, name in names.items():
+            box.button(button).setText(name)
+
+        def answered(answer: int) -> None:
+            if answer == Button.Open:
+                self._app_model.recover(autosave)
+            else:
+                autosave.destroy() if answer == Button.Discard else autosave.release()
+                on_declined()
+
+        box.finished.connect(answered)
+        box.open()
+
+    def _export_to(self, path: Path, overwrite: bool = False) -> None:
+        def offer_to_overwrite(message: str) -> None:
+            question = f"{message.rpartition(': ')[0]}. Overwrite it?"
+            box = self._dialogs.question(question, Button.Yes | Button.Cancel, Button.Cancel)
+            box.button(Button.Yes).clicked.connect(lambda: self._export_to(path, overwrite=True))
+            box.open()
+
+        self._app_model.export(path, overwrite, offer_to_overwrite)

@@ -1,0 +1,1 @@
+"""What all plots are built from, on top of pyqtgraph, and their export as images."""

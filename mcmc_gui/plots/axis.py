@@ -1,0 +1,136 @@
+"""An axis with few, short labels, whose range moves in jumps."""
+
+import math
+from html import escape
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtGui import QFontMetrics
+from PySide6.QtWidgets import QApplication
+
+from mcmc_gui import theme
+from mcmc_gui.text import elided
+
+# The room that a label needs: up an axis, and along one for each of its characters.
+ROW_PIXELS, LETTER_PIXELS = 26, 8
+ROUND_STEPS = (1, 2, 5, 10)
+SHARED_DIGITS = 3
+
+
+def _round_up(size: float) -> float:
+    decade = 10.0 ** math.floor(math.log10(size))
+    return decade * next((step for step in ROUND_STEPS if step * decade >= size), 10)
+
+
+def _tick_label(value: float) -> str:
+    for unit, mark in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if unit <= abs(value) < 1000 * unit and len(f"{abs(value) / unit:.12g}") <= 4:
+            return f"{value / unit:g}{mark}".replace("-", "−")
+    return f"{value:.12g}".replace("e-0", "e-").replace("-", "−")
+
+
+def offset_for(low: float, high: float) -> float:
+    """A round value to count from, if the ticks would otherwise share many leading digits."""
+    if max(abs(low), abs(high)) <= (high - low) * 10**SHARED_DIGITS:
+        return 0.0
+    return round((low + high) / 2, -math.ceil(math.log10(high - low)))
+
+
+def offset_suffix(offset: float) -> str:
+    """What to put after an axis's name."""
+    return f" {'−' if offset > 0 else '+'} {_tick_label(abs(offset))}" if offset else ""
+
+
+def ticks_across(low: float, high: float, pixels: float, margin: float = 0) -> list[float]:
+    """Round values whose labels fit side by side. `margin` is a share to keep clear at each end."""
+    first, last = low + margin * (high - low), high - margin * (high - low)
+    step = _round_up((high - low) / max(2, min(10, pixels / (4 * LETTER_PIXELS))))
+    while len(numbers := range(math.ceil(first / step), math.floor(last / step) + 1)) < 2:
+        step = _round_up(step / 2.6)
+    width = LETTER_PIXELS * (1 + max(len(_tick_label(step * n)) for n in numbers))
+    skip = math.ceil(width / max(pixels * step / (high - low), 1))
+    # Multiples of `skip` are the rounder values, but one label alone gives no scale.
+    roundest = [n for n in numbers if n % skip == 0]
+    return [step * n for n in (roundest if len(roundest) > 1 else numbers[::skip])]
+
+
+def panel_ticks(low: float, high: float, pixels: float) -> list[tuple[float, str]]:
+    """For one of several panels in a row: each tick as a share of the side, and its label."""
+    offset = offset_for(low, high)
+    low, high = low - offset, high - offset
+    values = ticks_across(low, high, pixels, margin=0.13)
+    return [((value - low) / (high - low), _tick_label(value)) for value in values]
+
+
+class Axis(pg.AxisItem):
+    """On a `logarithmic` axis, positions are log10 of the values."""
+
+    def __init__(self, side: str, label: str, logarithmic: bool) -> None:
+        super().__init__(side, pen=theme.scheme.border, textPen=theme.scheme.muted, maxTickLength=3)
+        self.logarithmic = logarithmic
+        self._span: tuple[float, float] | None = None
+        self.enableAutoSIPrefix(False)
+        self.setStyle(hideOverlappingLabels=False, textFillLimits=[(0, 1.0)])
+        if side == "bottom":  # left to itself it keeps a gap between its two lines of text
+            self.setHeight(2 * QFontMetrics(QApplication.font()).height() + 4)
+        self._name, self._offset = "", 0.0
+        self.name(label, max_length=40)
+
+    def name(self, text: str, max_length: int = 18) -> None:
+        if text:
+            self._name = elided(text, max_length)
+            self._relabel()
+
+    def update_offset(self, span: tuple[float, float]) -> None:
+        """Give the axis an offset if this range needs one."""
+        self._offset = 0.0 if self.logarithmic else offset_for(*span)
+        self._relabel()
+
+    def _relabel(self) -> None:
+        name = elided(self._name, 10) if self._offset else self._name
+        if (text := escape(name + offset_suffix(self._offset))) != self.labelText:
+            self.setLabel(text, color=theme.scheme.muted)
+
+    def to_position(self, values: Any) -> Any:
+        """Where values lie along the axis. NaN for those that lie nowhere."""
+        if not self.logarithmic:
+            return np.asarray(values, float)
+        return np.log10(np.where(np.greater(values, 0), values, np.nan))
+
+    def include(self, low: float, high: float) -> tuple[float, float]:
+        """A range that holds these positions: the last one, while that still suits.
+
+        A range that followed the data would jitter, and redraw its labels in every frame.
+        """
+        min_span = max(abs(low) * 1e-10, 1e-300) if high > low else abs(low) / 10 or 1.0
+        min_span = 1.0 if self.logarithmic else min_span
+        if high - low < min_span:
+            high = low + min_span
+        if self._span is not None:
+            start, end = self._span
+            if start <= low and high <= end and high - low > 0.6 * (end - start):
+                return self._span
+        step = _round_up((high - low) / 12)
+        self._span = (step * math.floor(low / step), step * math.ceil(high / step))
+        return self._span
+
+    def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        low, high = sorted((low - self._offset, high - self._offset))
+        is_across = self.orientation == "bottom"
+        if is_across and not self.logarithmic:
+            return [(high - low, [self._offset + at for at in ticks_across(low, high, size)])]
+        room = size / (4.8 * LETTER_PIXELS if is_across else ROW_PIXELS)
+        step = _round_up((high - low) / max(2.5, min(room, 10)))
+        if self.logarithmic and step < 1:
+            marks = (1, 2, 5) if step < 0.5 else (1, 3)
+            decades = range(math.floor(low), math.ceil(high) + 1)
+            ticks = [decade + math.log10(mark) for decade in decades for mark in marks]
+        else:
+            ticks = [step * n for n in range(math.floor(low / step), math.ceil(high / step) + 1)]
+        return [(step, [self._offset + tick for tick in ticks if low <= tick <= high])]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        if self._offset:  # taking it off again leaves rounding in the last digits
+            return [_tick_label(float(f"{value - self._offset:.4g}")) for value in values]
+        return [_tick_label(10**value if self.logarithmic else value) for value in values]

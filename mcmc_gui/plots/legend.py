@@ -1,0 +1,61 @@
+"""What a plot's colours and lines stand for."""
+
+from html import escape
+from typing import NamedTuple
+
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPen
+from PySide6.QtWidgets import QLabel, QSizePolicy
+
+from mcmc_gui import theme
+from mcmc_gui.text import elided
+from mcmc_gui.worker.replies import Frame
+
+SOLID, DASHED, DOTTED, AREA = "━━", "╍╍", "┉┉", "■"
+STYLES = {SOLID: Qt.PenStyle.SolidLine, DASHED: Qt.PenStyle.DashLine, DOTTED: Qt.PenStyle.DotLine}
+
+
+class LegendEntry(NamedTuple):
+    colour: str
+    mark: str
+    text: str
+
+    @property
+    def pen(self) -> QPen:
+        return pg.mkPen(self.colour, style=STYLES[self.mark])
+
+
+def run_entries(frame: Frame) -> dict[str, LegendEntry]:
+    """Runs of one method share its colour, and are told apart by their lines."""
+    entries: dict[str, LegendEntry] = {}
+    for label, run in frame.runs.items():
+        repeats = sum(frame.runs[earlier].method == run.method for earlier in entries)
+        entries[label] = LegendEntry(
+            theme.colour_of(run.method), list(STYLES)[repeats % len(STYLES)], label
+        )
+    return entries
+
+
+class Legend(QLabel):
+    """Outside the plot, where it hides no data."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.entries: list[LegendEntry] = []
+        self.setTextFormat(Qt.TextFormat.RichText)
+        self.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setWordWrap(True)
+        policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        policy.setHeightForWidth(True)
+        self.setSizePolicy(policy)
+
+    def set_entries(self, entries: list[LegendEntry]) -> None:
+        if entries != self.entries:
+            self.entries = entries
+            self.setText(" &nbsp;".join(map(_html, entries)))
+
+
+def _html(entry: LegendEntry) -> str:
+    text = escape(elided(entry.text, 32)).replace(" ", "&nbsp;")
+    return f'<nobr><span style="color:{entry.colour}">{entry.mark}</span>&nbsp;{text}</nobr>'

@@ -1,0 +1,270 @@
+"""The runs on show, and the verbs that change them."""
+
+import time
+from collections.abc import Callable
+from enum import Flag, auto
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from mcmc_gui.state.autosave import AutosaveFolder
+from mcmc_gui.state.speed import Speed
+from mcmc_gui.state.worker_client import WorkerClient
+from mcmc_gui.worker.handler import MANUAL_WALK, RequestHandler
+from mcmc_gui.worker.replies import ErrorReply, Stage
+from mcmc_gui.worker.requests import Setup, SweepRequest, Tab
+
+STARTING, STEERING = "Starting…", "Steering…"
+# A child that is silent for this long after Stop is held up by the model, and is replaced.
+UNRESPONSIVE_SECONDS = 3.0
+
+
+class ResultKind(Flag):
+    """The kinds of result that can be lost."""
+
+    RUNS = auto()
+    SWEEPS = auto()
+    REPLICATES = auto()
+
+
+ALL_RESULTS = ~ResultKind(0)
+# Replicates are of a run, and go when it does.
+RUNS_AND_REPLICATES = ResultKind.RUNS | ResultKind.REPLICATES
+
+
+class AppModel(WorkerClient):
+    """Verbs return at once. Their effects arrive through `poll`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.speed = Speed()
+        self.hint = ""  # in a banner
+        self.chain_files: list[Path] = []  # those on show
+        self._requested = ResultKind(0)  # asked for by the user, and not saved since
+        self._stopped_at: float | None = None
+        self._sent_limit: float | None = None
+        self._steering: tuple[float, dict[str, float]] | None = None
+
+    @property
+    def stage(self) -> Stage:
+        return self.frame.stage
+
+    @property
+    def live(self) -> bool:
+        return self.stage in (Stage.RUNNING, Stage.PAUSED)
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self.task or self.frame.study) or self.stage not in (Stage.EMPTY, Stage.ENDED)
+
+    @property
+    def can_start(self) -> bool:
+        return self.task in ("", STEERING) and self.stage is not Stage.STOPPING
+
+    @property
+    def display_state(self) -> tuple[Any, ...]:
+        """What the window must show at once when it changes."""
+        messages = self.task, self.error_message, self.hint, self.notice
+        speed = self.speed.chosen, self.speed.starts_slowly
+        state = (
+            self.stage,
+            self.frame.study,
+            self.unsaved,
+            self.seconds_waiting > UNRESPONSIVE_SECONDS,
+        )
+        return messages, speed, state, self.selection, self.frame.selection
+
+    @property
+    def is_steering(self) -> bool:
+        return self._steering is not None or self.task == STEERING
+
+    @property
+    def unsaved(self) -> ResultKind:
+        """What the user asked for and would lose."""
+        has_sweeps = any(len(each.result.scales) for each in self.frame.sweeps)
+        held = self.frame.snapshots, has_sweeps, self.frame.replicate_means
+        kinds = (kind.value for kind, is_held in zip(ResultKind, held, strict=True) if is_held)
+        return self._requested & ResultKind(sum(kinds))
+
+    @property
+    def stoppable(self) -> bool:
+        is_slow = self.task == STARTING or self.seconds_waiting > UNRESPONSIVE_SECONDS
+        is_active = (self.live or bool(self.frame.study)) and self.task in ("", STEERING)
+        return not self.is_writing and (is_slow or is_active)
+
+    def poll(self) -> None:
+        super().poll()
+        if self._stopped_at is not None:
+            self._enforce_stop(self._stopped_at)
+        if self._steering and not self.task:
+            self._steer(*self._steering)
+        if self.live and not self.task:
+            self._update_pace()
+
+    def run(
+        self, setup: Setup, needs_saving: bool = True, on_success: Callable[[], None] = lambda: None
+    ) -> None:
+        """Runs that are not `needs_saving` are a show, which nobody is asked to save."""
+
+        def started(_: None) -> None:
+            self._on_runs_replaced(needs_saving)
+            on_success()
+
+        self.hint = ""
+        self.model = setup.target.model
+        request = partial(RequestHandler.start, setup=setup, pace=self._initial_pace(0))
+        self.run_task(STARTING, request, started)
+
+    def continue_runs(self) -> None:
+        steps = min(snapshot.status.steps for snapshot in self.frame.snapshots.values())
+        request = partial(RequestHandler.continue_runs, pace=self._initial_pace(steps))
+        self.run_task(STARTING, request, lambda _: self._mark_unsaved(ResultKind.RUNS, True))
+
+    def steer(self, scale: float, point: dict[str, float]) -> None:
+        """Of a drag's many wishes, only the latest is sent when the child is free."""
+        self._steering = scale, point
+
+    def pause(self) -> None:
+        self.send(RequestHandler.pause)
+
+    def resume(self) -> None:
+        self.send(RequestHandler.resume)
+
+    def step(self) -> None:
+        self.send(RequestHandler.step)
+
+    def stop(self) -> None:
+        self._steering = None
+        if self.task == STARTING or self.seconds_waiting > UNRESPONSIVE_SECONDS:
+            self._force_stop()
+        else:
+            self._stopped_at = time.monotonic()
+            self.send(RequestHandler.stop)
+
+    def sweep(self, sweep: SweepRequest, needs_saving: bool = True) -> None:
+        self.model = sweep.targets[0].model or self.model
+        request = partial(RequestHandler.sweep, request=sweep)
+        self.run_task(
+            STARTING, request, lambda _: self._mark_unsaved(ResultKind.SWEEPS, needs_saving)
+        )
+
+    def replicate(self, needs_saving: bool = True, **options: Any) -> None:
+        """Of the run in focus. Takes keywords of core.replicate."""
+        request = partial(RequestHandler.replicate, label=self.frame.selection.run, options=options)
+        self.run_task(
+            STARTING, request, lambda _: self._mark_unsaved(ResultKind.REPLICATES, needs_saving)
+        )
+
+    def pin(self) -> None:
+        request = partial(RequestHandler.pin, label=self.frame.selection.run)
+        self.run_task("Pinning…", request, lambda label: self.select(run=label))
+
+    def unpin(self) -> None:
+        self.run_task("Unpinning…", partial(RequestHandler.unpin, label=self.frame.selection.run))
+
+    def recover(self, autosave: AutosaveFolder) -> None:
+        self.close()
+        self.autosave = autosave
+        self.restart("", on_success=partial(self._on_runs_replaced, True))
+
+    def open_session(self, path: Path) -> None:
+        def opened(_: None) -> None:
+            self._on_runs_replaced(False)
+            self._mark_unsaved(ResultKind.SWEEPS, False)
+            if self.frame.sweeps and not self.frame.runs:
+                self.select(tab=Tab.SCALING)
+
+        self.hint = ""
+        self.run_task(
+            f"Opening {path.name}…", partial(RequestHandler.open_session, path=path), opened
+        )
+
+    def open_chains(self, paths: list[Path], burn_in: float = 0) -> None:
+        def opened(_: None) -> None:
+            self._on_runs_replaced(False)
+            self.chain_files = paths
+            self.select(tab=Tab.POSTERIOR)
+
+        self.hint = ""
+        request = partial(RequestHandler.open_chains, paths=paths, burn_in=burn_in)
+        self.run_task(f"Reading {paths[0].name}…", request, opened)
+
+    def save(self, path: Path, on_success: Callable[[], None] = lambda: None) -> None:
+        """Stop if need be, and write over `path`. `on_success` follows only on success."""
+
+        def saved(_: None) -> None:
+            # A study that goes on will find more than was saved.
+            self._mark_unsaved(ResultKind.RUNS if self.frame.study else ALL_RESULTS, False)
+            self.notice = f"Saved {path.name}"
+            on_success()
+
+        self.run_task(f"Saving {path.name}…", partial(RequestHandler.save, path=path), saved)
+        self.is_writing = True
+
+    def export(self, path: Path, overwrite: bool, on_exists: Callable[[str], None]) -> None:
+        def exported(paths: list[Path]) -> None:
+            self.notice = f"Exported {', '.join(each.name for each in paths)}"
+
+        def refused(error: ErrorReply) -> None:
+            on_exists(error.message) if error.file_exists else self._report(error)
+
+        request = partial(RequestHandler.export, path=path, overwrite=overwrite)
+        self.run_task(f"Exporting {path.name}…", request, exported, refused)
+        self.is_writing = True
+
+    def script(self, on_success: Callable[[Any], None]) -> None:
+        self.run_task("Writing the script…", RequestHandler.script, on_success)
+
+    def _mark_unsaved(self, kinds: ResultKind, needs_saving: bool) -> None:
+        self._requested = self._requested | kinds if needs_saving else self._requested & ~kinds
+        self.autosave.set_needs_saving(ResultKind.RUNS in self._requested)
+
+    def _on_runs_replaced(self, needs_saving: bool) -> None:
+        has_pins = any(run.is_pinned for run in self.frame.runs.values())
+        self._mark_unsaved(ResultKind.REPLICATES, False)
+        self._mark_unsaved(
+            ResultKind.RUNS, needs_saving or (has_pins and ResultKind.RUNS in self._requested)
+        )
+        self.chain_files = []
+        if self.selection.run == MANUAL_WALK or has_pins:
+            self.select(run="")
+
+    def _initial_pace(self, steps: int) -> float | None:
+        self.speed.steps, self.speed.is_steering = steps, False
+        self._sent_limit, self._stopped_at = self.speed.limit, None
+        return self._sent_limit
+
+    def _update_pace(self) -> None:
+        statuses = [snapshot.status for snapshot in self.frame.snapshots.values()]
+        # One run that is still searching for its start must not hold the others back.
+        active = [each.steps for each in statuses if each.steps and each.phase != "finished"]
+        self.speed.steps = max(self.speed.steps, min(active, default=0))
+        if self.speed.limit != self._sent_limit:
+            self._sent_limit = self.speed.limit
+            self.send(partial(RequestHandler.pace, steps_per_second=self._sent_limit))
+
+    def _steer(self, scale: float, point: dict[str, float]) -> None:
+        self._steering, self._stopped_at, self.speed.is_steering = None, None, True
+        selection, pace = self.frame.selection, self.speed.limit
+        self.select(run=MANUAL_WALK)
+        self.run_task(
+            STEERING,
+            partial(RequestHandler.steer, selection=selection, scale=scale, point=point, pace=pace),
+        )
+
+    def _enforce_stop(self, stopped_at: float) -> None:
+        is_late = self.frame.study and time.monotonic() > stopped_at + UNRESPONSIVE_SECONDS
+        if not (self.live or self.stage is Stage.STOPPING or self.frame.study):
+            self._stopped_at = None
+        elif self.model and (is_late or self.seconds_waiting > UNRESPONSIVE_SECONDS):
+            self._force_stop()
+
+    def _force_stop(self) -> None:
+        self._stopped_at = None
+        if self.task:
+            self.restart("Stopped while the model was loading." if self.model else "")
+        else:
+            self.restart(
+                "The model did not answer, so its process was ended. "
+                "The runs are shown as they were at their last checkpoint."
+            )

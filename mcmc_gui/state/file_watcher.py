@@ -1,0 +1,35 @@
+"""Notices when the model file is edited."""
+
+import time
+from pathlib import Path
+
+POLL_SECONDS = 0.3
+
+
+class FileWatcher:
+    """Asks the disk now and then, since editors that save by renaming slip past a file watcher."""
+
+    def __init__(self) -> None:
+        self._path: Path | None = None
+        self._stamp: tuple[int, int] | None = None
+        self._due = 0.0
+
+    def watch(self, path: Path | None) -> None:
+        """Take the file as it is now to be known."""
+        self._path = path
+        self._stamp = self._current_stamp()
+
+    def edited(self) -> Path | None:
+        """The file, once after each change."""
+        if time.monotonic() < self._due:
+            return None
+        self._due = time.monotonic() + POLL_SECONDS
+        known, self._stamp = self._stamp, self._current_stamp() or self._stamp
+        return None if known == self._stamp else self._path
+
+    def _current_stamp(self) -> tuple[int, int] | None:
+        try:
+            stat = self._path.stat() if self._path else None
+        except OSError:
+            return None
+        return stat and (stat.st_mtime_ns, stat.st_size)

@@ -1,0 +1,93 @@
+"""Figures and progress in words."""
+
+from __future__ import annotations
+
+import math
+
+import core
+from mcmc_gui.state.app_model import AppModel
+from mcmc_gui.worker.replies import Stage
+
+UNKNOWN = "–"
+COMPILING = "Compiling the sampler, which happens only once…"
+STAGES = {
+    Stage.EMPTY: "Choose a target and methods, then press Run",
+    Stage.PAUSED: "Paused",
+    Stage.STOPPING: "Stopping…",
+    Stage.DIAGNOSING: "Judging the draws…",
+    Stage.ENDED: "Ended",
+}
+
+
+def format_number(value: float) -> str:
+    """Three significant digits, in a few characters whatever the size."""
+    if not math.isfinite(value):
+        return UNKNOWN
+    size = abs(value)
+    if 999_500 <= size < 999.5e6:
+        return f"{value / 1e6:.3g}M"
+    if 99.95 <= size < 999_500:
+        return f"{value:,.0f}"
+    if size == 0:
+        return "0"
+    return f"{value:#.3g}" if 1e-3 <= size < 100 else f"{value:.1e}".replace("e-0", "e-")
+
+
+def activity(app_model: AppModel) -> str:
+    """What is going on, and how far it has come."""
+    if app_model.task:
+        return app_model.task
+    if app_model.frame.study:
+        return f"{app_model.frame.study}…"
+    if app_model.chain_files and app_model.stage is Stage.ENDED:
+        return "Chains from another program"
+    statuses = [snapshot.status for snapshot in app_model.frame.snapshots.values()]
+    phases = [status.phase for status in _active_statuses(app_model)]
+    if app_model.live and "compiling" in phases:
+        return COMPILING
+    parts = [
+        STAGES.get(app_model.stage) or ", ".join(dict.fromkeys(phases)).capitalize() or "Ending"
+    ]
+    if statuses:
+        parts.append(
+            f"step {max(status.steps for status in _active_statuses(app_model) or statuses):,}"
+        )
+        parts.append(f"{sum(status.evaluations for status in statuses):,} evaluations")
+    has_end = app_model.stage is Stage.RUNNING and not app_model.speed.is_steering
+    if has_end and (left := _seconds_left(app_model)):
+        parts.append(f"about {duration(left)} left")
+    return "  ·  ".join(parts)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{math.ceil(seconds)} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
+
+
+def fraction_done(app_model: AppModel) -> float | None:
+    """That of the run with the most left to do, or None if that cannot be told."""
+    if app_model.frame.study:
+        return app_model.frame.study_fraction or None
+    fractions = [status.fraction for status in _active_statuses(app_model)]
+    if app_model.task or not app_model.live or None in fractions:
+        return None
+    return min((fraction for fraction in fractions if fraction is not None), default=1.0)
+
+
+def _active_statuses(app_model: AppModel) -> list[core.Status]:
+    statuses = (snapshot.status for snapshot in app_model.frame.snapshots.values())
+    return [status for status in statuses if status.phase != "finished"]
+
+
+def _seconds_left(app_model: AppModel) -> float | None:
+    """The work or the speed limit, whichever takes longer."""
+    left = []
+    for status in _active_statuses(app_model):
+        if not status.fraction:
+            return None
+        paced = app_model.speed.seconds_between(status.steps, status.steps / status.fraction)
+        # Slowed down, a run spends its time on many small pieces, which says little of the rest.
+        worked = status.seconds * (1 / status.fraction - 1)
+        left.append(paced if app_model.speed.is_ramping and paced else max(paced, worked))
+    return max(left, default=None)

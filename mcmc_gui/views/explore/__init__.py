@@ -1,1 +1,0 @@
-"""The Explore tab: one chain close up."""

@@ -1,0 +1,228 @@
+"""A chain's latest moves in the plane of two parameters, over the density's contours."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QPushButton, QSlider
+
+import core
+from mcmc_gui import theme
+from mcmc_gui.plots.legend import AREA, DASHED, SOLID, LegendEntry
+from mcmc_gui.plots.plot import Plot, bounds, stairs
+from mcmc_gui.plots.regions import RegionItem, region_entries, region_items
+from mcmc_gui.state.status_text import UNKNOWN
+from mcmc_gui.text import elided
+from mcmc_gui.worker.replies import ReplicateMeans
+
+# Older steps leave only their accepted points, since their lines would bury all else.
+LINKED_STEPS = 60
+MARGIN = 0.35
+
+
+class ProposalPlot(Plot):
+    title = "Proposals"
+    about = (
+        "The first chain's latest steps. The thick line is the last proposal, and a rejected one "
+        "leaves the chain where it was. The dashed outline is a step of two standard deviations. "
+        "Click anywhere to start a walk from there."
+    )
+    clicked = Signal(float, float)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        self._rejected_colour = theme.scheme.muted  # any hue would be some method's
+        self.rejected_lines = self.line(pg.mkPen(theme.faded(self._rejected_colour, 0.35)), 1)
+        self.rejected = self.dots(self._rejected_colour, 8, "x")
+        self.path = self.line(None, 2)
+        self.accepted = self.dots(None, 5)
+        self.outline = self.line(pg.mkPen(theme.scheme.foreground, dash=(4, 3)), 3, antialias=True)
+        self.latest = self.line(None, 4, antialias=True)
+        self.position = self.dots(theme.scheme.foreground, 9)
+        self.position.setZValue(5)
+        self.regions: core.Regions | None = None
+        self._shapes: list[RegionItem] = []
+
+    def draw(
+        self, moves: core.Moves, regions: core.Regions | None, colour: str, is_1d: bool
+    ) -> None:
+        """`is_1d` says that there is one parameter, with the steps going up."""
+        self._show_regions(regions)
+        self.x_axis.name(moves.names[0])
+        self.y_axis.name(moves.names[1])
+        shown = slice(-LINKED_STEPS if is_1d else 0, None)
+        origins, accepted = moves.origins[shown], moves.accepted[shown]
+        path = np.vstack([origins, moves.position])
+        self.path.setData(*path[-LINKED_STEPS - 1 :].T, pen=pg.mkPen(colour))
+        self.accepted.setData(pos=moves.candidates[shown][accepted], brush=pg.mkBrush(colour))
+        self.position.setData(pos=moves.position[None])
+
+        pairs = np.stack([moves.origins, moves.candidates], axis=1)[-LINKED_STEPS:]
+        rejected_lines = pairs[~moves.accepted[-LINKED_STEPS:]]
+        self.rejected_lines.setData(*rejected_lines.reshape(-1, 2).T, connect="pairs")
+        self.rejected.setData(pos=rejected_lines[:, 1])
+        last = pg.mkPen(colour if accepted[-1] else self._rejected_colour, width=3)
+        self.latest.setData(*pairs[-1].T, pen=last, antialias=True)
+        outline = np.empty((0, 2)) if moves.outline is None else moves.outline
+        self.outline.setData(*outline.T, antialias=True)
+
+        entries = [
+            LegendEntry(colour, "●", "accepted"),
+            LegendEntry(self._rejected_colour, "✕", "rejected"),
+        ]
+        entries += [LegendEntry(theme.scheme.foreground, DASHED, "proposal")] * bool(len(outline))
+        if regions:
+            inner, outer = region_entries(theme.scheme.border)
+            whose = "target" if regions.is_exact else "draws"
+            entries += [inner, outer._replace(text=f"{outer.text} of the {whose}")]
+        self.set_entries(entries)
+        # The contours with a margin, so that the view holds still while the chain roams in them.
+        lines = regions.outlines[-1] if regions and regions.outlines else []
+        edge = np.vstack(lines) if lines else pairs[-LINKED_STEPS:, 1]
+        edge = edge + MARGIN * bool(lines) * (edge - (edge.min(axis=0) + edge.max(axis=0)) / 2)
+        self.include(bounds(path[:, 0], edge[:, 0]), bounds(path[:, 1], edge[:, 1]))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        place = self.canvas.mapToScene(self.canvas.mapFrom(self, event.position().toPoint()))
+        is_inside = self.canvas.isVisible() and self.box.sceneBoundingRect().contains(place)
+        if event.button() == Qt.MouseButton.LeftButton and is_inside:
+            point = self.box.mapSceneToView(place)
+            self.clicked.emit(point.x(), point.y())
+
+    def _show_regions(self, regions: core.Regions | None) -> None:
+        if regions is not self.regions:
+            for shape in self._shapes:
+                self.box.removeItem(shape)
+            self.regions = regions
+            self._shapes = region_items(regions, theme.scheme.border) if regions else []
+            for shape in self._shapes:
+                self.add(shape, -1)
+
+
+class LagScatter(Plot):
+    title = "Lag scatter"
+    about = (
+        "Each value against the one so many steps later. Points along the diagonal mean that the "
+        "chain has hardly moved. Slide the lag up until the cloud is round."
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.points = self.dots(None, 3)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setRange(1, core.MAX_LAG)
+        self.slider.setAccessibleName("lag")
+        self.column.insertWidget(1, self.slider)
+
+    def draw(self, memory: core.Memory, colour: str) -> None:
+        rho = f"{memory.correlation:.2f}".replace("nan", UNKNOWN).replace("-", "−")
+        self.heading.setText(f"Lag {memory.lag}: correlation {rho}")
+        self.x_axis.name(memory.name)
+        self.y_axis.name(f"{elided(memory.name, 8)} later")
+        self.points.setData(memory.pairs.x, memory.pairs.y, brush=theme.faded(colour, 0.55))
+        both = bounds(memory.pairs.x, memory.pairs.y)
+        self.include(both, both)
+
+
+class RecentAutocorrelation(Plot):
+    title = "Autocorrelation"
+    about = (
+        "The correlation between the latest draws this many steps apart. The faster it falls, the "
+        "better. The dotted line marks the lag of the scatter plot."
+    )
+    x_label, y_label = "lag in steps", "ACF"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.add(pg.InfiniteLine(0, angle=0, pen=theme.scheme.border))
+        self.mark = self.add(pg.InfiniteLine(1, pen=pg.mkPen(theme.scheme.muted, dash=(1, 3))))
+        self.curve = self.line(None)
+
+    def draw(self, memory: core.Memory, colour: str) -> None:
+        self.curve.setData(memory.acf.x, memory.acf.y, pen=pg.mkPen(colour), connect="finite")
+        self.mark.setValue(memory.lag)
+        self.include((0, core.MAX_LAG), bounds(memory.acf.y, (-0.2, 1)))
+
+
+BAND_ERRORS = 2  # on either side of a running mean
+
+
+class RunningMean(Plot):
+    title = "Running mean ± 2 errors"
+    about = (
+        "The mean as draws accrue, within two Monte Carlo standard errors. On a built-in target, "
+        "independent draws are shown too: their band is narrower by the root of the IACT."
+    )
+    x_label, log_x = "draws", True
+
+    def draw(self, found: core.RunningMean, name: str, colour: str) -> None:
+        self.clear()
+        x = self.x_axis.to_position(found.counts)
+        entries = [LegendEntry(colour, SOLID, "MCMC")]
+        self.curve = self._band(x, found.means, found.errors, entries[0])
+        if found.exact is not None:
+            entries.append(LegendEntry(theme.scheme.muted, SOLID, "independent"))
+            self._band(x, found.independent_means, found.independent_errors, entries[1])
+            entries.append(LegendEntry(theme.scheme.foreground, DASHED, "exact"))
+            self.line(entries[2].pen).setData(x[[0, -1]], [found.exact] * 2)
+        self.set_entries(entries)
+        self.y_axis.name(name)
+        # The first few draws would dwarf the rest.
+        late = slice(len(x) // 10, None)
+        half_width = BAND_ERRORS * found.errors[late]
+        means = found.means[late]
+        self.include(bounds(x), bounds(means, means - half_width, means + half_width))
+
+    def _band(self, x: Any, means: Any, errors: Any, entry: LegendEntry) -> pg.PlotCurveItem:
+        outline = np.concatenate(
+            [means - BAND_ERRORS * errors, (means + BAND_ERRORS * errors)[::-1]]
+        )
+        band = self.line(None, -1, brush=theme.faded(entry.colour, 0.22), fillLevel="enclosed")
+        band.setData(np.concatenate([x, x[::-1]]), outline)
+        curve = self.line(entry.pen)
+        curve.setData(x, means, antialias=True)
+        return curve
+
+
+class Replicates(Plot):
+    title = "Replicates"
+    about = (
+        "The means of many independent chains. The central limit theorem predicts a normal with "
+        "variance τ·Var/N, where τ is the IACT. Independent draws would give Var/N."
+    )
+    y_label = "density"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.button = QPushButton("Run replicates")
+        self.column.addWidget(self.button, alignment=Qt.AlignmentFlag.AlignCenter)
+
+    def draw(self, replicate_means: ReplicateMeans) -> None:
+        self.clear()
+        colour = theme.colour_of(replicate_means.method)
+        self.heading.setText(f"Means of {replicate_means.count:,} chains")
+        entries = [
+            LegendEntry(colour, AREA, "seen"),
+            LegendEntry(theme.scheme.foreground, SOLID, "τ·Var/N"),
+            LegendEntry(theme.scheme.muted, DASHED, "Var/N"),
+        ]
+        self.bars = self.area(colour)
+        self.bars.setData(*stairs(replicate_means.histogram))
+        for entry, curve in zip(
+            entries[1:], (replicate_means.predicted, replicate_means.independent), strict=True
+        ):
+            self.line(entry.pen).setData(curve.x, curve.y, antialias=True, connect="finite")
+        self.set_entries(entries)
+        self.x_axis.name(f"mean of {elided(replicate_means.name, 12)}")
+        heights = bounds(
+            0,
+            replicate_means.histogram.y,
+            replicate_means.predicted.y,
+            replicate_means.independent.y,
+        )
+        self.include(bounds(replicate_means.histogram.x, replicate_means.predicted.x), heights)

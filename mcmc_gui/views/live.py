@@ -1,0 +1,138 @@
+"""Which moves a method that mixes several has found to pay."""
+
+from __future__ import annotations
+
+from html import escape
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLabel
+
+import core
+from mcmc_gui import theme
+from mcmc_gui.plots.legend import Legend, LegendEntry, run_entries
+from mcmc_gui.plots.plot import Page
+from mcmc_gui.text import tooltip
+from mcmc_gui.views.live_plots import (
+    Acceptance,
+    Autocorrelation,
+    AutocorrelationTime,
+    Esjd,
+    Histogram,
+    PerRunPlot,
+    Scale,
+    Trace,
+)
+from mcmc_gui.worker.replies import Frame
+
+ABOUT = (
+    "This method mixes several kinds of move, and gives most of its steps to those that carry "
+    "the slowest parameter furthest for each evaluation."
+)
+BAR_LENGTH = 10  # in the bar of a move that has all the steps
+
+
+class MoveMix(QLabel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.RichText)
+        self.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setWordWrap(True)
+        self.setToolTip(tooltip(ABOUT))
+
+    def draw(self, snapshots: dict[str, core.Snapshot]) -> None:
+        with_moves = {
+            label: snapshot
+            for label, snapshot in snapshots.items()
+            if snapshot.findings.get("moves")
+        }
+        self.setVisible(bool(with_moves))
+        self.setText("<br>".join(_line(*each) for each in with_moves.items()))
+
+
+def _line(label: str, snapshot: core.Snapshot) -> str:
+    colour = theme.colour_of(snapshot.method)
+    moves = sorted(snapshot.findings["moves"].items(), key=lambda move: -move[1]["share"])
+    entries = (
+        f'<nobr><span style="color:{colour}">{_bar(move["share"])}</span> '
+        f"{escape(name)} {move['share']:.0%}{_accepted(move['acceptance_rate'])}</nobr>"
+        for name, move in moves
+        if move["share"] > 0
+    )
+    return f"<b>Moves of {escape(label)}:</b> " + " &nbsp; ".join(entries)
+
+
+def _bar(share: float) -> str:
+    return "▮" * max(1, round(BAR_LENGTH * share))
+
+
+def _accepted(rate: float) -> str:
+    words = f" ({rate:.0%} accepted)" if rate >= 0 else ""
+    return f'<span style="color:{theme.scheme.muted}">{words}</span>'
+
+
+SHARED_PLOTS = [Acceptance, Scale, Esjd, Histogram, Autocorrelation, AutocorrelationTime]
+COLUMNS = 3
+# More would be too narrow to read.
+MAX_TRACES = 4
+
+
+class LiveTab(Page):
+    def __init__(self) -> None:
+        super().__init__()
+        self.traces = [Trace() for _ in range(MAX_TRACES)]
+        self.plots: dict[type[PerRunPlot], PerRunPlot] = {kind: kind() for kind in SHARED_PLOTS}
+        self.legend, self.moves = Legend(), MoveMix()
+        self._layout_key: object = None
+        self._drawn: object = None
+
+        row, grid = QHBoxLayout(), QGridLayout()
+        for trace in self.traces:
+            row.addWidget(trace, stretch=1)
+        for index, plot in enumerate(self.plots.values()):
+            grid.addWidget(plot, *divmod(index, COLUMNS))
+        self.column.addWidget(self.legend)
+        self.column.addLayout(row, stretch=1)
+        self.column.addLayout(grid, stretch=len(SHARED_PLOTS) // COLUMNS)
+        self.column.addWidget(self.moves)
+
+    def placeholder_text(self, frame: Frame) -> str:
+        if frame.snapshots:
+            return ""
+        if frame.runs:
+            return "A file of chains does not say how they were tuned. See Posterior and Explore."
+        return "Choose a target and methods on the left, then press Run to watch them tune."
+
+    def draw(self, frame: Frame) -> None:
+        snapshots = frame.snapshots
+        entries = {
+            label: entry for label, entry in run_entries(frame).items() if label in snapshots
+        }
+        traced = list(entries)[:MAX_TRACES]
+        if frame.selection.run in entries and frame.selection.run not in traced:
+            traced[-1] = frame.selection.run
+        has_exact_density = any(snapshot.parameter.exact_density for snapshot in snapshots.values())
+        if (entries, traced, has_exact_density) != self._layout_key:
+            self._layout_key, self._drawn = (entries, traced, has_exact_density), None
+            self._lay_out(entries, traced, has_exact_density)
+        if frame.runs is not self._drawn:
+            self._drawn = frame.runs
+            for plot in (*self.traces[: len(traced)], *self.plots.values()):
+                plot.draw(snapshots)
+            self.moves.draw(snapshots)
+
+    def _lay_out(
+        self, entries: dict[str, LegendEntry], traced: list[str], has_exact_density: bool
+    ) -> None:
+        self.plots[Histogram].own_entries = [
+            LegendEntry(theme.scheme.foreground, "──", "true density")
+        ] * has_exact_density
+        for index, trace in enumerate(self.traces):
+            trace.setVisible(index < len(traced))
+            if index < len(traced):
+                trace.follow(entries[traced[index]])
+        for plot in self.plots.values():
+            plot.reset(entries)
+        others = [
+            entry for plot in (self.traces[0], *self.plots.values()) for entry in plot.own_entries
+        ]
+        self.legend.set_entries([*entries.values(), *others])

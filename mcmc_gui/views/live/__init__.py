@@ -1,1 +1,0 @@
-"""The Live tab: every run side by side as it goes."""

@@ -1,0 +1,217 @@
+"""A plot with a curve for each run."""
+
+from __future__ import annotations
+
+import numpy as np
+import pyqtgraph as pg
+
+import core
+from mcmc_gui import theme
+from mcmc_gui.plots.legend import AREA, DASHED, SOLID, LegendEntry
+from mcmc_gui.plots.plot import Extent, Line, Plot, Points, bounds, envelope, stairs
+from mcmc_gui.text import elided
+
+# Antialiasing more than this would cost frames.
+SMOOTH_POINTS = 80
+
+
+class PerRunPlot(Plot):
+    """A subclass picks its `points` out of a snapshot."""
+
+    y_always: tuple[float, ...] = ()  # values that stay in view
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.curves: dict[str, Line] = {}
+        self.own_entries: list[LegendEntry] = []  # for what it shows besides the runs
+
+    def points(self, snapshot: core.Snapshot) -> Points:
+        raise NotImplementedError
+
+    def reset(self, entries: dict[str, LegendEntry]) -> None:
+        """Make room for these runs, and forget the earlier ones."""
+        for curve in self.curves.values():
+            self.box.removeItem(curve)
+        self.curves = {label: self.line(entry.pen) for label, entry in entries.items()}
+        # Hidden, since the tab has one legend for all. An image of this plot alone shows it.
+        self.legend.set_entries([*entries.values(), *self.own_entries])
+
+    def draw(self, snapshots: dict[str, core.Snapshot]) -> None:
+        for label, curve in self.curves.items():
+            x, y = self.points(snapshots[label])
+            is_short = len(x) <= SMOOTH_POINTS
+            curve.show_points(
+                self.x_axis.to_position(x), self.y_axis.to_position(y), antialias=is_short
+            )
+        self.include(*self.extent())
+
+    def extent(self) -> tuple[Extent, Extent]:
+        """The positions that must be in view, across and up."""
+        xs = [curve.xData[np.isfinite(curve.yData)] for curve in self.curves.values()]
+        ys = [curve.yData for curve in self.curves.values()]
+        return bounds(*xs), bounds(*ys, self.y_axis.to_position(self.y_always))
+
+
+WAITING = {"compiling": "Compiling…", "searching": "Searching for a start…"}
+
+
+class Trace(PerRunPlot):
+    title = "Trace"
+    about = (
+        "The first chain, with warm-up shaded. A chain that mixes well looks like noise. "
+        "Slow wandering means that the steps are too small, and flat stretches too large."
+    )
+    x_label = "step"
+
+    def __init__(self) -> None:
+        super().__init__()
+        warmup = theme.scheme.warmup
+        self.warmup = self.add(pg.LinearRegionItem(brush=warmup, pen=warmup, movable=False), -1)
+        self.own_entries = [LegendEntry(theme.scheme.border, AREA, "warm-up")]
+        self._heights = (0.0, 1.0)
+
+    def follow(self, entry: LegendEntry) -> None:
+        self.heading.setText(f"Trace: {elided(entry.text, 14)}")
+        self.reset({entry.text: entry._replace(mark=SOLID)})
+
+    def points(self, snapshot: core.Snapshot) -> Points:
+        trace = snapshot.parameter.trace
+        return envelope(trace.x, trace.y, max(50, int(self.box.width())))
+
+    def draw(self, snapshots: dict[str, core.Snapshot]) -> None:
+        own = snapshots[next(iter(self.curves))]
+        why = "" if own.status.steps else WAITING.get(own.status.phase, "Starting…")
+        if own.parameter.name not in own.names:
+            why = f"This run has no {elided(own.parameter.name)}."
+        if self.set_placeholder(why):
+            return
+        self.y_axis.name(own.parameter.name)
+        self.warmup.setRegion((0, own.status.warmup_steps))
+        # All traces share their vertical range, so that they can be compared.
+        self._heights = bounds(*(snapshot.parameter.trace.y for snapshot in snapshots.values()))
+        super().draw(snapshots)
+
+    def extent(self) -> tuple[Extent, Extent]:
+        return (0.0, super().extent()[0][1]), self._heights
+
+
+# Acceptance rates at which a random walk loses little of its best efficiency.
+GOOD_RATES = (0.20, 0.50)
+
+
+class Acceptance(PerRunPlot):
+    title = "Acceptance"
+    about = (
+        f"The share of recent proposals that were accepted. In many dimensions a random walk "
+        f"does best at {core.TARGET_RATE}, and loses little anywhere in the green band."
+    )
+    x_label, y_label, log_x = "step", "rate", True
+    y_always = (0.0, 1.0)
+
+    def __init__(self) -> None:
+        super().__init__()
+        green = theme.scheme.band
+        band = pg.LinearRegionItem(GOOD_RATES, "horizontal", brush=green, pen=green, movable=False)
+        self.add(band, -2)
+        target_rate = LegendEntry(theme.scheme.foreground, DASHED, str(core.TARGET_RATE))
+        self.add(pg.InfiniteLine(core.TARGET_RATE, angle=0, pen=target_rate.pen), -1)
+        self.own_entries = [
+            LegendEntry(green, AREA * 2, "{:.2f}–{:.2f}".format(*GOOD_RATES)),
+            target_rate,
+        ]
+
+    def points(self, snapshot: core.Snapshot) -> Points:
+        return snapshot.history.steps, snapshot.history.acceptance_rate
+
+
+class Scale(PerRunPlot):
+    title = "Proposal scale"
+    about = (
+        "The size σ of a proposed step. Adaptation raises it while too many proposals are "
+        "accepted and lowers it while too few are, then freezes it when warm-up ends."
+    )
+    x_label, y_label, log_x, log_y = "step", "σ", True, True
+
+    def points(self, snapshot: core.Snapshot) -> Points:
+        return snapshot.history.steps, snapshot.history.scale
+
+
+class Esjd(PerRunPlot):
+    title = "Squared jump"
+    about = (
+        "ESJD: the mean squared distance that a step moves, with a rejection counting as zero. "
+        "Higher is better."
+    )
+    x_label, y_label, log_x, log_y = "step", "ESJD", True, True
+
+    def points(self, snapshot: core.Snapshot) -> Points:
+        return snapshot.history.steps, snapshot.history.esjd
+
+
+# A chain that has hardly moved is one tall spike, which must not flatten the true density.
+HEADROOM = 3.2
+
+
+class Histogram(PerRunPlot):
+    title = "Histogram"
+    about = (
+        "Where the draws fall, over the true density where that is known. "
+        "During warm-up it shows the latter half of the steps so far."
+    )
+    y_label = "density"
+    y_always = (0.0,)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.exact = self.line(pg.mkPen(theme.scheme.foreground), 1)
+        self._exact_fill = self.line(
+            None, -1, brush=theme.scheme.true_density, fillLevel="enclosed"
+        )
+
+    def points(self, snapshot: core.Snapshot) -> Points:
+        return stairs(snapshot.parameter.histogram)
+
+    def draw(self, snapshots: dict[str, core.Snapshot]) -> None:
+        first = next(iter(snapshots.values())).parameter
+        self.x_axis.name(first.name)
+        exact = first.exact_density or core.Curve(np.empty(0), np.empty(0))
+        self.exact.show_points(exact.x, exact.y, antialias=True)
+        self._exact_fill.show_points(
+            np.concatenate([exact.x[:1], exact.x, exact.x[-1:]]),
+            np.pad(exact.y, min(1, len(exact.y))),
+        )
+        super().draw(snapshots)
+
+    def extent(self) -> tuple[Extent, Extent]:
+        across, (_, top) = super().extent()
+        if not len(self.exact.xData):
+            return across, (0.0, top)
+        peak = bounds(self.exact.yData)[1]
+        drawn = [curve.xData for curve in self.curves.values()]
+        return bounds(*drawn, self.exact.xData), (0.0, min(max(top, peak), HEADROOM * peak))
+
+
+class Autocorrelation(PerRunPlot):
+    title = "Autocorrelation"
+    about = "The correlation between draws this many steps apart. The faster it falls, the better."
+    x_label, y_label, log_x = "lag in steps", "ACF", True
+    y_always = (-0.1, 1.0)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.add(pg.InfiniteLine(0, angle=0, pen=theme.scheme.border))
+
+    def points(self, snapshot: core.Snapshot) -> Points:
+        return snapshot.parameter.acf.x, snapshot.parameter.acf.y
+
+
+class AutocorrelationTime(PerRunPlot):
+    title = "Autocorrelation time"
+    about = (
+        "IACT: the steps that it takes to gain one independent draw. Lower is better. "
+        "While the estimate keeps rising, the chain is too short to tell."
+    )
+    x_label, y_label, log_x, log_y = "step", "IACT in steps", True, True
+
+    def points(self, snapshot: core.Snapshot) -> Points:
+        return snapshot.parameter.iact.x, snapshot.parameter.iact.y

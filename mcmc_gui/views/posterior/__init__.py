@@ -1,1 +1,0 @@
-"""The Posterior tab: what one run found."""

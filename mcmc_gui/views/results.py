@@ -1,0 +1,234 @@
+"""The runs' efficiency in a table, with a column for each."""
+
+import math
+from html import escape
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QResizeEvent
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QApplication,
+    QHBoxLayout,
+    QHeaderView,
+    QLineEdit,
+    QSizePolicy,
+    QTableWidget,
+    QTableWidgetItem,
+    QTextBrowser,
+    QVBoxLayout,
+    QWidget,
+)
+
+import core
+from mcmc_gui import theme
+from mcmc_gui.state.app_model import AppModel
+from mcmc_gui.state.fields import parse
+from mcmc_gui.state.status_text import format_number
+from mcmc_gui.text import elided, heading, plain_label, tooltip
+from mcmc_gui.views.parameter_table import ParameterTable
+from mcmc_gui.worker.replies import Frame, VerdictText
+
+# The fields of core.Efficiency and one of a judgement, each with its heading and its explanation.
+ROWS = {
+    "ess_per_1000": ("ESS/1k", "ESS for 1,000 calls of the density, warm-up and all."),
+    "ess_per_second": ("ESS/s", "ESS for a second of work. Waiting does not count."),
+    "ess": ("ESS", "How many independent draws the run is worth, for its slowest parameter."),
+    "iact": ("IACT", "Steps for one independent draw of the slowest parameter. Lower is better."),
+    "esjd": ("ESJD", "The mean squared distance that a step moves. Higher is better."),
+    "acceptance_rate": ("Accepted", "The share of proposals that were accepted."),
+    "scale": ("σ", "The scale of the random walk's proposal."),
+    "distance_from_exact": (
+        "Off exact",
+        "On a built-in target, once the run has ended: the largest gap between a parameter's "
+        "distribution function and the true one. Lower is better.",
+    ),
+}
+
+
+class ComparisonTable(QTableWidget):
+    def __init__(self) -> None:
+        super().__init__(len(ROWS), 0)
+        self.setAccessibleName("comparison")
+        self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
+        self.setAlternatingRowColors(True)
+        self.setShowGrid(False)
+        self.setCornerButtonEnabled(False)
+        self.setTabKeyNavigation(False)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalHeader().setMinimumSectionSize(1)
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        for row, (title, about) in enumerate(ROWS.values()):
+            item = QTableWidgetItem(title)
+            item.setToolTip(tooltip(about))
+            self.setVerticalHeaderItem(row, item)
+        self.setFixedHeight((len(ROWS) + 1) * (self.fontMetrics().height() + 6) + 4)
+        self.labels: list[str] = []
+        self._min_widths: list[int] = []
+        self._layout_key: object = None
+
+    def draw(self, frame: Frame) -> None:
+        snapshots = frame.snapshots
+        methods = [(label, snapshot.method) for label, snapshot in snapshots.items()]
+        if (methods, theme.scheme) != self._layout_key:
+            self._layout_key, self.labels = (methods, theme.scheme), list(snapshots)
+            self._lay_out(methods)
+        for column, (label, snapshot) in enumerate(snapshots.items()):
+            verdict = (frame.verdicts or {}).get(label)
+            numbers = vars(snapshot.efficiency) | (vars(verdict) if verdict else {})
+            for row, name in enumerate(ROWS):
+                if cell := self.item(row, column):
+                    cell.setText(format_number(numbers.get(name, math.nan)))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not event.matches(QKeySequence.StandardKey.Copy):
+            super().keyPressEvent(event)
+            return
+        lines = [["", *self.labels]]
+        for row, (title, _) in enumerate(ROWS.values()):
+            cells = (self.item(row, column) for column in range(len(self.labels)))
+            lines.append([title, *(cell.text() for cell in cells if cell)])
+        QApplication.clipboard().setText("\n".join(map("\t".join, lines)))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._share_width()
+
+    def _share_width(self) -> None:
+        spare = max(0, self.viewport().width() - sum(self._min_widths))
+        for column, need in enumerate(self._min_widths):
+            self.setColumnWidth(column, need + spare // len(self._min_widths))
+
+    def _lay_out(self, methods: list[tuple[str, str]]) -> None:
+        self.setColumnCount(len(methods))
+        names = [elided(label, 12) for label, _ in methods]
+        width = self.fontMetrics().horizontalAdvance
+        self._min_widths = [max(width(name), width("0.00888")) + 8 for name in names]
+        self._share_width()
+        for column, (label, method) in enumerate(methods):
+            header = QTableWidgetItem(names[column])
+            header.setForeground(QColor(theme.colour_of(method)))
+            header.setToolTip(tooltip(label))
+            self.setHorizontalHeaderItem(column, header)
+            for row, (_, about) in enumerate(ROWS.values()):
+                cell = QTableWidgetItem()
+                cell.setToolTip(tooltip(about))
+                cell.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+                self.setItem(row, column, cell)
+
+
+PLACEHOLDER = (
+    "When the runs end, this says whether to trust each one.",
+    "Point at any plot or heading to have it explained.",
+)
+
+
+class VerdictView(QTextBrowser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("verdict")
+        self.setTabChangesFocus(True)
+        self.document().setDocumentMargin(6)
+        self._html = ""
+
+    def draw(self, frame: Frame) -> None:
+        """Every run's headline comes first, and the reasons of the run in focus before others'."""
+        verdicts = frame.verdicts or {}
+        lines = [_headline(*each) for each in verdicts.items()]
+        for label in sorted(verdicts, key=lambda label: label != frame.selection.run):
+            run_name = f"<b>{escape(label)}:</b> " * (len(verdicts) > 1)
+            found = verdicts[label]
+            lines += [_paragraph(why, theme.scheme.foreground, run_name) for why in found.reasons]
+            if label == frame.selection.run:
+                lines += [
+                    _paragraph(placeholder, theme.scheme.muted, run_name)
+                    for placeholder in found.notes
+                ]
+        html = "".join(lines or [_paragraph(words, theme.scheme.muted) for words in PLACEHOLDER])
+        if html != self._html:
+            self._html = html
+            self.setHtml(html)
+
+
+def _headline(label: str, verdict: VerdictText) -> str:
+    colour, mark, advice = (
+        (theme.scheme.good, "✓", "trust these draws")
+        if verdict.ok
+        else (theme.scheme.bad, "✗", "do not trust these draws")
+    )
+    return f'<p style="color:{colour}; margin:0 0 1px"><b>{mark} {escape(label)}:</b> {advice}</p>'
+
+
+def _paragraph(text: str, colour: str, prefix: str = "") -> str:
+    style = f"color:{colour}; white-space:pre-wrap; margin:6px 0 0"
+    return f'<p style="{style}">{prefix}{escape(text)}</p>'
+
+
+BURN_IN = "Draws to drop from the start of each chain: a count, or a share such as 0.1."
+
+
+class ResultsPanel(QWidget):
+    def __init__(self, app_model: AppModel) -> None:
+        super().__init__()
+        self._app_model = app_model
+        self.title, self.run_name = heading(), heading()
+        self.comparison, self.verdicts, self.parameters = (
+            ComparisonTable(),
+            VerdictView(),
+            ParameterTable(),
+        )
+        self.burn_in = QLineEdit()
+        self.burn_in.setPlaceholderText("none")
+        self.burn_in.setAccessibleName("burn-in")
+        self._burn_in_row = QWidget()
+        self._burn_in_row.setToolTip(tooltip(BURN_IN))
+        row = QHBoxLayout(self._burn_in_row)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.addWidget(plain_label("Burn-in"))
+        row.addWidget(self.burn_in)
+
+        column = QVBoxLayout(self)
+        column.setContentsMargins(4, 8, 6, 0)
+        column.setSpacing(4)
+        for label in (self.title, self.run_name):
+            label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        for widget in (self.title, self.comparison, self._burn_in_row, heading("Verdict")):
+            column.addWidget(widget)
+        column.addWidget(self.verdicts, stretch=1)
+        column.addWidget(self.run_name)
+        column.addWidget(self.parameters, stretch=1)
+
+        self.parameters.chosen.connect(lambda name: app_model.select(parameter=name))
+        self.comparison.horizontalHeader().sectionClicked.connect(self._choose)
+        self.comparison.cellClicked.connect(lambda row, column: self._choose(column))
+        self.burn_in.returnPressed.connect(self._apply_burn_in)
+
+    def refresh(self) -> None:
+        app_model, frame = self._app_model, self._app_model.frame
+        self.title.setText(elided(frame.title, 40) or "Comparison")
+        run_name = f" of {elided(frame.selection.run)}" if len(frame.runs) > 1 else ""
+        self.run_name.setText(f"Parameters{run_name}")
+        self.comparison.setVisible(bool(frame.snapshots) or not frame.runs)
+        self._burn_in_row.setVisible(bool(app_model.chain_files))
+        if not app_model.chain_files:
+            self.burn_in.clear()
+        self.comparison.draw(frame)
+        self.verdicts.draw(frame)
+        # The user's choice shows at once, before the child has answered it.
+        run = frame.runs.get(frame.selection.run)
+        is_offered = run is not None and app_model.selection.parameter in run.names
+        self.parameters.draw(
+            frame, (app_model.selection if is_offered else frame.selection).parameter
+        )
+
+    def _choose(self, column: int) -> None:
+        self._app_model.select(run=self.comparison.labels[column])
+
+    def _apply_burn_in(self) -> None:
+        try:
+            burn_in = parse("burn-in", int, self.burn_in.text()) or 0
+        except core.InputError as error:
+            self._app_model.error_message = str(error)
+        else:
+            self._app_model.open_chains(self._app_model.chain_files, burn_in)

@@ -1,1 +1,0 @@
-"""The right-hand column: the comparison, the verdicts and the parameters."""

@@ -1,0 +1,201 @@
+"""Fills in a frame: every run in brief, and in detail only what the tab in view shows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import core
+from mcmc_gui.worker.frame_cache import FrameCache
+from mcmc_gui.worker.replies import Ladder, RunView, VerdictText
+from mcmc_gui.worker.requests import Selection, Tab
+from mcmc_gui.worker.run_store import StoredRun
+
+CORNER_PARAMETERS = 4
+MIN_DRAWS = 8
+# Between workings of a slow part, while its run goes on.
+SLOW_INTERVAL_SECONDS = 1.0
+LAG_INTERVAL_SECONDS = 0.1
+
+
+class FrameBuilder:
+    def __init__(self) -> None:
+        self.cache = FrameCache()
+
+    def parts(self, entries: dict[str, StoredRun], requested: Selection) -> dict[str, Any]:
+        """Fields of a Frame."""
+        if not entries:
+            return {"selection": requested}
+        # Loads the libraries behind the contours before they are wanted, and holds up no frame.
+        self.cache.get_async("libraries", 0, 0, lambda: core.corner_view)
+        label = requested.run if requested.run in entries else next(iter(entries))
+        entry, view = entries[label], core.glimpse(entries[label].source)
+        name = requested.parameter if requested.parameter in view.names else view.names[0]
+        snapshots = {k: snapshot_of(self.cache, k, each, name) for k, each in entries.items()}
+        versions = {
+            k: (e.serial, e.is_pinned, self.cache.count(("snapshot", k)))
+            for k, e in entries.items()
+        }
+        run_views = {
+            k: self.cache.get(
+                ("run view", k), versions[k], partial(run_view_of, each, snapshots[k])
+            )
+            for k, each in entries.items()
+        }
+        runs = self.cache.get("runs", versions, lambda: run_views)
+        others = [each for each in view.names[: runs[label].free] if each != name] or [""]
+        y_parameter = requested.y_parameter if requested.y_parameter in others else others[0]
+        selection = replace(requested, run=label, parameter=name, y_parameter=y_parameter)
+
+        parts = {"selection": selection, "runs": runs, "verdicts": self._verdicts(entries)}
+        if selection.tab is Tab.TEMPERING:
+            compute = partial(_ladder, {label: snapshots[label]} | snapshots)
+            parts["ladder"] = self.cache.get("ladder", (versions, label), compute)
+        if selection.tab is Tab.EXPLORE:
+            parts |= self._explore(entry, view, selection, snapshots[label])
+        if view.draws.shape[1] >= MIN_DRAWS:
+            parts["rows"] = self._throttled("rows", entry, (), partial(_rows, entry.source, view))
+            if selection.tab is Tab.POSTERIOR:
+                parts |= self._posterior(entry, view, selection, snapshots[label])
+        return parts
+
+    def _throttled(self, name: str, entry: StoredRun, key: Any, compute: Callable[[], Any]) -> Any:
+        return self.cache.get_async(
+            name,
+            (entry.serial, key),
+            entry.version,
+            compute,
+            SLOW_INTERVAL_SECONDS * bool(entry.job),
+        )
+
+    def _verdicts(self, entries: dict[str, StoredRun]) -> dict[str, VerdictText] | None:
+        """A run is judged among the others, so not until those that were started with it end."""
+        ended = {label: entry.source for label, entry in entries.items() if not entry.job}
+        if any(entry.job and entry.file for entry in entries.values()):
+            return None
+        key = [(label, entries[label].version) for label in ended]
+        return self.cache.get_async("verdicts", key, 0, partial(_verdict_texts, ended))
+
+    def _posterior(
+        self,
+        entry: StoredRun,
+        view: core.Glimpse,
+        selection: Selection,
+        snapshot: core.Snapshot | None,
+    ) -> dict[str, Any]:
+        index, count = view.names.index(selection.parameter), len(view.names)
+        first = index - index % CORNER_PARAMETERS
+        first = max(0, min(first, count - CORNER_PARAMETERS))
+        columns = range(first, min(count, first + CORNER_PARAMETERS))
+        findings = snapshot.findings if snapshot else {}
+        tasks: dict[str, tuple[Any, Callable[[], Any]]] = {
+            "chains": (index, partial(core.chain_view, view, index)),
+            "corner": (columns, partial(core.corner_view, view, columns)),
+            "correlations": ((), partial(core.correlations, view, findings)),
+        }
+        return {name: self._throttled(name, entry, *compute) for name, compute in tasks.items()}
+
+    def _explore(
+        self,
+        entry: StoredRun,
+        view: core.Glimpse,
+        selection: Selection,
+        snapshot: core.Snapshot | None,
+    ) -> dict[str, Any]:
+        across = view.names.index(selection.parameter)
+        up = view.names.index(selection.y_parameter) if selection.y_parameter else None
+        version = entry.version, selection, self.cache.count(("snapshot", selection.run))
+        memory = partial(core.memory_view, view, across, selection.lag)
+        interval = LAG_INTERVAL_SECONDS * bool(entry.job)
+        parts = {"memory": self.cache.get_async("memory", entry.serial, version, memory, interval)}
+        if snapshot and across < snapshot.proposals.origins.shape[1]:
+            moves = partial(core.moves_view, snapshot, across, up)
+            parts["moves"] = self.cache.get("moves", version, moves)
+        has_draws = view.draws.shape[1] >= MIN_DRAWS
+        if up is not None and (family := entry.family):
+            exact = partial(core.exact_regions, family, across, up)
+            parts["regions"] = self.cache.get_async("regions", (family, across, up), 0, exact)
+        elif up is not None and has_draws:
+            from_draws = partial(core.drawn_regions, view, across, up)
+            parts["regions"] = self._throttled("regions", entry, (across, up), from_draws)
+        if entry.run and has_draws:
+            means = partial(entry.run.running_mean, across)
+            parts["running_mean"] = self._throttled("running_mean", entry, across, means)
+        return parts
+
+
+def _ladder(snapshots: dict[str, core.Snapshot | None]) -> Ladder | None:
+    for label, snapshot in snapshots.items():
+        if snapshot and "ladder" in snapshot.findings:
+            return Ladder(label, small_findings(snapshot), snapshot.proposals.replicas)
+    return None
+
+
+def _rows(source: core.Job | core.Run | core.Chains, view: core.Glimpse) -> list[core.TableRow]:
+    if isinstance(source, core.Job):
+        return core.passing_rows(view)
+    return core.table_rows(source.summary(), len(source.draws))
+
+
+def _verdict_texts(sources: dict[str, Any]) -> dict[str, VerdictText]:
+    session = core.Session({k: run for k, run in sources.items() if isinstance(run, core.Run)})
+    compared = session.table().rows
+    verdicts = {}
+    for label, source in (sources | session.runs).items():
+        summary = source.summary()
+        distance = compared[label].distance_from_exact if label in compared else math.nan
+        reasons = list(summary.verdict.reasons)
+        verdicts[label] = VerdictText(not reasons, reasons, list(summary.notes), distance)
+    return verdicts
+
+
+SMALL_FINDINGS = ("moves", "ladder", "log_evidence", "normalisation")
+# Between a job's histograms, ACFs and figures. Its trace and history are in every frame.
+SNAPSHOT_INTERVAL_SECONDS = 0.08
+
+
+def snapshot_of(cache: FrameCache, label: str, entry: StoredRun, name: str) -> core.Snapshot | None:
+    """The same object for as long as nothing changes. It never waits for a job's slow figures."""
+    source, version = entry.source, (entry.version, name)
+    if isinstance(source, core.Chains):
+        return None
+    if isinstance(source, core.Run):
+        return cache.get(("snapshot", label), version, partial(_full_snapshot, source, name))
+    assert entry.settings
+    compute_full = partial(_full_snapshot, source, name)
+    earlier = cache.get_async(
+        ("full snapshot", label),
+        entry.serial,
+        version,
+        compute_full,
+        SNAPSHOT_INTERVAL_SECONDS,
+        timeout=0,
+    )
+    compute = partial(core.refreshed, source, entry.settings, name, earlier)
+    return cache.get(("snapshot", label), (version, id(earlier)), compute)
+
+
+def run_view_of(entry: StoredRun, full: core.Snapshot | None) -> RunView:
+    """Without what grows with the dimension, which would be megabytes a frame."""
+    if full is None:
+        names = core.glimpse(entry.source).names
+        is_weighted = isinstance(entry.source, core.Chains) and entry.source.weights is not None
+        return RunView("", names, len(names), False, None, is_weighted)
+    no_proposals = core.Proposals(*(array[:0] for array in vars(full.proposals).values()))
+    history = core.legible_history(full.history, entry.first_scale)
+    compact = replace(full, history=history, proposals=no_proposals, findings=small_findings(full))
+    return RunView(full.method, full.names, no_proposals.origins.shape[1], entry.is_pinned, compact)
+
+
+def small_findings(snapshot: core.Snapshot) -> dict[str, Any]:
+    return {key: found for key, found in snapshot.findings.items() if key in SMALL_FINDINGS}
+
+
+def _full_snapshot(source: core.Job | core.Run, name: str) -> core.Snapshot:
+    if name in core.glimpse(source).names:
+        return source.snapshot(name)
+    # A pinned run may be of another target.
+    return replace(source.snapshot(), parameter=core.blank_view(name))

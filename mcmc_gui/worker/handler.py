@@ -1,0 +1,228 @@
+"""Does what the window asks, inside the child. Each public method is a command."""
+
+from __future__ import annotations
+
+from dataclasses import fields, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import core
+from mcmc_gui.worker.frame_builder import FrameBuilder, snapshot_of
+from mcmc_gui.worker.replies import Frame, Stage
+from mcmc_gui.worker.requests import Selection, Setup, SweepRequest, TargetSpec
+from mcmc_gui.worker.run_store import (
+    IN_THIS_PROCESS,
+    INTERRUPTED,
+    ModelHung,
+    RunStore,
+    StoredRun,
+    continuation_plan,
+)
+from mcmc_gui.worker.study_thread import StudyThread
+
+# The label of the run whose σ and start the user sets in the Explore tab.
+MANUAL_WALK = "by hand"
+MANUAL_PLAN: dict[str, Any] = {"chains": 1, "warmup": 0, "ess": None, "max_evaluations": 200_000}
+MANUAL_PLAN |= IN_THIS_PROCESS
+
+
+class RequestHandler:
+    def __init__(self, autosave: Path) -> None:
+        self._builder, self._studies = FrameBuilder(), StudyThread()
+        self._store = RunStore(autosave, no_study_running=lambda: not self._studies.activity)
+        self._title = ""
+        self._seed: int | None = None  # the user's, which walks by hand and replicates share
+        self._active_stage = Stage.RUNNING  # the stage for as long as there are jobs
+        self._sent: Frame | None = None
+
+    def frame_changes(self, selection: Selection) -> dict[str, Any]:
+        """The fields of the Frame that have changed since the last look."""
+        store, studies, cache = self._store, self._studies, self._builder.cache
+        studies.abandon_if_hung()
+        study = studies.activity  # read first, so that a frame with no study holds its last results
+        store.collect_finished()
+        if studies.targets_to_check and not (study or store.jobs):
+            studies.error_text = studies.error_text or store.hang_detector.check(
+                studies.targets_to_check
+            )
+            studies.targets_to_check = []
+        cache.is_stale = False
+        parts = self._builder.parts(store.entries, selection)
+        if store.jobs or not store.entries:
+            stage = self._active_stage if store.jobs else Stage.EMPTY
+        else:
+            stage = (
+                Stage.DIAGNOSING if parts["verdicts"] is None and cache.is_stale else Stage.ENDED
+            )
+        name = parts["selection"].parameter
+        frame = Frame(
+            title=self._title if store.entries or studies.sweeps else "",
+            stage=stage,
+            sweeps=studies.sweeps,
+            replicate_means=cache.get(
+                "replicate_means",
+                (studies.replicates, name),
+                partial(studies.replicate_means, name),
+            ),
+            study=study,
+            study_fraction=studies.fraction,
+            is_up_to_date=not (store.jobs or study or cache.is_stale),
+            error_text=store.error_text or studies.error_text or cache.error_text,
+            is_hung=store.hang_detector.has_hung,
+            **parts,
+        )
+        # Trouble is told once each time it comes, even in the same words.
+        store.error_text = studies.error_text = cache.error_text = ""
+        sent, self._sent = self._sent, replace(frame, error_text="")
+        values = {field.name: getattr(frame, field.name) for field in fields(Frame)}
+        return {k: v for k, v in values.items() if not (sent and _is_same(v, getattr(sent, k)))}
+
+    def start(self, setup: Setup, pace: float | None) -> None:
+        """Race the methods. If one is refused, the runs that were here stay."""
+        self._prepare_to_start()
+        target, new_runs = setup.target.load(), {}
+        # Several runs keep the cores busy already.
+        plan = {"workers": 1} | setup.plan if len(setup.methods) > 1 else setup.plan
+        plan = plan | IN_THIS_PROCESS
+        try:
+            for label, method in setup.methods.items():
+                file = self._store.new_checkpoint_path(label)
+                job = core.start(target, method, pace=pace, checkpoint=file, paused=True, **plan)
+                new_runs[label] = StoredRun(job, file, loaded_target=target, settings=method)
+        except Exception:
+            self._store.discard(new_runs.values())
+            raise
+        self._replace(setup.target.title, new_runs)
+        self._seed = setup.plan.get("seed")
+        self.resume()
+
+    def continue_runs(self, pace: float | None) -> None:
+        """Continue the runs that were cut short or, if none was, all of them."""
+        self._prepare_to_start()
+        store = self._store
+        runs = {label: run for label, run in store.runs.items() if label in store.unpinned}
+        interrupted = {
+            label: run for label, run in runs.items() if run.record.ending in INTERRUPTED
+        }
+        self._active_stage = Stage.RUNNING
+        for label, run in (interrupted or runs).items():
+            entry, plan = store.entries[label], continuation_plan(run) | IN_THIS_PROCESS
+            entry.settings = run.method
+            entry.source = core.start(
+                entry.target(),
+                run.method,
+                checkpoint=store.ensure_checkpoint(label),
+                pace=pace,
+                **plan,
+            )
+            entry.segments += [] if interrupted else [core.Leg.of(run)]
+
+    def steer(
+        self, selection: Selection, scale: float, point: dict[str, float], pace: float | None
+    ) -> None:
+        """A fixed walk goes on from where the run in focus is, but for the coordinates given."""
+        store, entry = self._store, self._store.entries[selection.run]
+        target, view = entry.target(), core.glimpse(entry.source)
+        snapshot = snapshot_of(self._builder.cache, selection.run, entry, selection.parameter)
+        assert snapshot
+        position = dict(zip(target.names, view.recent[0, -1].tolist(), strict=False))
+        start = {name: point.get(name, value) for name, value in position.items()}
+        walk = core.walk_like(view, snapshot, scale)
+        job = core.start(
+            target, walk, start=start, pace=pace, paused=True, seed=self._seed, **MANUAL_PLAN
+        )
+        if earlier := store.entries.get(MANUAL_WALK):
+            store.discard([earlier])
+        # At once, so that there is always a move to show and a point to go on from.
+        job.step(2)
+        self._active_stage = self._active_stage if store.jobs else Stage.RUNNING
+        store.entries[MANUAL_WALK] = StoredRun(job, loaded_target=target, settings=walk)
+        if self._active_stage is not Stage.PAUSED:
+            job.resume()
+
+    def pause(self) -> None:
+        self._active_stage = Stage.PAUSED
+        for job in self._store.jobs:
+            job.pause(wait=False)
+
+    def resume(self) -> None:
+        self._active_stage = Stage.RUNNING
+        for job in self._store.jobs:
+            job.resume()
+
+    def step(self) -> None:
+        self._active_stage = Stage.PAUSED
+        for job in self._store.jobs:
+            job.step(1, wait=False)
+
+    def pace(self, steps_per_second: float | None) -> None:
+        for job in self._store.jobs:
+            job.pace(steps_per_second)
+
+    def stop(self) -> None:
+        self._active_stage = Stage.STOPPING
+        self._studies.stop()
+        for job in self._store.jobs:
+            job.stop()
+
+    def sweep(self, request: SweepRequest) -> None:
+        self._studies.sweep(request)
+
+    def replicate(self, label: str, options: dict[str, Any]) -> None:
+        entry = self._store.entries[label]
+        method = entry.run.method if entry.run else entry.settings
+        self._studies.replicate(entry.target, method, options | {"seed": self._seed})
+
+    def pin(self, label: str) -> str:
+        return self._store.pin(label)
+
+    def unpin(self, label: str) -> None:
+        """The run stays until the next ones replace it."""
+        self._store.entries[label].is_pinned = False
+
+    def recover(self) -> None:
+        self._store.recover()
+        runs = self._store.runs.values()
+        self._title = next((TargetSpec.of(run).title for run in runs), "")
+
+    def open_session(self, path: Path) -> None:
+        session = core.load(path)
+        self._store.stop_jobs()
+        runs = session.runs.items()
+        self._replace(
+            path.name, {k: StoredRun(run, segments=core.Leg.before(run)) for k, run in runs}
+        )
+        self._studies.restore(session)
+
+    def open_chains(self, paths: list[Path], burn_in: float) -> None:
+        chains = core.read_chains(paths, burn_in)
+        self._store.stop_jobs()
+        more = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
+        self._replace(paths[0].name + more, {chains.kind: StoredRun(chains)})
+
+    def save(self, path: Path) -> None:
+        self._store.stop_jobs()
+        self._studies.session_with(self._store.runs_with_segments).save(path, overwrite=True)
+
+    def export(self, path: Path, overwrite: bool) -> list[Path]:
+        return self._studies.session_with(self._store.runs).export(path, overwrite=overwrite)
+
+    def script(self) -> str:
+        return core.as_python(self._store.runs_with_segments)
+
+    def _prepare_to_start(self) -> None:
+        self._store.stop_jobs()
+        if self._store.hang_detector.has_hung:
+            raise ModelHung
+
+    def _replace(self, title: str, new_runs: dict[str, StoredRun]) -> None:
+        self._title = title
+        self._store.replace(new_runs)
+        self._builder.cache.clear()
+        self._store.error_text = ""  # with the runs that it was about
+        self._studies.replicates = None
+
+
+def _is_same(one: Any, other: Any) -> bool:
+    return one is other or (isinstance(one, str | Selection) and one == other)

@@ -1,0 +1,110 @@
+"""The plain data that the child sends the window."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any
+
+import core
+from mcmc_gui.worker.requests import Selection
+
+
+class Stage(Enum):
+    EMPTY = auto()
+    RUNNING = auto()
+    PAUSED = auto()
+    STOPPING = auto()
+    DIAGNOSING = auto()
+    ENDED = auto()
+
+
+@dataclass(frozen=True)
+class RunView:
+    """One run, or with no snapshot, chains from another program."""
+
+    method: str
+    names: list[str]
+    free: int  # so many of the names are sampled, and the rest derived
+    is_pinned: bool
+    snapshot: core.Snapshot | None
+    is_weighted: bool = False
+
+
+@dataclass(frozen=True)
+class VerdictText:
+    """A run's verdict in words."""
+
+    ok: bool
+    reasons: list[str]
+    notes: list[str]
+    distance_from_exact: float
+
+
+@dataclass(frozen=True)
+class Frame:
+    """All that the window shows. A field that has not changed stays the very same object."""
+
+    title: str = ""
+    stage: Stage = Stage.EMPTY
+    selection: Selection = field(default_factory=Selection)  # with names that exist
+    runs: dict[str, RunView] = field(default_factory=dict)
+    verdicts: dict[str, VerdictText] | None = None
+    rows: list[core.TableRow] | None = None
+    sweeps: list[SweepResult] = field(default_factory=list)
+    study: str = ""  # what a sweep or replicates in progress are doing
+    study_fraction: float = 0.0
+    is_up_to_date: bool = True  # looking again would show nothing new
+    error_text: str = ""
+    is_hung: bool = False  # the model holds a thread for good, so the child must be replaced
+
+    # Each of these is filled only for the tab that shows it.
+    corner: core.Corner | None = None
+    chains: core.ChainView | None = None
+    correlations: core.Correlations | None = None
+    regions: core.Regions | None = None
+    moves: core.Moves | None = None
+    memory: core.Memory | None = None
+    running_mean: core.RunningMean | None = None
+    replicate_means: ReplicateMeans | None = None
+    ladder: Ladder | None = None
+
+    @property
+    def snapshots(self) -> dict[str, core.Snapshot]:
+        return {label: run.snapshot for label, run in self.runs.items() if run.snapshot}
+
+
+@dataclass(frozen=True)
+class Ladder:
+    """A run that has several rungs, and its first chain's latest swaps."""
+
+    label: str
+    findings: dict[str, Any]
+    replicas: Any  # (step, rung)
+
+
+@dataclass(frozen=True)
+class SweepResult:
+    result: core.Sweep
+    adaptive: tuple[float, float] | None = None  # the acceptance rate and ESJD of an adaptive walk
+
+
+@dataclass(frozen=True)
+class ReplicateMeans:
+    """The replicates' means of one parameter, and the normals predicted with and without τ."""
+
+    name: str
+    method: str
+    count: int
+    histogram: core.Curve
+    predicted: core.Curve
+    independent: core.Curve
+
+
+@dataclass(frozen=True)
+class ErrorReply:
+    """The reply to a command that raised."""
+
+    message: str
+    file_exists: bool = False  # so the command may be tried again with leave to overwrite
+    is_hung: bool = False  # so it may be tried again in a new child

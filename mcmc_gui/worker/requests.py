@@ -1,0 +1,79 @@
+"""The plain data that the window sends its child."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import Enum
+from pathlib import Path
+from typing import Any
+
+import core
+
+
+@dataclass(frozen=True)
+class TargetSpec:
+    """How to make a target: a built-in's name and options, or a model file."""
+
+    source: str | Path
+    options: dict[str, Any] = field(default_factory=dict)  # the dimension among them
+
+    @classmethod
+    def of(cls, run: core.Run) -> TargetSpec:
+        info = run.record.target
+        if info.builtin:
+            options = dict(info.builtin)
+            return cls(options.pop("name"), options)
+        if info.model_file:
+            return cls(Path(info.model_file))
+        raise core.InputError(f"{info.title} was a bare function, which a session does not hold")
+
+    @property
+    def model(self) -> Path | None:
+        return self.source if isinstance(self.source, Path) else None
+
+    @property
+    def title(self) -> str:
+        return self.model.name if self.model else f"{self.source}, d = {self.options['dim']}"
+
+    def load(self) -> core.Target:
+        """Only in the child, since this may run the user's code."""
+        if isinstance(self.source, Path):
+            return core.load_model(self.source)
+        return core.target(self.source, **self.options)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What to run, already checked."""
+
+    target: TargetSpec
+    methods: dict[str, core.Method]  # by label
+    plan: dict[str, Any]  # keywords of core.start
+
+
+class Tab(Enum):
+    LIVE = "Live"
+    POSTERIOR = "Posterior"
+    EXPLORE = "Explore"
+    SCALING = "Scaling"
+    TEMPERING = "Tempering"
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What the user is looking at. A name that is not on offer means the first that is."""
+
+    tab: Tab = Tab.LIVE
+    run: str = ""
+    parameter: str = ""
+    y_parameter: str = ""  # the parameter that it is plotted against
+    lag: int = 1
+
+
+@dataclass(frozen=True)
+class SweepRequest:
+    targets: list[TargetSpec]
+    proposal: str
+    steps: int | None = None
+    starts: list[float] = field(default_factory=list)  # each is a point with it in every coordinate
+    seed: int | None = None

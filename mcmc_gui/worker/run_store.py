@@ -1,0 +1,224 @@
+"""One column of the comparison: a job, the run that it ended in, or another program's chains."""
+
+from __future__ import annotations
+
+import itertools
+import sys
+import time
+import traceback
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, unquote
+
+import core
+from mcmc_gui.worker.requests import TargetSpec
+
+# A run that ended so has yet to do what its plan asks.
+INTERRUPTED = ("stopped", "running", "failed")
+# The child is there to be killed, and nothing in it depends on the working folder.
+IN_THIS_PROCESS: dict[str, Any] = {"isolate": False}
+
+
+@dataclass(eq=False)
+class StoredRun:
+    source: core.Job | core.Run | core.Chains
+    file: Path | None = None  # its checkpoint in the vault
+    is_pinned: bool = False
+    segments: list[core.Leg] = field(default_factory=list)  # those before the present one
+    loaded_target: core.Target | None = None
+    settings: core.Method | None = None  # of a job; a run knows its own
+    serial: int = field(default_factory=itertools.count().__next__)
+
+    @property
+    def job(self) -> core.Job | None:
+        return self.source if isinstance(self.source, core.Job) else None
+
+    @property
+    def run(self) -> core.Run | None:
+        return self.source if isinstance(self.source, core.Run) else None
+
+    @property
+    def version(self) -> Any:
+        """Changes whenever there is something new to show."""
+        return self.serial, self.job.status() if self.job else self.run and self.run.evaluations
+
+    @property
+    def first_scale(self) -> float | None:
+        """The σ that the user set, if it is one number."""
+        settings = self.settings.plain() if self.settings else {}
+        settings = self.run.record.settings if self.run else settings
+        return scale if isinstance(scale := settings.get("scale"), float) else None
+
+    @property
+    def family(self) -> Any:
+        """A built-in's exact answers. Looking at a session must never run a model file."""
+        is_builtin = self.run is not None and self.run.record.target.builtin
+        return self.target().family if self.loaded_target or is_builtin else None
+
+    def target(self) -> core.Target:
+        if self.loaded_target is None:
+            if self.run is None:
+                raise core.InputError("chains from a file come with no density to sample")
+            self.loaded_target = TargetSpec.of(self.run).load()
+        return self.loaded_target
+
+
+def continuation_plan(run: core.Run) -> dict[str, Any]:
+    """What is left of the run's plan or, if nothing is, a plan for twice as much."""
+    plan, ending = dict(run.record.plan), run.record.ending
+    if ending in INTERRUPTED:
+        return plan
+    if ending == "hopeless":
+        raise core.InputError("this run cannot converge, so more steps will not help: see why")
+    for limit in ("draws", "ess", "max_evaluations", "max_time"):
+        is_goal = limit in ("draws", "ess")
+        if plan[limit] and (not is_goal or ending in ("draws", "converged")):
+            plan[limit] *= 2
+    if ending == "max_evaluations" and not plan["max_evaluations"]:
+        plan["max_evaluations"] = 2 * run.evaluations
+    return plan
+
+
+# A call that is merely in hand gets this long to return.
+RETURN_GRACE_SECONDS = 0.05
+
+
+class ModelHung(Exception):
+    """No model can be run in this process any more."""
+
+
+class HangDetector:
+    """Stop leaves a call that never returns in its thread, where it holds the model's lock."""
+
+    def __init__(self) -> None:
+        self.has_hung = False
+
+    def check(self, targets: Iterable[core.Target]) -> str:
+        """Once all jobs have ended: say where a model is still at work, if one is."""
+        files = {str(target.model_file.path) for target in targets if target.model_file}
+        if _model_frames(files):
+            time.sleep(RETURN_GRACE_SECONDS)
+        if not (frames := _model_frames(files)):
+            return ""
+        self.has_hung = True
+        return (
+            "The model had not returned from a call, which was abandoned. If it never returns, "
+            f"look for an endless loop here:\n{''.join(traceback.format_list(frames)).rstrip()}"
+        )
+
+
+def _model_frames(files: set[str]) -> list[traceback.FrameSummary]:
+    for frame in sys._current_frames().values() if files else []:
+        if frames := [each for each in traceback.extract_stack(frame) if each.filename in files]:
+            return frames
+    return []
+
+
+PIN_MARK = " #"
+
+
+class RunStore:
+    def __init__(self, autosave: Path, no_study_running: Callable[[], bool]) -> None:
+        """While a study runs, a thread inside the model's code is no sign of a hang."""
+        self.no_study_running = no_study_running
+        self.entries: dict[str, StoredRun] = {}
+        self.error_text = ""
+        self.hang_detector = HangDetector()
+        self._autosave = autosave
+
+    @property
+    def jobs(self) -> list[core.Job]:
+        return [entry.job for entry in self.entries.values() if entry.job]
+
+    @property
+    def runs(self) -> dict[str, core.Run]:
+        return {label: entry.run for label, entry in self.entries.items() if entry.run}
+
+    @property
+    def runs_with_segments(self) -> dict[str, core.Run]:
+        return {k: core.continued(run, self.entries[k].segments) for k, run in self.runs.items()}
+
+    @property
+    def unpinned(self) -> list[str]:
+        return [label for label, entry in self.entries.items() if not entry.is_pinned]
+
+    def new_checkpoint_path(self, label: str) -> Path:
+        """The name holds all that `recover` needs: the order and the label."""
+        return self._autosave / f"{time.time_ns()} {quote(label[:60], safe=' #')}.mcmc"
+
+    def ensure_checkpoint(self, label: str) -> Path:
+        """The checkpoint of an ended run, which is written now if it has none."""
+        entry = self.entries[label]
+        if entry.file is None or not entry.file.exists():
+            entry.file = self.new_checkpoint_path(label)
+            self.runs[label].save(entry.file)
+        return entry.file
+
+    def recover(self) -> None:
+        for file in sorted(self._autosave.glob("[0-9]*.mcmc")):
+            label = unquote(file.stem.partition(" ")[2])
+            try:
+                (run,) = core.load(file).runs.values()
+            except core.FileError as error:
+                self.error_text = f"The run {label} could not be recovered: {error}"
+            else:
+                self.entries[label] = StoredRun(run, file, is_pinned=PIN_MARK in label)
+
+    def replace(self, new_runs: dict[str, StoredRun]) -> None:
+        """All but the pinned runs make way."""
+        self.drop({*self.unpinned, *new_runs})
+        self.entries = new_runs | self.entries
+
+    def drop(self, labels: Iterable[str]) -> None:
+        self.discard([self.entries.pop(label) for label in labels if label in self.entries])
+
+    def discard(self, entries: Iterable[StoredRun]) -> None:
+        for entry in entries:
+            if entry.job:
+                entry.job.stop()
+                entry.job.join()
+            if entry.file:
+                with suppress(OSError):
+                    entry.file.unlink()
+
+    def pin(self, label: str) -> str:
+        """Returns the run's new label, which leaves its old one to the next run."""
+        labels = (f"{label}{PIN_MARK}{n}" for n in range(1, len(self.entries) + 2))
+        pinned = next(each for each in labels if each not in self.entries)
+        file = self.ensure_checkpoint(label).rename(self.new_checkpoint_path(pinned))
+        entry = self.entries[pinned] = self.entries.pop(label)
+        entry.file, entry.is_pinned = file, True
+        return pinned
+
+    def stop_jobs(self, labels: Iterable[str] | None = None) -> None:
+        """Stop these jobs, or all, and wait for their runs."""
+        wanted = self.entries if labels is None else labels
+        jobs = [job for label in wanted if (job := self.entries[label].job)]
+        for job in jobs:
+            job.stop()
+        for job in jobs:
+            job.join()
+        self.collect_finished()
+
+    def collect_finished(self) -> None:
+        """Turn the jobs that have ended into runs. One that failed costs the others nothing."""
+        ended = {name: e for name, e in self.entries.items() if e.job and e.job.done}
+        for label, entry in ended.items():
+            assert entry.job
+            try:
+                run: core.Run | None = entry.job.wait()
+            except Exception as error:
+                self.error_text = f"{label}: {error}"
+                run = getattr(error, "run", None)
+            if run is not None and run.record.warmup_steps + run.record.steps:
+                entry.source = run
+                continue
+            if run is not None and run.record.ending not in INTERRUPTED:
+                self.error_text = f"{label} reached its limit before its first step: allow it more."
+            self.drop([label])
+        targets = [entry.loaded_target for entry in ended.values() if entry.loaded_target]
+        if targets and not self.jobs and self.no_study_running():
+            self.error_text = self.hang_detector.check(targets) or self.error_text
