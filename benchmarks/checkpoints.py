@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks import cases, table
 from benchmarks.compiled_cases import compiled
 from benchmarks.trial import SEED, Trial, load, ours, ratio, sample, timed
-from core.formats.checkpoint import Checkpoint
+from core.formats.session.checkpoint import Checkpoint
 from core.results.store import DrawStore
 
 DIM, DRAWS, MORE = 10, 500_000, 1000

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import core
-from core.figures.running_mean import running_mean_figure
+from core.figures.chains import running_mean_figure
 
 SEED = 1
 # Each experiment prints its numbers, and yields its figures by name.

@@ -15,17 +15,17 @@ from core.diagnostics.summary import Summary
 from core.diagnostics.verdict import Verdict
 from core.errors import DensityError, FileError, InputError, one_of
 from core.formats.exports import export_runs
-from core.formats.session_file import write_session
+from core.formats.session.file import write_session
 from core.jobs.checkpoint import Saver
 from core.jobs.runner import Runner
 from core.jobs.sampler import Sampler
 from core.methods.settings import METHODS, Fixed, Method
 from core.parallel.scheduler import Scheduler
+from core.plotdata import live
 from core.results import summary as judging
-from core.results import viewing
-from core.results.expectation import expectation, running_mean
-from core.results.record import Estimate, RunRecord
-from core.results.snapshot import Efficiency, RunningMean, Snapshot
+from core.results.record import Estimate, RunRecord, index_of
+from core.results.snapshot import Efficiency, RunningMean, Snapshot, final_efficiency
+from core.results.summary import expectation, running_mean
 from core.targets.model_file import users_path
 from core.targets.target import Target
 
@@ -122,10 +122,10 @@ class Run:
 
     @property
     def efficiency(self) -> Efficiency:
-        return viewing.final_efficiency(self.record)
+        return final_efficiency(self.record)
 
     def snapshot(self, parameter: int | str = 0) -> Snapshot:
-        return viewing.final_snapshot(self.record, viewing.index_of(parameter, self.names))
+        return live.final_snapshot(self.record, index_of(parameter, self.names))
 
     def expectation(self, h: Callable[[Floats], Any]) -> Estimate:
         """E[h(X)] with its Monte Carlo error. `h` takes one draw."""
@@ -133,14 +133,14 @@ class Run:
 
     def running_mean(self, parameter: int | str = 0) -> RunningMean:
         """The mean as draws accrue, beside that of exact independent draws for a built-in."""
-        return running_mean(self.record, viewing.index_of(parameter, self.names))
+        return running_mean(self.record, index_of(parameter, self.names))
 
     def plot(
         self, kind: str = "corner", reference: Any = None, parameters: Sequence[str] | None = None
     ) -> "Figure":
         """`"corner"`, `"trace"`, `"acf"` or `"tuning"`, as a matplotlib figure."""
         from core.figures import figure
-        from core.figures.run_subject import subject_of
+        from core.figures.subject import subject_of
 
         return figure(kind, subject_of(self.record), reference, parameters)
 

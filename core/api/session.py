@@ -10,9 +10,9 @@ from core.api.run import Run
 from core.api.studies import Replicates, Sweep
 from core.diagnostics.verdict import Verdict
 from core.errors import InputError
-from core.formats.session_export import export_session
-from core.formats.session_file import read_session, write_session
-from core.formats.session_tables import Record
+from core.formats.exports import export_session
+from core.formats.session.database import Record
+from core.formats.session.file import read_session, write_session
 from core.results.comparison import Comparison, comparison, disagreements
 from core.results.record import RunRecord
 from core.results.studies import ReplicatesRecord, SweepRecord

@@ -12,9 +12,9 @@ import numpy as np
 from core.api.conducting import conduct
 from core.arrays import Floats
 from core.errors import InputError, number_between, one_of, whole_number
-from core.formats.session_export import export_session
-from core.formats.session_file import write_session
-from core.formats.study_files import as_plain
+from core.formats.exports import export_session
+from core.formats.exports.studies import as_plain
+from core.formats.session.file import write_session
 from core.jobs.config import MAX_STEPS, Plan, Setup, fresh_seed, most_chains
 from core.methods.settings import Fixed, Method, as_method
 from core.methods.tuner import tuner_for
@@ -73,7 +73,7 @@ class Sweep(_Verbs, SweepRecord):
 
     def plot(self, *others: "Sweep") -> "Figure":
         """ESJD and IACT against the acceptance rate, with any other sweeps laid over them."""
-        from core.figures.sweep import sweep_figure
+        from core.figures.studies import sweep_figure
 
         return sweep_figure([self, *others])
 
@@ -86,7 +86,7 @@ class Replicates(_Verbs, ReplicatesRecord):
 
     def plot(self, parameters: Sequence[str] | None = None) -> "Figure":
         """Histograms of the means, under the normal that is predicted for them."""
-        from core.figures.replicates import replicates_figure
+        from core.figures.studies import replicates_figure
 
         return replicates_figure(self, parameters)
 

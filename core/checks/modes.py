@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from core.arrays import Floats, Ints
-from core.diagnostics.wording import listed
+from core.diagnostics.text import listed
 from core.fitting.em import laplace_components, laplace_weights
 from core.kernels.constraints import Constraints, unconstrain
 from core.kernels.state import CURRENT_LOG_TARGET, AdaptationTrace

@@ -7,7 +7,7 @@ import numpy as np
 
 from core.arrays import Floats
 from core.diagnostics.autocorrelation import mean_ess
-from core.diagnostics.wording import listed
+from core.diagnostics.text import listed
 from core.fitting.defensive import defensive_components, ridge_coordinates
 from core.fitting.ordering import funnel_directions
 from core.kernels.constraints import SAME, Constraints

@@ -6,7 +6,7 @@ Draws are (chain, draw, parameter). What cannot be estimated is NaN.
 import numpy as np
 
 from core.arrays import Floats
-from core.diagnostics.series import by_parameter, rescaled, split, standard_deviation
+from core.diagnostics.draws import by_parameter, rescaled, split, standard_deviation
 
 # Most chains forget within this share of their length, and fewer lags need a shorter FFT.
 FIRST_LAGS = 1 / 16

@@ -9,7 +9,7 @@ import numpy as np
 from core.arrays import Floats
 from core.diagnostics.autocorrelation import mean_ess
 from core.diagnostics.convergence import convergence
-from core.diagnostics.wording import listed, printable
+from core.diagnostics.text import listed, printable
 from core.targets.builtin.family import Family
 from core.targets.builtin.marginals import Marginal
 

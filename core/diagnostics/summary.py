@@ -13,25 +13,29 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from core.arrays import Floats
-from core.diagnostics import paper, table
-from core.diagnostics.angles import Periods, unwrapped
+from core.diagnostics import table
 from core.diagnostics.autocorrelation import series_iact
-from core.diagnostics.checking import checked_draws, checked_weights
-from core.diagnostics.convergence import Convergence, convergence
-from core.diagnostics.mixing import NOTHING_KNOWN, Circumstances
-from core.diagnostics.ranks import quantiles
-from core.diagnostics.row import LEVELS, Row
-from core.diagnostics.series import MIN_DRAWS, by_parameter, standard_deviation
-from core.diagnostics.verdict import Verdict, judge
+from core.diagnostics.convergence import Convergence, convergence, quantiles
+from core.diagnostics.draws import (
+    MIN_DRAWS,
+    Periods,
+    by_parameter,
+    checked_draws,
+    checked_weights,
+    standard_deviation,
+    unwrapped,
+)
+from core.diagnostics.table import LEVELS, Row, as_latex, as_markdown
+from core.diagnostics.text import listed
+from core.diagnostics.verdict import NOTHING_KNOWN, Circumstances, Verdict, judge
 from core.diagnostics.weighted import judge_weighted, weighted_rows
-from core.diagnostics.wording import listed
 from core.errors import one_of
 from core.writing import replacing, spreadsheet_text
 
 if TYPE_CHECKING:
     from rich.console import Console, ConsoleOptions, RenderResult
 
-FOR_PAPERS = {".tex": paper.as_latex, ".md": paper.as_markdown}
+FOR_PAPERS = {".tex": as_latex, ".md": as_markdown}
 
 
 @dataclass(frozen=True, repr=False)

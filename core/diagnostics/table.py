@@ -1,14 +1,85 @@
-"""A summary laid out as plain text, for a terminal, and for a notebook."""
+"""The summary table: its rows, and its plain, HTML, LaTeX and Markdown forms."""
 
-from collections.abc import Sequence
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from core.diagnostics import markup
-from core.diagnostics.row import HEADINGS, Row
+from core.diagnostics.text import (
+    UNKNOWN,
+    count,
+    html_block,
+    html_elements,
+    html_table,
+    printable,
+    to_error,
+)
 from core.diagnostics.verdict import Verdict
 
 if TYPE_CHECKING:
     from rich.console import RenderResult
+
+HEADINGS = (
+    "",
+    "mean",
+    "mcse",
+    "sd",
+    "5%",
+    "median",
+    "95%",
+    "ESS bulk",
+    "ESS tail",
+    "R-hat",
+    "IACT",
+)
+LEVELS = (0.5, 0.05, 0.16, 0.84, 0.95)  # of the quantiles, in the order of Row's fields
+
+
+@dataclass(frozen=True)
+class Row:
+    """`mcse` is the standard error of `mean`, and `q05` the 5% quantile. NaN means unknown."""
+
+    name: str
+    mean: float
+    sd: float
+    mcse: float
+    median: float
+    q05: float
+    q16: float
+    q84: float
+    q95: float
+    ess_bulk: float
+    ess_tail: float
+    rhat: float
+    iact: float
+
+    @property
+    def rhat_text(self) -> str:
+        return (
+            UNKNOWN if math.isnan(self.rhat) else f"{self.rhat:.3f}" if self.rhat < 100 else ">100"
+        )
+
+    def cells(self) -> list[str]:
+        """The text under each of `HEADINGS`."""
+        name = printable(self.name)
+        if self.sd == 0:
+            return [name, f"{self.mean:.12g}", UNKNOWN, "constant", *[UNKNOWN] * 7]
+        # Where no error is known, a tenth of the spread still shows how the draws differ.
+        error = self.mcse if self.mcse > 0 else self.sd / 10
+        # Heavy tails blur the mean far more than the quantiles, which get their own error.
+        width = (self.q84 - self.q16) / 2
+        quantile_error = width / math.sqrt(self.ess_bulk) if width * self.ess_bulk > 0 else error
+        return [
+            name,
+            *(to_error(value, error) for value in (self.mean, self.mcse, self.sd)),
+            *(to_error(value, 3 * quantile_error) for value in (self.q05, self.median, self.q95)),
+            count(self.ess_bulk),
+            count(self.ess_tail),
+            self.rhat_text,
+            count(self.iact) if self.iact >= 100 else to_error(self.iact, 1),
+        ]
+
 
 GAP = "  "
 # A narrow terminal loses these columns, in this order, so that no number is ever cut.
@@ -32,8 +103,8 @@ def as_rich(
 
 
 def as_html(rows: Sequence[Row], notes: Sequence[str], verdict: Verdict) -> str:
-    table = markup.table([HEADINGS, *(row.cells() for row in rows)])
-    return markup.block(table, markup.each("p", notes), verdict._repr_html_())
+    table = html_table([HEADINGS, *(row.cells() for row in rows)])
+    return html_block(table, html_elements("p", notes), verdict._repr_html_())
 
 
 def _lines(rows: Sequence[Row], width: float = float("inf")) -> list[str]:
@@ -49,3 +120,62 @@ def _lines(rows: Sequence[Row], width: float = float("inf")) -> list[str]:
         if len(GAP.join(column[0] for column in columns.values())) > width:
             columns = {key: column for key, column in columns.items() if key not in headings}
     return [GAP.join(cells) for cells in zip(*columns.values(), strict=True)]
+
+
+PAPER_HEADINGS = ("Parameter", "Mean", "SD", "5%", "Median", "95%", "ESS", "R-hat")
+LATEX_WORDS = {"\\": "textbackslash", "~": "textasciitilde", "^": "textasciicircum"}
+LATEX_WORDS |= {"<": "textless", ">": "textgreater", "|": "textbar"}
+
+
+def as_latex(rows: Sequence[Row], labels: Mapping[str, str], verdict: Verdict) -> str:
+    """A bare tabular that needs no package. The verdict is a comment above it."""
+
+    def line(cells: Sequence[str]) -> str:
+        return " & ".join(cells) + r" \\"
+
+    lines = [f"% {text}" for text in str(verdict).splitlines()]
+    lines += [rf"\begin{{tabular}}{{l{'r' * (len(PAPER_HEADINGS) - 1)}}}", r"\hline"]
+    lines += [line([*map(_latex_text, PAPER_HEADINGS[:-1]), r"$\hat{R}$"]), r"\hline"]
+    for row in rows:
+        name = as_math(labels.get(row.name, "")) or _latex_text(row.name)
+        lines.append(line([name, *map(_latex_number, _numbers(row))]))
+    return "\n".join([*lines, r"\hline", r"\end{tabular}", ""])
+
+
+def as_markdown(rows: Sequence[Row], labels: Mapping[str, str], verdict: Verdict) -> str:
+    lines = [list(PAPER_HEADINGS), ["---", *["---:"] * (len(PAPER_HEADINGS) - 1)]]
+    for row in rows:
+        plain = re.sub(r"[\\|*_`$<\[]", r"\\\g<0>", printable(row.name))
+        label = as_math(labels.get(row.name, "")).replace("|", r"\|")
+        lines.append([label or plain, *_numbers(row)])
+    return "\n".join([*(f"| {' | '.join(cells)} |" for cells in lines), "", str(verdict), ""])
+
+
+def as_math(label: str) -> str:
+    """A label may come with or without its own $ signs."""
+    label = label.strip()
+    return label if "$" in label or not label else f"${label}$"
+
+
+def _numbers(row: Row) -> list[str]:
+    """As is the custom in print, values go down to the second digit of the SD."""
+    values = row.mean, row.sd, row.q05, row.median, row.q95
+    return [*(to_error(value, row.sd) for value in values), count(row.ess_bulk), row.rhat_text]
+
+
+def _latex_text(text: str) -> str:
+    def escaped(found: re.Match[str]) -> str:
+        mark = found[0]
+        return rf"\{LATEX_WORDS[mark]}{{}}" if mark in LATEX_WORDS else rf"\{mark}"
+
+    # After a line break, LaTeX would take an opening [ or * for an option.
+    return "{}" * text.startswith(("[", "*")) + re.sub(
+        r"[\\~^<>|&%$#_{}]", escaped, printable(text)
+    )
+
+
+def _latex_number(text: str) -> str:
+    if text == UNKNOWN:
+        return "--"
+    text = re.sub(r"e([-+]\d+)", lambda found: rf"\times10^{{{int(found[1])}}}", text)
+    return f"${text.replace(',', '{,}')}$"

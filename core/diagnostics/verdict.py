@@ -1,5 +1,6 @@
 """Whether draws can be trusted and, if not, which parameter fails, why, and what to try."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,12 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from core.arrays import Floats
-from core.diagnostics import markup
-from core.diagnostics.convergence import Convergence
-from core.diagnostics.mixing import Circumstances, poor_mixing
-from core.diagnostics.series import MIN_DRAWS, motionless
-from core.diagnostics.wording import listed
+from core.arrays import Bools, Floats
+from core.diagnostics.autocorrelation import iact
+from core.diagnostics.convergence import MAX_RHAT, Convergence
+from core.diagnostics.draws import MIN_DRAWS, motionless
+from core.diagnostics.text import count, html_block, html_list, listed, printable
 
 STUCK_ADVICE = "Try a smaller proposal scale or another start, and check the density near there."
 
@@ -38,7 +38,18 @@ class Verdict:
         return "\n".join([self.headline, *(f"- {reason}" for reason in self.reasons)])
 
     def _repr_html_(self) -> str:
-        return markup.block(f"<p><b>{self.headline}</b></p>", markup.bullets(self.reasons))
+        return html_block(f"<p><b>{self.headline}</b></p>", html_list(self.reasons))
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """What is known of the run beyond its draws, which keeps the advice to the point."""
+
+    is_tempered: bool
+    is_unfinished: bool  # another reason says to run for longer
+
+
+NOTHING_KNOWN = Circumstances(is_tempered=False, is_unfinished=False)
 
 
 def judge(
@@ -102,3 +113,110 @@ def _duplicates(draws: Floats) -> Iterator[str]:
                 f"{_chains(np.isin(range(len(draws)), [first, *copies]))} are identical, so R-hat "
                 "and ESS flatter them. Give each chain its own seed, and read each file once."
             )
+
+
+# A chain shorter than this many autocorrelation times underestimates its own IACT.
+MIN_IACTS = 50
+# Chains that each mix well and still differ this much will not meet by running a little longer.
+SEPARATE_RHAT = 1.1
+
+
+def poor_mixing(
+    draws: Floats, names: np.ndarray, found: Convergence, failing: Bools, run: Circumstances
+) -> Iterator[str]:
+    """One reason for each remedy, naming the worst parameters first."""
+    chains, length, _ = draws.shape
+    # Chains that sit apart also have a tiny ESS, but then each alone has a short IACT.
+    slow = failing & (found.ess_bulk < MIN_IACTS * chains)
+    alone = [iact(chain[None][:, :, slow]) for chain in draws]
+    short = slow.copy()
+    short[slow] = ~(np.median(alone, axis=0) * MIN_IACTS < length)
+    apart = failing & ~short & (found.rhat >= SEPARATE_RHAT)
+    remedy = "give the ladder more rungs" if run.is_tempered else "try tempering"
+    too_short = "The chains are too short" if chains > 1 else "The chain is too short"
+
+    if apart.any():
+        who, worst, whose = _worst_first(names, apart, found.rhat)
+        subject = "The chains" if chains > 1 else "The two halves of the chain"
+        yield (
+            f"{subject} cover different regions of {who} (R-hat {found.rhat[worst]:.2f}{whose}). "
+            f"There may be several modes: {remedy}, and look at the trace."
+        )
+    if run.is_unfinished:
+        return
+    if short.any():
+        who, worst, whose = _worst_first(names, short, -found.ess_bulk)
+        yield (
+            f"{too_short} to estimate the IACT of {who} (ESS {count(found.ess_bulk[worst])} and "
+            f"R-hat {found.rhat[worst]:.2f}{whose}). Run for much longer. If the trace jumps "
+            f"between levels, {remedy}. If it drifts without end, the density may be improper and "
+            "need bounds or a prior."
+        )
+    elif (rest := failing & ~apart).any():
+        yield f"{too_short} for {_shortfall(names, found, rest)}"
+
+
+def _shortfall(names: np.ndarray, found: Convergence, which: Bools) -> str:
+    """R-hat − 1 and 1/ESS both fall as 1/length, which gives the length that would do."""
+    ess = np.minimum(found.ess_bulk, found.ess_tail)
+    factors = np.fmax(found.least_ess / ess, (found.rhat - 1) / (MAX_RHAT - 1))
+    signs = []
+    if (found.rhat[which] >= MAX_RHAT).any():
+        _, worst, whose = _worst_first(names, which, found.rhat)
+        signs.append(f"R-hat {found.rhat[worst]:.3f}{whose}, and it should be under {MAX_RHAT}")
+    if (ess[which] < found.least_ess).any():
+        _, worst, whose = _worst_first(names, which, -ess)
+        part = "bulk" if ess[worst] == found.ess_bulk[worst] else "tail"
+        signs.append(
+            f"{part} ESS {count(ess[worst])}{whose}, and it should reach {found.least_ess:,}"
+        )
+    who, worst, _ = _worst_first(names, which, factors)
+    factor = count(np.floor(factors[worst]) + 1)
+    return f"{who} ({'; '.join(signs)}). Run about {factor} times as long."
+
+
+def _worst_first(names: np.ndarray, which: Bools, badness: Floats) -> tuple[str, int, str]:
+    """The names as a list, the index of the worst, and its name again if there are several."""
+    indices = np.flatnonzero(which)[np.argsort(-badness[which], kind="stable")]
+    whose = f" for {printable(names[indices[0]])}" if len(indices) > 1 else ""
+    return listed(names[indices]), indices[0], whose
+
+
+MIN_DRAWS_FOR_BURN_IN = 40
+# A start is distant if it misses the range of the chains' latter halves by this share of it.
+MARGIN = 0.5
+# One far draw is just a heavy tail, so this many must open the chain.
+MIN_FAR = 3
+
+
+def burn_in_advice(draws: Floats, names: Sequence[str], dropped: int = 0) -> str | None:
+    """A sentence that suggests a burn-in, if there is a transient. `dropped` is one made before."""
+    length = draws.shape[1]
+    if length < MIN_DRAWS_FOR_BURN_IN:
+        return None
+    low, high = draws[:, length // 2 :].min(axis=(0, 1)), draws[:, length // 2 :].max(axis=(0, 1))
+    arrivals = np.array([_arrivals(chain, low, high) for chain in draws]).max(axis=0)
+    if not arrivals.any():
+        return None
+    worst_first = [names[i] for i in np.argsort(-arrivals, kind="stable") if arrivals[i]]
+    # Twice as long, since other parameters may trail the one whose arrival shows.
+    wanted = dropped + min(2 * int(arrivals.max()), length // 2)
+    unit = 10 ** max(0, len(str(wanted)) - 2)
+    burn_in = unit * math.ceil(wanted / unit)
+    return (
+        f"The first draws of {listed(worst_first)} lie far from the rest. Leave them out with a "
+        f"burn-in: burn_in={burn_in} in Python, or --burn-in {burn_in} in the terminal."
+    )
+
+
+def _arrivals(chain: Floats, low: Floats, high: Floats) -> Floats:
+    """When each parameter first crosses its later median. 0 if it began near, or never settled."""
+    half = len(chain) // 2
+    arrivals = np.zeros(chain.shape[1])
+    with np.errstate(invalid="ignore"):
+        outside = np.maximum(low - chain[:MIN_FAR], chain[:MIN_FAR] - high).min(axis=0)
+        is_far = (outside > MARGIN * (high - low)) & (low < high)
+    for index in np.flatnonzero(is_far):
+        offsets = chain[:half, index] - np.median(chain[half:, index])
+        arrivals[index] = np.argmax(offsets * np.sign(offsets[0]) <= 0)
+    return arrivals

@@ -10,8 +10,8 @@ import numpy as np
 from core.arrays import Floats, Ints
 from core.diagnostics.autocorrelation import iact
 from core.diagnostics.convergence import MIN_ESS_PER_CHAIN
-from core.diagnostics.row import LEVELS, Row
-from core.diagnostics.wording import count, listed
+from core.diagnostics.table import LEVELS, Row
+from core.diagnostics.text import count, listed
 
 # Independent draws seldom show an IACT above this, so a smaller one is taken for noise.
 MIN_IACT = 1.5

@@ -8,12 +8,9 @@ from matplotlib.figure import Figure
 
 from core.diagnostics.weighted import resampled
 from core.errors import InputError, one_of
-from core.figures.acf import acf_figure
+from core.figures.chains import acf_figure, trace_figure, tuning_figure
 from core.figures.corner import corner_figure
-from core.figures.reference import Reference, checked_reference
-from core.figures.subject import Subject
-from core.figures.trace import trace_figure
-from core.figures.tuning import tuning_figure
+from core.figures.subject import Reference, Subject, checked_reference
 
 __all__ = ["PLOTS", "Subject", "figure"]
 

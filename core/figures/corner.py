@@ -12,12 +12,17 @@ from matplotlib.patches import Patch
 
 from core.arrays import Floats
 from core.diagnostics.autocorrelation import mean_ess
-from core.figures.contours import credible_surface
-from core.figures.labels import label_axis, label_of
-from core.figures.limits import Limits, bulk, spanning
-from core.figures.page import DRAWS_COLOUR, REFERENCE_COLOUR, SMALL_SIZE, legend_below, new_page
-from core.figures.reference import Reference
-from core.figures.subject import Subject
+from core.figures.page import (
+    DRAWS_COLOUR,
+    REFERENCE_COLOUR,
+    SMALL_SIZE,
+    label_axis,
+    label_of,
+    legend_below,
+    new_page,
+)
+from core.figures.subject import Reference, Subject
+from core.plotdata.density import MIN_ESS, Limits, bulk, credible_surface, spanning
 
 # With more panels than this across, none can be read at the width of a page.
 MAX_PARAMETERS = 8
@@ -25,8 +30,6 @@ SHARES = (0.68, 0.95)
 OPACITIES = (0.7, 0.25)
 # More draws than this change nothing that can be seen.
 MAX_DRAWS = 200_000
-# Smoothing follows the ESS down to here. Below it the picture would be all kernel.
-MIN_ESS = 200.0
 
 
 @dataclass(frozen=True)

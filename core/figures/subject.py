@@ -1,15 +1,18 @@
-"""What a figure is drawn from: a run of ours, or another program's chains."""
+"""What a figure is drawn from: a run or other chains, and the reference laid over them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from core.arrays import Floats
 from core.diagnostics.autocorrelation import iact
-from core.diagnostics.series import motionless
-from core.errors import InputError
-from core.results.record import History
+from core.diagnostics.draws import motionless
+from core.diagnostics.weighted import resampled
+from core.errors import InputError, one_of
+from core.methods.settings import TARGET_RATE
+from core.results.record import History, RunRecord
 
 
 @dataclass(frozen=True)
@@ -47,3 +50,70 @@ class Subject:
     def require_draws(self, kind: str) -> None:
         if self.draws.shape[1] < 2:
             raise InputError(f"there are too few draws for the {kind} plot: run for longer")
+
+
+def subject_of(record: RunRecord) -> Subject:
+    return Subject(
+        draws=record.draws,
+        names=record.names,
+        labels=record.target.labels,
+        thin=record.thin,
+        warmup_draws=record.warmup_draws if record.steps else None,
+        warmup_thin=record.warmup_thin,
+        history=record.history,
+        warmup_steps=record.warmup_steps,
+        target_rate=record.settings.get("target_rate", TARGET_RATE),
+        title=f"{record.target.title}: {record.method}",
+    )
+
+
+EXPECTED = "reference must be true values (a dict or a sequence), an (n, d) array of draws or a run"
+
+
+@dataclass(frozen=True)
+class Reference:
+    """Both are by name, and may leave parameters out."""
+
+    values: dict[str, float] = field(default_factory=dict)
+    draws: dict[str, Floats] = field(default_factory=dict)
+
+    def refuse(self, kind: str) -> None:
+        if self.values or self.draws:
+            raise InputError(f"the {kind} plot takes no reference: use 'corner' or 'trace'")
+
+
+def checked_reference(given: Any, names: Sequence[str]) -> Reference:
+    """A sequence or an array covers the first parameters, so derived ones may be left out."""
+    if given is None:
+        return Reference()
+    if isinstance(given, Mapping):
+        known = {name: value for name, value in given.items() if value is not None}
+        theirs = [one_of("parameter", name, names) for name in known]
+        array = _numbers(list(known.values())).T
+    elif hasattr(given, "names") and hasattr(given, "flat"):
+        theirs, array = list(given.names), _numbers(given.flat)
+        if getattr(given, "weights", None) is not None:
+            array = resampled(array[None], given.weights)
+        if not set(theirs) & set(names):
+            raise InputError("the reference has no parameter of the same name as these draws")
+    else:
+        array = np.atleast_1d(_numbers(given))
+        theirs = list(names[: array.shape[-1]])
+        if array.shape[-1] > len(names):
+            raise InputError(
+                f"reference has {array.shape[-1]} values a point, and there are only "
+                f"{len(names)} parameters: draws must have the shape (n, d)"
+            )
+    if array.ndim == 1:
+        values = zip(theirs, array.tolist(), strict=True)
+        return Reference(values={name: value for name, value in values if np.isfinite(value)})
+    if array.size == 0:
+        raise InputError("the reference holds no draws")
+    return Reference(draws=dict(zip(theirs, array.reshape(-1, len(theirs)).T, strict=True)))
+
+
+def _numbers(given: Any) -> Floats:
+    try:
+        return np.asarray(given, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(f"{EXPECTED}, not {given!r:.60}") from None

@@ -1,15 +1,15 @@
 """Draws with all that is known of them: what the readers give, and what the exports take."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from core.arrays import Floats
-from core.diagnostics.angles import Periods, unwrapped
+from core.diagnostics.draws import Periods, unwrapped
 from core.diagnostics.summary import Summary, summary_of
-from core.diagnostics.transient import burn_in_advice
-from core.diagnostics.verdict import Verdict
+from core.diagnostics.verdict import Verdict, burn_in_advice
 from core.results.record import RunRecord
 
 # What a sampler records of each draw beside its parameters, by ArviZ's names.
@@ -75,3 +75,21 @@ def chains_summary(samples: Samples) -> Summary:
     if summary.verdict.ok:
         return replace(summary, notes=[*summary.notes, advice])
     return replace(summary, verdict=Verdict([advice, *summary.verdict.reasons]))
+
+
+def free_name(name: str, taken: Container[str]) -> str:
+    """`name`, with as many underscores after it as it takes to differ from all in `taken`."""
+    while name in taken:
+        name += "_"
+    return name
+
+
+def single_words(names: list[str]) -> list[str]:
+    """Distinct names for GetDist and Cobaya, which split at spaces and give `*?#` a meaning."""
+    words: list[str] = []
+    taken = set(names)
+    for name in names:
+        word = re.sub(r"[\s*?#]", "_", name)
+        words.append(name if word == name else free_name(word, taken))
+        taken.add(words[-1])
+    return words

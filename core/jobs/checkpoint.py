@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from core.errors import FileError
-from core.formats.checkpoint import Checkpoint
+from core.formats.session.checkpoint import Checkpoint
 from core.results.record import RunRecord
 
 # Often at first, when a run is cheap to write, and never less often than the second figure.

@@ -12,7 +12,7 @@ import cattrs
 import numpy as np
 
 from core.arrays import Bools, Floats, Ints, Words
-from core.formats import schema
+from core.formats.session import schema
 from core.jobs.state import Course
 from core.kernels.constraints import Constraints
 from core.kernels.loop import joined

@@ -12,9 +12,8 @@ from core.jobs.records import findings, record_of
 from core.jobs.sampler import Sampler
 from core.jobs.snapshots import Moment, Watcher, moment_of
 from core.parallel.scheduler import Scheduler
-from core.results.record import Plain, RunRecord
+from core.results.record import Plain, RunRecord, index_of
 from core.results.snapshot import Snapshot, Status
-from core.results.viewing import index_of
 from core.targets.guard import Abandoned
 
 # After Stop, the piece of work in hand has this long to finish before it is given up.

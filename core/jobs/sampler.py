@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Floats
-from core.diagnostics.angles import unwrapped
+from core.diagnostics.draws import unwrapped
 from core.jobs import stopping
 from core.jobs.one_thread import one_thread
 from core.jobs.search import Opening

@@ -9,9 +9,9 @@ import numpy as np
 
 from core.jobs.records import rates
 from core.jobs.sampler import Sampler
-from core.results import viewing
+from core.plotdata import live
 from core.results.record import Plain
-from core.results.snapshot import Snapshot, Status
+from core.results.snapshot import Snapshot, Status, efficiency
 from core.results.trace import RunTrace
 from core.targets.builtin import Family
 
@@ -77,18 +77,16 @@ class Watcher:
         tracks, store = moment.tracks, moment.tracks.best_store()
         history = tracks.history(moment.search_evaluations)
         free = store.part(0, store.count, slice(tracks.proposed.shape[1]))
-        iact = seldom("iact", lambda: free.iact(viewing.IACT_BLOCKS))
-        curve = seldom(index, lambda: viewing.iact_curve(tracks, index))
+        iact = seldom("iact", lambda: free.iact(live.IACT_BLOCKS))
+        curve = seldom(index, lambda: live.iact_curve(tracks, index))
         draws = store.steps * len(store.values)
         return Snapshot(
             method=self._method,
             names=moment.names,
             status=status,
-            efficiency=viewing.efficiency(status, history, moment.rates, iact, draws),
+            efficiency=efficiency(status, history, moment.rates, iact, draws),
             history=history,
-            parameter=viewing.parameter_view(
-                tracks, index, moment.names[index], self._family, curve
-            ),
-            proposals=viewing.proposals(tracks),
+            parameter=live.parameter_view(tracks, index, moment.names[index], self._family, curve),
+            proposals=live.proposals(tracks),
             findings=seldom("findings", findings),
         )

@@ -7,7 +7,7 @@ import numpy as np
 
 from core.arrays import Floats
 from core.checks.tails import improper_warnings
-from core.diagnostics.angles import unwrapped
+from core.diagnostics.draws import unwrapped
 from core.kernels.constraints import keep_bounds, periods_by_name
 from core.kernels.state import WALK, ChainState, walk_kernel
 from core.methods.fixed import WalkTuner, has_levelled_off, scale_and_widths

@@ -9,15 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from core.arrays import Floats
-from core.diagnostics import markup
 from core.diagnostics.autocorrelation import mean_ess
 from core.diagnostics.exact import distance_from_exact
+from core.diagnostics.text import html_block, html_list, html_table, listed, printable
 from core.diagnostics.verdict import Verdict
-from core.diagnostics.wording import listed, printable
 from core.results.record import RunRecord
-from core.results.snapshot import Efficiency
+from core.results.snapshot import Efficiency, final_efficiency
 from core.results.summary import exact_doubts, family_of
-from core.results.viewing import final_efficiency
 
 if TYPE_CHECKING:
     from rich.console import Group
@@ -82,7 +80,7 @@ class Comparison:
         return captured.get().rstrip()
 
     def _repr_html_(self) -> str:
-        return markup.block(markup.table(self.cells()), markup.bullets(self.reasons()))
+        return html_block(html_table(self.cells()), html_list(self.reasons()))
 
 
 def comparison(records: Mapping[str, RunRecord], verdicts: Mapping[str, Verdict]) -> Comparison:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from core.arrays import Floats
+from core.errors import one_of, whole_number
 
 # Nested dicts and lists of str, bool, int, float, None and NumPy arrays.
 Plain = dict[str, Any]
@@ -84,3 +85,9 @@ class RunRecord:
     scratch: Plain  # what only this version's tuner can use
     # The plans that it finished before it was continued under this one, where they are known.
     legs: list[Plain] = field(default_factory=list)
+
+
+def index_of(parameter: int | str, names: list[str]) -> int:
+    if isinstance(parameter, str):
+        return names.index(one_of("parameter", parameter, names))
+    return whole_number("parameter", parameter, 0, len(names) - 1)

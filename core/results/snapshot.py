@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from core.arrays import Bools, Floats, Ints
-from core.results.record import History, Plain
+from core.results.record import History, Plain, RunRecord
 
 
 @dataclass(frozen=True)
@@ -83,3 +85,38 @@ class RunningMean:
     exact: float | None = None
     independent_means: Floats | None = None
     independent_errors: Floats | None = None
+
+
+def efficiency(
+    status: Status, history: History, rates: tuple[float, float], iact: Floats, draws: int
+) -> Efficiency:
+    """`rates` are acceptance and ESJD after warm-up, and `draws` the steps that `iact` is of."""
+    if np.isnan(rates[0]) and len(history.steps):
+        rates = history.acceptance_rate[-5:].mean(), history.esjd[-5:].mean()
+    slowest = float(np.max(iact, initial=0)) or np.nan
+    ess = draws / slowest
+    return Efficiency(
+        acceptance_rate=float(rates[0]),
+        scale=float(history.scale[-1]) if len(history.scale) else np.nan,
+        esjd=float(rates[1]),
+        iact=slowest,
+        ess=ess,
+        ess_per_1000=1000 * ess / max(status.evaluations, 1),
+        ess_per_second=ess / status.seconds if status.seconds else np.nan,
+    )
+
+
+def final_efficiency(record: RunRecord) -> Efficiency:
+    chains, count, _ = record.draws.shape
+    rates = record.acceptance_rate, record.esjd
+    iact = record.iact[: len(record.target.free)]
+    return efficiency(
+        final_status(record), record.history, rates, iact, chains * count * record.thin
+    )
+
+
+def final_status(record: RunRecord) -> Status:
+    steps = record.warmup_steps + record.steps
+    return Status(
+        "finished", False, steps, record.warmup_steps, record.evaluations, record.seconds, 1.0
+    )

@@ -8,13 +8,18 @@ import numpy as np
 from rich.cells import cell_len
 
 from core.arrays import Floats
-from core.diagnostics import markup
-from core.diagnostics.wording import UNKNOWN, printable, to_error
+from core.diagnostics.text import (
+    UNKNOWN,
+    html_block,
+    html_elements,
+    html_table,
+    printable,
+    to_error,
+)
 from core.errors import InputError
 from core.methods.settings import TARGET_RATE
-from core.results.record import Plain, TargetRecord
+from core.results.record import Plain, TargetRecord, index_of
 from core.results.snapshot import Curve
-from core.results.viewing import index_of
 
 
 @dataclass(frozen=True)
@@ -188,8 +193,8 @@ class StudyTable:
         return "\n".join([self.heading, *lines, "", *self.findings]).rstrip()
 
     def _repr_html_(self) -> str:
-        words = markup.each("p", [self.heading, *self.findings])
-        return markup.block(words, markup.table(self.cells))
+        words = html_elements("p", [self.heading, *self.findings])
+        return html_block(words, html_table(self.cells))
 
 
 def study_table(record: StudyRecord) -> StudyTable:

@@ -1,16 +1,23 @@
-"""A run's summary and verdict, from its record."""
+"""Estimates from a run's record: its summary and verdict, expectations and running means."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from core.arrays import Floats
+from core.diagnostics.autocorrelation import mean_ess
 from core.diagnostics.exact import misses_exact
-from core.diagnostics.mixing import Circumstances
 from core.diagnostics.summary import Summary, summary_of
-from core.diagnostics.wording import listed
-from core.results.record import Plain, RunRecord, TargetRecord
+from core.diagnostics.text import listed
+from core.diagnostics.verdict import Circumstances
+from core.errors import InputError
+from core.results.record import Estimate, Plain, RunRecord, TargetRecord
+from core.results.snapshot import RunningMean
 from core.targets.builtin import FAMILIES, Family
+
+if TYPE_CHECKING:
+    from core.targets.target import Target
 
 
 def family_of(target: TargetRecord) -> Family | None:
@@ -43,10 +50,6 @@ def run_summary(record: RunRecord, further_doubts: Sequence[str] = ()) -> Summar
             is_unfinished=not record.steps and bool(record.warnings),
         ),
     )
-
-
-if TYPE_CHECKING:
-    from core.targets.target import Target
 
 
 def with_normalised_evidence(findings: Plain, target: "Target") -> Plain:
@@ -94,3 +97,48 @@ def evidence_notes(findings: Plain) -> list[str]:
         if (uniform := meaning["with_uniform_priors"]) is not None:
             text += f" With uniform priors on the bounds, the log evidence is {uniform:.3f}."
     return [text]
+
+
+CURVE_POINTS = 400
+
+
+def expectation(draws: Floats, h: Callable[[Floats], Any]) -> Estimate:
+    """If `h` returns an array, so are the value and the error."""
+    if draws.size == 0:
+        raise InputError("this run has no draws to take an expectation over")
+    results = np.array([[h(draw) for draw in chain] for chain in np.array(draws)])
+    if results.dtype.kind not in "fiub":
+        raise InputError(f"h must return real numbers, not {results.flat[0]!r:.60}")
+    series = results.astype(float).reshape(*draws.shape[:2], -1)
+    spread = series.std(axis=(0, 1))
+    error = np.where(spread == 0, 0, spread / np.sqrt(mean_ess(series)))
+    estimate = np.array([series.mean(axis=(0, 1)), error]).reshape(2, *results.shape[2:])
+    return Estimate(*estimate)
+
+
+def running_mean(record: RunRecord, index: int) -> RunningMean:
+    """Over all chains together."""
+    series = record.draws[:, :, index : index + 1]
+    chains, length, _ = series.shape
+    if length < 2:
+        raise InputError("this run has too few draws for a running mean")
+    lengths = np.unique(np.geomspace(1, length, CURVE_POINTS).round().astype(int))
+    counts = chains * lengths.astype(float)
+
+    def running(values: Floats) -> Floats:
+        return np.cumsum(values.sum(axis=0))[lengths - 1] / counts
+
+    errors = series.std() * np.sqrt(series.size / mean_ess(series)[0] / counts)
+    family = family_of(record.target)
+    if family is None:
+        return RunningMean(counts, running(series[:, :, 0]), errors)
+    rng = np.random.default_rng(record.plan["seed"])
+    independent = np.concatenate([family.draw(length, rng)[:, index] for _ in range(chains)])
+    return RunningMean(
+        counts,
+        running(series[:, :, 0]),
+        errors,
+        exact=family.mean(index),
+        independent_means=running(independent.reshape(chains, length)),
+        independent_errors=family.sd(index) / np.sqrt(counts),
+    )

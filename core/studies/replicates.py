@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from core.arrays import Floats
-from core.diagnostics.wording import listed
+from core.diagnostics.text import listed
 from core.jobs.config import Plan, Setup
 from core.jobs.records import target_record
 from core.kernels.constraints import constrain, unconstrain

@@ -12,8 +12,14 @@ from core.arrays import Floats
 from core.errors import InputError, one_of
 from core.targets.builtin import FAMILIES
 from core.targets.builtin.family import Family
-from core.targets.parameters import by_name, checked_names, checked_parameters, checked_start
-from core.targets.priors import checked_priors, quick_logpdf
+from core.targets.parameters import (
+    by_name,
+    checked_names,
+    checked_parameters,
+    checked_priors,
+    checked_start,
+    quick_logpdf,
+)
 
 if TYPE_CHECKING:
     from core.targets.model_file import ModelFile

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import core
-from core.formats.session_file import read_session
+from core.formats.session.file import read_session
 
 SHORT = "normal -m fixed --seed 1 --warmup 100"
 

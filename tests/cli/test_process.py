@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from core.formats.session_file import read_session
+from core.formats.session.file import read_session
 
 COMMAND = [sys.executable, "-m", "core.cli"]
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from arviz_stats.base import array_stats as arviz
 
-from core.diagnostics import series
-from core.diagnostics.convergence import convergence
-from core.diagnostics.ranks import sorted_rows
+from core.diagnostics import draws as series
+from core.diagnostics.convergence import convergence, sorted_rows
 from core.diagnostics.summary import summarize
 
 pytestmark = pytest.mark.filterwarnings("error")

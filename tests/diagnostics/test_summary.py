@@ -11,7 +11,7 @@ import pytest
 from rich.console import Console
 
 from core.diagnostics.summary import summarize, summary_of
-from core.diagnostics.wording import to_error
+from core.diagnostics.text import to_error
 from core.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from core.diagnostics.mixing import Circumstances
 from core.diagnostics.summary import summarize, summary_of
+from core.diagnostics.verdict import Circumstances
 
 pytestmark = pytest.mark.filterwarnings("error")
 

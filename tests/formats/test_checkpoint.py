@@ -13,8 +13,8 @@ from numpy.testing import assert_array_equal
 
 import core
 from core.errors import FileError
-from core.formats.checkpoint import Checkpoint
-from core.formats.session_file import read_session, write_session
+from core.formats.session.checkpoint import Checkpoint
+from core.formats.session.file import read_session, write_session
 from tests.jobs.runs import until
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="deletes a file that is open")

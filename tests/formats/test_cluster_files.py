@@ -17,9 +17,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from core.errors import FileError
-from core.formats import session_tables
-from core.formats.checkpoint import Checkpoint
-from core.formats.session_file import read_session, write_session
+from core.formats.session import database
+from core.formats.session.checkpoint import Checkpoint
+from core.formats.session.file import read_session, write_session
 
 PREAMBLE = """
 import ctypes, dataclasses, os, sys
@@ -161,7 +161,7 @@ def killed_with_log(path, make_record):
     """As version 0.1.0 leaves a session, with its last commit in the write-ahead log alone."""
     with tempfile.TemporaryDirectory() as folder, closing(sqlite3.connect(path)) as database:
         database.execute("PRAGMA journal_mode = WAL")
-        session_tables.put_record(database, "run", make_record(steps=5))
+        database.put_record(database, "run", make_record(steps=5))
         for file in path.parent.iterdir():
             shutil.copy(file, folder)
         yield Path(folder, path.name)
@@ -197,7 +197,7 @@ def test_no_room_for_recovery_is_not_called_damage(killed_with_log, monkeypatch,
 
 
 def test_a_reader_that_is_slower_than_the_commits_finishes(path, make_record, monkeypatch):
-    whole, get_chunk, reads = make_record(length=400_000), session_tables._get_chunk, []
+    whole, get_chunk, reads = make_record(length=400_000), database._get_chunk, []
 
     def grow():
         length = 300_000 + 10 * len(reads)
@@ -211,7 +211,7 @@ def test_a_reader_that_is_slower_than_the_commits_finishes(path, make_record, mo
             grow()
         return get_chunk(*arguments)
 
-    monkeypatch.setattr(session_tables, "_get_chunk", overtaken)
+    monkeypatch.setattr(database, "_get_chunk", overtaken)
     with Checkpoint(path) as checkpoint:
         grow()
         draws = read_session(path)["run"].draws
@@ -225,9 +225,9 @@ def test_another_sqlite_program_does_not_roll_back_a_commit(path, make_record, m
                 looks.append(database.execute("PRAGMA user_version").fetchall())
         return digest_of(data)
 
-    digest_of, looks, large = session_tables.digest_of, [], make_record(length=100_000)
+    digest_of, looks, large = database.digest_of, [], make_record(length=100_000)
     with Checkpoint(path) as checkpoint, monkeypatch.context() as patch:
-        patch.setattr(session_tables, "digest_of", digest_while_another_reads)
+        patch.setattr(database, "digest_of", digest_while_another_reads)
         checkpoint.write("run", large)
     assert looks
     assert np.array_equal(read_session(path)["run"].draws, large.draws)

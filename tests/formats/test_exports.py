@@ -11,8 +11,8 @@ import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 
 from core.errors import FileError, InputError
-from core.formats import csv_table
 from core.formats.exports import EXPORTS, export_runs
+from core.formats.exports import draws as csv_table
 
 HARD_NAMES = ["chain", "chain_", "draw", "lp", "a/b", "θ[1]", "=1+1", "<b>", 'a,"b"', "."]
 

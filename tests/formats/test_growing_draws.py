@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from core.formats import session_tables
-from core.formats.checkpoint import Checkpoint
-from core.formats.packing import CHUNK_BYTES
+from core.formats.session import database
+from core.formats.session.checkpoint import Checkpoint
+from core.formats.session.packing import CHUNK_BYTES
 from core.results.store import DrawStore
 
 CHAINS, WIDTH, ROOM = 2, 8, 400_000
@@ -48,10 +48,10 @@ def check(checkpoint, write):
 
 
 def test_only_the_end_of_each_chain_is_read(write, monkeypatch):
-    store, sizes, digest_of = fresh(100_000), [], session_tables.digest_of
+    store, sizes, digest_of = fresh(100_000), [], database.digest_of
     write(store.values)
     monkeypatch.setattr(
-        session_tables, "digest_of", lambda data: sizes.append(len(data)) or digest_of(data)
+        database, "digest_of", lambda data: sizes.append(len(data)) or digest_of(data)
     )
     write(grown(store, 10, 1).values)
     assert sum(sizes) < 2 * CHAINS * CHUNK_BYTES < store.values.nbytes / 10

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from core.formats import room
+from core.formats import memory
 
 MB = 10**6
 NO_LIMIT = 2**63 - 4096
@@ -57,16 +57,16 @@ def test_a_cgroup_limits_what_is_read(case, tmp_path, monkeypatch):
         (tmp_path / group).mkdir(parents=True, exist_ok=True)
         for name, text in files.items():
             (tmp_path / group / name).write_text(f"{text}\n".lstrip())
-    monkeypatch.setattr(room, "OWN_CGROUPS", tmp_path / "own")
-    monkeypatch.setattr(room, "CGROUP_MOUNT", tmp_path)
-    room.check_room(50 * MB / 8, copies=1)
-    with pytest.raises(room.NoRoomError, match=r"0\.05 GB are free under this job's limit"):
-        room.check_room(50 * MB / 8 + 1, copies=1)
+    monkeypatch.setattr(memory, "OWN_CGROUPS", tmp_path / "own")
+    monkeypatch.setattr(memory, "CGROUP_MOUNT", tmp_path)
+    memory.check_room(50 * MB / 8, copies=1)
+    with pytest.raises(memory.NoRoomError, match=r"0\.05 GB are free under this job's limit"):
+        memory.check_room(50 * MB / 8 + 1, copies=1)
 
 
 LIMITED = """
 import psutil, resource
-from core.formats.room import check_room
+from core.formats.memory import check_room
 limit = psutil.Process().memory_info().{used} + 100 * 10**6
 resource.setrlimit(resource.{name}, (limit, limit))
 check_room(50 * 10**6 / 8, copies=1)

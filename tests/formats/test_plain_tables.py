@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from core.errors import FileError, InputError
-from core.formats.readers import read_chain_files
+from core.formats.readers.joining import read_chain_files
 
 DRAWS = np.random.default_rng(1).normal(size=(2, 30, 2)).round(5)
 ONE_CHAIN = pd.DataFrame(DRAWS[0], columns=["mu", "tau"])

@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 
 from core.errors import FileError
 from core.formats.exports import export_runs
-from core.formats.readers import read_chain_files
+from core.formats.readers.joining import read_chain_files
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=40)
 

@@ -11,7 +11,7 @@ from numpy.testing import assert_array_equal
 from core.diagnostics.summary import summarize
 from core.errors import FileError
 from core.formats.exports import export_runs
-from core.formats.readers import read_chain_files
+from core.formats.readers.joining import read_chain_files
 
 REAL = Path(__file__).parents[3] / "shared" / "chains"
 EXPECTED = json.loads((REAL / "expected.json").read_text()) if REAL.is_dir() else {}

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 from core.errors import FileError
-from core.formats import session_tables
-from core.formats.session_file import check_writable, read_session, write_session
+from core.formats.session import database
+from core.formats.session.file import check_writable, read_session, write_session
 from core.results.record import Estimate
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX file names")
@@ -87,7 +87,7 @@ def test_numpy_scalars_and_tuples_become_plain(tmp_path, make_record):
 
 def test_a_new_kind_of_record_needs_only_to_be_listed(tmp_path, monkeypatch):
     with monkeypatch.context() as newer:
-        newer.setitem(session_tables.KINDS, "estimate", Estimate)
+        newer.setitem(database.KINDS, "estimate", Estimate)
         write_session(tmp_path / "new.mcmc", {"evidence": Estimate(1.0, 0.5)})
         assert read_session(tmp_path / "new.mcmc") == {"evidence": Estimate(1.0, 0.5)}
     with pytest.raises(FileError, match=r"newer version.*'estimate'"):

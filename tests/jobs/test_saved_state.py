@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import core
-from core.formats import schema
+from core.formats.session import schema
 from tests.jobs.runs import assert_same, bent, every_method, model
 
 

@@ -8,16 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from core.diagnostics.wording import listed
-from core.formats.readers.contents import Contents, SideFileError, UnreadableError, array_contents
-from core.formats.readers.row_order import is_by_likelihood
+from core.diagnostics.text import listed
+from core.formats.readers.contents import (
+    Contents,
+    SideFileError,
+    UnreadableError,
+    array_contents,
+    is_by_likelihood,
+)
 from core.formats.readers.text import open_text, uncompressed
 from core.formats.samples import LP
 
 SAMPLER_COLUMNS = ("log_likelihood", "log_prior")
 
 
-def read(path: Path) -> Contents | None:
+def read_bilby(path: Path) -> Contents | None:
     if uncompressed(path).suffix.lower() != ".json":
         return None
     with open_text(path) as file:

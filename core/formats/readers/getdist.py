@@ -14,12 +14,17 @@ from typing import Any
 import numpy as np
 import yaml
 
-from core.diagnostics.angles import Periods
-from core.diagnostics.paper import as_math
-from core.formats.getdist import CHAINS_COMMENT
-from core.formats.readers.contents import Chain, Contents, UnreadableError, numbered_names
+from core.diagnostics.draws import Periods
+from core.diagnostics.table import as_math
+from core.formats.exports.draws import CHAINS_COMMENT
+from core.formats.readers.contents import (
+    Chain,
+    Contents,
+    UnreadableError,
+    is_by_likelihood,
+    numbered_names,
+)
 from core.formats.readers.layout import delimiter_of, has_header, headerless_layout
-from core.formats.readers.row_order import is_by_likelihood
 from core.formats.readers.text import (
     COMMENT,
     Head,
@@ -42,7 +47,7 @@ MONTEPYTHON_NAME = re.compile(r"\d{4}-\d\d-\d\d_\d+__\d+")
 TOLERANCE = 1e-3
 
 
-def read(path: Path) -> Contents | None:
+def read_getdist(path: Path) -> Contents | None:
     plain, head = uncompressed(path), head_of(path)
     for names in map(words_of, head.comments):
         if names[:2] == LEADING:

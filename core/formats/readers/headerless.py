@@ -8,14 +8,15 @@ import numpy as np
 
 from core.arrays import Floats
 from core.formats.readers.contents import (
+    MIN_ROWS,
     Chain,
     Contents,
     SideFileError,
     UnreadableError,
+    is_by_likelihood,
     numbered_names,
 )
 from core.formats.readers.getdist import parameter_labels, weighted_text
-from core.formats.readers.row_order import MIN_ROWS, is_by_likelihood
 from core.formats.readers.text import Table, beside, numbered_lines, uncompressed
 from core.formats.samples import LP
 

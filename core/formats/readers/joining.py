@@ -10,25 +10,23 @@ from pathlib import Path
 import numpy as np
 
 from core.arrays import Floats
-from core.diagnostics.checking import checked_weights
-from core.diagnostics.wording import listed
+from core.diagnostics.draws import checked_weights
+from core.diagnostics.text import listed
 from core.errors import FileError, InputError, whole_number
+from core.formats.memory import check_room
+from core.formats.readers import read_file
 from core.formats.readers.contents import (
     LOG_WEIGHT,
+    SAMPLE_ROWS,
     WALKERS,
     Chain,
     Contents,
     SideFileError,
     UnreadableError,
-)
-from core.formats.readers.formats import read_file
-from core.formats.readers.row_order import (
-    SAMPLE_ROWS,
     interleaved_walkers,
     is_by_likelihood,
     rows_by_walker,
 )
-from core.formats.room import check_room
 from core.formats.samples import DIVERGING, LP, WEIGHT, Samples
 from core.writing import PathLike
 

@@ -7,20 +7,29 @@ from pathlib import Path
 import numpy as np
 
 from core.arrays import Floats
-from core.diagnostics.wording import listed
-from core.formats.csv_table import header_for
+from core.diagnostics.text import listed
+from core.formats.exports.draws import header_for
 from core.formats.readers import headerless
-from core.formats.readers.cmdstan import END_OF_WARMUP
 from core.formats.readers.contents import (
     LOG_WEIGHT,
+    MIN_ROWS,
     Chain,
     Contents,
     UnreadableError,
+    is_by_likelihood,
     numbered_names,
+    rows_by_chain,
 )
 from core.formats.readers.layout import Codes, table_layout, text_columns
-from core.formats.readers.row_order import MIN_ROWS, is_by_likelihood, rows_by_chain
-from core.formats.readers.text import Head, Layout, Table, cells_of, head_of, read_table
+from core.formats.readers.text import (
+    END_OF_WARMUP,
+    Head,
+    Layout,
+    Table,
+    cells_of,
+    head_of,
+    read_table,
+)
 from core.formats.samples import DIVERGING, LP, WEIGHT
 from core.writing import spreadsheet_text
 

@@ -15,8 +15,10 @@ from typing import IO, Any
 import numpy as np
 
 from core.arrays import Floats
-from core.formats.readers.contents import UnreadableError
-from core.formats.room import check_room
+from core.formats.memory import check_room
+from core.formats.readers.contents import (
+    UnreadableError,
+)
 
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 # Digits compress to about a third.
@@ -213,3 +215,6 @@ def _looks_cut(line: str, sample: list[str], layout: Layout) -> bool:
 
 def _digits(cell: str) -> int:
     return len(re.sub(r"\D", "", cell).lstrip("0"))
+
+
+END_OF_WARMUP = "Adaptation terminated"

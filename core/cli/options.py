@@ -1,0 +1,253 @@
+"""Options that commands share: the target, its start, the methods' settings and the workers."""
+
+import dataclasses
+import functools
+import gc
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import MISSING, Field, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+import core
+from core.errors import DensityError, InputError, one_of
+from core.formats.exports import EXPORTS
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+Given = Mapping[str, Any]  # a command's options by name; None where one was left out
+
+
+class Number(click.ParamType):
+    """Takes 1e6 for a count. Whether a number is allowed is for core to say."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        for kind in (int, float):
+            try:
+                return kind(str(value))
+            except ValueError:
+                continue
+        raise click.BadParameter(f"{value!r} is not a number", ctx, param)
+
+
+COUNT, NUMBER = Number("count"), Number("number")
+
+
+def offered(settings: Any) -> dict[str, Field[Any]]:
+    return {field.name: field for field in fields(settings) if "type" in field.metadata}
+
+
+def field_options(
+    owners: Mapping[str, Any], only: Collection[str] | None = None
+) -> Callable[[Command], Command]:
+    """Add an option for each field name. Its help says which of the `owners` take it."""
+    by_name: dict[str, dict[str, Field[Any]]] = defaultdict(dict)
+    for owner, settings in owners.items():
+        for name, field in offered(settings).items():
+            if only is None or name in only:
+                by_name[name][owner] = field
+
+    def add(command: Command) -> Command:
+        for name, takers in reversed(by_name.items()):
+            kind = next(iter(takers.values())).metadata["type"]
+            flags = f"{flag(name)}/{flag('no_' + name)}" if kind is bool else flag(name)
+            kind = {int: COUNT, float: NUMBER}.get(kind, kind)
+            command = click.option(flags, type=kind, default=None, help=_help(takers))(command)
+        return command
+
+    return add
+
+
+def values_for(settings: Any, given: Given) -> dict[str, Any]:
+    return {name: given[name] for name in offered(settings) if given.get(name) is not None}
+
+
+def refuse_unused(owners: Mapping[str, Any], chosen: Collection[str], given: Given) -> None:
+    """An option that none of the chosen owners takes would otherwise be ignored in silence."""
+    for name in (name for name, value in given.items() if value is not None):
+        takers = [owner for owner, settings in owners.items() if name in offered(settings)]
+        if takers and not set(takers) & set(chosen):
+            raise InputError(f"{flag(name)} is for {' or '.join(takers)}, not {', '.join(chosen)}")
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _help(takers: Mapping[str, Field[Any]]) -> str:
+    uses: dict[str, list[str]] = defaultdict(list)
+    for owner, field in takers.items():
+        default = "" if field.default in (None, MISSING) else f"default {field.default}"
+        uses[field.metadata["help"].rstrip(".")].append(": ".join(filter(None, [owner, default])))
+    return " ".join(
+        f"{text} ({'; '.join(notes)})." if any(notes) else f"{text}."
+        for text, notes in uses.items()
+    )
+
+
+# A batch system may take this long to start the first worker.
+PATIENCE_SECONDS = 600
+
+
+def scheduler_option(command: Callable[..., int]) -> Callable[..., int]:
+    @click.option(
+        "--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, as in tcp://head:8786."
+    )
+    @functools.wraps(command)
+    def with_scheduler(scheduler: str | None, **options: Any) -> int:
+        if scheduler is None:
+            return command(**options)
+        with _cluster(scheduler):
+            return command(**options)
+
+    return with_scheduler
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[None]:
+    import joblib
+
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask: pip install 'mcmc-tuner[cluster]'") from None
+    try:
+        client = Client(address, set_as_default=False)
+    except ValueError as error:
+        raise InputError(f"--scheduler {address} is not an address: {error}") from None
+    except OSError:
+        raise DensityError(f"no Dask scheduler answers at {address}") from None
+    with (
+        client,
+        joblib.parallel_config("dask", client=client, wait_for_workers_timeout=PATIENCE_SECONDS),
+    ):
+        if not client.nthreads():
+            click.echo("Waiting for the cluster's first worker.", err=True)
+        yield
+
+
+dim_option = click.option("--dim", "-d", type=COUNT, help="Dimension of a built-in target.")
+family_options = field_options(core.FAMILIES)
+method_options = field_options(core.METHODS)
+_workers_option = click.option(
+    "--workers",
+    type=COUNT,
+    help="Chains advanced at once (default: every core, but one for a Python density).",
+)
+quiet_option = click.option("--quiet", "-q", is_flag=True, help="Show no progress.")
+
+
+def workers_option(command: Callable[..., int]) -> Callable[..., int]:
+    return _workers_option(scheduler_option(command))
+
+
+def worker_words(workers: int | None) -> dict[str, Any]:
+    """A density that hangs or crashes must not take the command and its draws with it.
+
+    On a cluster the command calls it too, to check that the other machines have the same data.
+    """
+    return {"workers": workers, "isolate": not click.get_current_context().params["scheduler"]}
+
+
+def listing(title: str, kinds: dict[str, Any]) -> str:
+    r"""A paragraph of help. Click leaves one that begins with \b as it is."""
+    width = max(map(len, kinds))
+    lines = [f"  {name:{width}}  {kind.about}" for name, kind in kinds.items()]
+    return "\n".join(["\b", f"{title}:", *lines])
+
+
+EPILOG = f"{listing('Built-in targets', core.FAMILIES)}\n\n{listing('Methods', core.METHODS)}"
+
+
+def chosen_target(name: str, dim: int | None, given: Given) -> "core.Target":
+    path = Path(name)
+    if path.suffix.lower() == ".mcmc":
+        raise InputError(
+            f"{name} is a session, not a target: go on with it by repeating the command that "
+            f"made it, or read it with mcmc-tune diagnose {name}"
+        )
+    if name not in core.FAMILIES and (path.suffix or path.name != name or path.is_file()):
+        refuse_unused(core.FAMILIES, ["a model file"], given)
+        if dim is not None:
+            raise InputError("--dim is for a built-in target: a model file gives its own")
+        _start_workers()
+        return core.load_model(path)
+    family = core.FAMILIES[one_of("target", name, core.FAMILIES)]
+    refuse_unused(core.FAMILIES, [name], given)
+    return core.target(name, **without_none(dim=dim), **values_for(family, given))
+
+
+def _start_workers() -> None:
+    """They take as long to load the sampler as this process does, so both do it at once."""
+    from core.parallel.pools import ProcessPool
+
+    options = click.get_current_context().params
+    if not options["scheduler"] and options["workers"] in (None, 1):
+        ProcessPool(1, None).start_early(_load_the_sampler)
+
+
+def _load_the_sampler() -> None:
+    core.sample(lambda x: -x @ x, "fixed", dim=1, draws=1, warmup=0, progress=False)
+    gc.freeze()  # or collecting numba's objects would hold up the command's exit
+
+
+def default_methods(names: Sequence[str]) -> list[Any]:
+    return [core.METHODS[one_of("method", name, core.METHODS)]() for name in names]
+
+
+def with_settings(methods: Sequence[Any], given: Given) -> list[Any]:
+    """Each option goes to every method that has such a setting."""
+    refuse_unused(core.METHODS, [method.name for method in methods], given)
+    return [dataclasses.replace(method, **values_for(method, given)) for method in methods]
+
+
+def check_session_name(path: str) -> None:
+    if Path(path).suffix.lower() in EXPORTS:
+        raise InputError(
+            f"-o writes a session file, and {path} is named like an export: "
+            f"use -o {Path(path).with_suffix('.mcmc')}, then mcmc-tune export"
+        )
+
+
+def without_none(**keywords: Any) -> dict[str, Any]:
+    """Leaves core's defaults in force for the options that were left out."""
+    return {name: value for name, value in keywords.items() if value is not None}
+
+
+start_option = click.option(
+    "--start",
+    "starts",
+    metavar="POINT",
+    multiple=True,
+    help="Begin at 0,1.5 or mu=0,tau=1.5. One number stands for every coordinate. "
+    "Repeat it for several points.",
+)
+
+
+def start_points(starts: tuple[str, ...], target: "core.Target") -> Any:
+    return [_point(text, target.names) for text in starts] or None
+
+
+def _point(text: str, names: list[str]) -> list[float]:
+    pairs = [part.rpartition("=") for part in text.split(",")]
+    try:
+        numbers = [float(number) for _, _, number in pairs]
+    except ValueError:
+        raise InputError(f"--start must be like 0,1.5 or mu=0,tau=1.5, not {text!r}") from None
+    given = [name.strip() for name, _, _ in pairs]
+    if not any(given):
+        return full_point(numbers, len(names))
+    if sorted(given) != sorted(names):
+        raise InputError(f"--start must name each of {', '.join(names[:20])} once, not {text!r}")
+    return [numbers[given.index(name)] for name in names]
+
+
+def full_point(numbers: list[float], dim: int) -> list[float]:
+    if len(numbers) not in (1, dim):
+        raise InputError(f"--start has {len(numbers)} numbers, but needs one or {dim}")
+    return numbers * (dim // len(numbers))

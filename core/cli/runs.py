@@ -1,0 +1,171 @@
+"""mcmc-tune run and compare: sample a target with one method, or with several on equal budgets."""
+
+import math
+from typing import Any
+
+import click
+
+import core
+from core.cli.options import (
+    COUNT,
+    EPILOG,
+    check_session_name,
+    chosen_target,
+    default_methods,
+    dim_option,
+    family_options,
+    field_options,
+    method_options,
+    quiet_option,
+    start_option,
+    start_points,
+    values_for,
+    with_settings,
+    without_none,
+    worker_words,
+    workers_option,
+)
+from core.cli.output import (
+    DONE,
+    NOT_TO_BE_TRUSTED,
+    check_output,
+    json_option,
+    print_for_people,
+    print_json,
+    prints_diverted,
+    saving_after,
+    saving_options,
+)
+
+
+@click.command(epilog=EPILOG)
+@click.argument("target")
+@dim_option
+@family_options
+@click.option("--method", "-m", default=core.DEFAULT_METHOD, show_default=True, help="See below.")
+@method_options
+@field_options({"": core.Plan})
+@start_option
+@workers_option
+@click.option(
+    "--output",
+    "-o",
+    metavar="PATH",
+    help="Keep the run in this session file as it goes. The same command goes on from there.",
+)
+@quiet_option
+@json_option
+def run(
+    target: str,
+    dim: int | None,
+    method: str,
+    starts: tuple[str, ...],
+    workers: int | None,
+    output: str | None,
+    quiet: bool,
+    as_json: bool,
+    **given: Any,
+) -> int:
+    """Sample a target, and say whether to trust the draws.
+
+    TARGET is a built-in's name or a model file. Ctrl-C stops early and keeps the draws.
+    """
+    [settings] = with_settings(default_methods([method]), given)
+    if output is not None:
+        check_session_name(output)
+    with prints_diverted():
+        chosen = chosen_target(target, dim, given)
+        result = core.sample(
+            chosen,
+            settings,
+            start=start_points(starts, chosen),
+            **worker_words(workers),
+            progress=False if quiet else None,
+            checkpoint=output,
+            **values_for(core.Plan, given),
+        )
+    if result.record.ending == "stopped" and output is not None:
+        click.echo(f"Stopped. The same command goes on from {output}.", err=True)
+    summary = result.summary()
+    if as_json:
+        print_json(_facts(result) | summary.as_dict())
+    else:
+        print_for_people(_headline(_facts(result)), summary)
+    return DONE if summary.verdict.ok else NOT_TO_BE_TRUSTED
+
+
+def _facts(result: "core.Run") -> dict[str, Any]:
+    record = result.record
+    return {
+        "target": record.target.title,
+        "method": record.method,
+        "seed": record.plan["seed"],
+        "chains": record.draws.shape[0],
+        "draws": record.draws.shape[1],
+        "thin": record.thin,
+        "evaluations": record.evaluations,
+        "seconds": record.seconds,
+        "acceptance_rate": record.acceptance_rate,
+        "esjd": record.esjd,
+        "ending": record.ending,
+    }
+
+
+def _headline(facts: dict[str, Any]) -> str:
+    lines = ["{target}, {method}, seed {seed}: {chains} × {draws:,} draws, thinned by {thin:,}"]
+    lines.append("{evaluations:,} evaluations in {seconds:,.1f} s")
+    if math.isfinite(facts["acceptance_rate"]):
+        lines[-1] += ", acceptance {acceptance_rate:.3f}, ESJD {esjd:.3g}"
+    return "\n".join(lines).format_map(facts)
+
+
+@click.command(epilog=EPILOG)
+@click.argument("target", required=False)
+@dim_option
+@family_options
+@click.option("--method", "-m", "names", multiple=True, help="Once for each (default: all).")
+@method_options
+@click.option("--evaluations", type=COUNT, help="Calls of the density that each method may spend.")
+@field_options({"": core.Plan}, only=["chains", "seed"])
+@saving_options
+def compare(
+    target: str | None,
+    dim: int | None,
+    names: tuple[str, ...],
+    evaluations: int | None,
+    workers: int | None,
+    output: str | None,
+    overwrite: bool,
+    quiet: bool,
+    as_json: bool,
+    **given: Any,
+) -> int:
+    """Race methods on one target, each with the same budget.
+
+    TARGET is a built-in's name or a model file. With none, the classic case runs: a badly
+    scaled random walk against the methods that tune themselves.
+    """
+    methods = default_methods(names or list(core.METHODS))
+    if target is None:
+        target = core.CLASSIC.target
+        dim = core.CLASSIC.dim if dim is None else dim
+        evaluations = core.CLASSIC.evaluations if evaluations is None else evaluations
+        methods = methods if names else list(core.CLASSIC.methods)
+    methods = with_settings(methods, given)
+    check_output(output, overwrite)
+    with prints_diverted():
+        chosen = chosen_target(target, dim, given)
+        session = core.compare(
+            chosen,
+            methods,
+            **worker_words(workers),
+            progress=False if quiet else None,
+            **without_none(evaluations=evaluations),
+            **values_for(core.Plan, given),
+        )
+    with saving_after(session, output, overwrite):
+        if as_json:
+            print_json(session.table().as_dict())
+        else:
+            print_for_people(f"{chosen.title}, d={chosen.dim}", session.table())
+    return DONE

@@ -1,0 +1,138 @@
+"""mcmc-tune sweep and replicate: the two scaling experiments."""
+
+from typing import Any
+
+import click
+
+import core
+from core.cli.options import (
+    COUNT,
+    EPILOG,
+    NUMBER,
+    chosen_target,
+    default_methods,
+    dim_option,
+    family_options,
+    field_options,
+    full_point,
+    listing,
+    method_options,
+    values_for,
+    with_settings,
+    worker_words,
+)
+from core.cli.output import DONE, check_output, deliver, prints_diverted, saving_options
+from core.errors import InputError, whole_number
+from core.studies.experiments import REPLICATE_COUNT, REPLICATE_DRAWS, SWEEP_SCALES
+
+
+class Numbers(click.ParamType):
+    name = "a,b,..."
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return [NUMBER.convert(part, param, ctx) for part in str(value).split(",")]
+
+
+@click.command(epilog=listing("Built-in targets", core.FAMILIES))
+@click.argument("target")
+@click.option(
+    "--dim", "-d", "dims", type=Numbers(), multiple=True, help="Dimensions of a built-in target."
+)
+@family_options
+@field_options({"": core.Fixed}, only=["proposal"])
+@click.option("--scales", type=Numbers(), help="Step sizes σ (default: chosen to hold the peak).")
+@click.option("--points", type=COUNT, help=f"How many scales to choose (default {SWEEP_SCALES}).")
+@click.option("--steps", type=COUNT, help="Steps at each scale, over all its chains.")
+@click.option(
+    "--start",
+    "starts",
+    type=Numbers(),
+    multiple=True,
+    help="A point to warm up from, once for each. One number stands for every coordinate.",
+)
+@field_options({"": core.Plan}, only=["seed"])
+@saving_options
+def sweep(
+    target: str,
+    dims: tuple[list[int], ...],
+    scales: list[float] | None,
+    points: int | None,
+    steps: int | None,
+    starts: tuple[list[float], ...],
+    workers: int | None,
+    output: str | None,
+    overwrite: bool,
+    quiet: bool,
+    as_json: bool,
+    **given: Any,
+) -> int:
+    """Measure a random walk at many scales, and find the best.
+
+    TARGET is a built-in's name or a model file. Ctrl-C keeps the scales that were finished.
+    """
+    if scales and points is not None:
+        raise InputError("give --scales or --points, not both")
+    check_output(output, overwrite)
+    wanted: list[int | None] = list(dict.fromkeys(dim for each in dims for dim in each))
+    sweeps = {}
+    with prints_diverted():
+        for chosen in [chosen_target(target, dim, given) for dim in wanted or [None]]:
+            found = sweeps[f"d={chosen.dim}"] = core.sweep(
+                chosen,
+                scales if points is None else whole_number("--points", points),
+                steps=steps,
+                starts=[full_point(start, chosen.dim) for start in starts] or None,
+                **worker_words(workers),
+                progress=False if quiet else None,
+                **values_for(core.Fixed, given),
+                **values_for(core.Plan, given),
+            )
+            if found.fraction < 1:
+                break
+    deliver(core.Session(sweeps=sweeps), output, overwrite, as_json)
+    return DONE
+
+
+@click.command(epilog=EPILOG)
+@click.argument("target")
+@dim_option
+@family_options
+@click.option("--method", "-m", default=core.Fixed.name, show_default=True, help="See below.")
+@method_options
+@click.option("--count", type=COUNT, default=REPLICATE_COUNT, show_default=True, help="Chains.")
+@click.option("--draws", type=COUNT, default=REPLICATE_DRAWS, show_default=True, help="In each.")
+@field_options({"": core.Plan}, only=["seed"])
+@saving_options
+def replicate(
+    target: str,
+    dim: int | None,
+    method: str,
+    count: int,
+    draws: int,
+    seed: int | None,
+    workers: int | None,
+    output: str | None,
+    overwrite: bool,
+    quiet: bool,
+    as_json: bool,
+    **given: Any,
+) -> int:
+    """Check Monte Carlo errors against many independent chains.
+
+    The variance of the chains' means is set against τ·Var/N. TARGET is a built-in's name or a
+    model file. Ctrl-C keeps the chains that were finished.
+    """
+    [settings] = with_settings(default_methods([method]), given)
+    check_output(output, overwrite)
+    with prints_diverted():
+        found = core.replicate(
+            chosen_target(target, dim, given),
+            settings,
+            count,
+            draws,
+            seed=seed,
+            **worker_words(workers),
+            progress=False if quiet else None,
+        )
+    deliver(core.Session(replicates={"replicates": found}), output, overwrite, as_json)
+    return DONE

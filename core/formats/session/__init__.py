@@ -1,0 +1,1 @@
+"""The .mcmc session file. docs/session-format.md specifies it."""

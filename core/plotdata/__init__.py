@@ -1,0 +1,1 @@
+"""The numbers that both matplotlib and the window draw. Nothing here draws."""

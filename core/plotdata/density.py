@@ -1,0 +1,111 @@
+"""Density estimates from draws: axis limits, histograms and two-dimensional credible regions."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from core.arrays import Floats
+
+Limits = tuple[float, float]
+
+# Matplotlib cannot tell apart limits that are closer than this, relative to their size.
+RESOLUTION = 1e-12
+
+
+def bulk(values: Floats) -> Floats:
+    """The two ends of the draws, drawn in so that a heavy tail does not flatten all the rest."""
+    finite = values[np.isfinite(values)]
+    if finite.size == 0:
+        return finite
+    least, low, high, most = np.quantile(finite, [0, 0.03, 0.97, 1])
+    # This reaches 4 standard deviations of a normal, and holds 97% of a Cauchy.
+    reach = 0.6 * (high - low) if high > low else np.inf
+    return np.array([max(least, low - reach), min(most, high + reach)])
+
+
+def spanning(parts: Iterable[Floats], margin: float = 0.0) -> Limits:
+    """Limits around every finite value, with a margin as a share of their distance."""
+    values = np.concatenate([part[np.isfinite(part)] for part in parts])
+    low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 0.0)
+    size = max(abs(low), abs(high))
+    if low == high:
+        extra = size / 10 or 1.0
+    else:
+        extra = max(margin * (high - low), RESOLUTION * size - (high - low))
+    return low - extra, high + extra
+
+
+CELLS = 128
+# The shortest interval with this share of the draws measures one mode, where the standard
+# deviation would measure the gaps between modes. For a normal it is 0.507 deviations long.
+CORE_SHARE, CORE_LENGTH = 0.2, 0.507
+# In cells. Less would show the grid.
+MIN_BLUR = 0.8
+# Draws with fewer effective neighbours than this are spread by a wider kernel.
+FEW_DRAWS, WIDENING = 4, 2.5
+
+
+class Surface(NamedTuple):
+    x: Floats
+    y: Floats
+    height: Floats  # (y, x), with a peak of 1
+    levels: list[float]  # ascending
+
+
+def credible_surface(
+    x: Floats, y: Floats, limits: tuple[Limits, Limits], ess: float, shares: Sequence[float]
+) -> Surface | None:
+    """A binned kernel estimate with Scott's bandwidth, or None if the draws cover no area.
+
+    Levels are set by counting draws, those out of view too, so smoothing does not inflate them.
+    """
+    lows, highs = np.transpose(limits)
+    cells = (np.column_stack([x, y]) - lows) / (highs - lows) * CELLS
+    cells = cells[np.all((cells >= 0) & (cells <= CELLS), axis=1)]
+    if len(cells) < 3 or np.any(np.ptp(cells, axis=0) == 0):
+        return None
+    column, row = np.minimum(cells.astype(int), CELLS - 1).T
+    counts = np.bincount(row * CELLS + column, minlength=CELLS**2).reshape(CELLS, CELLS)
+
+    widths = np.array([_mode_width(values) for values in cells.T]) * ess ** (-1 / 6)
+    kernel = np.corrcoef(cells.T) * np.outer(widths, widths) + MIN_BLUR**2 * np.eye(2)
+    # Where the kernel holds few draws, as in a heavy tail, each would become an island.
+    held = _blurred(counts, kernel) * 2 * np.pi * np.sqrt(np.linalg.det(kernel)) * ess / len(x)
+    lonely = counts * np.exp(-np.maximum(held, 0) / FEW_DRAWS)
+    height = _density(counts - lonely, kernel) + _density(lonely, WIDENING**2 * kernel)
+    height /= height.max()
+
+    at_draws = np.sort(height[row, column])[::-1]
+    # A contour that would need the draws out of view is left out.
+    levels = {at_draws[rank] for share in shares if (rank := int(share * len(x))) < len(cells)}
+    if not levels:
+        return None
+    across, up = np.linspace(lows, highs, 2 * CELLS + 1)[1::2].T
+    return Surface(across, up, height, sorted(levels))
+
+
+def _mode_width(values: Floats) -> float:
+    ordered = np.sort(values)
+    count = max(int(CORE_SHARE * len(values)), 1)
+    core = np.min(ordered[count:] - ordered[:-count]) / CORE_LENGTH
+    # The core is noisy, so it prevails only when it is clearly the narrower.
+    return float(min(1.3 * core, values.std()))
+
+
+def _density(counts: Floats, kernel: Floats) -> Floats:
+    """Dividing by the kernel's mass in view keeps a density high up to a hard bound."""
+    return _blurred(counts, kernel) / _blurred(np.ones(counts.shape), kernel)
+
+
+def _blurred(image: np.ndarray, covariance: Floats) -> Floats:
+    """Convolve with a normal, by its Fourier transform exp(−kᵀΣk/2). Padding stops wrap-around."""
+    size = 2 * CELLS
+    kx, ky = 2 * np.pi * np.fft.rfftfreq(size), 2 * np.pi * np.fft.fftfreq(size)[:, None]
+    form = covariance[0, 0] * kx**2 + 2 * covariance[0, 1] * kx * ky + covariance[1, 1] * ky**2
+    spectrum = np.fft.rfft2(image, (size, size)) * np.exp(-form / 2)
+    return np.fft.irfft2(spectrum, (size, size))[:CELLS, :CELLS]
+
+
+# Smoothing follows the ESS down to here. Below it the picture would be all kernel.
+MIN_ESS = 200.0

@@ -1,0 +1,181 @@
+"""Plots of a run in progress: its trace, autocorrelation and latest proposals."""
+
+import numpy as np
+
+from core.arrays import Floats
+from core.diagnostics.autocorrelation import acf
+from core.methods.settings import Fixed
+from core.plotdata.types import MAX_LAG, Glimpse, Memory, Moves
+from core.results.record import Plain, RunRecord
+from core.results.snapshot import (
+    Curve,
+    ParameterView,
+    Proposals,
+    Snapshot,
+    final_efficiency,
+    final_status,
+)
+from core.results.store import DrawStore
+from core.results.summary import family_of
+from core.results.trace import RunTrace
+from core.targets.builtin import Family
+
+TRACE_POINTS = 2000
+BINS = 50
+LAGS = 200
+IACT_POINTS = 14
+# An IACT from this many blocks a chain is good to about 10%, and takes a millisecond.
+IACT_BLOCKS = 512
+
+
+def parameter_view(
+    tracks: RunTrace, index: int, name: str, family: Family | None, iact: Curve
+) -> ParameterView:
+    store = tracks.best_store()
+    values = store.values[:, :: 1 + store.count * len(store.values) // 20_000, index]
+    histogram = _histogram(values[np.isfinite(values)])
+    exact = None
+    if family:
+        ends = [*family.quantile(index, [0.002, 0.998]), *histogram.x[:1], *histogram.x[-1:]]
+        grid = np.linspace(min(ends), max(ends), 300)
+        exact = Curve(grid, family.pdf(index, grid))
+    return ParameterView(name, trace(tracks, index), histogram, exact, _acf(tracks, index), iact)
+
+
+def iact_curve(tracks: RunTrace, index: int) -> Curve:
+    """The estimate as it stood at a few moments. In warm-up it is of the latter half."""
+    steps, estimates = [], []
+    for store, before in ((tracks.warmup, 0), (tracks.kept, tracks.warmup.steps)):
+        column = store.part(0, store.count, slice(index, index + 1))
+        share = np.ceil(IACT_POINTS * store.steps / max(tracks.steps, 1))
+        for count in np.linspace(0, store.count, max(3, int(share)) + 1).astype(int):
+            if count >= 32:
+                first = count // 2 if store is tracks.warmup else 0
+                steps.append(before + count * store.thin)
+                estimates.append(column.part(first, count).iact(IACT_BLOCKS)[0])
+    known = np.isfinite(estimates)
+    return Curve(np.array(steps, dtype=float)[known], np.array(estimates)[known])
+
+
+def proposals(tracks: RunTrace) -> Proposals:
+    dim = tracks.proposed.shape[1]
+    count = max(0, min(len(tracks.proposed), tracks.recent.shape[1] - 1))
+    states = tracks.recent[0, tracks.recent.shape[1] - count - 1 :, :dim]
+    candidates = tracks.proposed[len(tracks.proposed) - count :]
+    accepted = np.all(states[1:] == candidates, axis=1)
+    return Proposals(states[:-1].copy(), candidates, accepted, tracks.replicas)
+
+
+def trace(tracks: RunTrace, index: int) -> Curve:
+    """The first chain against its steps, warm-up included."""
+
+    def points(store: DrawStore, before: int) -> Floats:
+        # A power of two keeps the same points on the screen from one frame to the next.
+        stride = 2 ** int(np.ceil(np.log2(max(1, tracks.steps / store.thin / TRACE_POINTS))))
+        rows = np.arange(stride - 1, store.count, stride)
+        return np.array([before + (rows + 1.0) * store.thin, store.values[0, rows, index]])
+
+    return Curve(*np.hstack([points(tracks.warmup, 0), points(tracks.kept, tracks.warmup.steps)]))
+
+
+def _histogram(values: Floats) -> Curve:
+    if values.size < 2:
+        return Curve(np.empty(0), np.empty(0))
+    low, high = np.quantile(values, [0.002, 0.998])
+    margin = max(0.0, 1e-12 * abs(low) + 1e-100 - (high - low))
+    counts, edges = np.histogram(values, BINS, (low - margin, high + margin))
+    return Curve(edges, counts / values.size / np.diff(edges))
+
+
+def _acf(tracks: RunTrace, index: int) -> Curve:
+    """From the last steps, unless the memory is too long for them and thinning cannot hide it."""
+    store = tracks.best_store()
+    recent = tracks.recent[:, -max(store.steps, 1) :, index : index + 1]
+    lags = min(LAGS, recent.shape[1] // 4)
+    if lags < 1:
+        return Curve(np.empty(0), np.empty(0))
+    rho, spacing = acf(recent, lags)[:, 0], 1
+    if rho[-1] > 0.2 and store.steps > recent.shape[1]:
+        skip = 1 + store.count // 4096
+        spacing = store.thin * skip
+        rho = acf(store.values[:, ::skip, index : index + 1], min(LAGS, store.count // 4))[:, 0]
+    known = np.isfinite(rho)
+    return Curve(spacing * np.arange(len(rho), dtype=float)[known], rho[known])
+
+
+def final_snapshot(record: RunRecord, index: int) -> Snapshot:
+    tracks, family = RunTrace.of(record), family_of(record.target)
+    view = parameter_view(tracks, index, record.names[index], family, iact_curve(tracks, index))
+    return Snapshot(
+        method=record.method,
+        names=record.names,
+        status=final_status(record),
+        efficiency=final_efficiency(record),
+        history=record.history,
+        parameter=view,
+        proposals=proposals(tracks),
+        findings=record.findings,
+    )
+
+
+OUTLINE_DEVIATIONS = 2
+RECENT_STEPS = 4096
+MAX_PAIRS = 600
+
+
+def moves_view(snapshot: Snapshot, across: int, up: int | None) -> Moves | None:
+    """With no second parameter, the step number goes up. None before the first step."""
+    latest = snapshot.proposals
+    if not len(latest.accepted):
+        return None
+    columns = [across, across if up is None else up]
+    origins, candidates = latest.origins[:, columns], latest.candidates[:, columns]
+    if up is None:
+        origins[:, 1] = snapshot.status.steps + np.arange(-len(origins), 0)
+        candidates[:, 1] = origins[:, 1] + 1
+    position = (candidates if latest.accepted[-1] else origins)[-1].copy()
+    walk = snapshot.findings.get("proposal")
+    outline = _outline(walk, columns, position) if walk else None
+    if up is None:
+        position[1] = snapshot.status.steps
+        if outline is not None:
+            outline[:, 1] = position[1]
+    names = snapshot.names[across], "step" if up is None else snapshot.names[up]
+    return Moves(names, origins, candidates, latest.accepted, position, outline)
+
+
+def memory_view(seen: Glimpse, index: int, lag: int) -> Memory | None:
+    """From the latest steps, unthinned. None while there are too few."""
+    recent = seen.recent[:, -RECENT_STEPS:, index]
+    length = recent.shape[1]
+    if length < 8:
+        return None
+    rho = acf(recent[:, :, None], MAX_LAG)[:, 0]
+    now, later = recent[:, :-lag].ravel(), recent[:, lag:].ravel()
+    stride = 1 + len(now) // MAX_PAIRS
+    shown = rho[: length // 4 + 1]
+    pairs, curve = (
+        Curve(now[::stride], later[::stride]),
+        Curve(np.arange(len(shown), dtype=float), shown),
+    )
+    return Memory(seen.names[index], lag, pairs, float(rho[min(lag, MAX_LAG)]), curve)
+
+
+def walk_like(seen: Glimpse, snapshot: Snapshot, scale: float) -> Fixed:
+    """A fixed walk of this scale, in the shape of the run's own walk or else of its draws."""
+    if walk := snapshot.findings.get("proposal"):
+        return Fixed(**walk | {"scale": scale})
+    free = seen.draws[:, :, : snapshot.proposals.origins.shape[1]]
+    variances = free.var(axis=(0, 1)) if free.size else np.zeros(1)
+    return Fixed(scale, np.diag(variances) if np.all(variances > 0) else None)
+
+
+def _outline(walk: Plain, columns: list[int], position: Floats) -> Floats:
+    covariance = walk["covariance"]
+    block = np.eye(2) if covariance is None else covariance[np.ix_(columns, columns)]
+    widths = np.sqrt(np.diag(block))
+    # Two cosines this far out of phase trace the ellipse, with no factoring that could fail.
+    phase = np.arccos(np.clip(block[0, 1] / widths.prod(), -1, 1))
+    angles = np.linspace(0, 2 * np.pi, 65)[:, None] + [0, phase]
+    step = OUTLINE_DEVIATIONS * walk["scale"] * widths * np.cos(angles)
+    return position * np.exp(step) if walk["proposal"] == "log-normal" else position + step

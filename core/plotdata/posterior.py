@@ -1,0 +1,187 @@
+"""Plots of the draws as a whole: marginals, credible regions, ranks, correlations and the table."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+from contourpy import contour_generator
+
+from core.arrays import Floats
+from core.diagnostics.autocorrelation import mean_ess
+from core.diagnostics.convergence import MAX_RHAT, MIN_ESS_PER_CHAIN
+from core.diagnostics.summary import Summary, summary_of
+from core.diagnostics.table import HEADINGS, Row
+from core.plotdata.density import MIN_ESS, Surface, bulk, credible_surface, spanning
+from core.plotdata.types import (
+    CREDIBLE_SHARES,
+    ChainView,
+    Corner,
+    Correlations,
+    Glimpse,
+    Limits,
+    Regions,
+    TableRow,
+)
+from core.results.record import Plain
+from core.results.snapshot import Curve
+from core.targets.builtin import Family
+
+BINS, RANK_BINS = 32, 20
+TRACE_POINTS = 1000
+# As many as there are colours that can be told apart.
+MAX_CHAINS = 6
+CORRELATION_DRAWS = 2000
+
+
+def corner_view(seen: Glimpse, columns: Sequence[int]) -> Corner:
+    pairs = combinations(range(len(columns)), 2)
+    return Corner(
+        names=[seen.names[column] for column in columns],
+        histograms=[_histogram(series_of(seen, column)) for column in columns],
+        pairs={(i, j): drawn_regions(seen, columns[i], columns[j]) for i, j in pairs},
+    )
+
+
+def chain_view(seen: Glimpse, index: int) -> ChainView:
+    stride = seen.stride(TRACE_POINTS)
+    traces = seen.draws[:MAX_CHAINS, ::stride, index].copy()
+    steps = (1.0 + stride * np.arange(traces.shape[1])) * seen.thin
+    ranks = _rank_histograms(series_of(seen, index))[:MAX_CHAINS]
+    return ChainView(seen.names[index], len(seen.draws), steps, traces, ranks)
+
+
+def correlations(seen: Glimpse, findings: Plain) -> Correlations:
+    """Those of the covariance that the method learned or, if it learned none, of the draws."""
+    learned = findings.get("covariance", findings.get("proposal", {}).get("covariance"))
+    with np.errstate(all="ignore"):
+        if learned is None:
+            flat = seen.draws[:, :: seen.stride(CORRELATION_DRAWS)].reshape(-1, len(seen.names))
+            centred = flat - flat.mean(axis=0)
+            covariance = centred.T @ centred
+        else:
+            covariance = learned
+        widths = np.sqrt(np.diag(covariance))
+        matrix = covariance / np.outer(widths, widths)
+    return Correlations(seen.names[: len(matrix)], matrix, learned is not None)
+
+
+def _histogram(values: Floats) -> Curve:
+    counts, edges = np.histogram(values[np.isfinite(values)], BINS, limits_of(values))
+    return Curve(edges, counts / values.size / np.diff(edges))
+
+
+def _rank_histograms(series: Floats) -> Floats:
+    """Each chain's share of each stretch of the pooled ranks (Vehtari et al. 2021, section 4.5)."""
+    # Shuffling first breaks ties at random, which would otherwise favour the early chains.
+    shuffled = np.random.default_rng(0).permutation(series.size)
+    bins = np.empty(series.size, dtype=int)
+    in_order = shuffled[series.ravel()[shuffled].argsort(kind="stable")]
+    bins[in_order] = np.arange(series.size) * RANK_BINS // series.size
+    counts = [np.bincount(chain, minlength=RANK_BINS) for chain in bins.reshape(series.shape)]
+    return np.array(counts) * RANK_BINS / series.shape[1]
+
+
+# A screen shows no gain from more draws than this.
+MAX_DRAWS = 40_000
+# Exact draws are made in batches of about this many numbers, and there are this many batches.
+BATCH_NUMBERS, BATCHES = 500_000, 10
+GRID = 160
+
+
+def series_of(seen: Glimpse, index: int) -> Floats:
+    """One parameter as (chain, draw), thinned to what a picture needs."""
+    return seen.draws[:, :: seen.stride(max(1, MAX_DRAWS // len(seen.draws))), index]
+
+
+def limits_of(values: Floats) -> Limits:
+    return spanning([bulk(values.ravel())])
+
+
+def drawn_regions(seen: Glimpse, across: int, up: int) -> Regions:
+    x, y = series_of(seen, across), series_of(seen, up)
+    limits = limits_of(x), limits_of(y)
+    ess = float(np.fmax(mean_ess(np.dstack([x, y])).min(), MIN_ESS))
+    surface = credible_surface(x.ravel(), y.ravel(), limits, ess, CREDIBLE_SHARES)
+    return Regions(limits, _outlines(surface), is_exact=False)
+
+
+def exact_regions(family: Family, across: int, up: int) -> Regions:
+    """Of the density if it has just these two coordinates, and otherwise of their marginal."""
+    rng, count = np.random.default_rng(0), min(MAX_DRAWS, BATCH_NUMBERS // family.dim)
+    x, y = np.concatenate([family.draw(count, rng)[:, [across, up]] for _ in range(BATCHES)]).T
+    limits = limits_of(x), limits_of(y)
+    if family.dim == 2:
+        return Regions(limits, _outlines(_density_surface(family, across, up, limits)), True)
+    surface = credible_surface(x, y, limits, len(x), CREDIBLE_SHARES)
+    return Regions(limits, _outlines(surface), is_exact=True)
+
+
+def _density_surface(
+    family: Family, across: int, up: int, limits: tuple[Limits, Limits]
+) -> Surface:
+    constants = family.constants()
+
+    def log_densities(points: Floats) -> Floats:
+        return np.array([family.log_density(point, constants) for point in points])
+
+    at_draws = log_densities(family.draw(MAX_DRAWS // 4, np.random.default_rng(0)))
+    levels = np.quantile(at_draws, 1 - np.array(CREDIBLE_SHARES[::-1])) - at_draws.max()
+    x, y = (np.linspace(*ends, GRID) for ends in limits)
+    grid = np.dstack(np.meshgrid(x, y)).reshape(-1, 2)[:, [across, up]]
+    height = np.exp(log_densities(grid) - at_draws.max()).reshape(GRID, GRID)
+    if levels[0] == levels[-1]:  # a flat density, whose only contour is its edge
+        return Surface(x, y, height, [0.5])
+    return Surface(x, y, height, list(np.exp(levels)))
+
+
+def _outlines(surface: Surface | None) -> list[list[Floats]]:
+    if surface is None:
+        return []
+    # A rim of zeros closes the lines that would run off the edge.
+    x, y = (np.pad(axis, 1, mode="edge") for axis in (surface.x, surface.y))
+    tracer = contour_generator(x, y, np.pad(surface.height, 1), line_type="Separate")
+    return [[np.asarray(line) for line in tracer.lines(level)] for level in surface.levels[::-1]]
+
+
+# The field of a Row under each of its headings.
+FIELDS = ("mean", "mcse", "sd", "q05", "median", "q95", "ess_bulk", "ess_tail", "rhat", "iact")
+# Few enough to summarise every second while the run goes on.
+PASSING_NUMBERS, MIN_DRAWS = 400_000, 256
+
+
+def table_rows(summary: Summary, chains: int) -> list[TableRow]:
+    """Worst first: by how many checks fail, then by ESS. Constants come last."""
+    rows = [_table_row(row, chains) for row in summary]
+
+    def merit(row: TableRow) -> tuple[int, float]:
+        ess = row.numbers["ESS bulk"]
+        return -len(row.failing), math.inf if math.isnan(ess) else ess
+
+    return sorted(rows, key=merit)
+
+
+def passing_rows(seen: Glimpse) -> list[TableRow]:
+    """For a run in progress: from a thinned share of its draws, in the parameters' own order."""
+    chains, _, width = seen.draws.shape
+    stride = seen.stride(max(MIN_DRAWS, PASSING_NUMBERS // (chains * width)))
+    summary = summary_of(seen.draws[:, ::stride], seen.names)
+    # Thinning hides a short IACT.
+    return [_table_row(replace(row, iact=math.nan), chains) for row in summary]
+
+
+def _table_row(row: Row, chains: int) -> TableRow:
+    _, *cells = row.cells()
+    least = MIN_ESS_PER_CHAIN * chains
+    checks = {
+        "ESS bulk": row.ess_bulk < least,
+        "ESS tail": row.ess_tail < least,
+        "R-hat": row.rhat >= MAX_RHAT,
+    }
+    return TableRow(
+        name=row.name,
+        cells=dict(zip(HEADINGS[1:], cells, strict=True)),
+        numbers={h: getattr(row, f) for h, f in zip(HEADINGS[1:], FIELDS, strict=True)},
+        failing=frozenset(heading for heading, fails in checks.items() if fails),
+    )
