@@ -22,8 +22,8 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="deletes a file 
 # Commits ever more of a saved run's draws, and prints their number after each commit.
 WRITER = """
 import dataclasses, itertools, sys
-from core.formats.checkpoint import Checkpoint
-from core.formats.session_file import read_session
+from core.formats.session.checkpoint import Checkpoint
+from core.formats.session.file import read_session
 
 whole = read_session(sys.argv[1])["run"]
 with Checkpoint(sys.argv[2]) as checkpoint:

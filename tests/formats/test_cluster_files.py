@@ -23,8 +23,8 @@ from core.formats.session.file import read_session, write_session
 
 PREAMBLE = """
 import ctypes, dataclasses, os, sys
-from core.formats.checkpoint import Checkpoint
-from core.formats.session_file import read_session
+from core.formats.session.checkpoint import Checkpoint
+from core.formats.session.file import read_session
 path = sys.argv[1]
 """
 # For each line that it is sent, commits one more step and prints their number.
@@ -113,7 +113,7 @@ def test_another_node_reads_a_live_session_and_may_not_write_it(started, path):
 
 
 def test_a_run_that_was_killed_on_another_node_is_resumed(started):
-    short_lease = "import core.formats.file_lock as lock; lock.LEASE_SECONDS = 1.5"
+    short_lease = "import core.formats.session.lock as lock; lock.LEASE_SECONDS = 1.5"
     for steps, node in enumerate(["first", "second"], 1):
         with started(short_lease + WRITER, errno.ENOSYS, node) as writer:
             assert commit(writer) == steps
