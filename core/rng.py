@@ -1,6 +1,6 @@
 """Random numbers from four words of state, so that a chain's generator is a plain array.
 
-The bits are Doty-Humphrey's SFC64, the same stream as `numpy.random.SFC64`. Normal variates
+The bits are Doty-Humphrey's SFC64, the same stream as `numpy.state.SFC64`. Normal variates
 come from the ziggurat of Marsaglia and Tsang (2000).
 """
 
@@ -13,7 +13,7 @@ from core.compiling import inlined, outlined
 
 # With this many layers, 99.6% of variates cost one multiplication and one comparison.
 LAYERS = 1024
-# Where the tail begins: the one value for which the layers' equal areas end at the peak.
+# Where the tail begins: the one value for which the layers' equal areas end at x = 0.
 TAIL = 4.038849846109504
 
 
@@ -41,30 +41,30 @@ def seeded(seed: np.random.SeedSequence) -> Words:
 def _next(generator: Generator) -> tuple[np.uint64, Generator]:
     a, b, c, counter = generator
     bits = a + b + counter
-    turned = (c << np.uint64(24)) | (c >> np.uint64(40))
+    rotated = (c << np.uint64(24)) | (c >> np.uint64(40))
     return bits, (
         b ^ (b >> np.uint64(11)),
         c + (c << np.uint64(3)),
-        turned + bits,
+        rotated + bits,
         counter + np.uint64(1),
     )
 
 
 @inlined
-def _load(random: Words) -> Generator:
-    return random[0], random[1], random[2], random[3]
+def _load(state: Words) -> Generator:
+    return state[0], state[1], state[2], state[3]
 
 
 @inlined
-def _store(random: Words, generator: Generator) -> None:
-    random[0], random[1], random[2], random[3] = generator
+def _store(state: Words, generator: Generator) -> None:
+    state[0], state[1], state[2], state[3] = generator
 
 
 @inlined
-def uniform(random: Words) -> float:
+def uniform(state: Words) -> float:
     """Strictly between 0 and 1."""
-    bits, generator = _next(_load(random))
-    _store(random, generator)
+    bits, generator = _next(_load(state))
+    _store(state, generator)
     return (float(np.int64(bits >> np.uint64(12))) + 0.5) * 2.0**-52
 
 
@@ -75,70 +75,70 @@ def _in_layer(bits: np.uint64) -> tuple[np.uint64, float]:
 
 
 @outlined
-def _beyond_the_core(random: Words, layer: np.uint64, x: float) -> float:
+def _tail_or_wedge(state: Words, layer: np.uint64, x: float) -> float:
     """Finish a variate that fell in the tail or in the wedge at a layer's end."""
     while abs(x) >= EDGES[layer + np.uint64(1)]:
         if layer == 0:
             while True:
-                excess = -math.log(uniform(random)) / TAIL
-                if -2 * math.log(uniform(random)) > excess * excess:
+                excess = -math.log(uniform(state)) / TAIL
+                if -2 * math.log(uniform(state)) > excess * excess:
                     return math.copysign(TAIL + excess, x)
         low, high = HEIGHTS[layer], HEIGHTS[layer + np.uint64(1)]
-        if low + uniform(random) * (high - low) < math.exp(-0.5 * x * x):
+        if low + uniform(state) * (high - low) < math.exp(-0.5 * x * x):
             break
-        bits, generator = _next(_load(random))
-        _store(random, generator)
+        bits, generator = _next(_load(state))
+        _store(state, generator)
         layer, x = _in_layer(bits)
     return x
 
 
 @inlined
-def _normal(random: Words, generator: Generator) -> tuple[float, Generator]:
+def _normal(state: Words, generator: Generator) -> tuple[float, Generator]:
     bits, generator = _next(generator)
     layer, x = _in_layer(bits)
     if abs(x) < EDGES[layer + np.uint64(1)]:
         return x, generator
-    _store(random, generator)
-    x = _beyond_the_core(random, layer, x)
-    return x, _load(random)
+    _store(state, generator)
+    x = _tail_or_wedge(state, layer, x)
+    return x, _load(state)
 
 
 @outlined
-def normal(random: Words) -> float:
-    x, generator = _normal(random, _load(random))
-    _store(random, generator)
+def normal(state: Words) -> float:
+    x, generator = _normal(state, _load(state))
+    _store(state, generator)
     return x
 
 
 @outlined
-def fill_normal(random: Words, out: Floats) -> None:
-    generator = _load(random)  # in registers for the whole loop
+def fill_normal(state: Words, out: Floats) -> None:
+    generator = _load(state)  # in registers for the whole loop
     for i in range(len(out)):
-        out[i], generator = _normal(random, generator)
-    _store(random, generator)
+        out[i], generator = _normal(state, generator)
+    _store(state, generator)
 
 
 @outlined
-def gamma(random: Words, shape: float) -> float:
+def gamma(state: Words, shape: float) -> float:
     """Gamma(shape, 1), by the method of Marsaglia and Tsang (2000)."""
-    boost = uniform(random) ** (1 / shape) if shape < 1 else 1.0
-    mode = shape + 2 / 3 if shape < 1 else shape - 1 / 3
+    boost = uniform(state) ** (1 / shape) if shape < 1 else 1.0
+    offset = shape + 2 / 3 if shape < 1 else shape - 1 / 3
     while True:
-        x = normal(random)
-        root = 1 + x / math.sqrt(9 * mode)
+        x = normal(state)
+        root = 1 + x / math.sqrt(9 * offset)
         cube = root * root * root
-        if root > 0 and math.log(uniform(random)) < 0.5 * x * x + mode * (
-            1 - cube + math.log(cube)
-        ):
-            return boost * mode * cube
+        if root <= 0:
+            continue
+        if math.log(uniform(state)) < 0.5 * x * x + offset * (1 - cube + math.log(cube)):
+            return boost * offset * cube
 
 
 @inlined
-def choose(random: Words, probabilities: Floats) -> int:
+def choose(state: Words, probabilities: Floats) -> int:
     """An index, with the given probabilities. A certain first choice uses no random number."""
     if probabilities[0] >= 1:
         return 0
-    left, chosen = uniform(random), 0
+    left, chosen = uniform(state), 0
     for index in range(len(probabilities)):
         if probabilities[index] > 0:
             chosen = index

@@ -8,23 +8,23 @@ from core.arrays import Floats
 from core.kernels.state import BRIDGE_DOWN, BRIDGE_UP, SWAPS, Kernel
 from core.tuning.ladder import rejection_rates
 
-# Enough to know the error to a fifth, and each still long beside the chains' memory.
+# Enough to know the error to a fifth, and each still long beside the IACT.
 BATCHES = 16
 
 
-def log_evidence(betas: Floats, log_targets: Floats, rounds: Floats) -> tuple[float, float]:
-    """The value and its standard error, from tallies (round, chain, rung, column)."""
+def log_evidence(betas: Floats, offsets: Floats, rounds: Floats) -> tuple[float, float]:
+    """The value and its standard error, from swap statistics (round, chain, rung, column)."""
     chains = rounds.shape[1]
     lengths = rounds[:, 0, 0, SWAPS]
     groups = -(-BATCHES // chains)
     group_of = (groups * (np.cumsum(lengths) - lengths / 2) / lengths.sum()).astype(int)
     batches = np.concatenate([rounds[group_of == g].sum(axis=0) for g in np.unique(group_of)])
     up, down = batches[:, :-1, BRIDGE_UP], batches[:, :-1, BRIDGE_DOWN]
-    value = np.sum(np.log(up.sum(axis=0) / down.sum(axis=0)) - np.diff(betas) * log_targets[:-1])
-    # The delta method: each batch's pull on the estimate.
-    gradient_terms = np.sum(up / up.sum(axis=0) - down / down.sum(axis=0), axis=1)
-    shares = batches[:, 0, SWAPS] / batches[:, 0, SWAPS].sum()
-    return float(value), float(np.sqrt(np.sum(gradient_terms**2 / (1 - shares))))
+    value = np.sum(np.log(up.sum(axis=0) / down.sum(axis=0)) - np.diff(betas) * offsets[:-1])
+    # The delta method: each batch's influence on the estimate.
+    influences = np.sum(up / up.sum(axis=0) - down / down.sum(axis=0), axis=1)
+    fractions = batches[:, 0, SWAPS] / batches[:, 0, SWAPS].sum()
+    return float(value), float(np.sqrt(np.sum(influences**2 / (1 - fractions))))
 
 
 # With fewer, no mode's weight is known to better than about 0.07.
@@ -34,7 +34,7 @@ MIN_TRIPS = 50
 def ladder_findings(
     kernel: Kernel, rounds: Floats, trips: int, has_evidence: bool
 ) -> dict[str, Any]:
-    """`rounds` are the pairs' tallies, as (round, chain, rung, column)."""
+    """`rounds` are the swap statistics, as (round, chain, rung, column)."""
     rates = rejection_rates(rounds)
     found: dict[str, Any] = {
         "ladder": {

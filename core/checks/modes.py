@@ -1,4 +1,4 @@
-"""The peaks as a first proposal, and the share of the draws that each turned out to have."""
+"""The weight of each mode among the draws, and warnings about modes that were missed."""
 
 from itertools import combinations
 from typing import Any
@@ -7,103 +7,101 @@ import numpy as np
 
 from core.arrays import Floats, Ints
 from core.diagnostics.text import listed
-from core.fitting.em import laplace_components, laplace_weights
+from core.fitting.em import assignments_of, laplace_components, laplace_weights
 from core.kernels.constraints import Constraints, unconstrain
 from core.kernels.state import CURRENT_LOG_TARGET, AdaptationTrace
-from core.proposal.component import as_mixture
 from core.proposal.factors import widths_of
-from core.proposal.mixture import log_pdf
 from core.search.bfgs import Laplace
 from core.search.merging import MAX_MODES, heaviest_modes
 
+# Enough to know each weight to about 0.01.
 MAX_DRAWS = 8000
-# A mode lighter than this is not worth a line, nor a doubt if the chains never went there.
+# A mode lighter than this is not reported. An unvisited one needs ten times as much for a warning.
 LIGHT = 0.005
-OVERLOOKED = 5.0  # nats
-VALLEY = 0.5  # as a share of the lower peak
+# Nats above the best known maximum: more than a BFGS run that stopped early would leave.
+OVERLOOKED = 5.0
+# A bin with under this fraction of the draws at the lower maximum is too empty to be chance.
+VALLEY = 0.5
 
 
 def mode_report(
-    constraints: Constraints, peaks: list[Laplace], draws: Floats, names: list[str]
+    constraints: Constraints, modes: list[Laplace], draws: Floats, names: list[str]
 ) -> tuple[list[dict[str, Any]], list[str], list[str]]:
-    """Each mode's weight and centre, notes that say so, and doubts about those not visited."""
+    """Each mode's weight and centre, notes that say so, and warnings about those not visited."""
     values = draws[:, :: 1 + draws.shape[0] * draws.shape[1] // MAX_DRAWS].reshape(-1, len(names))
-    if len(peaks) < 2 or len(values) == 0:
+    if len(modes) < 2 or len(values) == 0:
         return [], [], []
     positions = unconstrain(constraints, values)
-    if len(peaks) > MAX_MODES:
-        return [], _of_many_modes(peaks, positions, names), []
-    peaks = heaviest_modes(peaks)
-    assignments = (
-        log_pdf(as_mixture(laplace_components(peaks)), positions)[1].sum(axis=2).argmax(axis=1)
-    )
-    centres = np.array([peak.centre for peak in peaks])
-    is_outside = np.any(
-        np.abs(centres - positions.mean(axis=0)) > 3 * positions.std(axis=0), axis=1
-    )
-    is_unvisited = np.bincount(assignments, minlength=len(peaks)) == 0
-    missed = laplace_weights(peaks)[is_unvisited & is_outside].sum()
+    if len(modes) > MAX_MODES:
+        return [], _of_many_modes(modes, positions, names), []
+    modes = heaviest_modes(modes)
+    assignments = assignments_of(laplace_components(modes), positions)
+    centres = np.array([mode.centre for mode in modes])
+    distances = np.abs(centres - positions.mean(axis=0))
+    is_outside = np.any(distances > 3 * positions.std(axis=0), axis=1)
+    is_unvisited = np.bincount(assignments, minlength=len(modes)) == 0
+    missed = laplace_weights(modes)[is_unvisited & is_outside].sum()
     warnings = [
         f"The search found a mode that seems to hold {missed:.0%} of the mass, and the chains "
         "never reached it. Run for longer, or sample that mode by itself with bounds."
     ] * bool(missed > 10 * LIGHT)
 
-    assignments = _joined_across_ridges(peaks, positions, assignments)
-    shares = np.bincount(assignments) / len(values)
-    modes = [
+    assignments = _joined_across_ridges(modes, positions, assignments)
+    weights = np.bincount(assignments) / len(values)
+    found = [
         {
-            "weight": float(shares[index]),
+            "weight": float(weights[index]),
             "centre": dict(
                 zip(names, np.median(values[assignments == index], 0).tolist(), strict=True)
             ),
         }
-        for index in np.argsort(-shares)
-        if shares[index] >= LIGHT
+        for index in np.argsort(-weights)
+        if weights[index] >= LIGHT
     ]
-    if len(modes) < 2:
+    if len(found) < 2:
         return [], [], warnings
-    notes = [f"The target has {len(modes)} modes, and a mean across them describes none."]
-    return modes, notes + [_described(i + 1, mode) for i, mode in enumerate(modes)], warnings
+    notes = [f"The target has {len(found)} modes, and a mean across them describes none."]
+    return found, notes + [_described(i + 1, entry) for i, entry in enumerate(found)], warnings
 
 
-def search_warnings(peaks: list[Laplace], trace: AdaptationTrace) -> list[str]:
-    """Draws lie below the top of their mode. If they lie above, the search never saw that mode."""
+def search_warnings(modes: list[Laplace], trace: AdaptationTrace) -> list[str]:
+    """Draws lie below their mode's maximum. If they lie above all, the search missed that mode."""
     log_targets = trace.notes[:, :, CURRENT_LOG_TARGET]
-    highest = max(peak.log_target for peak in peaks)
+    highest = max(mode.log_target for mode in modes)
     if not (
-        peaks[0].is_maximum and log_targets.size and np.median(log_targets) > highest + OVERLOOKED
+        modes[0].is_maximum and log_targets.size and np.median(log_targets) > highest + OVERLOOKED
     ):
         return []
     return [
-        "The chains found a mode that the search for peaks had missed, so it may have missed "
+        "The chains found a mode that the search for modes had missed, so it may have missed "
         "others too. Run again with start=run.best, to search from there."
     ]
 
 
-def _has_valley(places: Floats) -> bool:
-    """Whether draws are scarce somewhere between two peaks, which are at 0 and 1."""
-    counts = np.histogram(places, 7, (-0.2, 1.2))[0]
+def _has_valley(projections: Floats) -> bool:
+    """Whether draws are scarce somewhere between two maxima, which are at 0 and 1."""
+    counts = np.histogram(projections, 7, (-0.2, 1.2))[0]
     return bool(counts[1:-1].min() + 1 < VALLEY * min(counts[:2].max(), counts[-2:].max()))
 
 
-def _joined_across_ridges(peaks: list[Laplace], positions: Floats, assignments: Ints) -> Ints:
-    """A climb can stall anywhere on a bent ridge. Peaks with no valley between are one mode."""
-    labels = np.arange(len(peaks))
+def _joined_across_ridges(modes: list[Laplace], positions: Floats, assignments: Ints) -> Ints:
+    """BFGS can stall anywhere on a curved ridge. Maxima with no valley between are one mode."""
+    labels = np.arange(len(modes))
     for one, other in combinations(np.unique(assignments), 2):
-        offsets = positions[(assignments == one) | (assignments == other)] - peaks[one].centre
-        widths = widths_of(peaks[one].axes) + widths_of(peaks[other].axes)
-        line = (peaks[other].centre - peaks[one].centre) / widths
+        offsets = positions[(assignments == one) | (assignments == other)] - modes[one].centre
+        widths = widths_of(modes[one].axes) + widths_of(modes[other].axes)
+        line = (modes[other].centre - modes[one].centre) / widths
         if not _has_valley(offsets / widths @ line / (line @ line)):
             is_light = min(np.mean(assignments == one), np.mean(assignments == other)) < LIGHT
             labels[labels == labels[other]] = labels[other if is_light else one]
     return labels[assignments]
 
 
-def _of_many_modes(peaks: list[Laplace], positions: Floats, names: list[str]) -> list[str]:
-    centres = np.array([peak.centre for peak in peaks])
+def _of_many_modes(modes: list[Laplace], positions: Floats, names: list[str]) -> list[str]:
+    centres = np.array([mode.centre for mode in modes])
     low, span = centres.min(axis=0), np.maximum(np.ptp(centres, axis=0), 1e-300)
-    places = ((positions - low) / span).T
-    split = [name for name, column in zip(names, places, strict=True) if _has_valley(column)]
+    projections = ((positions - low) / span).T
+    split = [name for name, column in zip(names, projections, strict=True) if _has_valley(column)]
     if not split:
         return []
     return [
@@ -111,7 +109,7 @@ def _of_many_modes(peaks: list[Laplace], positions: Floats, names: list[str]) ->
     ]
 
 
-def _described(number: int, mode: dict[str, Any]) -> str:
-    pairs = [f"{name} = {value:.4g}" for name, value in mode["centre"].items()]
+def _described(number: int, entry: dict[str, Any]) -> str:
+    pairs = [f"{name} = {value:.4g}" for name, value in entry["centre"].items()]
     place = ", ".join(pairs[:8]) + (", ..." if len(pairs) > 8 else "")
-    return f"Mode {number} has weight {mode['weight']:.3f}, about {place}."
+    return f"Mode {number} has weight {entry['weight']:.3f}, about {place}."

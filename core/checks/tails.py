@@ -1,4 +1,4 @@
-"""Whether the draws end, down a neck or along a ridge, with the mass or with the moves."""
+"""Whether the draws end, in a funnel or along a ridge, where the mass does or before it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -23,9 +23,9 @@ from core.proposal.component import Component, as_mixture
 from core.proposal.mixture import log_pdf
 
 MIN_ROWS = 200
-# Where acceptance in the deepest 2% falls to this share of the usual, chains seldom get further.
+# Where acceptance in the deepest 2% falls to this fraction of the usual, chains seldom get further.
 STICKY = 0.35
-# Where no neck or ridge is known, it must fall further to be told from chance.
+# Where no funnel or ridge is known, it must fall further to be told from chance.
 STUCK = 0.12
 # Then the deepest 1% must hold this many effective draws, which leaves under 0.5% unseen.
 DEEP_DRAWS = 10
@@ -48,7 +48,7 @@ class TailCheck(NamedTuple):
     def has_extreme_variance(self) -> bool:
         return self.scatter > EXTREME_VARIANCE
 
-    def is_in_doubt(self, draws: Floats) -> bool:
+    def may_be_truncated(self, draws: Floats) -> bool:
         """`draws` are (chain, draw, parameter), each of which rises with its coordinate."""
         if (
             self.has_extreme_variance
@@ -62,9 +62,9 @@ class TailCheck(NamedTuple):
 
 
 def tail_checks(trace: AdaptationTrace, components: Sequence[Component] = ()) -> list[TailCheck]:
-    """Of necks, of the parts' ridges, and of any tail where chains all but stop.
+    """Of funnels, of the components' ridges, and of any tail where chains all but stop.
 
-    Give `components` if the trail has independent draws from them.
+    Give `components` if the trace has independent draws from them.
     """
     dim = trace.candidates.shape[-1]
     positions, notes = trace.positions[:, :, 0].reshape(-1, dim), trace.notes.reshape(-1, 4)
@@ -82,19 +82,19 @@ def tail_checks(trace: AdaptationTrace, components: Sequence[Component] = ()) ->
     for side in (-1, 1):
         depths = side * positions
         deep, last = np.quantile(depths, [0.98, 0.995], axis=0)
-        ease = (
+        relative_rate = (
             probabilities @ (depths >= deep) / np.sum(depths >= deep, axis=0) / probabilities.mean()
         )
         is_narrow = is_ridge | (funnels == side)
-        for index in np.flatnonzero(is_narrow | (ease < STUCK)).tolist():
+        for index in np.flatnonzero(is_narrow | (relative_rate < STUCK)).tolist():
             past = (side * drawn[:, index] - last[index]) / depths[:, index].std()
             scatter = _added_scatter(past, ratios) if is_narrow[index] else 0.0
-            found.append(TailCheck(index, side, bool(ease[index] < STICKY), scatter))
+            found.append(TailCheck(index, side, bool(relative_rate[index] < STICKY), scatter))
     return found
 
 
 def _log_ratios(trace: AdaptationTrace, components: Sequence[Component]) -> tuple[Floats, Floats]:
-    """The independent proposals, but for the skirts', and log π/q at each."""
+    """The independent proposals, except the defensive layers', and log π/q at each."""
     log_targets = trace.notes[:, :, CANDIDATE_LOG_TARGET]
     is_drawn = (
         (trace.notes[:, :, MOVE] == INDEPENDENT) & np.isfinite(log_targets) & bool(components)
@@ -102,11 +102,11 @@ def _log_ratios(trace: AdaptationTrace, components: Sequence[Component]) -> tupl
     drawn = trace.candidates[is_drawn]
     if len(drawn) == 0:
         return drawn, np.empty(0)
-    log_q, shares = log_pdf(
+    log_q, responsibilities = log_pdf(
         as_mixture([*components, *defensive_components(list(components), 0.2)]), drawn
     )
-    is_core = shares[:, :, 0].sum(axis=1) > 0.5
-    return drawn[is_core], (log_targets[is_drawn] - log_q)[is_core]
+    is_main = responsibilities[:, :, 0].sum(axis=1) > 0.5
+    return drawn[is_main], (log_targets[is_drawn] - log_q)[is_main]
 
 
 def _added_scatter(past: Floats, ratios: Floats) -> float:
@@ -120,14 +120,15 @@ def _added_scatter(past: Floats, ratios: Floats) -> float:
 
 
 def tail_warnings(found: list[TailCheck], draws: Floats, names: list[str]) -> list[str]:
-    doubted = [each for each in found if each.is_in_doubt(draws)]
-    ends = [f"{'high' if each.side > 0 else 'low'} {names[each.coordinate]}" for each in doubted]
+    truncated = [each for each in found if each.may_be_truncated(draws)]
+    ends = [f"{'high' if each.side > 0 else 'low'} {names[each.coordinate]}" for each in truncated]
     if not ends:
         return []
     return [
         f"The target narrows at {listed(ends)}, and the chains could not follow it, so that tail "
-        "may be missing. Run for longer, or reparameterise. For a spread, switch between the "
-        "centred form and the non-centred one (effect = mean + spread × a standard normal)."
+        "may be missing. This is typical of a funnel or a thin ridge. Run for longer, or "
+        "reparameterise. For a hierarchical scale, switch between the centred form and the "
+        "non-centred one (effect = mean + scale × a standard normal)."
     ]
 
 

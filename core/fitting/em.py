@@ -1,4 +1,4 @@
-"""Refits the learned proposal, and changes its number of parts where that fits better."""
+"""Refits the mixture q by EM, and splits or merges components if the penalised loss falls."""
 
 from dataclasses import replace
 
@@ -7,7 +7,7 @@ import numpy as np
 from core.arrays import Floats, Ints
 from core.fitting.defensive import defensive_components, with_defensive_layer
 from core.fitting.gauss_newton import Fit, Fitting, initial_fit, penalty_of_terms, with_radial_fit
-from core.fitting.objective import GOOD_ENOUGH, HOPELESS, Loss, TrainingSet, loss
+from core.fitting.objective import MAX_LOG_TARGET_DROP, MIN_RESIDUAL_SD, Loss, TrainingSet, loss
 from core.fitting.ordering import CoordinateFlags, causal_order, funnel_directions, with_funnels
 from core.proposal.component import Component, as_mixture, linear_component
 from core.proposal.factors import simplest, whitened
@@ -16,12 +16,13 @@ from core.search.bfgs import Laplace
 from core.search.merging import MAX_MODES, heaviest_modes
 from core.tuning.covariance import learned_factor
 
+# Every step evaluates every component's map, so more would slow the chains.
 MAX_COMPONENTS = 8
-# Every part keeps this much weight between them, so that no known mode is ever lost.
+# Divided among the components as a floor on their weights, so that no known mode is ever lost.
 MIN_COMPONENT_WEIGHT = 0.04
-# With residuals beyond this, another number of parts is worth a try.
+# Above this residual sd about a quarter of proposals fail, so try another number of components.
 FITS_BADLY = 0.5
-# Effective draws for each dimension, without which a new part would only fit noise.
+# Effective draws for each dimension, without which a new component would only fit noise.
 DRAWS_TO_SPLIT = 15
 
 
@@ -32,50 +33,49 @@ def refitted(
     flags: CoordinateFlags,
     is_slow: bool = False,
 ) -> list[Component]:
-    """`draws` are rows in the chains' order, from which the covariances are learned.
+    """One EM step. `draws` are rows in the chains' order, and give the covariances.
 
-    A map can fit every level and still waste its mass between modes, which only `is_slow` shows.
+    A map can fit every evaluated point and still put mass between modes. Only `is_slow` shows that.
     """
-    components = _each_refitted(components, training, draws, flags)
-    state = _loss(components, training)
-    if not (state.spread > FITS_BADLY or (is_slow and state.spread > 1.5 * GOOD_ENOUGH)):
+    components = _em_step(components, training, draws, flags)
+    current = _loss(components, training)
+    if not (
+        current.residual_sd > FITS_BADLY
+        or (is_slow and current.residual_sd > 1.5 * MIN_RESIDUAL_SD)
+    ):
         return components
-    rivals = [components]
+    rivals = []
     if len(components) > 1:
-        # One map may do for all. The other parts stay as spares, in case they are true modes.
+        # One map may do for all. The others stay at a low weight, in case they are true modes.
         main, *rest = sorted(components, key=lambda component: -component.weight)
         whole = refitted_component(replace(main, weight=1.0), training, draws, flags)
-        rivals.append(
-            [
-                whole,
-                *(
-                    replace(component, weight=MIN_COMPONENT_WEIGHT / len(rest))
-                    for component in rest
-                ),
-            ]
-        )
-    may_split = (
-        len(components) < MAX_COMPONENTS
-        and training.weights.sum() > DRAWS_TO_SPLIT * draws.shape[1]
-    )
-    if may_split and (more := _with_another_component(components, training, state, draws)):
-        rivals.append(_each_refitted(more, training, draws, flags))
-    return min(rivals, key=lambda rival: _loss(rival, training).total + _penalty(rival))
+        rivals.append([whole, *_at_min_weight(rest)])
+    has_draws = training.weights.sum() > DRAWS_TO_SPLIT * draws.shape[1]
+    may_split = has_draws and len(components) < MAX_COMPONENTS
+    if may_split and (more := _with_another_component(components, training, current, draws)):
+        rivals.append(_em_step(more, training, draws, flags))
+    scored = [(current, components), *((_loss(rival, training), rival) for rival in rivals)]
+    return min(scored, key=lambda pair: pair[0].total + _penalty(pair[1]))[1]
 
 
-def assembled(components: list[Component], peaks: list[Laplace], defensive_share: float) -> Mixture:
-    """The parts, their scouts, and each peak's first fit, so that no poor refit can lose a mode."""
-    firsts = (
-        laplace_components(peaks)
-        if len(heaviest_modes(peaks)) > 1 and len(peaks) <= MAX_MODES
-        else []
-    )
-    spares = [replace(component, weight=MIN_COMPONENT_WEIGHT / len(firsts)) for component in firsts]
-    return as_mixture([*components, *defensive_components(components, defensive_share), *spares])
+def assembled(components: list[Component], modes: list[Laplace], defensive_share: float) -> Mixture:
+    """q: the fitted and defensive components, and Laplace fits so that no refit can lose a mode."""
+    has_few_modes = len(heaviest_modes(modes)) > 1 and len(modes) <= MAX_MODES
+    laplace = _at_min_weight(laplace_components(modes)) if has_few_modes else []
+    return as_mixture([*components, *defensive_components(components, defensive_share), *laplace])
+
+
+def _at_min_weight(components: list[Component]) -> list[Component]:
+    return [replace(each, weight=MIN_COMPONENT_WEIGHT / len(components)) for each in components]
 
 
 def _responsibilities(components: list[Component], positions: Floats) -> Floats:
     return log_pdf(as_mixture(components), positions)[1].sum(axis=2)
+
+
+def assignments_of(components: list[Component], positions: Floats) -> Ints:
+    """The component with the highest responsibility for each row."""
+    return _responsibilities(components, positions).argmax(axis=1)
 
 
 def _loss(components: list[Component], training: TrainingSet) -> Loss:
@@ -83,62 +83,52 @@ def _loss(components: list[Component], training: TrainingSet) -> Loss:
 
 
 def _penalty(components: list[Component]) -> float:
+    """For each component: its terms, a nat for each mean and covariance, and 10 more."""
     dim = len(components[0].order)
-    return sum(
-        penalty_of_terms(component.terms) + 10 + dim * (dim + 3) / 2 for component in components
-    )
+    return sum(penalty_of_terms(each.terms) + 10 + dim * (dim + 3) / 2 for each in components)
 
 
-def _each_refitted(
+def _em_step(
     components: list[Component], training: TrainingSet, draws: Floats, flags: CoordinateFlags
 ) -> list[Component]:
-    """One step of EM: each part learns the share of the target that it is responsible for."""
+    """Fit component k to π·rₖ, where rₖ is its responsibility, and update its weight."""
     if len(components) == 1:
         return [refitted_component(components[0], training, draws, flags)]
-    shares, assignments = (
-        _responsibilities(components, training.positions),
-        _responsibilities(components, draws).argmax(axis=1),
-    )
-    fitted = []
+    responsibilities = _responsibilities(components, training.positions)
+    assignments = assignments_of(components, draws)
+    total_weight, fitted = sum(each.weight for each in components), []
     for index, component in enumerate(components):
-        share = shares[:, index]
+        responsibility = responsibilities[:, index]
         own = TrainingSet(
             training.positions,
-            training.log_targets + np.log(share),
-            training.weights * share,
+            training.log_targets + np.log(responsibility),
+            training.weights * responsibility,
             training.observation_weight,
         )
-        # The old weight counts as a few draws, since chains may not have crossed over yet.
-        result = training.weights @ share + 20 * component.weight / sum(
-            each.weight for each in components
-        )
-        weight = result / (training.weights.sum() + 20) + MIN_COMPONENT_WEIGHT / len(components)
+        # The old weight is a prior worth 20 draws, since chains may not have crossed over yet.
+        count = training.weights @ responsibility + 20 * component.weight / total_weight
+        weight = count / (training.weights.sum() + 20) + MIN_COMPONENT_WEIGHT / len(components)
         lowest = own.log_targets[own.weights > 0.1 * training.weights.mean()].min(initial=np.inf)
-        own = own.where((share > 0.2) & (own.log_targets > lowest - HOPELESS))
+        own = own.where((responsibility > 0.2) & (own.log_targets > lowest - MAX_LOG_TARGET_DROP))
         component = refitted_component(component, own, draws[assignments == index], flags)
         fitted.append(replace(component, weight=float(weight)))
     return fitted
 
 
 def _with_another_component(
-    components: list[Component], training: TrainingSet, state: Loss, draws: Floats
+    components: list[Component], training: TrainingSet, current: Loss, draws: Floats
 ) -> list[Component] | None:
-    """Grow a part, by two-means, from the point where the proposal falls shortest."""
-    seed = training.positions[np.argmax(state.gradient_terms * (training.weights > 0))]
-    index = int(_responsibilities(components, seed[None])[0].argmax())
-    parent, own = (
-        components[index],
-        draws[_responsibilities(components, draws).argmax(axis=1) == index],
-    )
+    """Split a component by 2-means, seeded at the draw where the loss most wants a higher q."""
+    seed = training.positions[np.argmax(current.gradient_terms * (training.weights > 0))]
+    index = int(assignments_of(components, seed[None])[0])
+    parent, own = components[index], draws[assignments_of(components, draws) == index]
     if len(own) == 0:
         return None
     white = whitened(own - seed, parent.factor)
     centres = np.array([np.zeros_like(seed), white.mean(axis=0)])
     for _ in range(5):
-        is_new = (
-            white @ (centres[0] - centres[1])
-            > (centres[0] @ centres[0] - centres[1] @ centres[1]) / 2
-        )
+        new, old = centres
+        is_new = white @ (new - old) > (new @ new - old @ old) / 2
         if not 4 * len(seed) + 12 < is_new.sum() < len(own) - 4 * len(seed) - 12:
             return None
         centres = np.array([white[is_new].mean(axis=0), white[~is_new].mean(axis=0)])
@@ -150,62 +140,63 @@ def _with_another_component(
     return [*components[:index], *halves, *components[index + 1 :]]
 
 
-# With residuals this small, a map built afresh would gain too little to be worth its time.
+# Below this residual sd, a map fitted from scratch would gain too little to be worth its time.
 FITS_WELL = 0.3
-# Or this small, if the map has just beaten one.
+# Or below this, if the map has just beaten one.
 FITS_FAIRLY = 0.6
+# Above this, fits from scratch would take most of the time of a run.
 MANY_DIMS = 30
-# Unless the chains mix so slowly that their levels have less trust than this.
+# Below this observation weight the chains mix too slowly for a small residual sd to prove much.
 MIXING_WELL = 0.3
-# In nats for each point: what it is worth for a map to know of a neck.
-FORESIGHT = 0.25
+# Nats for each observation in favour of a map built for a funnel, whose gain lies past the draws.
+FUNNEL_BONUS = 0.25
 
 
 def refitted_component(
     component: Component, training: TrainingSet, draws: Floats, flags: CoordinateFlags
 ) -> Component:
+    """Improve the map, and if it still fits poorly compare it with one fitted from scratch."""
     dim = len(component.order)
     if len(training.log_targets) < 12 + 4 * dim or len(draws) < 8 or not training.weights.sum() > 1:
         return component
     factor = learned_factor(draws[None], component.factor)
-    funnels = (
-        funnel_directions(training.positions, training.log_targets, training.weights)
-        * ~flags.is_quadratic
-    )
+    funnels = funnel_directions(training.positions, training.log_targets, training.weights)
+    funnels = funnels * ~flags.is_quadratic
     fitting = Fitting(component, training)
-    if dim > MANY_DIMS and fitting.fit.loss.spread > 1 and fitting.fit.cost < np.inf:
+    if dim > MANY_DIMS and fitting.fit.loss.residual_sd > 1 and fitting.fit.cost < np.inf:
         refitting = Fitting(with_radial_fit(fitting.fit, training), training)
         fitting = min(fitting, refitting, key=lambda each: each.fit.cost)
     best = fitting.improve()
-    # A map that knows of a neck carries on into it, however well another fits the draws so far.
-    is_blind = bool(np.any((funnels[component.order] != 0) & (component.funnels == 0)))
-    good_enough = FITS_FAIRLY if component.was_defended else FITS_WELL
-    was_defended = False
+    # Only a map that was built for a funnel extrapolates into it, however well another fits.
+    lacks_funnel = bool(np.any((funnels[component.order] != 0) & (component.funnels == 0)))
+    good_enough = FITS_FAIRLY if component.beat_fresh_fit else FITS_WELL
+    beat_fresh_fit = False
     is_good = (
         best.cost < np.inf
-        and best.loss.spread < good_enough
+        and best.loss.residual_sd < good_enough
         and training.observation_weight > MIXING_WELL
     )
-    # In many dimensions a fresh map is dear, and seldom better.
+    # In many dimensions a fresh map is slow to fit, and seldom better.
     is_futile = dim > MANY_DIMS and (
-        component.was_defended or best.loss.spread < FITS_FAIRLY or training.weights.sum() < dim
+        component.beat_fresh_fit
+        or best.loss.residual_sd < FITS_FAIRLY
+        or training.weights.sum() < dim
     )
-    if is_blind or not (is_good or is_futile) or best.cost == np.inf:
+    if lacks_funnel or not (is_good or is_futile) or best.cost == np.inf:
         fresh = _fresh_fit(training, factor, flags, funnels)
-        if (
-            fresh.penalised_loss
-            < best.penalised_loss
-            + is_blind * FORESIGHT * training.observation_weight * len(training.log_targets)
-        ):
+        bonus = (
+            lacks_funnel * FUNNEL_BONUS * training.observation_weight * len(training.log_targets)
+        )
+        if fresh.penalised_loss < best.penalised_loss + bonus:
             best = fresh
-        was_defended = best is not fresh
+        beat_fresh_fit = best is not fresh
     if best.cost < np.inf:
         component = with_defensive_layer(
-            replace(best.component, weight=component.weight, residual_sd=best.loss.spread),
-            best.surface.squares,
+            replace(best.component, weight=component.weight, residual_sd=best.loss.residual_sd),
+            best.pdf.squares,
             training.weights,
         )
-    return replace(component, factor=factor, was_defended=was_defended)
+    return replace(component, factor=factor, beat_fresh_fit=beat_fresh_fit)
 
 
 def _fresh_fit(training: TrainingSet, factor: Floats, flags: CoordinateFlags, funnels: Ints) -> Fit:
@@ -215,31 +206,25 @@ def _fresh_fit(training: TrainingSet, factor: Floats, flags: CoordinateFlags, fu
     dof = 30.0 + 5 * len(order)
     frames = [True, False] if len(factor) > 1 else [True]
     plain = [linear_component(centre, factor, order, dof, whiten) for whiten in frames]
-    fittings = [
-        Fitting(
-            initial_fit(with_funnels(component, funnels, flags.is_positive), training), training
-        )
-        for component in plain
-    ]
-    return min(
-        fittings, key=lambda fitting: fitting.improve(1, fit_tails=False).penalised_loss
-    ).improve()
+    prepared = [with_funnels(component, funnels, flags.is_positive) for component in plain]
+    fittings = [Fitting(initial_fit(component, training), training) for component in prepared]
+    return min(fittings, key=lambda each: each.improve(1, fit_tails=False).penalised_loss).improve()
 
 
-def laplace_weights(peaks: list[Laplace]) -> Floats:
-    masses = np.exp([peak.evidence - peaks[0].evidence for peak in peaks])
-    return np.nan_to_num(masses / masses.sum(), nan=1 / len(peaks))
+def laplace_weights(modes: list[Laplace]) -> Floats:
+    evidences = np.exp([mode.evidence - modes[0].evidence for mode in modes])
+    return np.nan_to_num(evidences / evidences.sum(), nan=1 / len(modes))
 
 
-def laplace_components(peaks: list[Laplace]) -> list[Component]:
-    """A little heavy in the tails, and with every peak tried whatever its weight seems to be."""
-    peaks, dim = heaviest_modes(peaks), len(peaks[0].centre)
+def laplace_components(modes: list[Laplace]) -> list[Component]:
+    """Student-t Laplace approximations. Each has some weight, since its evidence may be wrong."""
+    modes, dim = heaviest_modes(modes), len(modes[0].centre)
     return [
         replace(
             linear_component(
-                peak.centre, simplest(peak.axes), np.arange(dim), 10.0 + 10 * dim, whiten=True
+                mode.centre, simplest(mode.axes), np.arange(dim), 10.0 + 10 * dim, whiten=True
             ),
-            weight=float(weight + 0.2 / len(peaks)),
+            weight=float(weight + 0.2 / len(modes)),
         )
-        for peak, weight in zip(peaks, laplace_weights(peaks), strict=True)
+        for mode, weight in zip(modes, laplace_weights(modes), strict=True)
     ]

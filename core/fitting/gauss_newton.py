@@ -1,4 +1,4 @@
-"""Fits one part's map by Gauss-Newton, adding terms while they pay and dropping the rest."""
+"""Fits one component's map by Gauss-Newton on `objective.loss`, with stepwise choice of terms."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,50 +7,53 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Floats, Ints
-from core.fitting.basis import keys, screened_terms, worth_adding
-from core.fitting.objective import GOOD_ENOUGH, Loss, TrainingSet, loss
+from core.fitting.basis import forward_selection, keys, screened_terms
+from core.fitting.objective import MIN_RESIDUAL_SD, Loss, TrainingSet, loss
 from core.proposal.component import (
     CHANNEL,
     COORDINATE,
     ONE,
     OTHER,
     Component,
-    LogDensityTerms,
+    LogPdfTerms,
     features_at,
     log_student,
     products,
 )
 from core.proposal.transport import LOG_SD, MEAN, RIGHT
 
-# Nats that a term must gain. There are more products to choose from, so chance offers them more.
+# Nats that a new term must gain. There are more products, so the best gains more by chance.
 PENALTY, PRODUCT_PENALTY = 4.0, 7.0
-# A term stays while it earns this share of its price.
+# A term is dropped below this fraction of its penalty, so that it does not come and go.
 DROP_PENALTY = 0.4
-# A prior on the coefficients of each channel. A mean is bent as far as the levels ask.
-PRIOR_SPREADS = np.array([100.0, 1.5, 0.5, 0.5])
+# Prior sd of each channel's coefficients; nearly flat for the conditional mean.
+PRIOR_SDS = np.array([100.0, 1.5, 0.5, 0.5])
+# From a little heavier than a Cauchy to practically normal.
 MIN_DOF, MAX_DOF = 0.8, 2000.0
-MAX_PASSES, MAX_STEPS = 6, 6
-MAX_TERMS_BEYOND_THE_BASE = 500
-AS_GOOD_AS_IT_GETS = 1.05 * GOOD_ENOUGH
-# Terms are worth adding while they gain this much for each point.
-WORTHWHILE = 0.02
+# These bound the time of a fit. The next round goes on from where it stopped.
+MAX_PASSES, INITIAL_PASSES, MAX_STEPS = 6, 4, 6
+MAX_EXTRA_TERMS = 500
+# So near its floor, the residual sd leaves nothing for more terms to explain.
+CONVERGED_RESIDUAL_SD = 1.05 * MIN_RESIDUAL_SD
+# In nats. Smaller gains hardly change the acceptance rate.
+MIN_GAIN_PER_POINT = 0.02
 
 
 class Fit(NamedTuple):
     component: Component
     design: Floats
-    surface: LogDensityTerms
+    pdf: LogPdfTerms
     loss: Loss
 
     @property
     def cost(self) -> float:
-        """With the prior, in nats."""
+        """The loss plus the negative log prior of the coefficients, in nats."""
         prior = 0.5 * _precisions(self.component.terms) @ self.component.coefficients**2
         return self.loss.total + float(prior)
 
     @property
     def penalised_loss(self) -> float:
-        """With each term's price too, so that maps of different sizes can be compared."""
+        """The cost plus half of each term's penalty, to compare maps of different sizes."""
         return self.cost + penalty_of_terms(self.component.terms)
 
 
@@ -66,58 +69,61 @@ def _penalties(terms: Ints) -> Floats:
 def _precisions(terms: Ints) -> Floats:
     is_constant = (terms[:, ONE] == 0) & (terms[:, CHANNEL] < RIGHT)
     narrowing = np.where((terms[:, CHANNEL] > MEAN) & (terms[:, OTHER] > 0), 3, 1)
-    return np.where(is_constant, 0.01, narrowing / PRIOR_SPREADS[terms[:, CHANNEL]]) ** 2
+    return np.where(is_constant, 0.01, narrowing / PRIOR_SDS[terms[:, CHANNEL]]) ** 2
 
 
 class Fitting:
     def __init__(self, component: Component, training: TrainingSet) -> None:
         self._training, self._features = training, features_at(component, training.positions)
         self._fits_tails = True
-        self.fit = self._tried(component, products(self._features, component.terms), None)
+        self.fit = self._evaluated(component, products(self._features, component.terms), None)
 
     def improve(self, passes: int = MAX_PASSES, fit_tails: bool = True) -> Fit:
-        """Each pass revises the terms, and then steps until little is left to gain.
+        """Each pass adds and drops terms, then takes Gauss-Newton steps until the gain is small.
 
-        Heavy tails can stand in for a missing term, so a new map leaves them alone at first.
+        Heavy tails can mask a missing term, so a new map keeps ν fixed at first (`fit_tails`).
         """
         training = self._training
-        enough = WORTHWHILE * max(
-            training.observation_weight * len(training.log_targets), training.weights.sum()
-        )
+        observations = training.observation_weight * len(training.log_targets)
+        tolerance = MIN_GAIN_PER_POINT * max(observations, training.weights.sum())
         self._fits_tails = fit_tails
         if self.fit.cost == np.inf:
             return self.fit
         if fit_tails:  # a wrong scale or tail would make hundreds of terms look useful
-            self._descend(np.inf, enough)
+            self._descend(np.inf, tolerance)
         for _ in range(passes):
             before = self.fit.cost
-            if self.fit.loss.spread < AS_GOOD_AS_IT_GETS and training.observation_weight > 1e-6:
+            if (
+                self.fit.loss.residual_sd < CONVERGED_RESIDUAL_SD
+                and training.observation_weight > 1e-6
+            ):
                 break
-            self._descend(self._step(revise=True), enough)
-            if not before - self.fit.cost > 2 * enough:
+            self._descend(self._step(revise=True), tolerance)
+            if not before - self.fit.cost > 2 * tolerance:
                 break
         return self.fit
 
-    def _descend(self, gain: float, enough: float) -> None:
+    def _descend(self, gain: float, tolerance: float) -> None:
         for _ in range(MAX_STEPS):
-            if 0 < gain < 2 * enough or not (gain := self._step(revise=False)) > 0:
+            if 0 < gain < 2 * tolerance or not (gain := self._step(revise=False)) > 0:
                 break
 
-    def _tried(self, component: Component, design: Floats, near: Loss | None) -> Fit:
-        surface = LogDensityTerms(component, self._features, design)
-        return Fit(component, design, surface, loss(self._training, surface.log_q, near))
+    def _evaluated(self, component: Component, design: Floats, warm_start: Loss | None) -> Fit:
+        pdf = LogPdfTerms(component, self._features, design)
+        return Fit(component, design, pdf, loss(self._training, pdf.log_q, warm_start))
 
     def _step(self, revise: bool) -> float:
-        component, design, surface, state = self.fit
+        """One Gauss-Newton step, which with `revise` also changes the terms. Returns the gain."""
+        component, design, pdf, current = self.fit
         terms, count = component.terms, len(component.terms)
         if revise:
             terms = np.concatenate([terms, self._candidates()])
             design = np.concatenate([design, products(self._features, terms[count:])])
-        # The last row is for the tails' weight 1/ν.
-        jacobian = np.vstack([surface.jacobian(terms, design), surface.slope_in_tail()])
+        # The last row is for 1/ν.
+        jacobian = np.vstack([pdf.jacobian(terms, design), pdf.tail_derivative()])
         coefficients = np.pad(component.coefficients, (0, len(terms) - count + 1))
         precisions = np.append(_precisions(terms), 1.0)
-        gradient = jacobian @ state.gradient_terms - precisions * coefficients
+        gradient = jacobian @ current.gradient_terms - precisions * coefficients
         if not self._fits_tails or (component.dof > 0.99 * MAX_DOF and gradient[-1] < 0):
             gradient[-1] = jacobian[-1] = 0
         curvature = self._curvature(terms, design, jacobian)
@@ -128,19 +134,18 @@ class Fitting:
         used = np.append(np.arange(count), -1)
         if revise:
             used = self._revised(terms, count, curvature, gradient, coefficients)
-        # The terms that stay make up for those that go.
+        # The second solution moves the remaining coefficients to compensate for dropped terms.
         dropped = np.setdiff1d(np.arange(count), used)
-        gradient_terms = [gradient[used], curvature[np.ix_(used, dropped)] @ coefficients[dropped]]
-        change, amends = _solved(curvature[np.ix_(used, used)], np.transpose(gradient_terms)).T
-        start = np.append(coefficients[used[:-1]], 1 / component.dof) + amends
+        right_sides = [gradient[used], curvature[np.ix_(used, dropped)] @ coefficients[dropped]]
+        change, compensation = _solved(curvature[np.ix_(used, used)], np.transpose(right_sides)).T
+        start = np.append(coefficients[used[:-1]], 1 / component.dof) + compensation
         component, design = replace(component, terms=terms[used[:-1]]), design[used[:-1]]
 
-        def moved(share: float) -> Fit:
-            *values, tail = start + share * change
+        def moved(length: float) -> Fit:
+            *values, tail = start + length * change
             dof = 1 / np.clip(tail, 1 / MAX_DOF, 1 / MIN_DOF)
-            return self._tried(
-                replace(component, coefficients=np.array(values), dof=dof), design, state
-            )
+            stepped = replace(component, coefficients=np.array(values), dof=dof)
+            return self._evaluated(stepped, design, current)
 
         before = self.fit.cost
         to_beat = before + DROP_PENALTY * _penalties(terms[dropped]).sum()
@@ -148,22 +153,21 @@ class Fitting:
         return max(0.0, before - self.fit.cost)
 
     def _information(self) -> tuple[Floats, Floats]:
-        """Slopes by channel and weights by point, whose squares and products give the curvature."""
-        return self.fit.surface.slopes, self.fit.loss.irls_weights + self._training.weights
+        """Derivatives J by channel and weights W by point, of which the curvature is J·W·Jᵀ."""
+        return self.fit.pdf.derivatives, self.fit.loss.irls_weights + self._training.weights
 
     def _candidates(self) -> Ints:
-        component, _, surface, state = self.fit
+        component, _, pdf, current = self.fit
         roots, weights = self._information()
-        gradient_terms, masses = (
-            surface.slopes[: len(roots)] * state.gradient_terms,
-            roots**2 * weights,
+        gradient_terms = pdf.derivatives[: len(roots)] * current.gradient_terms
+        found = screened_terms(
+            self._features, gradient_terms, roots**2 * weights, component.funnels
         )
-        found = screened_terms(self._features, gradient_terms, masses, component.funnels)
         numbers, firsts = np.unique(keys(found), return_index=True)
         return found[firsts[~np.isin(numbers, keys(component.terms))]]
 
     def _curvature(self, terms: Ints, design: Floats, jacobian: Floats) -> Floats:
-        """Gauss-Newton's, with the offset of the residuals projected out."""
+        """J·W·Jᵀ, with the residuals' offset profiled out."""
         irls_weights = self.fit.loss.irls_weights
         shift = jacobian @ irls_weights
         jacobian *= np.sqrt(self._information()[1])
@@ -172,36 +176,35 @@ class Fitting:
     def _revised(
         self, terms: Ints, count: int, curvature: Floats, gradient: Floats, coefficients: Floats
     ) -> Ints:
-        """The rows of the terms to go on with, in order, and last the tails' row."""
+        """The rows of the terms to keep or add, in order, and last the row of 1/ν."""
         held, offered = np.append(np.arange(count), -1), np.arange(count, len(terms))
         inverse = _solved(curvature[np.ix_(held, held)], np.eye(count + 1))
         shared = curvature[np.ix_(offered, held)]
         projector = shared @ inverse
-        room = 4 * len(self.fit.component.order) + MAX_TERMS_BEYOND_THE_BASE - count
-        chosen = worth_adding(
+        room = 4 * len(self.fit.component.order) + MAX_EXTRA_TERMS - count
+        chosen = forward_selection(
             curvature[np.ix_(offered, offered)] - projector @ shared.T,
             gradient[offered] - projector @ gradient[held],
             _penalties(terms[offered]),
             max(0, min(room, len(self._training.log_targets) // 4 - count)),
         )
-        # Two terms may each stand in for the other, so only one in each channel goes at a time.
+        # Of two collinear terms each looks redundant, so drop only one in a channel at a time.
         best = coefficients[held] + inverse @ gradient[held]
-        losses = (0.5 * best**2 / inverse.diagonal())[:-1] - DROP_PENALTY * _penalties(
-            terms[:count]
-        )
-        idle = np.argsort(losses)[: np.sum(losses < 0)]
-        idle = idle[np.unique(keys(terms[idle]) >> 40, return_index=True)[1]]
-        used = np.concatenate([np.setdiff1d(np.arange(count), idle), offered[chosen]])
+        wald = (0.5 * best**2 / inverse.diagonal())[:-1]  # the rise in the loss without each term
+        losses = wald - DROP_PENALTY * _penalties(terms[:count])
+        redundant = np.argsort(losses)[: np.sum(losses < 0)]
+        redundant = redundant[np.unique(keys(terms[redundant]) >> 40, return_index=True)[1]]
+        used = np.concatenate([np.setdiff1d(np.arange(count), redundant), offered[chosen]])
         return np.append(used[np.argsort(keys(terms[used]))], -1)
 
 
 def _line_search(moved: Callable[[float], Fit], to_beat: float, slope: float) -> Fit | None:
-    """Outliers inflate the curvature, so a step that does better than promised is lengthened."""
-    for share in (1, 0.35, 0.1, 0.02):
-        if (fit := moved(share)).cost < to_beat:
-            while share in (1, 3) and to_beat - fit.cost > 0.7 * share * slope > 1:
-                share *= 3
-                fit = min(fit, moved(share), key=lambda each: each.cost)
+    """Backtrack, or lengthen a step that beats its prediction: outliers inflate the curvature."""
+    for length in (1, 0.35, 0.1, 0.02):
+        if (fit := moved(length)).cost < to_beat:
+            while length in (1, 3) and to_beat - fit.cost > 0.7 * length * slope > 1:
+                length *= 3
+                fit = min(fit, moved(length), key=lambda each: each.cost)
             return fit
     return None
 
@@ -211,34 +214,31 @@ def _solved(matrix: Floats, right: Floats) -> Floats:
     return (np.linalg.solve(matrix / np.outer(sizes, sizes), (right.T / sizes).T).T / sizes).T
 
 
-PASSES = 4
-
-
 def initial_fit(component: Component, training: TrainingSet) -> Component:
-    # The draws count for more than they are worth here. Terms that do not pay go later.
+    """Maximum likelihood on the draws alone, as a starting point for the full loss."""
+    # The draws are overweighted, so as to admit terms freely. The full loss prunes them later.
     draws = training._replace(
         weights=training.weights * 0.5 / training.observation_weight, observation_weight=1e-12
     )
     draws = draws.where(training.weights > 0.02 * training.weights.mean())
-    return _Scoring(component, draws).improve(PASSES, fit_tails=False).component
+    return _FisherScoring(component, draws).improve(INITIAL_PASSES, fit_tails=False).component
 
 
-class _Scoring(Fitting):
-    """Fisher's scoring of means and spreads.
+class _FisherScoring(Fitting):
+    """Fisher scoring of the conditional means and log sds, as for a normal.
 
-    Gauss-Newton takes a missing bend for outliers, and would see little to gain from it.
+    Gauss-Newton takes a missing nonlinear term for outliers, and sees little to gain from it.
     """
 
     def _information(self) -> tuple[Floats, Floats]:
-        shrink = self.fit.surface.shrink
-        return np.array([shrink, np.full_like(shrink, np.sqrt(2))]), self._training.weights
+        inverse_sd = self.fit.pdf.inverse_sd
+        return np.array([inverse_sd, np.full_like(inverse_sd, np.sqrt(2))]), self._training.weights
 
     def _candidates(self) -> Ints:
         terms = super()._candidates()
-        # Hinges can mimic a parabola among the draws, and then part from it beyond them.
-        is_smooth = np.append(
-            True, (self.fit.component.funnels[:, None] != 0) | [True, False, False]
-        )
+        # Hinges can mimic a parabola among the draws, but extrapolate differently.
+        is_funnel = self.fit.component.funnels[:, None] != 0
+        is_smooth = np.append(True, is_funnel | [True, False, False])
         is_smooth_mean = (terms[:, CHANNEL] == MEAN) & is_smooth[terms[:, ONE:]].all(axis=1)
         return terms[is_smooth_mean | (terms[:, CHANNEL] == LOG_SD)]
 
@@ -252,24 +252,25 @@ class _Scoring(Fitting):
         return curvature
 
 
+# A roughly geometric grid, from very heavy tails to nearly normal ones.
 DOFS = (1.5, 3, 6, 12, 30, 100, 1000)
 # As factors on the width that gives the draws their median squared length.
 WIDTHS = (0.6, 0.8, 1, 1.25)
 
 
 def with_radial_fit(fit: Fit, training: TrainingSet) -> Component:
-    component, squares, dim = fit.component, fit.surface.squares, len(fit.component.order)
+    """ν and a common width by grid search. In many dimensions Gauss-Newton finds them slowly."""
+    component, squares, dim = fit.component, fit.pdf.squares, len(fit.component.order)
     order = np.argsort(squares)
     middle = np.searchsorted(np.cumsum(training.weights[order]), training.weights.sum() / 2)
     typical = np.sqrt(squares[order[middle]] / dim)
 
     def cost(dof: float, width: float) -> float:
         log_q = log_student(squares / width**2, dim, dof) - dim * np.log(width)
-        return loss(training, log_q + fit.surface.log_jacobian).total
+        return loss(training, log_q + fit.pdf.log_jacobian).total
 
     tries = [(component.dof, 1.0), *((dof, typical * width) for dof in DOFS for width in WIDTHS)]
     dof, width = min(tries, key=lambda each: cost(*each))
     is_width = (component.terms[:, CHANNEL] == LOG_SD) & (component.terms[:, ONE] == 0)
-    return replace(
-        component, dof=dof, coefficients=component.coefficients + is_width * np.log(width)
-    )
+    coefficients = component.coefficients + is_width * np.log(width)
+    return replace(component, dof=dof, coefficients=coefficients)

@@ -1,4 +1,4 @@
-"""Tabulates each coordinate's marginal: the draws, the peaks, and a broad part for the unseen."""
+"""Tabulates each marginal as a mixture of the draws, the modes and broad defensive densities."""
 
 from functools import cache
 
@@ -11,49 +11,51 @@ from core.proposal.marginals import Marginals
 from core.search.bfgs import Laplace
 from core.targets.target import Target
 
-BINS = 256
-BANDWIDTHS = (0.6, 1.2, 2.5, 5, 10, 20)  # in bins
-BROAD = 3.0  # times the width of all that is known
+BINS = 256  # at the centre, a bin is under 1% of the table's width
+BANDWIDTHS = (0.6, 1.2, 2.5, 5, 10, 20)  # in bins, doubling from almost no smoothing
+BROAD = 3.0  # times the table's width, to reach modes just outside the known ones
 
 
 def tabulated(
-    peaks: list[Laplace],
+    modes: list[Laplace],
     draws: Floats | None,
     defensive_weight: float,
     priors: Floats | None = None,
 ) -> Marginals:
-    """`defensive_weight` is the share that does not come from the (row, coordinate) draws."""
-    centres, widths = _frame(peaks, draws)
+    """`defensive_weight` is the mass that does not come from the (row, coordinate) draws."""
+    centres, widths = _frame(modes, draws)
     t = _edges()[1:-1]
-    from_peaks = np.mean(
+    from_modes = np.mean(
         [
-            _bell(t, (peak.centre - centres) / widths, 1.3 * widths_of(peak.axes) / widths)
-            for peak in peaks
+            _logistic_masses(
+                t, (mode.centre - centres) / widths, 1.3 * widths_of(mode.axes) / widths
+            )
+            for mode in modes
         ],
         axis=0,
     )
     # Cauchy-like out to 30 widths, and thin beyond, where a user's solver may take for ever.
     heavy = np.where(np.abs(_edges()[:-1] + _edges()[1:]) < 60, 1, 0.02)
     heavy = heavy / heavy.sum()
-    wide = _bell(t, np.zeros(len(centres)), np.full(len(centres), BROAD))
+    wide = _logistic_masses(t, np.zeros(len(centres)), np.full(len(centres), BROAD))
     for index, column in enumerate([] if priors is None else priors.T):
         if np.isfinite(column).any():
-            places = (column[np.isfinite(column)] - centres[index]) / widths[index]
-            wide[index] = np.histogram(places, _edges())[0] / len(places)
-    shares = 0.35 * from_peaks + 0.35 * wide + 0.3 * heavy
+            standardised = (column[np.isfinite(column)] - centres[index]) / widths[index]
+            wide[index] = np.histogram(standardised, _edges())[0] / len(standardised)
+    masses = 0.35 * from_modes + 0.35 * wide + 0.3 * heavy
     if draws is not None:
-        shares = defensive_weight * shares + (1 - defensive_weight) * _smoothed(
+        masses = defensive_weight * masses + (1 - defensive_weight) * _smoothed(
             (draws - centres) / widths
         )
-    cumulative = np.pad(np.cumsum(shares, axis=1), [(0, 0), (1, 0)])
+    cumulative = np.pad(np.cumsum(masses, axis=1), [(0, 0), (1, 0)])
     cumulative /= cumulative[:, -1:]
     heights = np.diff(cumulative, axis=1) * (BINS / 2) / widths[:, None]
     return Marginals(centres, widths, cumulative, np.log(heights))
 
 
-def _frame(peaks: list[Laplace], draws: Floats | None) -> tuple[Floats, Floats]:
-    """A centre and a width for each coordinate, which span the peaks and most of the draws."""
-    ends = [peak.centre + side * widths_of(peak.axes) for peak in peaks for side in (-1, 1)]
+def _frame(modes: list[Laplace], draws: Floats | None) -> tuple[Floats, Floats]:
+    """A centre and a width for each coordinate, which span the modes and most of the draws."""
+    ends = [mode.centre + side * widths_of(mode.axes) for mode in modes for side in (-1, 1)]
     if draws is not None:
         ends += list(np.quantile(draws, [0.1, 0.9], axis=0))
     low, high = np.min(ends, axis=0), np.max(ends, axis=0)
@@ -61,7 +63,7 @@ def _frame(peaks: list[Laplace], draws: Floats | None) -> tuple[Floats, Floats]:
 
 
 def prior_quantiles(target: Target, constraints: Constraints) -> Floats:
-    """Evenly spaced quantiles of the priors, as rows of points. NaN where there is none."""
+    """Evenly spaced quantiles of the priors, as unconstrained rows. NaN where there is none."""
     values = np.full((BINS if target.priors else 0, target.dim), np.nan)
     for name, prior in target.priors.items():
         values[:, target.names.index(name)] = prior.ppf((np.arange(BINS) + 0.5) / BINS)
@@ -74,8 +76,8 @@ def _edges() -> Floats:
     return v / np.maximum(1 - np.abs(v), 1e-300)
 
 
-def _bell(t: Floats, centres: Floats, widths: Floats) -> Floats:
-    """The mass in each bin of a logistic curve with the given standard deviation."""
+def _logistic_masses(t: Floats, centres: Floats, widths: Floats) -> Floats:
+    """The mass in each bin of a logistic distribution with the given standard deviation."""
     below = 0.5 * (1 + np.tanh(0.9 * (t - centres[:, None]) / widths[:, None]))
     return np.diff(below, prepend=0, append=1, axis=1)
 
@@ -88,7 +90,7 @@ def _smoothers() -> Floats:
 
 
 def _smoothed(t: Floats) -> Floats:
-    """Histograms, each smoothed as much as lets half of the draws best predict the rest."""
+    """Kernel-smoothed histograms, each with its bandwidth chosen by two-fold cross-validation."""
     dim = t.shape[1]
     bins = np.minimum((0.5 * (1 + t / (1 + np.abs(t))) * BINS).astype(int), BINS - 1)
     halves = np.array(

@@ -1,4 +1,4 @@
-"""What a proposal is fitted to: every point that was evaluated, rejected ones included."""
+"""The loss that q is fitted by, and its training set: every evaluated point, even if rejected."""
 
 from typing import NamedTuple
 
@@ -9,23 +9,19 @@ from core.diagnostics.autocorrelation import mean_ess
 from core.kernels.loop import joined
 from core.kernels.state import ACCEPTANCE, CANDIDATE_LOG_TARGET, CURRENT_LOG_TARGET, AdaptationTrace
 
-# A point this far below the lowest draw says nothing about where the mass is.
-HOPELESS = 6.0
+# A point this far below the lowest draw (1/400 of its density) says little about the mass.
+MAX_LOG_TARGET_DROP = 6.0
 
 
 class TrainingSet(NamedTuple):
     positions: Floats  # (row, d), all different
-    log_targets: Floats  # their log targets
+    log_targets: Floats  # log π, Jacobian included
     weights: Floats  # as draws from the target; they sum to the effective number of draws
-    observation_weight: float  # how much of an independent observation each level is
+    observation_weight: float  # λ in `loss`: below 1, since the points are correlated
 
     def where(self, rows: np.ndarray) -> "TrainingSet":
-        return TrainingSet(
-            self.positions[rows],
-            self.log_targets[rows],
-            self.weights[rows],
-            self.observation_weight,
-        )
+        subset = self.positions[rows], self.log_targets[rows], self.weights[rows]
+        return TrainingSet(*subset, self.observation_weight)
 
 
 def max_rows(dim: int) -> int:
@@ -33,14 +29,14 @@ def max_rows(dim: int) -> int:
     return min(2000 + 60 * dim, 6000)
 
 
-def training_set(traces: list[AdaptationTrace], first_trusted: int) -> TrainingSet:
-    """The trails before `first_trusted` count for their levels, but not as draws."""
+def training_set(traces: list[AdaptationTrace], first_draws: int) -> TrainingSet:
+    """Traces before `first_draws` are burn-in: they enter the regression, but not as draws."""
     dim = traces[0].candidates.shape[-1]
-    room = max_rows(dim)
+    limit = max_rows(dim)
     trace = joined(traces, axis=1)
-    early = sum(each.notes.shape[1] for each in traces[:first_trusted])
+    early = sum(each.notes.shape[1] for each in traces[:first_draws])
     is_draw = np.arange(trace.notes.shape[1]) >= early
-    # A step counts for its candidate by the chance of accepting it, which wastes no rejection.
+    # Rao-Blackwellised: a step gives weight α to its candidate and 1 − α to its current point.
     probabilities = trace.notes[:, :, ACCEPTANCE]
     weights = (np.stack([1 - probabilities, probabilities]) * is_draw).ravel()
     positions = np.stack([trace.positions[:, :, 0], trace.candidates]).reshape(-1, dim)
@@ -49,67 +45,82 @@ def training_set(traces: list[AdaptationTrace], first_trusted: int) -> TrainingS
     ).ravel()
 
     lowest = trace.notes[:, early:, CURRENT_LOG_TARGET].min()
-    useful = np.flatnonzero(np.isfinite(log_targets) & (log_targets >= lowest - HOPELESS))
+    useful = np.flatnonzero(
+        np.isfinite(log_targets) & (log_targets >= lowest - MAX_LOG_TARGET_DROP)
+    )
     rows = np.ascontiguousarray(positions[useful]).view(f"V{8 * dim}").ravel()
     _, firsts, copies = np.unique(rows, return_index=True, return_inverse=True)
     unique, weights = useful[firsts], np.bincount(copies, weights[useful]).astype(float)
-    distinct = weights.sum() ** 2 / np.sum(weights**2)
+    kish_size = weights.sum() ** 2 / np.sum(weights**2)
     # Residuals across a thin ridge mix long before the coordinates do, so the ESS is too strict.
+    # Take its geometric mean with Kish's size, which ignores autocorrelation.
     ess = np.nan_to_num(np.median(mean_ess(trace.positions[:, early:, 0])), nan=2)
-    effective = np.sqrt(min(ess, distinct) * distinct)
-    observation_weight, effective = 0.6 * effective / distinct, min(effective, room / 2)
+    effective = np.sqrt(min(ess, kish_size) * kish_size)
+    observation_weight, effective = 0.6 * effective / kish_size, min(effective, limit / 2)
 
     weights *= effective / weights.sum()
     training = TrainingSet(positions[unique], log_targets[unique], weights, observation_weight)
-    if len(unique) <= room:
+    if len(unique) <= limit:
         return training
-    # Points where a chain stuck show what the proposal lacks, so the heaviest are all kept.
-    probability = np.minimum(1, 0.5 * room * (weights / effective + 1 / len(weights)))
+    # Systematic resampling. It keeps all the heaviest points, where q is too low and chains stuck.
+    probability = np.minimum(1, 0.5 * limit * (weights / effective + 1 / len(weights)))
     is_kept = np.diff(np.floor(np.cumsum(probability)), prepend=0) > 0
     return training._replace(weights=weights / probability).where(is_kept)
 
 
 # Residuals this small leave nine proposals in ten accepted, and are not worth more terms.
-GOOD_ENOUGH = 0.17
-# Where q is too high a proposal is wasted, and no more. So those residuals count as Student-t.
-DOF = 4.0
+MIN_RESIDUAL_SD = 0.17
+# Where q is too high a proposal is only wasted, so a heavy-tailed loss discounts those residuals.
+RESIDUAL_DOF = 4.0
 
 
 class Loss(NamedTuple):
     total: float
-    offset: float  # the typical log π − log q: the log of the part's mass
-    spread: float  # of the residuals about it
+    offset: float  # c, which estimates the log of the target's normalising constant
+    residual_sd: float  # s
     gradient_terms: Floats  # −d total / d log q, at each point
-    irls_weights: Floats  # the levels' share of the curvature there
+    irls_weights: Floats  # λ·ρ′(t) / (t·s²): the regression's weight in the curvature
 
 
-def loss(training: TrainingSet, log_q: Floats, near: Loss | None = None) -> Loss:
+def loss(training: TrainingSet, log_q: Floats, warm_start: Loss | None = None) -> Loss:
+    """L = −Σ wᵢ·log q(yᵢ) + λ·Σ [ρ(tᵢ) + log s + s₀²/(2s²)],  tᵢ = (log π(yᵢ) − log q(yᵢ) − c) / s.
+
+    The first sum is the negative log likelihood of the weighted draws. The second is a robust
+    regression of log π on log q, as an independence sampler always accepts if π/q is constant.
+    Its offset c and scale s are profiled out by IRLS, and s₀ = MIN_RESIDUAL_SD.
+
+        ρ(t) = t²/2 for 0 < t < 2, and 2t − 2 above (Huber);  2·log(1 + t²/4) for t ≤ 0 (Student-t).
+    """
     ratios = training.log_targets - log_q
     if not np.isfinite(ratios).all():
         return Loss(np.inf, 0.0, 1.0, ratios, ratios)
-    offset, spread = (near.offset, near.spread) if near else (np.median(ratios), ratios.std() + 1)
-    for _ in range(4 if near else 12):
+    if warm_start:
+        offset, sd = warm_start.offset, warm_start.residual_sd
+    else:
+        offset, sd = np.median(ratios), ratios.std() + 1
+    for _ in range(4 if warm_start else 12):
         residuals = ratios - offset
-        weights = _weights(residuals / spread)
+        weights = _irls_weights(residuals / sd)
         offset += np.vdot(weights, residuals) / weights.sum()
-        spread = np.sqrt(np.vdot(weights, (ratios - offset) ** 2) / len(ratios) + GOOD_ENOUGH**2)
-    t = (ratios - offset) / spread
-    losses = 0.5 * np.where(t > 0, _huber(t), DOF * np.log1p(t * t / DOF))
-    of_residuals = losses.sum() + len(t) * (np.log(spread) + 0.5 * (GOOD_ENOUGH / spread) ** 2)
-    irls_weights = training.observation_weight * _weights(t) / spread**2
+        sd = np.sqrt(np.vdot(weights, (ratios - offset) ** 2) / len(ratios) + MIN_RESIDUAL_SD**2)
+    t = (ratios - offset) / sd
+    losses = 0.5 * np.where(t > 0, _huber(t), RESIDUAL_DOF * np.log1p(t * t / RESIDUAL_DOF))
+    of_residuals = losses.sum() + len(t) * (np.log(sd) + 0.5 * (MIN_RESIDUAL_SD / sd) ** 2)
+    irls_weights = training.observation_weight * _irls_weights(t) / sd**2
     return Loss(
         total=float(training.observation_weight * of_residuals - training.weights @ log_q),
         offset=float(offset),
-        spread=float(spread),
+        residual_sd=float(sd),
         gradient_terms=training.weights + irls_weights * (ratios - offset),
         irls_weights=irls_weights,
     )
 
 
 def _huber(t: Floats) -> Floats:
-    """Where q is too low a chain sticks, so no such residual is ever written off."""
+    """Twice Huber's loss. Where q is too low a chain sticks, so the influence never falls to 0."""
     return np.where(t < 2, t * t, 4 * t - 4)
 
 
-def _weights(t: Floats) -> Floats:
-    return np.where(t > 0, 2 / np.maximum(t, 2), 1 / (1 + t * t / DOF))
+def _irls_weights(t: Floats) -> Floats:
+    """ρ′(t) / t."""
+    return np.where(t > 0, 2 / np.maximum(t, 2), 1 / (1 + t * t / RESIDUAL_DOF))

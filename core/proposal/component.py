@@ -1,4 +1,4 @@
-"""One part of the learned proposal, in the form that fitting works with."""
+"""One mixture component of the proposal q in NumPy, with the derivatives that fitting needs."""
 
 import math
 from dataclasses import dataclass
@@ -18,10 +18,12 @@ from core.proposal.transport import (
     Maps,
 )
 
-# Columns of Part.terms.
+# Columns of `Component.terms`. ONE and OTHER index the two features that a term multiplies.
 COORDINATE, CHANNEL, ONE, OTHER = range(4)
-# The skirt's tails are heavy, so that no draw's ratio π/q is far beyond the others'.
+CHANNELS = 4
+# The defensive layer has heavy tails, to keep the importance weights π/q bounded.
 DEFENSIVE_DOF = 3.0
+# At first twice as wide as the main layer, and so light that a perfect fit loses little to it.
 MIN_DEFENSIVE_WEIGHT = 0.025
 FIRST_DEFENSIVE_WIDTH = 2.0
 # Slopes and intercepts that put a hinge one standard deviation out on each side.
@@ -36,12 +38,12 @@ class Component:
     terms: Ints  # (term, column), sorted
     coefficients: Floats
     dof: float
-    funnels: Ints  # the direction of each coordinate's neck, or 0
+    funnels: Ints  # the direction (±1) in which each coordinate narrows a funnel, or 0
     hinges: Floats  # (coordinate, 2, 2), as in `Maps`
     factor: Floats  # of the draws' covariance, in the target's own order
     weight: float = 1.0
-    residual_sd: float = np.inf  # the spread of log π − log q where it was fitted
-    was_defended: bool = False  # it beat a fresh map in the last round
+    residual_sd: float = np.inf  # the sd of log π − log q where it was fitted
+    beat_fresh_fit: bool = False  # in the last round, so another is unlikely to do better
     defensive_weight: float = MIN_DEFENSIVE_WEIGHT
     defensive_width: float = FIRST_DEFENSIVE_WIDTH
 
@@ -53,14 +55,14 @@ class Component:
 def linear_component(
     centre: Floats, factor: Floats, order: Ints, dof: float, whiten: bool
 ) -> Component:
-    """A Student-t with this covariance, or without `whiten` with only its diagonal."""
+    """A Student-t with scale matrix FᵀF, or without `whiten` with only its diagonal."""
     dim, widths = len(centre), widths_of(factor)[order]
     whitening = np.eye(dim)
     if whiten and len(factor) > 1:
         upper = np.asarray(np.linalg.qr(square(factor)[:, order] / widths, mode="r"))
         upper *= np.where(np.diag(upper) < 0, -1, 1)[:, None]
         whitening = np.tril(np.linalg.inv(upper + np.diag(np.diag(upper) < 1e-15) * 1e-15).T)
-        # Rounding leaves specks where there is no correlation, and zeros are skipped for free.
+        # Rounding leaves tiny entries where there is no correlation. The map skips exact zeros.
         whitening[np.abs(whitening) < 1e-7 * np.diag(whitening)[:, None]] = 0
     return Component(
         order=order,
@@ -76,7 +78,7 @@ def linear_component(
 
 
 def log_student(squares: Floats | float, dim: int, dof: float) -> Floats:
-    """The standard multivariate t, at points of these squared lengths."""
+    """The log density of the standard multivariate t, at points with these |z|²."""
     constant = math.lgamma((dof + dim) / 2) - math.lgamma(dof / 2)
     return constant - dim / 2 * math.log(dof * math.pi) - (dof + dim) / 2 * np.log1p(squares / dof)
 
@@ -98,50 +100,43 @@ def as_mixture(components: list[Component]) -> Mixture:
             ],
             dtype=np.int64,
         ),
-        terms=np.concatenate([component.terms[:, CHANNEL:] for component in components]).astype(
-            np.int64
-        ),
+        terms=np.concatenate([each.terms[:, CHANNEL:] for each in components]).astype(np.int64),
         coefficients=np.concatenate([component.coefficients for component in components]),
         hinges=np.array([component.used_hinges() for component in components]),
     )
     weights = np.array(
-        [(p.weight * (1 - p.defensive_weight), p.weight * p.defensive_weight) for p in components]
+        [(c.weight * (1 - c.defensive_weight), c.weight * c.defensive_weight) for c in components]
     ).ravel()
     weights /= weights.sum()
-    dofs = np.array(
-        [(component.dof, min(component.dof, DEFENSIVE_DOF)) for component in components]
-    ).ravel()
+    dofs = np.array([(each.dof, min(each.dof, DEFENSIVE_DOF)) for each in components]).ravel()
     widths = np.array([(1.0, component.defensive_width) for component in components]).ravel()
-    peaks = np.array([log_student(0.0, dim, dof) for dof in dofs])
-    return Mixture(maps, weights, dofs, widths, np.log(weights) + peaks - dim * np.log(widths))
+    constants = np.array([log_student(0.0, dim, dof) for dof in dofs])
+    return Mixture(maps, weights, dofs, widths, np.log(weights) + constants - dim * np.log(widths))
 
 
 def components_of(mixture: Mixture) -> list[Component]:
-    """The inverse of `as_mixture`, but for what only a further fit would need."""
+    """The inverse of `as_mixture`, without the fields that only a further fit would need."""
     maps, components = mixture.maps, []
     for index, firsts in enumerate(maps.first_terms):
-        own, dim = slice(firsts[0], firsts[-1]), len(firsts) - 1
-        core, defensive_weight = mixture.weights.reshape(-1, LAYERS_EACH)[index]
+        rows, dim = slice(firsts[0], firsts[-1]), len(firsts) - 1
+        main, defensive = mixture.weights.reshape(-1, LAYERS_EACH)[index]
         components.append(
             Component(
                 order=maps.orders[index],
                 centre=maps.centres[index],
                 whitening=maps.whitenings[index],
-                terms=np.column_stack([np.arange(dim).repeat(np.diff(firsts)), maps.terms[own]]),
-                coefficients=maps.coefficients[own],
+                terms=np.column_stack([np.arange(dim).repeat(np.diff(firsts)), maps.terms[rows]]),
+                coefficients=maps.coefficients[rows],
                 dof=float(mixture.dofs[LAYERS_EACH * index]),
                 funnels=np.zeros(dim, dtype=np.int64),
                 hinges=maps.hinges[index],
                 factor=np.ones((1, dim)),
-                weight=float(core + defensive_weight),
-                defensive_weight=float(defensive_weight / (core + defensive_weight)),
+                weight=float(main + defensive),
+                defensive_weight=float(defensive / (main + defensive)),
                 defensive_width=float(mixture.widths[LAYERS_EACH * index + 1]),
             )
         )
     return components
-
-
-CHANNELS = 4
 
 
 def features_at(component: Component, positions: Floats) -> Floats:
@@ -149,19 +144,19 @@ def features_at(component: Component, positions: Floats) -> Floats:
     white = component.whitening @ (positions[:, component.order] - component.centre).T
     features = np.ones((1 + FEATURES_EACH * len(white), len(positions)))
     features[1::FEATURES_EACH] = white
-    for side, (slopes, intercepts) in enumerate(component.hinges.transpose(1, 2, 0)[..., None]):
-        t = slopes * white + intercepts
+    for side, (slope, intercept) in enumerate(component.hinges.transpose(1, 2, 0)[..., None]):
+        t = slope * white + intercept
         features[2 + side :: FEATURES_EACH] = 0.5 * (np.maximum(t, 0) + np.log1p(np.exp(-abs(t))))
     return features
 
 
 def products(features: Floats, terms: Ints) -> Floats:
-    """(term, point): what each term's coefficient multiplies."""
+    """The (term, point) design matrix: what each term's coefficient multiplies."""
     return features[terms[:, ONE]] * features[terms[:, OTHER]]
 
 
-class LogDensityTerms:
-    """Arrays are (coordinate, point)."""
+class LogPdfTerms:
+    """`transport.forward` and the main layer's log q for many points, as (coordinate, point)."""
 
     def __init__(self, component: Component, features: Floats, design: Floats) -> None:
         self.component, dim = component, len(component.order)
@@ -170,15 +165,12 @@ class LogDensityTerms:
         firsts = np.flatnonzero(np.diff(slots, prepend=-1)).tolist()
         for first, last in zip(firsts, [*firsts[1:], len(slots)], strict=True):
             coordinate, channel = divmod(slots[first], CHANNELS)
-            np.dot(
-                component.coefficients[first:last],
-                design[first:last],
-                channels[channel, coordinate],
-            )
+            rows = slice(first, last)
+            np.dot(component.coefficients[rows], design[rows], channels[channel, coordinate])
 
-        spread = np.clip(channels[1], -LOG_SD_LIMIT, LOG_SD_LIMIT)
-        self.shrink = np.exp(-spread)
-        r = self._r = (features[1::FEATURES_EACH] - channels[0]) * self.shrink
+        log_sd = np.clip(channels[1], -LOG_SD_LIMIT, LOG_SD_LIMIT)
+        self.inverse_sd = np.exp(-log_sd)
+        r = self._r = (features[1::FEATURES_EACH] - channels[0]) * self.inverse_sd
         a, b = self._powers = np.exp(np.clip(channels[2:], -TAIL_POWER_LIMIT, TAIL_POWER_LIMIT))
         self._cosh = np.sqrt(1 + r * r)
         u = self._u = np.arcsinh(r)
@@ -187,30 +179,30 @@ class LogDensityTerms:
         self._slope = (a * self._up + b * self._down) * self._over
 
         self.squares = np.einsum("ip,ip->p", self._z, self._z)
-        log_slopes = (np.log(self._slope / self._cosh) - spread).sum(axis=0)
-        self.log_jacobian = log_slopes + np.log(component.whitening.diagonal()).sum()
+        log_derivatives = (np.log(self._slope / self._cosh) - log_sd).sum(axis=0)
+        self.log_jacobian = log_derivatives + np.log(component.whitening.diagonal()).sum()
         self.log_q = log_student(self.squares, dim, component.dof) + self.log_jacobian
 
     @cached_property
-    def slopes(self) -> Floats:
-        """(channel, coordinate, point)."""
+    def derivatives(self) -> Floats:
+        """(channel, coordinate, point): ∂ log q / ∂ channel."""
         (a, b), u, up, down, over = self._powers, self._u, self._up, self._down, self._over
         r, z, slope, dof = self._r, self._z, self._slope, self.component.dof
         by_z = -z * ((dof + len(z)) / (dof + self.squares))
         rising, falling = a * up * over / slope, b * down * over / slope
         by_r = (by_z * slope + a * rising - b * falling - r / self._cosh) / self._cosh
-        slopes = np.empty((CHANNELS, *r.shape))
-        slopes[0], slopes[1] = -self.shrink * by_r, -1 - r * by_r
-        slopes[2] = a * over * (by_z * (u * up - z) - 1) + rising * (1 + a * u)
-        slopes[3] = b * over * (by_z * (u * down - z) - 1) + falling * (1 - b * u)
-        return slopes
+        derivatives = np.empty((CHANNELS, *r.shape))
+        derivatives[0], derivatives[1] = -self.inverse_sd * by_r, -1 - r * by_r
+        derivatives[2] = a * over * (by_z * (u * up - z) - 1) + rising * (1 + a * u)
+        derivatives[3] = b * over * (by_z * (u * down - z) - 1) + falling * (1 - b * u)
+        return derivatives
 
-    def slope_in_tail(self) -> Floats:
-        """With respect to 1/ν, in which the step to a normal is a finite one."""
+    def tail_derivative(self) -> Floats:
+        """∂ log q / ∂(1/ν), by a finite difference. In 1/ν the normal is a finite step away."""
         dim, dof = len(self._z), self.component.dof
         nearby = 1 / (1 / dof + 1e-5)
         return (log_student(self.squares, dim, nearby) - self.log_q + self.log_jacobian) / 1e-5
 
     def jacobian(self, terms: Ints, design: Floats) -> Floats:
-        """(term, point): the slope of log q in each term's coefficient."""
-        return self.slopes[terms[:, CHANNEL], terms[:, COORDINATE]] * design
+        """(term, point): ∂ log q / ∂ coefficient."""
+        return self.derivatives[terms[:, CHANNEL], terms[:, COORDINATE]] * design

@@ -1,4 +1,4 @@
-"""A covariance Σ as a factor F with Σ = FᵀF, or as one row of widths if it is diagonal."""
+"""A covariance Σ as a factor F with Σ = FᵀF, or as one row of sds if it is diagonal."""
 
 import numpy as np
 
@@ -14,6 +14,7 @@ def covariance_of(factor: Floats) -> Floats:
 
 
 def widths_of(factor: Floats) -> Floats:
+    """The marginal standard deviations, √diag Σ."""
     return np.hypot.reduce(np.abs(factor), axis=0)
 
 
@@ -25,13 +26,13 @@ def whitened(offsets: Floats, factor: Floats) -> Floats:
     flat = (offsets / widths).reshape(-1, len(factor))
     try:
         white = np.linalg.solve((factor / widths).T, flat.T)
-    except np.linalg.LinAlgError:  # two axes have become one, and the widths are all that is left
+    except np.linalg.LinAlgError:  # F is singular, so only standardise
         white = flat.T
     return np.asarray(white.T.reshape(offsets.shape), dtype=float)
 
 
 def factor_of(covariance: Floats) -> Floats:
-    """Works where Cholesky would fail, for a matrix that is singular but for rounding."""
+    """By eigendecomposition, since Cholesky fails for a matrix that is singular to rounding."""
     widths = np.sqrt(np.diag(covariance))
     if np.count_nonzero(covariance) == len(covariance):
         return widths[None]

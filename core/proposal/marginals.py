@@ -32,17 +32,17 @@ def _log_marginal(tables: Marginals, index: int, y: float) -> float:
     if not abs(t) < math.inf:
         return -math.inf
     bins = tables.log_heights.shape[1]
-    place = min(int(0.5 * (1 + t / (1 + abs(t))) * bins), bins - 1)
-    return tables.log_heights[index, place] - 2 * math.log(1 + abs(t))
+    bin_index = min(int(0.5 * (1 + t / (1 + abs(t))) * bins), bins - 1)
+    return tables.log_heights[index, bin_index] - 2 * math.log(1 + abs(t))
 
 
 @outlined
 def _draw_marginal(generator: Words, tables: Marginals, index: int) -> float:
-    cumulative, share = tables.cumulative[index], uniform(generator)
+    cumulative, u = tables.cumulative[index], uniform(generator)
     low, high = 0, len(cumulative) - 1
     while high - low > 1:
         middle = (low + high) // 2
-        low, high = (middle, high) if cumulative[middle] <= share else (low, middle)
+        low, high = (middle, high) if cumulative[middle] <= u else (low, middle)
     v = 2 * (low + uniform(generator)) / (len(cumulative) - 1) - 1
     return tables.centres[index] + tables.widths[index] * v / (1 - abs(v))
 
@@ -76,14 +76,14 @@ def propose_marginal(
 
 @outlined
 def log_reference(
-    marginals: Marginals, mixture: Mixture, share: float, position: Floats, work: Workspace
+    marginals: Marginals, mixture: Mixture, mixture_weight: float, position: Floats, work: Workspace
 ) -> float:
-    """`share` is the learned proposal's."""
+    """log ρ, where ρ = mixture_weight · q + (1 − mixture_weight) · the product of marginals."""
     product = log_product(marginals, position)
-    if share == 0 or product == -math.inf:
+    if mixture_weight == 0 or product == -math.inf:
         return product
-    product += math.log1p(-share)
-    learned = math.log(share) + log_mixture(mixture, position, work)
+    product += math.log1p(-mixture_weight)
+    learned = math.log(mixture_weight) + log_mixture(mixture, position, work)
     return max(product, learned) + math.log1p(math.exp(-abs(product - learned)))
 
 
@@ -92,11 +92,11 @@ def draw_reference(
     generator: Words,
     marginals: Marginals,
     mixture: Mixture,
-    share: float,
+    mixture_weight: float,
     candidate: Floats,
     work: Workspace,
 ) -> None:
-    if share > 0 and uniform(generator) < share:
+    if mixture_weight > 0 and uniform(generator) < mixture_weight:
         draw_mixture(generator, mixture, candidate, work)
     else:
         draw_product(generator, marginals, candidate)

@@ -1,4 +1,7 @@
-"""The learned proposal q: a mixture of Student-t layers, each seen through its part's map."""
+"""The learned proposal: q(y) = Σₖ Σₗ weightₖₗ · t(Tₖ(y); dofₖₗ, widthₖₗ) · |dTₖ/dy|.
+
+Component k has a transport map Tₖ, and its layers l are spherical Student-t densities of z = Tₖ(y).
+"""
 
 import math
 from typing import NamedTuple
@@ -10,7 +13,7 @@ from core.compiling import compiled_loop, inlined, outlined
 from core.proposal.transport import Maps, forward, inverse, no_maps
 from core.rng import choose, fill_normal, gamma
 
-# Each part has a core that is fitted to the target, and a wide skirt for what the fit missed.
+# A main layer that is fitted to the target, and a wide defensive one for what the fit missed.
 LAYERS_EACH = 2
 
 
@@ -19,7 +22,7 @@ class Mixture(NamedTuple):
     weights: Floats  # of each layer, as are the rest
     dofs: Floats
     widths: Floats
-    log_factors: Floats  # of the weight and the normalising constant
+    log_factors: Floats  # log(weight × normalising constant)
 
 
 class Workspace(NamedTuple):
@@ -48,20 +51,21 @@ def squared_length(latent: Floats) -> float:
 
 @inlined
 def log_layer(mixture: Mixture, layer: int, latent: Floats) -> float:
-    dof, radius = mixture.dofs[layer], squared_length(latent) / mixture.widths[layer] ** 2
-    return mixture.log_factors[layer] - 0.5 * (dof + len(latent)) * math.log1p(radius / dof)
+    """log(weight · t(z)), without the map's Jacobian."""
+    dof, square = mixture.dofs[layer], squared_length(latent) / mixture.widths[layer] ** 2
+    return mixture.log_factors[layer] - 0.5 * (dof + len(latent)) * math.log1p(square / dof)
 
 
 @outlined
 def log_mixture(mixture: Mixture, position: Floats, work: Workspace) -> float:
     """log q. Leaves the layers' responsibilities in `work.responsibilities`."""
-    responsibilities, highest, log_slope = work.responsibilities, -math.inf, 0.0
+    responsibilities, highest, log_jacobian = work.responsibilities, -math.inf, 0.0
     for layer in range(len(responsibilities)):
         if layer % LAYERS_EACH == 0:
             component = layer // LAYERS_EACH
-            log_slope = forward(mixture.maps, component, position, work.latent, work.features)
-        log_target = log_layer(mixture, layer, work.latent) + log_slope
-        responsibilities[layer] = log_target if abs(log_target) < math.inf else -math.inf
+            log_jacobian = forward(mixture.maps, component, position, work.latent, work.features)
+        log_joint = log_layer(mixture, layer, work.latent) + log_jacobian
+        responsibilities[layer] = log_joint if abs(log_joint) < math.inf else -math.inf
         highest = max(highest, responsibilities[layer])
     if highest == -math.inf:
         return highest
@@ -78,10 +82,10 @@ def log_mixture(mixture: Mixture, position: Floats, work: Workspace) -> float:
 def draw_mixture(generator: Words, mixture: Mixture, candidate: Floats, work: Workspace) -> None:
     layer = choose(generator, mixture.weights)
     half_dof = 0.5 * mixture.dofs[layer]
-    stretch = mixture.widths[layer] * math.sqrt(half_dof / gamma(generator, half_dof))
+    scale = mixture.widths[layer] * math.sqrt(half_dof / gamma(generator, half_dof))
     fill_normal(generator, work.latent)
     for i in range(len(candidate)):
-        work.latent[i] *= stretch
+        work.latent[i] *= scale
     inverse(mixture.maps, layer // LAYERS_EACH, work.latent, candidate, work.features)
 
 
@@ -94,7 +98,7 @@ def _log_pdf(mixture: Mixture, positions: Floats, work: Workspace, out: Floats) 
 
 
 def log_pdf(mixture: Mixture, positions: Floats) -> tuple[Floats, Floats]:
-    """log q at each row, and the (row, part, layer) responsibilities."""
+    """log q at each row, and the (row, component, layer) responsibilities."""
     out = np.empty((len(positions), 1 + len(mixture.weights)))
     _log_pdf(mixture, np.array(positions, order="C"), workspace(mixture, positions.shape[1]), out)
     return out[:, 0], out[:, 1:].reshape(len(positions), len(mixture.maps.orders), LAYERS_EACH)

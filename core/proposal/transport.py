@@ -1,12 +1,12 @@
-"""Triangular maps that straighten a target, after Parno and Marzouk (2018).
+"""Triangular transport maps z = T(y), after Parno and Marzouk (2018).
 
 A map first whitens: w = A·(y[order] − centre). Then, one coordinate after another,
 
-    z = warp((w − mean) / exp(spread); exp(right), exp(left)).
+    u = asinh((w − mean) / exp(log_sd)),    z = (e^au − e^−bu) / (a + b),
 
-Each of these four channels is a sum of terms: a coefficient times two features of earlier
-coordinates. The features are 1, and for each coordinate w and two soft hinges of it, which let a
-channel level off on one side.
+a sinh-arcsinh transform with the tail powers a = exp(right) and b = exp(left). Each of the four
+channels (mean, log_sd, right, left) is a sum of terms: a coefficient times two features of earlier
+coordinates. The features are 1, each w, and two softplus hinges of it, which are flat on one side.
 """
 
 import math
@@ -18,24 +18,24 @@ from core.arrays import Floats, Ints
 from core.compiling import inlined, outlined
 
 MEAN, LOG_SD, RIGHT, LEFT = range(4)
-FEATURES_EACH = 3
+FEATURES_EACH = 3  # for each coordinate: w and its two hinges
 # Far from the draws a polynomial can be anything. These limits keep the map finite there.
 LOG_SD_LIMIT = 30.0
 TAIL_POWER_LIMIT = 1.5
 
 
 class Maps(NamedTuple):
-    """Each array has one row for each part of a mixture, except the shared list of terms."""
+    """Each array has one row for each mixture component, except the shared list of terms."""
 
     orders: Ints
     centres: Floats
     whitenings: Floats  # A, lower triangular
     first_columns: Ints  # where each row of A stops being zero
     log_determinants: Floats
-    first_terms: Ints  # (part, coordinate + 1): where each coordinate's terms begin
+    first_terms: Ints  # (component, coordinate + 1): where each coordinate's terms begin
     terms: Ints  # (term, 3): channel, feature, feature
     coefficients: Floats
-    hinges: Floats  # (part, coordinate, 2, 2): the slope and the intercept inside each
+    hinges: Floats  # (component, coordinate, 2, 2): the slope and the intercept inside each
 
 
 def no_maps() -> Maps:
@@ -60,22 +60,22 @@ def _set_features(maps: Maps, component: int, index: int, w: float, features: Fl
 def _channels(
     maps: Maps, component: int, index: int, features: Floats
 ) -> tuple[float, float, float, float]:
-    """The mean, the log spread, and the powers of the right and left tails."""
-    mean = spread = right = left = 0.0
+    """The conditional mean and log sd, and the powers of the right and left tails."""
+    mean = log_sd = right = left = 0.0
     for term in range(maps.first_terms[component, index], maps.first_terms[component, index + 1]):
         channel, one, other = maps.terms[term, 0], maps.terms[term, 1], maps.terms[term, 2]
         amount = maps.coefficients[term] * features[one] * features[other]
         if channel == MEAN:
             mean += amount
         elif channel == LOG_SD:
-            spread += amount
+            log_sd += amount
         elif channel == RIGHT:
             right += amount
         else:
             left += amount
     return (
         mean,
-        min(max(spread, -LOG_SD_LIMIT), LOG_SD_LIMIT),
+        min(max(log_sd, -LOG_SD_LIMIT), LOG_SD_LIMIT),
         math.exp(min(max(right, -TAIL_POWER_LIMIT), TAIL_POWER_LIMIT)) if right else 1.0,
         math.exp(min(max(left, -TAIL_POWER_LIMIT), TAIL_POWER_LIMIT)) if left else 1.0,
     )
@@ -83,7 +83,7 @@ def _channels(
 
 @inlined
 def _sinh_arcsinh(u: float, a: float, b: float) -> tuple[float, float]:
-    """(e^au − e^−bu) / (a + b) and its slope. With u = asinh r and a = b = 1 it is r."""
+    """(e^au − e^−bu) / (a + b) and its derivative. With u = asinh r and a = b = 1 it is r."""
     up, down = math.exp(a * u), math.exp(-b * u)
     return (up - down) / (a + b), (a * up + b * down) / (a + b)
 
@@ -103,38 +103,38 @@ def _inverse_sinh_arcsinh(z: float, a: float, b: float) -> float:
 
 @outlined
 def forward(maps: Maps, component: int, position: Floats, latent: Floats, work: Floats) -> float:
-    """Write z. Returns log |dz/dy|. `work` holds 4d + 1 numbers."""
+    """Write z = T(y) to `latent`. Returns log |dz/dy|. `work` holds 4d + 1 numbers."""
     dim = len(position)
     offsets, features = work[:dim], work[dim:]
     features[0] = 1.0
-    log_slope = maps.log_determinants[component]
+    log_jacobian = maps.log_determinants[component]
     for i in range(dim):
         offsets[i] = position[maps.orders[component, i]] - maps.centres[component, i]
         w = 0.0
         for j in range(maps.first_columns[component, i], i + 1):
             w += maps.whitenings[component, i, j] * offsets[j]
         _set_features(maps, component, i, w, features)
-        mean, spread, a, b = _channels(maps, component, i, features)
-        r = (w - mean) * math.exp(-spread)
-        log_slope -= spread
+        mean, log_sd, a, b = _channels(maps, component, i, features)
+        r = (w - mean) * math.exp(-log_sd)
+        log_jacobian -= log_sd
         if a == 1 and b == 1:
             latent[i] = r
         else:
             latent[i], slope = _sinh_arcsinh(math.asinh(r), a, b)
-            log_slope += math.log(slope / math.hypot(1.0, r))
-    return log_slope
+            log_jacobian += math.log(slope / math.hypot(1.0, r))
+    return log_jacobian
 
 
 @outlined
 def inverse(maps: Maps, component: int, latent: Floats, position: Floats, work: Floats) -> None:
-    """The inverse of `forward`."""
+    """Write y = T⁻¹(z) to `position`, by forward substitution."""
     dim = len(position)
     offsets, features = work[:dim], work[dim:]
     features[0] = 1.0
     for i in range(dim):
-        mean, spread, a, b = _channels(maps, component, i, features)
+        mean, log_sd, a, b = _channels(maps, component, i, features)
         r = latent[i] if a == 1 and b == 1 else _inverse_sinh_arcsinh(latent[i], a, b)
-        w = mean + r * math.exp(spread)
+        w = mean + r * math.exp(log_sd)
         _set_features(maps, component, i, w, features)
         for j in range(maps.first_columns[component, i], i):
             w -= maps.whitenings[component, i, j] * offsets[j]

@@ -1,4 +1,4 @@
-"""How a search asks for the density, so that its calls can go to workers and be saved.
+"""Ask and tell: how a search gets log densities, so that calls can go to workers and be saved.
 
 A search is a generator. It yields rows in the user's coordinates and is sent their log
 densities. It draws on nothing but its seed and those answers, so replaying them resumes it.
@@ -19,7 +19,7 @@ Search = Generator[Floats, Floats, Result]
 
 
 class NoFinitePoint(Exception):
-    """The search found nowhere to begin."""
+    """The search found no point with a finite log density."""
 
 
 class Evaluator:
@@ -28,7 +28,7 @@ class Evaluator:
         self.spent = 0
 
     def log_targets(self, positions: Floats) -> Search[Floats]:
-        """The log target at each point, Jacobian included."""
+        """The log density plus the log Jacobian, at each unconstrained position."""
         values, log_targets = constrain(self.constraints, positions)
         inside = log_targets > -np.inf
         self.spent += len(positions)
@@ -54,16 +54,14 @@ def together(searches: Sequence[Search[Result]]) -> Search[list[Result]]:
                 results[index] = end.value
         if not batches:
             return [results[index] for index in range(len(searches))]
-        log_targets = yield np.concatenate(list(batches.values()))
+        log_densities = yield np.concatenate(list(batches.values()))
         cuts = np.cumsum([len(batch) for batch in batches.values()])[:-1]
-        answers = dict(zip(batches, np.split(log_targets, cuts), strict=True))
+        answers = dict(zip(batches, np.split(log_densities, cuts), strict=True))
 
 
-def digests_of(positions: Floats) -> Words:
-    """They stand for the points, of which a search in many dimensions would store gigabytes."""
-    return np.array(
-        [xxh3_64_intdigest(position.tobytes()) for position in positions], dtype=np.uint64
-    )
+def digests_of(rows: Floats) -> Words:
+    """Hashes of constrained rows. In many dimensions the rows themselves would take gigabytes."""
+    return np.array([xxh3_64_intdigest(row.tobytes()) for row in rows], dtype=np.uint64)
 
 
 class AskTell:
@@ -72,36 +70,36 @@ class AskTell:
     An earlier answer is used again only for its own point, so the search may have changed since.
     """
 
-    def __init__(self, search: Search[Any], digests: Words, values: Floats) -> None:
+    def __init__(self, search: Search[Any], digests: Words, log_densities: Floats) -> None:
         self.result: Any = None
         self.wanted: Floats = np.empty((0, 0))
         self._search = search
         self._answers: list[Floats] = []
         self._earlier: defaultdict[int, deque[float]] = defaultdict(deque)
-        for digest, value in zip(digests.tolist(), values.tolist(), strict=True):
-            self._earlier[digest].append(value)
+        for digest, log_density in zip(digests.tolist(), log_densities.tolist(), strict=True):
+            self._earlier[digest].append(log_density)
         self._ask(None)
         self.answer(np.empty(0))
 
-    def answer(self, log_targets: Floats) -> None:
+    def answer(self, log_densities: Floats) -> None:
         """Take the log densities of the first few wanted rows."""
-        self._take(log_targets)
+        self._take(log_densities)
         while self._earlier and len(known := self._known()):
             self._take(known)
 
     def _known(self) -> Floats:
         known = []
-        for position in self.wanted:
-            if (digest := xxh3_64_intdigest(position.tobytes())) not in self._earlier:
+        for row in self.wanted:
+            if (digest := xxh3_64_intdigest(row.tobytes())) not in self._earlier:
                 break
             known.append(self._earlier[digest].popleft())
             if not self._earlier[digest]:
                 del self._earlier[digest]
         return np.array(known)
 
-    def _take(self, log_targets: Floats) -> None:
-        self._answers.append(log_targets)
-        self.wanted = self.wanted[len(log_targets) :]
+    def _take(self, log_densities: Floats) -> None:
+        self._answers.append(log_densities)
+        self.wanted = self.wanted[len(log_densities) :]
         if len(self.wanted) == 0 and self.result is None:
             answers, self._answers = np.concatenate(self._answers), []
             self._ask(answers)

@@ -1,4 +1,7 @@
-"""A local maximum by BFGS in factored form (Coope 1987), with finite differences."""
+"""A local maximum and its Laplace approximation, by BFGS with finite differences.
+
+The inverse Hessian is held in factored form (Coope 1987), as axesᵀ·axes.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -11,11 +14,13 @@ from core.kernels.constraints import SAME
 from core.proposal.factors import widths_of
 from core.search.ask_tell import Evaluator, Search
 
+# The finite-difference step in standard deviations: wide, to pass over kinks and solver noise.
 SPAN = 0.3
 # An axis whose length is off by less than this is rescaled without being measured again.
 NEAR_ENOUGH = 6.0
-MAX_RESCALING = 1e3
-MAX_MEASURINGS = 12
+# A flat axis measures as infinitely long, so limit each rescaling, and their number.
+MAX_STRETCH = 1e3
+MAX_RESCALINGS = 12
 
 
 class Differences(NamedTuple):
@@ -36,18 +41,16 @@ def finite_differences(
     lengths, gradient = np.ones(dim), np.zeros(dim)
     too_short, too_long = np.zeros(dim), np.full(dim, np.inf)
     unsure = np.arange(dim)
-    for _ in range(MAX_MEASURINGS):
+    for _ in range(MAX_RESCALINGS):
         tried = lengths[unsure]
         steps = span * tried[:, None] * axes[unsure]
-        rises = (
-            yield from evaluator.log_targets(position + np.concatenate([steps, -steps]))
-        ) - log_target
+        rises = yield from _both_ways(evaluator, position, log_target, steps)
         slope, curvature = _differences(rises[: len(steps)], rises[len(steps) :], span)
         gradient[unsure] = slope / tried
-        change = np.clip(curvature**-0.5, 1 / MAX_RESCALING, MAX_RESCALING)
+        change = np.clip(curvature**-0.5, 1 / MAX_STRETCH, MAX_STRETCH)
         too_short[unsure] = np.where(change > 1, tried, too_short[unsure])
         too_long[unsure] = np.where(change < 1, tried, too_long[unsure])
-        # Against a wall the curvature leaps from none to endless, so bisect between the two.
+        # Against a wall the curvature jumps from zero to infinite, so bisect between the two.
         low, high = too_short[unsure], too_long[unsure]
         is_done = (change < NEAR_ENOUGH) & (change > 1 / NEAR_ENOUGH)
         is_bracketed = ~is_done & (low > 0) & (high < np.inf)
@@ -60,8 +63,13 @@ def finite_differences(
     return Differences(lengths, gradient * lengths)
 
 
+def _both_ways(evaluator: Evaluator, centre: Floats, base: float, steps: Floats) -> Search[Floats]:
+    """The log target less `base`, at centre + steps and then at centre − steps."""
+    return (yield from evaluator.log_targets(centre + np.concatenate([steps, -steps]))) - base
+
+
 def _differences(ahead: Floats, behind: Floats, span: float) -> tuple[Floats, Floats]:
-    """Slope and size of curvature. Beside a wall, the open side alone gives both."""
+    """The slope and |curvature|. Beside a wall (a log target of −inf) they are one-sided."""
     is_open = np.isfinite(ahead) & np.isfinite(behind)
     open_side = np.maximum(ahead, behind)
     away_from_wall = np.where(ahead > behind, 1, -1) * np.maximum(open_side, 0) / span
@@ -75,14 +83,12 @@ def curvature_axes(
     """Axes in which the Hessian is the identity, and how much longer the longest became."""
     dim, span = len(axes), span_at(log_target)
     steps = span * axes
-    singles = (
-        yield from evaluator.log_targets(position + np.concatenate([steps, -steps]))
-    ) - log_target
+    singles = yield from _both_ways(evaluator, position, log_target, steps)
     ahead, behind = singles.reshape(2, dim)
     hessian = np.diag(-(ahead + behind))
     first, second = np.triu_indices(dim, 1)
-    for component in np.array_split(np.arange(len(first)), 1 + len(first) * dim // 10**6):
-        i, j = first[component], second[component]
+    for chunk in np.array_split(np.arange(len(first)), 1 + len(first) * dim // 10**6):
+        i, j = first[chunk], second[chunk]
         both = (yield from evaluator.log_targets(position + steps[i] + steps[j])) - log_target
         hessian[i, j] = hessian[j, i] = ahead[i] + ahead[j] - both
     hessian = np.where(np.isfinite(hessian), hessian / span**2, np.eye(dim))
@@ -91,25 +97,27 @@ def curvature_axes(
     return stretch[:, None] * directions.T @ axes, float(stretch.max())
 
 
+# A run that needs more is crawling along a ridge, which the chains can follow themselves.
 MAX_ITERATIONS = 150
-# A climb is at the top when its next step promises less than this gain in log density.
+# BFGS has converged when it predicts a smaller gain: within 0.2 sd of the maximum.
 CONVERGED_GAIN = 0.02
-# In a funnel the top is far from the mass. A climb ends once it has been this far below its
-# best evidence this many times in a row. Beside a wall, a single estimate means little.
+# In a funnel the maximum is far from the mass. A run ends once it has been this far below its best
+# evidence this many times in a row. Beside a wall, a single estimate means little.
 OVERSHOOT, MAX_OVERSHOOTS = 6.0, 4
-# Steps on a log scale begin short, so as not to leap out of the start's basin, and never
+# Steps on a log scale begin short, so as not to leave the start's basin, and never
 # multiply a parameter by more than e³, so that solvers see nothing wild.
 FIRST_LOG_STEP, LONGEST_LOG_STEP = 0.4, 3.0
 # Curvature learned where the log density was this many times lower says nothing about here.
 WILD = 1e6
 # Up to this dimension the full curvature is always worth its d²/2 evaluations.
 CHEAP_CURVATURE_DIM = 40
+# Above this it is never measured: it would take over 45,000 evaluations.
 MAX_CURVATURE_DIM = 300
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Laplace:
-    """A normal fit: the centre, plus standard normal multiples of the rows of `axes`."""
+    """A Laplace approximation: the normal with this centre and the covariance axesᵀ·axes."""
 
     centre: Floats
     log_target: float
@@ -119,12 +127,12 @@ class Laplace:
 
     @property
     def evidence(self) -> float:
-        """Laplace's log mass, up to a constant."""
+        """The log Laplace mass, log π(centre) + log |det axes|, up to a constant."""
         widths = widths_of(self.axes)
         return self.log_target + np.linalg.slogdet(self.axes / widths)[1] + np.log(widths).sum()
 
 
-# Given the levels so far and the point reached, says whether to give the climb up.
+# Given the log targets so far and the current position, says whether to abandon the run.
 StopRule = Callable[[list[float], Floats], Search[bool]]
 
 
@@ -133,15 +141,15 @@ def maximise(
     position: Floats,
     log_target: float,
     axes: Floats,
-    is_pointless: StopRule | None = None,
+    should_stop: StopRule | None = None,
 ) -> Search[Laplace | None]:
-    """The fit along the way that has the most evidence, as in Pathfinder (Zhang et al. 2022)."""
+    """A local maximum, or in a funnel the iterate with most Laplace mass (Zhang et al. 2022)."""
     best, best_evidence, log_targets = None, -np.inf, [log_target]
     overshoots = 0
     step = earlier_gradient = np.zeros(len(axes))
     log_step, built_at = FIRST_LOG_STEP, log_target
     for _ in range(MAX_ITERATIONS):
-        if is_pointless and (yield from is_pointless(log_targets, position)):
+        if should_stop and (yield from should_stop(log_targets, position)):
             return None
         if built_at < -WILD and log_target > built_at / WILD:
             axes, step, built_at = np.diag(widths_of(axes)), np.zeros(len(axes)), log_target
@@ -150,47 +158,44 @@ def maximise(
         here = Laplace(position, log_target, axes, True, float(gradient @ gradient))
         if not (evidence := here.evidence) < best_evidence:
             best, best_evidence = here, evidence
-        is_past = (
-            evidence < best_evidence - OVERSHOOT
-            and best
-            and log_target > best.log_target + OVERSHOOT
-        )
+        is_lighter = evidence < best_evidence - OVERSHOOT
+        is_past = is_lighter and best and log_target > best.log_target + OVERSHOOT
         overshoots = overshoots + 1 if is_past else 0
         if best and overshoots == MAX_OVERSHOOTS:
-            return Laplace(best.centre, best.log_target, best.axes, is_maximum=False)
+            return replace(best, is_maximum=False)
         axes, gradient = _bfgs_update(axes, gradient, step / stretch, earlier_gradient * stretch)
-        promise = 0.5 * float(gradient @ gradient)
+        predicted_gain = 0.5 * float(gradient @ gradient)
         has_stalled = len(log_targets) > 4 and log_target - log_targets[-4] < 10 * CONVERGED_GAIN
-        if is_past and best:  # a top in a neck holds less than the way to it did
+        # In a funnel the maximum has less Laplace mass than earlier iterates, so keep the best.
+        if is_past and best:
             here = replace(best, is_maximum=False)
-        if not promise > CONVERGED_GAIN or has_stalled:
+        if not predicted_gain > CONVERGED_GAIN or has_stalled:
             return here
         direction = gradient @ axes
-        longest = log_step / np.abs(direction[evaluator.constraints.kinds != SAME]).max(
-            initial=1e-300
+        on_log_scales = direction[evaluator.constraints.kinds != SAME]
+        longest = log_step / np.abs(on_log_scales).max(initial=1e-300)
+        length, higher = yield from _line_search(
+            evaluator, position, log_target, direction, 2 * predicted_gain, longest
         )
-        share, higher = yield from _line_search(
-            evaluator, position, log_target, direction, 2 * promise, longest
-        )
-        if share == longest:
+        if length == longest:
             log_step = min(1.7 * log_step, LONGEST_LOG_STEP)
-        if share == 0:
+        if length == 0:
             return here
-        step, earlier_gradient = share * gradient, gradient
+        step, earlier_gradient = length * gradient, gradient
         position, log_target = position + step @ axes, higher
         log_targets.append(log_target)
-    return best and Laplace(best.centre, best.log_target, best.axes, is_maximum=False)
+    return best and replace(best, is_maximum=False)
 
 
 def _bfgs_update(
     axes: Floats, gradient: Floats, step: Floats, earlier: Floats
 ) -> tuple[Floats, Floats]:
-    """Bend the axes so that the last step and its change of gradient agree."""
+    """The rank-one update of the axes that meets the secant condition, and the gradient in them."""
     change = earlier - gradient
-    bend = step @ change
-    if not bend > 1e-6 * np.linalg.norm(step) * np.linalg.norm(change):
+    curvature = step @ change
+    if not curvature > 1e-6 * np.linalg.norm(step) * np.linalg.norm(change):
         return axes, gradient
-    update = step / np.sqrt(bend * (step @ step)) - change / bend
+    update = step / np.sqrt(curvature * (step @ step)) - change / curvature
     return axes + np.outer(update, step @ axes), gradient + update * (step @ gradient)
 
 
@@ -202,67 +207,61 @@ def _line_search(
     slope: float,
     longest: float,
 ) -> Search[tuple[float, float]]:
-    """A share of the direction near the best, and the level there. 0 if none goes up."""
-    share, best, best_log_target = min(1.0, longest), 0.0, log_target
+    """A step length by quadratic interpolation, and the log target there. 0 if none goes up."""
+    length, best, best_log_target = min(1.0, longest), 0.0, log_target
     for _ in range(16):
-        reached = yield from evaluator.log_target(position + share * direction)
-        shortfall = log_target + slope * share - reached
-        vertex = 0.5 * slope * share**2 / shortfall if shortfall > 0 else np.inf
+        reached = yield from evaluator.log_target(position + length * direction)
+        shortfall = log_target + slope * length - reached
+        vertex = 0.5 * slope * length**2 / shortfall if shortfall > 0 else np.inf
         if reached > best_log_target:
-            best, best_log_target = share, reached
-            share = min(vertex, 4 * share, longest)
-            if 0.75 < share / best < 1.3:
+            best, best_log_target = length, reached
+            length = min(vertex, 4 * length, longest)
+            if 0.75 < length / best < 1.3:
                 break
         elif best:
             break
         else:
-            share = max(0.2 * share, min(vertex, 0.5 * share))
+            length = max(0.2 * length, min(vertex, 0.5 * length))
     return best, best_log_target
 
 
-def refined(evaluator: Evaluator, peak: Laplace, rng: np.random.Generator) -> Search[Laplace]:
-    """Measure the full curvature. It may show a ridge that the climb has yet to follow."""
-    dim = len(peak.axes)
+def refined(evaluator: Evaluator, mode: Laplace, rng: np.random.Generator) -> Search[Laplace]:
+    """Measure the full Hessian. It may show a ridge that BFGS has yet to follow."""
+    dim = len(mode.axes)
     if dim > CHEAP_CURVATURE_DIM:
-        plain = np.diag(widths_of(peak.axes))
+        plain = np.diag(widths_of(mode.axes))
         stretch = (
-            yield from finite_differences(evaluator, peak.centre, peak.log_target, plain)
+            yield from finite_differences(evaluator, mode.centre, mode.log_target, plain)
         ).stretch
-        uncorrelated = replace(peak, axes=stretch[:, None] * plain)
+        uncorrelated = replace(mode, axes=stretch[:, None] * plain)
         if (yield from _is_normal(evaluator, uncorrelated, rng)):
             return uncorrelated
     for _ in range(5):
         if dim == 1 or dim > MAX_CURVATURE_DIM:
             break
-        if dim > CHEAP_CURVATURE_DIM and (yield from _is_normal(evaluator, peak, rng)):
+        if dim > CHEAP_CURVATURE_DIM and (yield from _is_normal(evaluator, mode, rng)):
             break
         axes, longest = yield from curvature_axes(
-            evaluator, peak.centre, peak.log_target, peak.axes
+            evaluator, mode.centre, mode.log_target, mode.axes
         )
         stretch, gradient = yield from finite_differences(
-            evaluator, peak.centre, peak.log_target, axes
+            evaluator, mode.centre, mode.log_target, axes
         )
-        peak = Laplace(
-            peak.centre,
-            peak.log_target,
-            stretch[:, None] * axes,
-            peak.is_maximum,
-            float(gradient @ gradient),
-        )
-        if not peak.is_maximum:
+        mode = replace(mode, axes=stretch[:, None] * axes, steepness=float(gradient @ gradient))
+        if not mode.is_maximum:
             break
         if gradient @ gradient > 1:
-            peak = (yield from maximise(evaluator, peak.centre, peak.log_target, peak.axes)) or peak
+            mode = (yield from maximise(evaluator, mode.centre, mode.log_target, mode.axes)) or mode
         elif longest < 10 or np.abs(np.log(stretch)).max() < 0.1:
             break
-    return peak
+    return mode
 
 
-def _is_normal(evaluator: Evaluator, peak: Laplace, rng: np.random.Generator) -> Search[bool]:
-    """Whether the fit already has the right correlations. Close to the top, skew hardly shows."""
-    noise = rng.standard_normal((40, len(peak.axes)))
+def _is_normal(evaluator: Evaluator, mode: Laplace, rng: np.random.Generator) -> Search[bool]:
+    """Whether the correlations are already right, tested near the centre where skew is small."""
+    noise = rng.standard_normal((40, len(mode.axes)))
     # One direction that is far too short gives the errors a spread of 0.7.
-    steps = 0.1 * noise @ peak.axes
-    log_targets = yield from evaluator.log_targets(peak.centre + np.concatenate([steps, -steps]))
-    drops = (peak.log_target - log_targets.reshape(2, -1).mean(axis=0)) / 0.1**2
+    steps = 0.1 * noise @ mode.axes
+    log_targets = yield from evaluator.log_targets(mode.centre + np.concatenate([steps, -steps]))
+    drops = (mode.log_target - log_targets.reshape(2, -1).mean(axis=0)) / 0.1**2
     return bool(np.std(drops - 0.5 * np.sum(noise**2, axis=1)) < 0.25)

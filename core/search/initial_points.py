@@ -1,4 +1,4 @@
-"""Places to begin: the user's start, draws from the priors, or random points."""
+"""Initial points: the user's start, draws from the priors, or random points."""
 
 from dataclasses import replace
 
@@ -28,7 +28,7 @@ MAX_TRIES = 20_000
 def random_positions(
     target: Target, constraints: Constraints, count: int, rng: np.random.Generator
 ) -> Floats:
-    """In an unbounded space. A parameter with a prior is drawn from it."""
+    """Unconstrained positions. A parameter with a prior is drawn from it."""
     positions = rng.uniform(-BOX, BOX, (count, target.dim))
     is_angle = (constraints.periods > 0) & np.isinf(constraints.lower)
     positions = np.where(
@@ -47,7 +47,7 @@ def random_positions(
 
 
 def off_the_bounds(constraints: Constraints, values: Floats) -> Floats:
-    """The points of these values. One on a bound has no point, and moves a little inside."""
+    """Unconstrain these values. One on a bound would be infinite, and moves a little inside."""
     return np.nan_to_num(unconstrain(constraints, values), neginf=-7.0, posinf=7.0)
 
 
@@ -123,8 +123,8 @@ def with_logs(constraints: Constraints, walled: Bools) -> Constraints:
     )
 
 
-def without_logs(peak: Laplace, walled: Bools) -> Laplace:
-    slopes = np.exp(np.where(walled, peak.centre, 0))
-    centre = np.where(walled, slopes, peak.centre)
-    log_target = peak.log_target - float(peak.centre[walled].sum())
-    return replace(peak, centre=centre, log_target=log_target, axes=peak.axes * slopes)
+def without_logs(mode: Laplace, walled: Bools) -> Laplace:
+    slopes = np.exp(np.where(walled, mode.centre, 0))
+    centre = np.where(walled, slopes, mode.centre)
+    log_target = mode.log_target - float(mode.centre[walled].sum())
+    return replace(mode, centre=centre, log_target=log_target, axes=mode.axes * slopes)

@@ -1,1 +1,1 @@
-"""One learning rule a file."""
+"""Adaptation between rounds: scales, covariance, move probabilities and the ladder."""

@@ -1,7 +1,7 @@
 """Learning Σ from few, correlated draws, with no regard to units.
 
 Σ is only ever held as a factor F with Σ = FᵀF, or as one row if it is diagonal. Draws are first
-whitened by the last estimate, so that two parameters may differ by a billionth of their spread.
+whitened by the last estimate, so that two parameters may differ by a billionth of their sd.
 """
 
 from dataclasses import dataclass, field
@@ -12,6 +12,7 @@ from core.arrays import Floats
 from core.diagnostics.autocorrelation import mean_ess
 from core.proposal.factors import square, whitened, widths_of
 
+# For cross-validation. With the default four chains, the folds are independent.
 FOLDS = 4
 # Below this dimension a full matrix is cheap, and too few pairs exist to judge its noise.
 MIN_DIM_FOR_DIAGONAL = 12
@@ -41,9 +42,9 @@ def learned_factor(positions: Floats, previous: Floats, may_be_diagonal: bool = 
     if dim == 1:
         return widths[None]
     if may_be_diagonal and dim >= MIN_DIM_FOR_DIAGONAL and not _correlated(offsets / widths):
-        return (_steadied_widths(offsets / widths_of(previous)) * widths_of(previous))[None]
+        return (_shrunk_sds(offsets / widths_of(previous)) * widths_of(previous))[None]
     white = whitened(offsets, previous)
-    stretch = _steadied_widths(white)
+    stretch = _shrunk_sds(white)
     if not np.all(np.isfinite(stretch) & (stretch > 0)):
         return square(widths[None])
     return _held_out_factor(white / stretch) * stretch @ square(previous)
@@ -62,21 +63,21 @@ def _correlated(standard: Floats) -> bool:
     return bool(signal.mean() > 1.5 + 8 / dim or signal.max() > 12 + 4 * np.log(dim))
 
 
-def _steadied_widths(offsets: Floats) -> Floats:
-    """Each column's spread, drawn toward their common level by its noise (James-Stein)."""
+def _shrunk_sds(offsets: Floats) -> Floats:
+    """Each column's sd, with the log variances shrunk toward their median (James-Stein)."""
     variances = np.array([np.mean(fold**2, axis=0) for fold in np.array_split(offsets, FOLDS)])
     variances += NARROWEST * variances.max()
     logs = np.log(variances.mean(axis=0))
     noise = np.mean(variances.var(axis=0, ddof=1) / variances.mean(axis=0) ** 2) / FOLDS
     apart = logs - np.median(logs)
-    observation_weight = max(0.0, 1 - noise / max(logs.var(), 1e-300))
+    kept_fraction = max(0.0, 1 - noise / max(logs.var(), 1e-300))
     # An outlier is moved by no more than its noise, however alike the others are.
-    pull = np.clip((1 - observation_weight) * apart, -2 * np.sqrt(noise), 2 * np.sqrt(noise))
-    return np.exp(0.5 * (logs - pull))
+    shrinkage = np.clip((1 - kept_fraction) * apart, -2 * np.sqrt(noise), 2 * np.sqrt(noise))
+    return np.exp(0.5 * (logs - shrinkage))
 
 
 def _held_out_factor(white: Floats) -> Floats:
-    """Axes from some folds, and the spread along them from another (Lam 2016).
+    """Eigenvectors from all folds but one, and the variances along them from that one (Lam 2016).
 
     Sample eigenvalues spread out by chance, and a walk would all but stop along the smallest.
     """
@@ -90,7 +91,7 @@ def _held_out_factor(white: Floats) -> Floats:
 
 
 def stretches(old: Floats, new: Floats) -> Floats:
-    """How many times wider the new estimate is, along each of the axes that the two share."""
+    """The singular values of F_new·F_old⁻¹: how many times wider the new estimate is, by axis."""
     if len(old) == len(new) == 1:
         return new[0] / old[0]
     return np.asarray(np.linalg.svd(whitened(square(new), old), compute_uv=False), dtype=float)
@@ -102,14 +103,17 @@ def matching_scale(stretch: Floats) -> float:
 
 
 # The first third was drawn on the way to the target, or with a far worse proposal.
-FORGOTTEN = 1 / 3
+BURN_IN = 1 / 3
 # Over all chains, for each dimension: a few times the effective draws that are ever asked for.
 ROWS_PER_DIM = 100
+# 64 MB of positions, which caps the rows in very many dimensions.
 MAX_NUMBERS = 8e6
 
 
 @dataclass
 class Window:
+    """The warm-up draws from which Σ is estimated: those after the burn-in."""
+
     rounds: list[Floats] = field(default_factory=list)  # each (chain, step, ...)
     ends: list[int] = field(default_factory=list)  # the step at which each round ended
     beginning: int = 0
@@ -125,7 +129,7 @@ class Window:
     def add(self, positions: Floats, step: int) -> None:
         self.rounds.append(positions)
         self.ends.append(step)
-        while self.ends[0] <= self.beginning + FORGOTTEN * self.age:
+        while self.ends[0] <= self.beginning + BURN_IN * self.age:
             del self.rounds[0], self.ends[0]
 
     def forget(self, step: int) -> None:

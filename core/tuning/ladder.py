@@ -7,6 +7,7 @@ import numpy as np
 from core.arrays import Floats
 from core.kernels.state import REJECTION, SWAPS
 
+# The target, the reference and one between. The cap bounds the cost of a step.
 MIN_RUNGS = 3
 MAX_CHOSEN_RUNGS = 64
 
@@ -16,7 +17,7 @@ def first_ladder(rungs: int) -> Floats:
 
 
 def rejection_rates(pairs: Floats) -> Floats:
-    """From tallies (..., rung, column). Their sum is the barrier Λ."""
+    """From swap statistics (..., rung, column). Their sum is the communication barrier Λ."""
     sums = pairs.reshape(-1, *pairs.shape[-2:]).sum(axis=0)[:-1]
     return sums[:, REJECTION] / np.maximum(sums[:, SWAPS], 1)
 
@@ -26,6 +27,7 @@ def wanted_rungs(rates: Floats) -> int:
 
 
 def respaced(betas: Floats, rates: Floats, rungs: int) -> Floats:
+    """β at equal steps of the cumulative barrier, interpolated between the present rungs."""
     barrier = np.concatenate([[0], np.cumsum(rates + 1e-3)])
     # Geometric between rungs. The step to β = 0 is nearly so if it is nearly always rejected.
     offset = betas[-2] * max(1 - rates[-1], 0.01) ** 2

@@ -1,4 +1,4 @@
-"""Weighs the moves by how far each carries the slowest coordinates, for each evaluation."""
+"""The move probabilities, from each move's expected squared jump in its slowest coordinates."""
 
 import numpy as np
 
@@ -7,14 +7,14 @@ from core.diagnostics.autocorrelation import iact
 from core.diagnostics.convergence import convergence
 from core.kernels.state import ACCEPTANCE, MOVE, MOVES, AdaptationTrace
 
-# Independent draws score this.
+# The score of independent draws, for which E(u′ − u)² = 2·Var u.
 PERFECT = 2.0
 
 
 def move_scores(trace: AdaptationTrace) -> Floats:
-    """Each move's mean squared jump in its worst coordinates, as a share of their variance.
+    """Each move's E[α·(u′ − u)²] / Var u, averaged over its lowest 1 + d//4 coordinates.
 
-    Jumps are measured in ranks, so that a heavy tail does not drown the rest.
+    u = tanh((y − median) / (84% − 16% quantile)) is bounded, so that no heavy tail dominates.
     """
     dim = trace.candidates.shape[-1]
     here, there = trace.positions[:, :, 0].reshape(-1, dim), trace.candidates.reshape(-1, dim)
@@ -30,18 +30,21 @@ def move_scores(trace: AdaptationTrace) -> Floats:
 
 
 def probabilities_from(scores: Floats, floors: Floats) -> Floats:
-    """Most goes to the best move. The floors keep the others measured, and a chain unstuck."""
-    favour = np.where(floors > 0, (scores / max(scores.max(), 1e-300)) ** 3 + 1e-9, 0)
-    return floors + (1 - floors.sum()) * favour / favour.sum()
+    """pₘ = floorₘ + (1 − Σ floor) · scoreₘ³ / Σ score³, over the moves whose floor is positive.
+
+    The cube gives most to the best move. The floors keep the others measured, and a chain unstuck.
+    """
+    preference = np.where(floors > 0, (scores / max(scores.max(), 1e-300)) ** 3 + 1e-9, 0)
+    return floors + (1 - floors.sum()) * preference / preference.sum()
 
 
 def implied_iact(scores: Floats, probabilities: Floats) -> float:
-    """The IACT of a first-order chain with these jumps."""
+    """The IACT (1 + r) / (1 − r) of an AR(1) chain whose mean score is 2·(1 − r)."""
     return max(1.0, 2 * PERFECT / max(float(scores @ probabilities), 1e-9) - 1)
 
 
 def measured_iact(trace: AdaptationTrace, stride: int) -> float:
-    """The IACT of the slower coordinates. 1 if the trail is too short or too thin to show it."""
+    """The upper quartile of the coordinates' IACTs. 1 if the trace is too thinned to show it."""
     times = np.nan_to_num(iact(trace.positions[:, :, 0]), nan=trace.notes.shape[1])
     slower = float(np.quantile(times, 0.75))
     return slower * stride if slower > 2 else 1.0

@@ -1,10 +1,11 @@
-"""What happens to Robbins-Monro's scales between rounds. The rule itself is in the loop."""
+"""Restarts and averages the Robbins-Monro scales between rounds. The update is in the kernel."""
 
 import numpy as np
 
 from core.arrays import Bools, Floats
 from core.kernels.state import ACCEPTED, LOG_SCALE, TRIED, WALK, ChainState, Kernel, RoundStatistics
 
+# σ·√d of the best random walk on a normal target (Roberts, Gelman and Gilks 1997).
 OPTIMAL_LENGTH = 2.38
 # An acceptance rate whose odds are off by more than this factor means that σ is far off.
 FAR_ODDS = 3.0
@@ -30,7 +31,7 @@ def far_off(kernel: Kernel, statistics: RoundStatistics) -> Bools:
 def restarted(
     chains: ChainState, kernel: Kernel, statistics: RoundStatistics, max_count: float
 ) -> ChainState:
-    """Let the gains grow again: in full where σ is far off, and else back to step `max_count`."""
+    """Raise the gains again: restart them where σ is far off, and else cap k at `max_count`."""
     counts = np.minimum(chains.gain_counts, max_count)
     counts[:, :, WALK][far_off(kernel, statistics)] = 0
     return chains._replace(gain_counts=counts)
