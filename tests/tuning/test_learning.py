@@ -1,4 +1,4 @@
-"""Each learning rule by itself, on draws whose answer is known."""
+"""Each fit and adaptation rule by itself, on draws whose answer is known."""
 
 from dataclasses import replace
 
@@ -25,7 +25,7 @@ from core.kernels.state import (
     AdaptationTrace,
 )
 from core.proposal.component import (
-    LogDensityTerms,
+    LogPdfTerms,
     as_mixture,
     features_at,
     linear_component,
@@ -45,7 +45,7 @@ def _as_in_a_job():
         yield
 
 
-def exact_lesson(name, dim, count=800, seed=0):
+def exact_training_set(name, dim, count=800, seed=0):
     target = core.target(name, dim)
     positions = target.family.draw(count, np.random.default_rng(seed))
     return TrainingSet(
@@ -53,7 +53,7 @@ def exact_lesson(name, dim, count=800, seed=0):
     )
 
 
-def first_part(training):
+def first_component(training):
     dim, positions = training.positions.shape[1], training.positions
     return linear_component(
         positions.mean(axis=0), positions.std(axis=0)[None], np.arange(dim), 100.0, True
@@ -62,7 +62,7 @@ def first_part(training):
 
 def fitted(training, is_slow=False):
     unknown = CoordinateFlags(*np.zeros((2, training.positions.shape[1]), dtype=bool))
-    return refitted([first_part(training)], training, training.positions, unknown, is_slow)
+    return refitted([first_component(training)], training, training.positions, unknown, is_slow)
 
 
 def scatter(components, training):
@@ -87,18 +87,18 @@ def test_a_covariance_is_learned_alike_in_any_units():
 
 
 @pytest.mark.parametrize("name", ["banana", "rosenbrock", "funnel", "student-t"])
-def test_a_map_straightens_a_target_in_any_order(name):
+def test_a_map_fits_a_target_in_any_order_of_coordinates(name):
     order = np.array([5, 3, 1, 0, 4, 2])
-    training, held_out = (exact_lesson(name, 6, seed=seed) for seed in (0, 1))
+    training, held_out = (exact_training_set(name, 6, seed=seed) for seed in (0, 1))
     training, held_out = (
         each._replace(positions=each.positions[:, order]) for each in (training, held_out)
     )
-    assert scatter([first_part(training)], held_out) > 1.5
+    assert scatter([first_component(training)], held_out) > 1.5
     assert scatter(fitted(training), held_out) < 0.5
 
 
-def test_the_loop_and_the_fit_agree_on_q_and_its_slopes():
-    training, rng = exact_lesson("funnel", 4), np.random.default_rng(0)
+def test_compiled_and_numpy_log_q_agree_and_the_jacobian_matches_differences():
+    training, rng = exact_training_set("funnel", 4), np.random.default_rng(0)
     (component,) = fitted(training)
     extra = [(3, channel, 2, 6) for channel in range(4)] + [(2, 2, 0, 0), (2, 3, 4, 0)]
     terms = np.unique(np.vstack([component.terms, extra]), axis=0)
@@ -107,26 +107,26 @@ def test_the_loop_and_the_fit_agree_on_q_and_its_slopes():
     )
     features = features_at(component, training.positions)
     design = products(features, terms)
-    surface = LogDensityTerms(component, features, design)
+    pdf = LogPdfTerms(component, features, design)
     in_loop = log_pdf(
         as_mixture([replace(component, defensive_weight=1e-300)]), training.positions
     )[0]
-    assert surface.log_q == pytest.approx(in_loop)
+    assert pdf.log_q == pytest.approx(in_loop)
 
     nudge = 1e-7 * rng.normal(size=len(terms))
-    moved = LogDensityTerms(
+    moved = LogPdfTerms(
         replace(component, coefficients=component.coefficients + nudge), features, design
     )
-    predicted = nudge @ surface.jacobian(terms, design)
-    assert moved.log_q - surface.log_q == pytest.approx(predicted, rel=1e-3, abs=1e-10)
+    predicted = nudge @ pdf.jacobian(terms, design)
+    assert moved.log_q - pdf.log_q == pytest.approx(predicted, rel=1e-3, abs=1e-10)
 
 
 def test_the_radial_fit_finds_heavy_tails_in_many_dimensions():
-    training = exact_lesson("student-t", 60)
-    assert with_radial_fit(Fitting(first_part(training), training).fit, training).dof == 6
+    training = exact_training_set("student-t", 60)
+    assert with_radial_fit(Fitting(first_component(training), training).fit, training).dof == 6
 
 
-def test_a_second_part_grows_where_one_cannot_fit():
+def test_a_component_is_split_where_one_cannot_fit():
     rng = np.random.default_rng(0)
     positions = rng.standard_normal((1000, 2)) + 12 * (rng.random((1000, 1)) < 0.3)
     near, far = (-0.5 * np.sum((positions - centre) ** 2, axis=1) for centre in (0, 12))
@@ -137,22 +137,22 @@ def test_a_second_part_grows_where_one_cannot_fit():
     )
 
 
-@pytest.mark.parametrize(("name", "necks"), [("funnel", [-1, 0, 0, 0, 0]), ("gamma", [0] * 5)])
-def test_necks_are_told_from_skew(name, funnels):
-    assert funnel_directions(*exact_lesson(name, 5)[:3]).tolist() == funnels
+@pytest.mark.parametrize(("name", "funnels"), [("funnel", [-1, 0, 0, 0, 0]), ("gamma", [0] * 5)])
+def test_funnels_are_told_from_skew(name, funnels):
+    assert funnel_directions(*exact_training_set(name, 5)[:3]).tolist() == funnels
 
 
-def test_scouts_raise_q_down_a_neck_and_a_normal_has_none():
-    components, deep = fitted(exact_lesson("funnel", 5)), np.array([[-12.0, 0, 0, 0, 0]])
+def test_defensive_components_raise_q_down_a_funnel_and_a_normal_has_none():
+    components, deep = fitted(exact_training_set("funnel", 5)), np.array([[-12.0, 0, 0, 0, 0]])
     gain = (
         log_pdf(as_mixture(defensive_components(components, 1)), deep)[0]
         - log_pdf(as_mixture(components), deep)[0]
     )
     assert gain > 3
-    assert defensive_components(fitted(exact_lesson("normal", 5)), 1) == []
+    assert defensive_components(fitted(exact_training_set("normal", 5)), 1) == []
 
 
-def trail_of(training, probabilities, moves, candidates):
+def trace_of(training, probabilities, moves, candidates):
     notes = np.zeros((1, len(training.log_targets), 4))
     notes[0, :, CURRENT_LOG_TARGET], notes[0, :, ACCEPTANCE], notes[0, :, MOVE] = (
         training.log_targets,
@@ -162,23 +162,23 @@ def trail_of(training, probabilities, moves, candidates):
     return AdaptationTrace(training.positions[None, :, None], candidates[None], notes)
 
 
-def test_a_tail_where_chains_stick_is_doubted_until_it_has_draws_enough():
-    training = exact_lesson("funnel", 5, count=3000)
+def test_a_tail_where_chains_stick_gets_a_warning_until_it_has_enough_draws():
+    training = exact_training_set("funnel", 5, count=3000)
     probabilities = np.where(training.positions[:, 0] < -5, 0.01, 0.5)
     ends, names = (
-        tail_checks(trail_of(training, probabilities, WALK, training.positions)),
+        tail_checks(trace_of(training, probabilities, WALK, training.positions)),
         list("vabcd"),
     )
     assert "low v" in tail_warnings(ends, np.repeat(training.positions[None, :500], 6, 1), names)[0]
     assert tail_warnings(ends, training.positions[None], names) == []
 
 
-def test_moves_are_weighed_by_their_worst_coordinate():
-    training, fresh = (exact_lesson("normal", 3, seed=seed) for seed in (0, 1))
+def test_move_probabilities_follow_the_slowest_coordinate():
+    training, fresh = (exact_training_set("normal", 3, seed=seed) for seed in (0, 1))
     is_walk = np.arange(800) % 2 == 0
     candidates = fresh.positions.copy()
     candidates[is_walk, 2] = training.positions[is_walk, 2]
-    trace = trail_of(
+    trace = trace_of(
         training, np.where(is_walk, 1, 0.3), np.where(is_walk, WALK, INDEPENDENT), candidates
     )
     floors = 0.05 * np.isin(np.arange(len(MOVES)), [WALK, INDEPENDENT])
@@ -187,7 +187,7 @@ def test_moves_are_weighed_by_their_worst_coordinate():
     )
 
 
-def test_tables_follow_the_draws_and_leave_nowhere_out():
+def test_marginals_follow_the_draws_and_are_positive_everywhere():
     draws = core.target("carpet", 1).family.draw(4000, np.random.default_rng(0))
     tables = tabulated([Laplace(np.zeros(1), 0.0, np.eye(1), True)], draws, 0.02)
     t = (np.array([-2.5, 2.5]) - tables.centres) / tables.widths
@@ -203,8 +203,10 @@ def test_respacing_puts_rungs_where_swaps_fail():
     assert betas[1] < 0.25
 
 
-def test_draws_above_every_known_peak_show_that_the_search_failed():
-    training = exact_lesson("normal", 2)
-    trace, top = trail_of(training, 0.5, WALK, training.positions), training.log_targets.max()
-    assert search_warnings([Laplace(np.zeros(2), top, np.eye(2), True)], trace) == []
-    assert "missed" in search_warnings([Laplace(np.ones(2), top - 20, np.eye(2), True)], trace)[0]
+def test_draws_above_every_known_maximum_show_that_the_search_failed():
+    training = exact_training_set("normal", 2)
+    trace, highest = trace_of(training, 0.5, WALK, training.positions), training.log_targets.max()
+    assert search_warnings([Laplace(np.zeros(2), highest, np.eye(2), True)], trace) == []
+    assert (
+        "missed" in search_warnings([Laplace(np.ones(2), highest - 20, np.eye(2), True)], trace)[0]
+    )

@@ -1,4 +1,4 @@
-"""The search for peaks, driven as a job drives it."""
+"""The search for modes, driven as a job drives it."""
 
 import numpy as np
 import pytest
@@ -21,30 +21,30 @@ def driven(search, target):
     return end.value.value
 
 
-def peaks_of(target, start=None, seed=0):
+def modes_of(target, start=None, seed=0):
     return driven(find_modes(target, start, np.random.default_rng(seed), True), target)[1]
 
 
-def test_the_peak_of_a_normal_has_its_covariance():
+def test_the_laplace_approximation_of_a_normal_has_its_covariance():
     target = core.target("ill-conditioned", 8)
-    (peak,) = peaks_of(target)
-    assert covariance_of(peak.axes) == pytest.approx(target.family.covariance(), abs=1e-3)
+    (mode,) = modes_of(target)
+    assert covariance_of(mode.axes) == pytest.approx(target.family.covariance(), abs=1e-3)
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_one_long_direction_among_many_is_not_overlooked(seed):
     target = core.target("correlated", 45)
-    (peak,) = peaks_of(target, seed=seed)
-    assert covariance_of(peak.axes) == pytest.approx(target.family.covariance(), abs=0.2)
+    (mode,) = modes_of(target, seed=seed)
+    assert covariance_of(mode.axes) == pytest.approx(target.family.covariance(), abs=0.2)
 
 
-def test_a_climb_does_not_follow_a_funnel_to_its_top():
-    (peak,) = peaks_of(core.target("funnel", 10))  # whose top is at −40.5
-    assert abs(peak.centre[0]) < 6
+def test_bfgs_does_not_follow_a_funnel_to_its_maximum():
+    (mode,) = modes_of(core.target("funnel", 10))  # whose maximum is at −40.5
+    assert abs(mode.centre[0]) < 6
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_nor_a_hierarchy_down_a_neck_that_no_single_coordinate_shows(seed):
+def test_bfgs_does_not_follow_the_funnel_of_a_centred_hierarchy(seed):
     y = np.random.default_rng(0).normal(8, 12, 8)
 
     def log_density(x):
@@ -53,23 +53,23 @@ def test_nor_a_hierarchy_down_a_neck_that_no_single_coordinate_shows(seed):
         return -0.5 * (squares + (mu / 5) ** 2 + (tau / 5) ** 2) - 8 * np.log(tau)
 
     target = core.Target(log_density, dim=10, bounds={"x2": (0, None)})
-    assert peaks_of(target, seed=seed)[0].centre[1] > -4
+    assert modes_of(target, seed=seed)[0].centre[1] > -4
 
 
-def test_a_climb_comes_down_from_an_exponential_wall():
+def test_bfgs_converges_from_an_exponential_wall():
     target = core.Target(lambda x: np.sum(3000 * x - np.exp(300 * x)), dim=4)
-    (peak,) = peaks_of(target, np.full((1, 4), 1.5))
-    assert peak.centre == pytest.approx(np.log(10) / 300, abs=5e-4)
+    (mode,) = modes_of(target, np.full((1, 4), 1.5))
+    assert mode.centre == pytest.approx(np.log(10) / 300, abs=5e-4)
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_every_peak_of_a_mixture_is_found(seed):
-    centres = sorted(peak.centre[0] for peak in peaks_of(core.target("mixture", 10), seed=seed))
+def test_every_mode_of_a_mixture_is_found(seed):
+    centres = sorted(mode.centre[0] for mode in modes_of(core.target("mixture", 10), seed=seed))
     assert centres == pytest.approx([-15, 0, 15], abs=0.3)
 
 
-def test_two_points_on_a_bent_ridge_are_one_mode_and_two_peaks_are_not():
-    def home(target, one, other, axes):
+def test_two_points_on_a_curved_ridge_are_one_mode_and_separate_maxima_are_not():
+    def mode_index(target, one, other, axes):
         first, second = (
             Laplace(np.array(x), target.log_density(x), axes, True) for x in (one, other)
         )
@@ -77,8 +77,8 @@ def test_two_points_on_a_bent_ridge_are_one_mode_and_two_peaks_are_not():
             same_mode(Evaluator(remove_bounds(target.parameters)), first, [second]), target
         )
 
-    assert home(core.target("rosenbrock", 2), [-1.0, 1], [1.5, 2.25], 0.3 * np.eye(2)) == 0
-    assert home(core.target("mixture", 2), [-15.0, 0], [15.0, 0], np.eye(2)) is None
+    assert mode_index(core.target("rosenbrock", 2), [-1.0, 1], [1.5, 2.25], 0.3 * np.eye(2)) == 0
+    assert mode_index(core.target("mixture", 2), [-15.0, 0], [15.0, 0], np.eye(2)) is None
 
 
 def test_coordinates_that_are_normal_given_the_rest_are_recognised():
@@ -88,7 +88,7 @@ def test_coordinates_that_are_normal_given_the_rest_are_recognised():
     assert flags.is_quadratic.tolist() == [False, True, True, True]
 
 
-def test_walls_at_zero_that_no_bounds_declare_do_not_stop_a_climb():
+def test_walls_at_zero_that_no_bounds_declare_do_not_stop_bfgs():
     modes = np.geomspace(0.01, 10, 12)
 
     def log_density(x):
@@ -96,12 +96,12 @@ def test_walls_at_zero_that_no_bounds_declare_do_not_stop_a_climb():
             -np.inf if np.any(x <= 0) else -200 * np.sum(np.diff(np.log(x / modes), prepend=0) ** 2)
         )
 
-    (peak,) = peaks_of(core.Target(log_density, dim=12), np.ones((1, 12)))
-    assert peak.centre == pytest.approx(modes, rel=0.3)
+    (mode,) = modes_of(core.Target(log_density, dim=12), np.ones((1, 12)))
+    assert mode.centre == pytest.approx(modes, rel=0.3)
 
 
 def test_signs_that_flip_together_are_still_found():
     def log_density(x):
         return -np.inf if x[0] * x[1] <= 0 else -8 * np.sum((np.abs(x) - 3) ** 2)
 
-    assert len(peaks_of(core.Target(log_density, dim=2), np.ones((1, 2)))) == 2
+    assert len(modes_of(core.Target(log_density, dim=2), np.ones((1, 2)))) == 2
