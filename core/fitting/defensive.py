@@ -83,10 +83,10 @@ def _constants(component: Component, channel: int) -> Ints:
 
 
 def _widened(component: Component, coordinates: Any, depth: float) -> Component:
-    means, spreads = (_constants(component, channel)[coordinates] for channel in (MEAN, LOG_SD))
+    means, log_sds = (_constants(component, channel)[coordinates] for channel in (MEAN, LOG_SD))
     coefficients = component.coefficients.copy()
-    coefficients[means] += component.funnels[coordinates] * depth * np.exp(coefficients[spreads])
-    coefficients[spreads] += np.log(WIDER)
+    coefficients[means] += component.funnels[coordinates] * depth * np.exp(coefficients[log_sds])
+    coefficients[log_sds] += np.log(WIDER)
     return replace(component, coefficients=coefficients)
 
 

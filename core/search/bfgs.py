@@ -260,7 +260,7 @@ def refined(evaluator: Evaluator, mode: Laplace, rng: np.random.Generator) -> Se
 def _is_normal(evaluator: Evaluator, mode: Laplace, rng: np.random.Generator) -> Search[bool]:
     """Whether the correlations are already right, tested near the centre where skew is small."""
     noise = rng.standard_normal((40, len(mode.axes)))
-    # One direction that is far too short gives the errors a spread of 0.7.
+    # One direction that is far too short gives the errors an sd of 0.7.
     steps = 0.1 * noise @ mode.axes
     log_targets = yield from evaluator.log_targets(mode.centre + np.concatenate([steps, -steps]))
     drops = (mode.log_target - log_targets.reshape(2, -1).mean(axis=0)) / 0.1**2
