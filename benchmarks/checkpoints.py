@@ -14,7 +14,7 @@ from benchmarks import cases, table
 from benchmarks.compiled_cases import compiled
 from benchmarks.trial import SEED, Trial, load, ours, ratio, sample, timed
 from core.formats.session.checkpoint import Checkpoint
-from core.results.store import DrawStore
+from core.results.trace import DrawStore
 
 DIM, DRAWS, MORE = 10, 500_000, 1000
 

@@ -91,7 +91,7 @@ SUFFIXES = (
     *(".txt", "equal_weights.dat", ".log"),
 )
 # What CmdStan and its interfaces write beside the draws.
-BYSTANDERS = re.compile(r"(^|[-_.])(profile|diagnostics?|summary|stdout)([-_.]|$)", re.IGNORECASE)
+NOT_CHAINS = re.compile(r"(^|[-_.])(profile|diagnostics?|summary|stdout)([-_.]|$)", re.IGNORECASE)
 
 
 def chain_paths(given: PathLike | Iterable[PathLike]) -> tuple[list[Path], list[str]]:
@@ -122,7 +122,7 @@ def _in_folder(folder: Path) -> list[Path]:
     files = [
         file
         for file in _in_order(folder.glob("[!.]*"))
-        if file.is_file() and not BYSTANDERS.search(file.stem) and not is_side_file(file)
+        if file.is_file() and not NOT_CHAINS.search(file.stem) and not is_side_file(file)
     ]
     if (folder / "chains" / "weighted_post.txt").is_file():  # UltraNest's folder
         return _in_folder(folder / "chains")

@@ -8,32 +8,32 @@ from core.api.chains import Chains
 from core.api.run import Job, Run
 from core.methods.settings import Fixed, Method
 from core.plotdata import live
-from core.plotdata.types import Glimpse, blank_view
+from core.plotdata.types import DrawsView, blank_view
 from core.results.record import Plain
 from core.results.snapshot import Efficiency, Snapshot
 
 
-def glimpse(source: Job | Run | Chains) -> Glimpse:
+def draws_view(source: Job | Run | Chains) -> DrawsView:
     if isinstance(source, Chains) and source.weights is not None:
         draws = source.resampled
-        return Glimpse(source.names, draws, 1, recent=draws[:, :0])
+        return DrawsView(source.names, draws, 1, recent=draws[:, :0])
     if isinstance(source, Chains):
-        return Glimpse(source.names, source.draws, 1, source.draws)
+        return DrawsView(source.names, source.draws, 1, source.draws)
     if isinstance(source, Run):
         recent = source.record.trace["recent"]
-        return Glimpse(source.names, source.draws, source.thin, recent[:, :, :-1])
+        return DrawsView(source.names, source.draws, source.thin, recent[:, :, :-1])
     moment = source.moment
     store, recent = moment.tracks.best_store(), moment.tracks.recent
-    return Glimpse(moment.names, store.values[:, :, :-1], store.thin, recent[:, :, :-1])
+    return DrawsView(moment.names, store.values[:, :, :-1], store.thin, recent[:, :, :-1])
 
 
-def refreshed(job: Job, method: Method, name: str, earlier: Snapshot | None) -> Snapshot:
+def refreshed_snapshot(job: Job, method: Method, name: str, earlier: Snapshot | None) -> Snapshot:
     """The status, history, trace and proposals as they are now, and the rest as it was earlier."""
     moment, view = job.moment, blank_view(name)
     if earlier and earlier.parameter.name == name:
         view = earlier.parameter
     if name in moment.names:
-        view = replace(view, trace=live.trace(moment.tracks, moment.names.index(name)))
+        view = replace(view, trace=live.trace_curve(moment.tracks, moment.names.index(name)))
     return Snapshot(
         method=method.name,
         names=moment.names,

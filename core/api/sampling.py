@@ -15,7 +15,7 @@ from core.jobs.sampler import Sampler
 from core.methods.settings import DEFAULT_METHOD, METHODS, Method, as_method
 from core.methods.tuner import tuner_for
 from core.studies.experiments import DEFAULT_EVALUATIONS
-from core.targets.model_file import TARGET_WORDS, as_target, split_target_words
+from core.targets.model_file import TARGET_KEYWORDS, as_target, split_target_keywords
 from core.targets.parameters import checked_start
 
 _PLAN_WORDS = [field.name for field in dataclasses.fields(Plan)]
@@ -52,10 +52,10 @@ def _job(
     paused: bool = False,
     **words: Any,
 ) -> Job:
-    target_words, plan_words = split_target_words(words)
+    target_words, plan_words = split_target_keywords(words)
     refuse_emcee_words(plan_words)
     for word in plan_words:
-        one_of("keyword", word, [*_PLAN_WORDS, *_OWN_WORDS, *sorted(TARGET_WORDS)])
+        one_of("keyword", word, [*_PLAN_WORDS, *_OWN_WORDS, *sorted(TARGET_KEYWORDS)])
     target, method = as_target(given, start, **target_words), as_method(method)
     plan = Plan(**plan_words)
     tuner_for(method).check(method, target)
@@ -110,7 +110,7 @@ def compare(
 
     `methods` is a list, or a dict by label. Other keywords are those of `sample`.
     """
-    target_words, words = split_target_words(words)
+    target_words, words = split_target_keywords(words)
     target = as_target(target, words.get("start"), **target_words)
     labelled = _labelled(METHODS if methods is None else methods)
     for method in labelled.values():

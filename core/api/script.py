@@ -13,7 +13,7 @@ from core.methods.settings import METHODS
 from core.results.record import Plain, RunRecord
 
 # These end a run at a step that its settings do not determine.
-BY_CHANCE = ("stopped", "running", "failed", "max_time")
+UNREPEATABLE_ENDINGS = ("stopped", "running", "failed", "max_time")
 
 
 @dataclass(frozen=True)
@@ -74,10 +74,10 @@ def _method(run: Run) -> str:
 
 def _leg(name: str, leg: Leg, steps: int, file: str) -> list[str]:
     plan = dict(leg.plan)
-    if leg.ending in BY_CHANCE and plan["max_time"]:
+    if leg.ending in UNREPEATABLE_ENDINGS and plan["max_time"]:
         plan["max_time"] = 1e9  # another machine may be slower
     arguments = f"target, method, {_keywords(plan, asdict(Plan()) | {'start': None})}{file}"
-    if leg.ending not in BY_CHANCE:
+    if leg.ending not in UNREPEATABLE_ENDINGS:
         return [f"{name} = core.sample({arguments})"]
     return [
         f"job = core.start({arguments}, paused=True)",

@@ -29,7 +29,7 @@ class Session:
         replicates: Mapping[str, Replicates] | None = None,
     ) -> None:
         self.runs = {
-            label: run.among_others(partial(self._doubts_about, label))
+            label: run.among_others(partial(self._warnings_about, label))
             for label, run in (runs or {}).items()
         }
         self.sweeps, self.replicates = dict(sweeps or {}), dict(replicates or {})
@@ -69,7 +69,7 @@ class Session:
     def _disagreements(self) -> dict[str, list[str]]:
         return disagreements(self._run_records)
 
-    def _doubts_about(self, label: str) -> list[str]:
+    def _warnings_about(self, label: str) -> list[str]:
         return self._disagreements.get(label, [])
 
     def _tables(self) -> list[Any]:

@@ -27,7 +27,7 @@ from core.studies.measure import MIN_DRAWS as GAUGE_DRAWS
 from core.studies.replicates import MIN_KEPT, ReplicatesStudy
 from core.studies.runner import StudyRunner
 from core.studies.sweep import MIN_CHAINS, SweepStudy
-from core.targets.model_file import as_target, split_target_words, users_path
+from core.targets.model_file import as_target, split_target_keywords, users_path
 from core.targets.parameters import checked_start
 from core.targets.target import Target
 
@@ -181,7 +181,7 @@ def replicate(
 
 
 def _checked_target(given: Any, start: Any, words: dict[str, Any]) -> Target:
-    target_words, others = split_target_words(words)
+    target_words, others = split_target_keywords(words)
     for word in others:
         one_of("keyword", word, ["seed", "workers", "progress", "on_update", "dim", "names"])
     return as_target(given, start, **target_words)

@@ -91,7 +91,7 @@ def _help(takers: Mapping[str, Field[Any]]) -> str:
 
 
 # A batch system may take this long to start the first worker.
-PATIENCE_SECONDS = 600
+WORKER_TIMEOUT_SECONDS = 600
 
 
 def scheduler_option(command: Callable[..., int]) -> Callable[..., int]:
@@ -124,7 +124,9 @@ def _cluster(address: str) -> Iterator[None]:
         raise DensityError(f"no Dask scheduler answers at {address}") from None
     with (
         client,
-        joblib.parallel_config("dask", client=client, wait_for_workers_timeout=PATIENCE_SECONDS),
+        joblib.parallel_config(
+            "dask", client=client, wait_for_workers_timeout=WORKER_TIMEOUT_SECONDS
+        ),
     ):
         if not client.nthreads():
             click.echo("Waiting for the cluster's first worker.", err=True)
@@ -146,7 +148,7 @@ def workers_option(command: Callable[..., int]) -> Callable[..., int]:
     return _workers_option(scheduler_option(command))
 
 
-def worker_words(workers: int | None) -> dict[str, Any]:
+def worker_keywords(workers: int | None) -> dict[str, Any]:
     """A density that hangs or crashes must not take the command and its draws with it.
 
     On a cluster the command calls it too, to check that the other machines have the same data.

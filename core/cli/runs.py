@@ -22,7 +22,7 @@ from core.cli.options import (
     values_for,
     with_settings,
     without_none,
-    worker_words,
+    worker_keywords,
     workers_option,
 )
 from core.cli.output import (
@@ -79,7 +79,7 @@ def run(
             chosen,
             settings,
             start=start_points(starts, chosen),
-            **worker_words(workers),
+            **worker_keywords(workers),
             progress=False if quiet else None,
             checkpoint=output,
             **values_for(core.Plan, given),
@@ -158,7 +158,7 @@ def compare(
         session = core.compare(
             chosen,
             methods,
-            **worker_words(workers),
+            **worker_keywords(workers),
             progress=False if quiet else None,
             **without_none(evaluations=evaluations),
             **values_for(core.Plan, given),

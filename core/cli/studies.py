@@ -19,14 +19,14 @@ from core.cli.options import (
     method_options,
     values_for,
     with_settings,
-    worker_words,
+    worker_keywords,
 )
 from core.cli.output import DONE, check_output, deliver, prints_diverted, saving_options
 from core.errors import InputError, whole_number
 from core.studies.experiments import REPLICATE_COUNT, REPLICATE_DRAWS, SWEEP_SCALES
 
 
-class Numbers(click.ParamType):
+class NumberList(click.ParamType):
     name = "a,b,..."
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
@@ -36,17 +36,19 @@ class Numbers(click.ParamType):
 @click.command(epilog=listing("Built-in targets", core.FAMILIES))
 @click.argument("target")
 @click.option(
-    "--dim", "-d", "dims", type=Numbers(), multiple=True, help="Dimensions of a built-in target."
+    "--dim", "-d", "dims", type=NumberList(), multiple=True, help="Dimensions of a built-in target."
 )
 @family_options
 @field_options({"": core.Fixed}, only=["proposal"])
-@click.option("--scales", type=Numbers(), help="Step sizes σ (default: chosen to hold the peak).")
+@click.option(
+    "--scales", type=NumberList(), help="Step sizes σ (default: chosen to hold the peak)."
+)
 @click.option("--points", type=COUNT, help=f"How many scales to choose (default {SWEEP_SCALES}).")
 @click.option("--steps", type=COUNT, help="Steps at each scale, over all its chains.")
 @click.option(
     "--start",
     "starts",
-    type=Numbers(),
+    type=NumberList(),
     multiple=True,
     help="A point to warm up from, once for each. One number stands for every coordinate.",
 )
@@ -82,7 +84,7 @@ def sweep(
                 scales if points is None else whole_number("--points", points),
                 steps=steps,
                 starts=[full_point(start, chosen.dim) for start in starts] or None,
-                **worker_words(workers),
+                **worker_keywords(workers),
                 progress=False if quiet else None,
                 **values_for(core.Fixed, given),
                 **values_for(core.Plan, given),
@@ -131,7 +133,7 @@ def replicate(
             count,
             draws,
             seed=seed,
-            **worker_words(workers),
+            **worker_keywords(workers),
             progress=False if quiet else None,
         )
     deliver(core.Session(replicates={"replicates": found}), output, overwrite, as_json)

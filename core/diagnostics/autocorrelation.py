@@ -23,7 +23,7 @@ def acf(draws: Floats, max_lag: int) -> Floats:
         within, between = _covariances(rescaled(series)[0], lags)
         return ((within + between) / (within[:, :1] + between)).T
 
-    known = by_parameter(pooled, draws, lags, least_draws=2)
+    known = by_parameter(pooled, draws, lags, min_draws=2)
     return np.pad(known, [(0, max_lag + 1 - lags), (0, 0)], constant_values=np.nan)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from core.arrays import Bools, Floats, Ints
 from core.diagnostics.autocorrelation import halves_iact
-from core.diagnostics.draws import by_parameter, motionless, split
+from core.diagnostics.draws import by_parameter, never_moved, split
 
 # The paper's recommendations. With fewer effective draws, R-hat and ESS are themselves unreliable.
 MAX_RHAT = 1.01
@@ -26,12 +26,12 @@ class Convergence:
     chains: int
 
     @property
-    def least_ess(self) -> int:
+    def min_ess(self) -> int:
         return MIN_ESS_PER_CHAIN * self.chains
 
     @property
     def passed(self) -> Bools:
-        enough = np.minimum(self.ess_bulk, self.ess_tail) >= self.least_ess
+        enough = np.minimum(self.ess_bulk, self.ess_tail) >= self.min_ess
         return enough & (self.rhat < MAX_RHAT)
 
     @property
@@ -42,7 +42,7 @@ class Convergence:
 def convergence(draws: Floats) -> Convergence:
     """Diagnose (chain, draw, parameter) draws. One chain is judged by its two halves."""
     bulk, tail, rhat = by_parameter(_diagnose, draws, 3)
-    if motionless(draws).all(axis=1).any():
+    if never_moved(draws).all(axis=1).any():
         # A chain that never moved has no autocorrelation, and would count as independent draws.
         bulk[:] = tail[:] = np.nan
     return Convergence(bulk, tail, rhat, chains=len(draws))
@@ -79,9 +79,9 @@ def _rhat(scores: np.ndarray) -> Floats:
     return np.sqrt((length - 1) / length + between / within)
 
 
-def quantiles(ordered: Floats, levels: Sequence[float]) -> Floats:
+def quantiles(ordered: Floats, probabilities: Sequence[float]) -> Floats:
     """Linearly interpolated quantiles of sorted rows, as (level, row)."""
-    places = np.multiply(levels, ordered.shape[1] - 1)
+    places = np.multiply(probabilities, ordered.shape[1] - 1)
     below, above = ordered[:, np.floor(places).astype(int)], ordered[:, np.ceil(places).astype(int)]
     return (below + (above - below) * (places % 1)).T
 

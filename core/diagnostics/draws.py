@@ -97,7 +97,7 @@ def by_parameter(
     statistics: Callable[[Floats], Sequence[Floats] | Floats],
     draws: Floats,
     count: int,
-    least_draws: int = MIN_DRAWS,
+    min_draws: int = MIN_DRAWS,
 ) -> Floats:
     """Apply a function from series to `count` rows of statistics, as (count, parameter).
 
@@ -105,7 +105,7 @@ def by_parameter(
     """
     chains, length, dim = draws.shape
     results = np.full((count, dim), np.nan)
-    if chains == 0 or length < least_draws:
+    if chains == 0 or length < min_draws:
         return results
     width = BLOCK_VALUES // (chains * length) + 1
     gathered = max(width, GATHERED)
@@ -165,11 +165,11 @@ def standard_deviation(series: Floats) -> Floats:
     return unit * np.sqrt(np.square(moved, out=moved).sum(axis=1) / (moved.shape[1] - 1))
 
 
-def motionless(draws: Floats) -> Bools:
+def never_moved(draws: Floats) -> Bools:
     """Whether each (chain, parameter) holds one value throughout."""
     # A few draws clear nearly every chain, which spares a pass over all of them.
-    glance = draws[:, :: draws.shape[1] // 16 + 1]
-    still = np.all(glance == draws[:, :1], axis=1)
+    thinned = draws[:, :: draws.shape[1] // 16 + 1]
+    still = np.all(thinned == draws[:, :1], axis=1)
     for chain in np.flatnonzero(still.any(axis=1)):
         suspects = draws[chain][:, still[chain]]
         still[chain, still[chain].copy()] = np.all(suspects == suspects[:1], axis=0)

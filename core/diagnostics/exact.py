@@ -14,7 +14,7 @@ from core.targets.builtin.family import Family
 from core.targets.builtin.marginals import Marginal
 
 # Shares below quantiles have a finite variance however heavy the tails are.
-LEVELS = np.array([0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98])
+QUANTILES = np.array([0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98])
 # The chance of an alarm over all coordinates and levels, were the ESS known exactly.
 FALSE_ALARMS = 1e-4
 # An estimated ESS is too high just when a chain has missed a long excursion, so it is discounted.
@@ -41,10 +41,10 @@ def misses_exact(draws: Floats, names: Sequence[str], family: Family) -> list[st
         return []
     draws = draws[:, :: math.ceil(draws.shape[1] / MAX_DRAWS), : family.dim]
     cuts = np.array([_cuts(family.marginal(index)) for index in range(family.dim)]).T
-    shares = np.array([(draws <= cut).mean(axis=(0, 1)) for cut in cuts])
-    levels = LEVELS[:, None]
-    divergence = rel_entr(shares, levels) + rel_entr(1 - shares, 1 - levels)
-    limit = ESS_DISCOUNT * math.log(2 * shares.size / FALSE_ALARMS)
+    fractions = np.array([(draws <= cut).mean(axis=(0, 1)) for cut in cuts])
+    probabilities = QUANTILES[:, None]
+    divergence = rel_entr(fractions, probabilities) + rel_entr(1 - fractions, 1 - probabilities)
+    limit = ESS_DISCOUNT * math.log(2 * fractions.size / FALSE_ALARMS)
 
     # Only those that would fail even as independent draws need an ESS.
     suspects = np.flatnonzero(divergence.max(axis=0) * draws[..., 0].size > limit)
@@ -52,19 +52,19 @@ def misses_exact(draws: Floats, names: Sequence[str], family: Family) -> list[st
     found = convergence(columns)
     overall = np.minimum(found.ess_bulk, found.ess_tail)
     ess = np.array([np.fmin(overall, mean_ess(1.0 * (columns <= cut[suspects]))) for cut in cuts])
-    surprise = np.where(overall >= MIN_ESS, ess * divergence[:, suspects], 0)
+    exponent = np.where(overall >= MIN_ESS, ess * divergence[:, suspects], 0)
     if family.several_modes:
-        gaps = np.abs(shares - levels)[:, suspects]
-        surprise = np.where(overall < MIN_ESS, limit * gaps / GROSS_MISS, surprise)
-    worst = surprise.max(axis=0)
+        gaps = np.abs(fractions - probabilities)[:, suspects]
+        exponent = np.where(overall < MIN_ESS, limit * gaps / GROSS_MISS, exponent)
+    worst = exponent.max(axis=0)
     missed = [index for index in np.argsort(-worst) if worst[index] > limit]
     if not missed:
         return []
-    at = surprise[:, missed[0]].argmax(), suspects[missed[0]]
+    at = exponent[:, missed[0]].argmax(), suspects[missed[0]]
     return [
         f"The draws miss the exact distribution of {listed(names[i] for i in suspects[missed])}: "
-        f"{shares[at]:.1%} have {printable(names[at[1]])} below {round(cuts[at], 9):z.3g}, where "
-        f"{LEVELS[at[0]]:.0%} should. The likely cause is that {family.pitfall}. "
+        f"{fractions[at]:.1%} have {printable(names[at[1]])} below {round(cuts[at], 9):z.3g}, "
+        f"where {QUANTILES[at[0]]:.0%} should. The likely cause is that {family.failure_mode}. "
         "Try another method, or a much longer run."
     ]
 
@@ -84,4 +84,4 @@ def distance_from_exact(draws: Floats, family: Family) -> float:
 
 @lru_cache(maxsize=64)
 def _cuts(marginal: Marginal) -> Floats:
-    return marginal.quantile(LEVELS)
+    return marginal.quantile(QUANTILES)

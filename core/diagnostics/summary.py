@@ -25,9 +25,9 @@ from core.diagnostics.draws import (
     standard_deviation,
     unwrapped,
 )
-from core.diagnostics.table import LEVELS, Row, as_latex, as_markdown
+from core.diagnostics.table import QUANTILES, Row, as_latex, as_markdown
 from core.diagnostics.text import listed
-from core.diagnostics.verdict import NOTHING_KNOWN, Circumstances, Verdict, judge
+from core.diagnostics.verdict import NO_CONTEXT, RunContext, Verdict, judge
 from core.diagnostics.weighted import judge_weighted, weighted_rows
 from core.errors import one_of
 from core.writing import replacing, spreadsheet_text
@@ -117,19 +117,19 @@ def summary_of(
     names: Sequence[str],
     *,
     iact: Floats | None = None,
-    doubts: Sequence[str] = (),
+    warnings: Sequence[str] = (),
     notes: Sequence[str] = (),
     constant_ok: Collection[str] = (),
     periods: Periods | None = None,
     labels: Mapping[str, str] | None = None,
-    run: Circumstances = NOTHING_KNOWN,
+    run: RunContext = NO_CONTEXT,
     weights: Floats | None = None,
     is_markov: bool = True,
 ) -> Summary:
     """Summarise draws that are known to be well formed.
 
     `iact`, in steps, replaces the estimate in draws for the first `len(iact)` parameters.
-    `doubts` are further reasons for distrust. Names in `constant_ok` are not judged if they are
+    `warnings` are further reasons for distrust. Names in `constant_ok` are not judged if they are
     constant or not finite. Angles in `periods` are summarised about their circular mean.
     `weights` sum to 1, and `is_markov` says whether the weighted draws may be autocorrelated.
     """
@@ -137,20 +137,20 @@ def summary_of(
     if weights is None:
         found = convergence(draws)
         rows = _rows(draws, names, found, iact)
-        reasons, remarks = judge(draws, names, found, constant_ok, run)
+        reasons, own_notes = judge(draws, names, found, constant_ok, run)
     else:
         rows = weighted_rows(draws, names, weights, is_markov)
-        reasons, remarks = judge_weighted(rows, weights, is_markov, constant_ok)
+        reasons, own_notes = judge_weighted(rows, weights, is_markov, constant_ok)
     if periods:
-        remarks.append(f"Summarised about the circular mean: {listed(periods)}.")
-    return Summary(rows, Verdict([*doubts, *reasons]), [*notes, *remarks], labels or {})
+        own_notes.append(f"Summarised about the circular mean: {listed(periods)}.")
+    return Summary(rows, Verdict([*warnings, *reasons]), [*notes, *own_notes], labels or {})
 
 
 def _rows(
     draws: Floats, names: Sequence[str], found: Convergence, iact: Floats | None
 ) -> list[Row]:
     chains, length, _ = draws.shape
-    mean, sd, time, *cuts = by_parameter(_estimates, draws, 3 + len(LEVELS), least_draws=1)
+    mean, sd, time, *cuts = by_parameter(_estimates, draws, 3 + len(QUANTILES), min_draws=1)
     time[np.isnan(found.ess_bulk)] = np.nan
     mcse = sd * np.sqrt(time / max(chains * (length - length % 2), 1))
     if iact is not None:
@@ -164,4 +164,4 @@ def _estimates(series: Floats) -> list[Floats]:
     # Rounding in the sum must not move the mean of a constant.
     mean = np.clip(ordered.mean(axis=1), ordered[:, 0], ordered[:, -1])
     time = series_iact(series) if series.shape[2] >= MIN_DRAWS else np.full(len(series), np.nan)
-    return [mean, standard_deviation(series), time, *quantiles(ordered, LEVELS)]
+    return [mean, standard_deviation(series), time, *quantiles(ordered, QUANTILES)]

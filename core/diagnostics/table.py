@@ -33,7 +33,7 @@ HEADINGS = (
     "R-hat",
     "IACT",
 )
-LEVELS = (0.5, 0.05, 0.16, 0.84, 0.95)  # of the quantiles, in the order of Row's fields
+QUANTILES = (0.5, 0.05, 0.16, 0.84, 0.95)  # of the quantiles, in the order of Row's fields
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Row:
 
 GAP = "  "
 # A narrow terminal loses these columns, in this order, so that no number is ever cut.
-DISPENSABLE = (("median",), ("IACT",), ("5%", "95%"), ("ESS tail",))
+DROP_ORDER = (("median",), ("IACT",), ("5%", "95%"), ("ESS tail",))
 
 
 def as_text(rows: Sequence[Row], notes: Sequence[str], verdict: Verdict) -> str:
@@ -116,7 +116,7 @@ def _lines(rows: Sequence[Row], width: float = float("inf")) -> list[str]:
         padding = [" " * (widest - cell_len(cell)) for cell in cells]
         pairs = zip(padding, cells, strict=True)
         columns[cells[0]] = [pad + cell if cells[0] else cell + pad for pad, cell in pairs]
-    for headings in DISPENSABLE:
+    for headings in DROP_ORDER:
         if len(GAP.join(column[0] for column in columns.values())) > width:
             columns = {key: column for key, column in columns.items() if key not in headings}
     return [GAP.join(cells) for cells in zip(*columns.values(), strict=True)]

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from core.arrays import Bools, Floats
 from core.diagnostics.autocorrelation import iact
 from core.diagnostics.convergence import MAX_RHAT, Convergence
-from core.diagnostics.draws import MIN_DRAWS, motionless
+from core.diagnostics.draws import MIN_DRAWS, never_moved
 from core.diagnostics.text import count, html_block, html_list, listed, printable
 
 STUCK_ADVICE = "Try a smaller proposal scale or another start, and check the density near there."
@@ -42,14 +42,14 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Circumstances:
+class RunContext:
     """What is known of the run beyond its draws, which keeps the advice to the point."""
 
     is_tempered: bool
     is_unfinished: bool  # another reason says to run for longer
 
 
-NOTHING_KNOWN = Circumstances(is_tempered=False, is_unfinished=False)
+NO_CONTEXT = RunContext(is_tempered=False, is_unfinished=False)
 
 
 def judge(
@@ -57,7 +57,7 @@ def judge(
     names: Sequence[str],
     found: Convergence,
     constant_ok: Collection[str],
-    run: Circumstances,
+    run: RunContext,
 ) -> tuple[list[str], list[str]]:
     """Reasons for distrust, and notes on the parameters that were not judged."""
     chains, length, _ = draws.shape
@@ -66,7 +66,7 @@ def judge(
     if length < MIN_DRAWS:
         return [f"Too few draws to judge: {length} a chain. Run for longer."], []
 
-    still = motionless(draws)
+    still = never_moved(draws)
     stuck = still.all(axis=1)
     if stuck.any():
         which = f"{_chains(stuck)} never moved" if not stuck.all() else "No chain ever moved"
@@ -75,25 +75,25 @@ def judge(
     labels = np.array(names, dtype=object)
     excused = np.isin(labels, list(constant_ok))
     constant = still.all(axis=0) & np.all(draws[:, 0] == draws[0, 0], axis=0)
-    broken = np.isnan(found.rhat) & ~constant
+    non_finite = np.isnan(found.rhat) & ~constant
     # A rare event's indicator may rest in one chain. R-hat and ESS still judge it.
-    resting = still.any(axis=0) & ~excused & ~broken
-    excused &= not np.all(constant | broken)
+    stuck_in_some = still.any(axis=0) & ~excused & ~non_finite
+    excused &= not np.all(constant | non_finite)
 
     reasons, notes = list(_duplicates(draws)), []
     if np.any(which_ones := constant & excused):
         notes.append(f"Constant, and so not judged: {listed(labels[which_ones])}.")
-    if np.any(which_ones := broken & excused):
+    if np.any(which_ones := non_finite & excused):
         notes.append(f"Not always finite, and so not judged: {listed(labels[which_ones])}.")
-    if np.any(which_ones := broken & ~excused):
+    if np.any(which_ones := non_finite & ~excused):
         reasons.append(
             f"Some draws of {listed(labels[which_ones])} are NaN or infinite. "
             "Check the code that computes them."
         )
-    if resting.any():
-        where = _chains(still[:, resting].any(axis=1)).lower()
-        reasons.append(f"{listed(labels[resting])} never moved in {where}. {STUCK_ADVICE}")
-    failing = ~(found.passed | constant | broken | resting)
+    if stuck_in_some.any():
+        where = _chains(still[:, stuck_in_some].any(axis=1)).lower()
+        reasons.append(f"{listed(labels[stuck_in_some])} never moved in {where}. {STUCK_ADVICE}")
+    failing = ~(found.passed | constant | non_finite | stuck_in_some)
     return [*reasons, *poor_mixing(draws, labels, found, failing, run)], notes
 
 
@@ -122,7 +122,7 @@ SEPARATE_RHAT = 1.1
 
 
 def poor_mixing(
-    draws: Floats, names: np.ndarray, found: Convergence, failing: Bools, run: Circumstances
+    draws: Floats, names: np.ndarray, found: Convergence, failing: Bools, run: RunContext
 ) -> Iterator[str]:
     """One reason for each remedy, naming the worst parameters first."""
     chains, length, _ = draws.shape
@@ -159,16 +159,16 @@ def poor_mixing(
 def _shortfall(names: np.ndarray, found: Convergence, which: Bools) -> str:
     """R-hat − 1 and 1/ESS both fall as 1/length, which gives the length that would do."""
     ess = np.minimum(found.ess_bulk, found.ess_tail)
-    factors = np.fmax(found.least_ess / ess, (found.rhat - 1) / (MAX_RHAT - 1))
+    factors = np.fmax(found.min_ess / ess, (found.rhat - 1) / (MAX_RHAT - 1))
     signs = []
     if (found.rhat[which] >= MAX_RHAT).any():
         _, worst, whose = _worst_first(names, which, found.rhat)
         signs.append(f"R-hat {found.rhat[worst]:.3f}{whose}, and it should be under {MAX_RHAT}")
-    if (ess[which] < found.least_ess).any():
+    if (ess[which] < found.min_ess).any():
         _, worst, whose = _worst_first(names, which, -ess)
         part = "bulk" if ess[worst] == found.ess_bulk[worst] else "tail"
         signs.append(
-            f"{part} ESS {count(ess[worst])}{whose}, and it should reach {found.least_ess:,}"
+            f"{part} ESS {count(ess[worst])}{whose}, and it should reach {found.min_ess:,}"
         )
     who, worst, _ = _worst_first(names, which, factors)
     factor = count(np.floor(factors[worst]) + 1)

@@ -10,13 +10,13 @@ import numpy as np
 from core.arrays import Floats, Ints
 from core.diagnostics.autocorrelation import iact
 from core.diagnostics.convergence import MIN_ESS_PER_CHAIN
-from core.diagnostics.table import LEVELS, Row
+from core.diagnostics.table import QUANTILES, Row
 from core.diagnostics.text import count, listed
 
 # Independent draws seldom show an IACT above this, so a smaller one is taken for noise.
 MIN_IACT = 1.5
 # Resampling this many draws moves no weight by enough to be seen. Very wide samples get fewer.
-PICTURE_DRAWS, MAX_PICTURE_VALUES = 40_000, 20_000_000
+PLOT_DRAWS, MAX_PLOT_VALUES = 40_000, 20_000_000
 
 WEIGHTED = "These are weighted samples, so they have no R-hat. Their ESS is (Σw)²/Σw²"
 
@@ -34,13 +34,13 @@ def weighted_rows(
     for name, series in zip(names, np.moveaxis(draws, 2, 0), strict=True):
         x = series[counted]
         mean = sd = ess = np.nan
-        cuts = [np.nan] * len(LEVELS)
+        cuts = [np.nan] * len(QUANTILES)
         if np.isfinite(x).all():
             mean, unit = np.clip(w @ x, x.min(), x.max()), np.ptp(x) or 1.0
             if kish > 1:  # Bessel's correction, with Kish's ESS for n
                 sd = unit * np.sqrt(w @ np.square((x - mean) / unit) * kish / (kish - 1))
             order = x.argsort()
-            cuts = np.interp(LEVELS, w[order].cumsum() - w[order] / 2, x[order]).tolist()
+            cuts = np.interp(QUANTILES, w[order].cumsum() - w[order] / 2, x[order]).tolist()
             terms = weights * np.where(counted, series - mean, 0)
             time = iact(terms[..., None])[0] if is_markov else 1
             ess = np.nan if sd == 0 else kish / (time if time > MIN_IACT else 1)
@@ -58,8 +58,8 @@ def judge_weighted(
     reasons: list[str] = []
     notes = [WEIGHTED + ending]
     constant = [row.name for row in rows if row.sd == 0]
-    broken = [row.name for row in rows if np.isnan(row.mean)]
-    if unjudged := constant + broken:
+    non_finite = [row.name for row in rows if np.isnan(row.mean)]
+    if unjudged := constant + non_finite:
         sentence = f"Constant or not always finite, and so not judged: {listed(unjudged)}."
         is_excused = len(unjudged) < len(rows) and set(unjudged) <= set(constant_ok)
         (notes if is_excused else reasons).append(sentence)
@@ -89,5 +89,5 @@ def resampled_rows(weights: Floats, size: int) -> Ints:
 def resampled(draws: Floats, weights: Floats) -> Floats:
     """One chain of equally weighted draws, for pictures."""
     dim = draws.shape[2]
-    size = min(PICTURE_DRAWS, MAX_PICTURE_VALUES // dim)
+    size = min(PLOT_DRAWS, MAX_PLOT_VALUES // dim)
     return draws.reshape(-1, dim)[None, resampled_rows(weights, size)]

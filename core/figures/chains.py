@@ -33,7 +33,7 @@ from core.results.snapshot import RunningMean
 
 MAX_PARAMETERS = 6
 # A longer chain is drawn by the extremes of this many stretches, so that no excursion is lost.
-STRETCHES = 700
+SEGMENTS = 700
 
 
 def trace_figure(subject: Subject, reference: Reference) -> Figure:
@@ -59,8 +59,8 @@ def trace_figure(subject: Subject, reference: Reference) -> Figure:
         if warmup.size:
             axes.axvspan(0, warmup_steps, color=WARMUP_SHADE, linewidth=0, zorder=0)
         # The way in from a distant start would flatten all the rest.
-        settled = chains[:, warmup.shape[1] // 2 :]
-        limits = spanning([settled, _overlay(axes, name, reference)], margin=0.05)
+        after_transient = chains[:, warmup.shape[1] // 2 :]
+        limits = spanning([after_transient, _overlay(axes, name, reference)], margin=0.05)
         axes.set_ylim(limits)
         label_axis(axes.yaxis, label_of(subject, name), limits)
     panels[-1].set_xlim(0 if warmup.size else warmup_steps, steps[-1])
@@ -73,7 +73,7 @@ def trace_figure(subject: Subject, reference: Reference) -> Figure:
 
 def _extremes(chain: Floats) -> np.ndarray:
     """Where the chain is lowest and highest in each stretch, in order."""
-    length = -(-len(chain) // STRETCHES)
+    length = -(-len(chain) // SEGMENTS)
     stretches = np.pad(chain, (0, -len(chain) % length), mode="edge").reshape(-1, length)
     starts = np.arange(0, len(chain), length)
     return np.union1d(starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1))

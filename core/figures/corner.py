@@ -22,7 +22,7 @@ from core.figures.page import (
     new_page,
 )
 from core.figures.subject import Reference, Subject
-from core.plotdata.density import MIN_ESS, Limits, bulk, credible_surface, spanning
+from core.plotdata.density import MIN_ESS, Limits, central_range, credible_surface, spanning
 
 # With more panels than this across, none can be read at the width of a page.
 MAX_PARAMETERS = 8
@@ -33,7 +33,7 @@ MAX_DRAWS = 200_000
 
 
 @dataclass(frozen=True)
-class Sample:
+class DrawSet:
     """One set of draws, by name. The subject's is filled and the reference's is an outline."""
 
     columns: dict[str, Floats]
@@ -78,14 +78,14 @@ def corner_figure(subject: Subject, reference: Reference) -> Figure:
     return page
 
 
-def _sample(chains: dict[str, Floats], filled: bool) -> Sample:
+def _sample(chains: dict[str, Floats], filled: bool) -> DrawSet:
     kept = {name: draws[:, :: draws.size // MAX_DRAWS + 1] for name, draws in chains.items()}
     ess = {name: np.fmax(mean_ess(draws[..., None])[0], MIN_ESS) for name, draws in kept.items()}
-    return Sample({name: draws.ravel() for name, draws in kept.items()}, ess, filled)
+    return DrawSet({name: draws.ravel() for name, draws in kept.items()}, ess, filled)
 
 
-def _limits(name: str, samples: list[Sample], reference: Reference) -> Limits:
-    parts = [bulk(sample.columns[name]) for sample in samples if name in sample.columns]
+def _limits(name: str, samples: list[DrawSet], reference: Reference) -> Limits:
+    parts = [central_range(sample.columns[name]) for sample in samples if name in sample.columns]
     low, high = spanning(parts)
     value = reference.values.get(name, low)
     if low <= value <= high:
@@ -93,7 +93,7 @@ def _limits(name: str, samples: list[Sample], reference: Reference) -> Limits:
     return spanning([*parts, np.array([value])], margin=0.05)
 
 
-def _marginal(axes: Axes, name: str, samples: list[Sample], limits: Limits) -> None:
+def _marginal(axes: Axes, name: str, samples: list[DrawSet], limits: Limits) -> None:
     for sample in samples:
         if name not in sample.columns:
             continue
@@ -111,7 +111,7 @@ def _marginal(axes: Axes, name: str, samples: list[Sample], limits: Limits) -> N
 
 
 def _pair(
-    axes: Axes, across: str, up: str, samples: list[Sample], limits: tuple[Limits, Limits]
+    axes: Axes, across: str, up: str, samples: list[DrawSet], limits: tuple[Limits, Limits]
 ) -> None:
     for sample in samples:
         if across not in sample.columns or up not in sample.columns:

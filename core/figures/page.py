@@ -27,7 +27,7 @@ LABEL_SIZE, SMALL_SIZE = 10, 8
 SCREEN_DPI = 130
 
 
-class Page(Figure):
+class NotebookFigure(Figure):
     """A figure that a notebook shows even if pyplot has not registered its own display."""
 
     def _repr_png_(self) -> bytes:
@@ -36,14 +36,14 @@ class Page(Figure):
         return image.getvalue()
 
 
-def new_page(width: float, height: float, title: str, caption: str = "") -> Page:
-    page = Page(figsize=(width, height), dpi=SCREEN_DPI, layout="constrained")
+def new_page(width: float, height: float, title: str, caption: str = "") -> NotebookFigure:
+    page = NotebookFigure(figsize=(width, height), dpi=SCREEN_DPI, layout="constrained")
     if heading := "\n".join(filter(None, [printable(title), caption])):
         page.suptitle(heading, fontsize=LABEL_SIZE, parse_math=False, usetex=False)
     return page
 
 
-def stacked_axes(page: Page, count: int) -> list[Axes]:
+def stacked_axes(page: NotebookFigure, count: int) -> list[Axes]:
     """Panels above one another that share the horizontal axis."""
     panels = list(page.subplots(count, sharex=True, squeeze=False)[:, 0])
     for axes in panels:
@@ -59,7 +59,7 @@ def line_style(index: int) -> tuple[str, LineStyleType]:
     return COLOURS[index % len(COLOURS)], dashes[index // len(COLOURS) % len(dashes)]
 
 
-def legend_below(page: Page, handles: Sequence[Artist]) -> None:
+def legend_below(page: NotebookFigure, handles: Sequence[Artist]) -> None:
     if handles:
         page.legend(
             handles=handles,

@@ -8,7 +8,7 @@ import numpy as np
 
 from core.arrays import Floats
 from core.diagnostics.autocorrelation import iact
-from core.diagnostics.draws import motionless
+from core.diagnostics.draws import never_moved
 from core.diagnostics.weighted import resampled
 from core.errors import InputError, one_of
 from core.methods.settings import TARGET_RATE
@@ -30,20 +30,20 @@ class Subject:
     chosen: Sequence[str] = ()  # the parameters to show; if none, as many as fit
     weights: Floats | None = None  # (chain, draw); `figure` resamples the draws by them
 
-    def shown(self, most: int, slowest: bool = False) -> tuple[list[int], str]:
+    def shown(self, max_shown: int, slowest: bool = False) -> tuple[list[int], str]:
         """The columns to draw, and a caption that says so if they are not all."""
         dim = len(self.names)
         if self.chosen:
             return [list(self.names).index(name) for name in self.chosen], ""
-        varies = ~motionless(self.draws).all(axis=0) & np.isfinite(self.draws).any(axis=(0, 1))
+        varies = ~never_moved(self.draws).all(axis=0) & np.isfinite(self.draws).any(axis=(0, 1))
         columns = np.flatnonzero(varies) if varies.any() else np.arange(dim)
-        if len(columns) <= most:
+        if len(columns) <= max_shown:
             which = "The {} that vary"
         elif slowest and self.draws.size:
             by_speed = np.argsort(-iact(self.draws)[columns], kind="stable")
-            columns, which = np.sort(columns[by_speed[:most]]), "The {} slowest"
+            columns, which = np.sort(columns[by_speed[:max_shown]]), "The {} slowest"
         else:
-            columns, which = columns[:most], "The first {}"
+            columns, which = columns[:max_shown], "The first {}"
         caption = f"{which.format(len(columns))} of {dim:,} parameters"
         return columns.tolist(), caption if len(columns) < dim else ""
 

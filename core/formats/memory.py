@@ -11,17 +11,17 @@ OWN_CGROUPS = Path("/proc/self/cgroup")
 CGROUP_MOUNT = Path("/sys/fs/cgroup")
 
 
-class NoRoomError(ValueError):
+class InsufficientMemoryError(ValueError):
     """Whoever catches it adds the file's name."""
 
 
-def check_room(numbers: float, copies: int = 2) -> None:
+def check_memory(numbers: float, copies: int = 2) -> None:
     """Refuse before the work begins, since the system would swap, or kill us, without a word."""
     needed, on_machine = 8 * numbers * copies, psutil.virtual_memory().available
     free = max(0, min([on_machine, *_free_in_cgroups(), *_free_in_address_space()]))
     if needed > free:
         limit = " under this job's limit: raise the limit," if free < on_machine else ":"
-        raise NoRoomError(
+        raise InsufficientMemoryError(
             f"it needs about {needed / 1e9:,.2f} GB of memory and {free / 1e9:,.2f} GB are free"
             f"{limit} thin it, or keep fewer parameters"
         )

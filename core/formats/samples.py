@@ -59,7 +59,7 @@ def chains_summary(samples: Samples) -> Summary:
     summary = summary_of(
         draws,
         names,
-        doubts=samples.warnings,
+        warnings=samples.warnings,
         notes=notes + [ONE_CHAIN] * (len(draws) == 1 and weights is None),
         constant_ok=names,
         periods=samples.periods,

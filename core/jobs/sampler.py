@@ -21,8 +21,7 @@ from core.parallel.check_points import kept_points
 from core.parallel.scheduler import Scheduler
 from core.parallel.tasks import Outcome
 from core.results.record import RunRecord
-from core.results.store import DrawStore
-from core.results.trace import RunTrace
+from core.results.trace import DrawStore, RunTrace
 
 # Work is done in two parts: the slow part changes nothing, and returns the part that does.
 Commit = Callable[[], None]

@@ -74,7 +74,7 @@ class Opening:
             raise InputError(f"the derived name {taken.pop()!r} is a parameter's: choose another")
         check_size(setup.plan, setup.target.dim + len(course.derived), [setup.method])
         if setup.start:
-            setup.start.check_spares(setup.target.names, course.derived)
+            setup.start.check_extra_names(setup.target.names, course.derived)
         guard = Guard(setup.target, course.derived)
         extras = np.full((len(levels), len(course.derived)), np.nan)
         for row in np.flatnonzero(levels > -np.inf):

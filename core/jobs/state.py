@@ -21,8 +21,7 @@ from core.kernels.state import (
 )
 from core.methods.tuner import Round, RoundResult, Tuner
 from core.parallel.check_points import CheckPoints, check_points
-from core.results.store import DrawStore
-from core.results.trace import RECENT_PROPOSALS, RunTrace, mark_steps
+from core.results.trace import RECENT_PROPOSALS, DrawStore, RunTrace, mark_steps
 
 
 @dataclass

@@ -46,8 +46,8 @@ def shortfall(draws: Floats, dim: int, ess: float) -> float:
     judged = np.isfinite(state.ess_bulk) | (np.arange(draws.shape[2]) < dim)
     needs = np.array(
         [
-            max(ess, state.least_ess) / state.ess_bulk,
-            state.least_ess / state.ess_tail,
+            max(ess, state.min_ess) / state.ess_bulk,
+            state.min_ess / state.ess_tail,
             np.nextafter((state.rhat - 1) / (MAX_RHAT - 1), np.inf),
         ]
     )

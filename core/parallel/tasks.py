@@ -140,7 +140,7 @@ def perform(
     density = Density(load.target, derived, load.proposal)
     if guards is not None:
         guards.add(density.guard)
-    home = contextlib.nullcontext() if density.is_native else load.target.at_home()
+    home = contextlib.nullcontext() if density.is_native else load.target.in_model_folder()
     with _turn(load.target), home, collected_warnings() as warnings:
         began = time.perf_counter()
         result = function(density, *task)

@@ -13,15 +13,15 @@ Limits = tuple[float, float]
 RESOLUTION = 1e-12
 
 
-def bulk(values: Floats) -> Floats:
+def central_range(values: Floats) -> Floats:
     """The two ends of the draws, drawn in so that a heavy tail does not flatten all the rest."""
     finite = values[np.isfinite(values)]
     if finite.size == 0:
         return finite
-    least, low, high, most = np.quantile(finite, [0, 0.03, 0.97, 1])
+    smallest, low, high, largest = np.quantile(finite, [0, 0.03, 0.97, 1])
     # This reaches 4 standard deviations of a normal, and holds 97% of a Cauchy.
     reach = 0.6 * (high - low) if high > low else np.inf
-    return np.array([max(least, low - reach), min(most, high + reach)])
+    return np.array([max(smallest, low - reach), min(largest, high + reach)])
 
 
 def spanning(parts: Iterable[Floats], margin: float = 0.0) -> Limits:
@@ -41,7 +41,7 @@ CELLS = 128
 # deviation would measure the gaps between modes. For a normal it is 0.507 deviations long.
 CORE_SHARE, CORE_LENGTH = 0.2, 0.507
 # In cells. Less would show the grid.
-MIN_BLUR = 0.8
+MIN_BANDWIDTH = 0.8
 # Draws with fewer effective neighbours than this are spread by a wider kernel.
 FEW_DRAWS, WIDENING = 4, 2.5
 
@@ -54,7 +54,7 @@ class Surface(NamedTuple):
 
 
 def credible_surface(
-    x: Floats, y: Floats, limits: tuple[Limits, Limits], ess: float, shares: Sequence[float]
+    x: Floats, y: Floats, limits: tuple[Limits, Limits], ess: float, masses: Sequence[float]
 ) -> Surface | None:
     """A binned kernel estimate with Scott's bandwidth, or None if the draws cover no area.
 
@@ -69,16 +69,18 @@ def credible_surface(
     counts = np.bincount(row * CELLS + column, minlength=CELLS**2).reshape(CELLS, CELLS)
 
     widths = np.array([_mode_width(values) for values in cells.T]) * ess ** (-1 / 6)
-    kernel = np.corrcoef(cells.T) * np.outer(widths, widths) + MIN_BLUR**2 * np.eye(2)
+    kernel = np.corrcoef(cells.T) * np.outer(widths, widths) + MIN_BANDWIDTH**2 * np.eye(2)
     # Where the kernel holds few draws, as in a heavy tail, each would become an island.
-    held = _blurred(counts, kernel) * 2 * np.pi * np.sqrt(np.linalg.det(kernel)) * ess / len(x)
-    lonely = counts * np.exp(-np.maximum(held, 0) / FEW_DRAWS)
-    height = _density(counts - lonely, kernel) + _density(lonely, WIDENING**2 * kernel)
+    neighbours = (
+        _smoothed(counts, kernel) * 2 * np.pi * np.sqrt(np.linalg.det(kernel)) * ess / len(x)
+    )
+    sparse = counts * np.exp(-np.maximum(neighbours, 0) / FEW_DRAWS)
+    height = _density(counts - sparse, kernel) + _density(sparse, WIDENING**2 * kernel)
     height /= height.max()
 
     at_draws = np.sort(height[row, column])[::-1]
     # A contour that would need the draws out of view is left out.
-    levels = {at_draws[rank] for share in shares if (rank := int(share * len(x))) < len(cells)}
+    levels = {at_draws[rank] for mass in masses if (rank := int(mass * len(x))) < len(cells)}
     if not levels:
         return None
     across, up = np.linspace(lows, highs, 2 * CELLS + 1)[1::2].T
@@ -95,10 +97,10 @@ def _mode_width(values: Floats) -> float:
 
 def _density(counts: Floats, kernel: Floats) -> Floats:
     """Dividing by the kernel's mass in view keeps a density high up to a hard bound."""
-    return _blurred(counts, kernel) / _blurred(np.ones(counts.shape), kernel)
+    return _smoothed(counts, kernel) / _smoothed(np.ones(counts.shape), kernel)
 
 
-def _blurred(image: np.ndarray, covariance: Floats) -> Floats:
+def _smoothed(image: np.ndarray, covariance: Floats) -> Floats:
     """Convolve with a normal, by its Fourier transform exp(−kᵀΣk/2). Padding stops wrap-around."""
     size = 2 * CELLS
     kx, ky = 2 * np.pi * np.fft.rfftfreq(size), 2 * np.pi * np.fft.fftfreq(size)[:, None]

@@ -5,7 +5,7 @@ import numpy as np
 from core.arrays import Floats
 from core.diagnostics.autocorrelation import acf
 from core.methods.settings import Fixed
-from core.plotdata.types import MAX_LAG, Glimpse, Memory, Moves
+from core.plotdata.types import MAX_LAG, DrawsView, LagView, MovesView
 from core.results.record import Plain, RunRecord
 from core.results.snapshot import (
     Curve,
@@ -15,9 +15,8 @@ from core.results.snapshot import (
     final_efficiency,
     final_status,
 )
-from core.results.store import DrawStore
 from core.results.summary import family_of
-from core.results.trace import RunTrace
+from core.results.trace import DrawStore, RunTrace
 from core.targets.builtin import Family
 
 TRACE_POINTS = 2000
@@ -29,9 +28,9 @@ IACT_BLOCKS = 512
 
 
 def parameter_view(
-    tracks: RunTrace, index: int, name: str, family: Family | None, iact: Curve
+    trace: RunTrace, index: int, name: str, family: Family | None, iact: Curve
 ) -> ParameterView:
-    store = tracks.best_store()
+    store = trace.best_store()
     values = store.values[:, :: 1 + store.count * len(store.values) // 20_000, index]
     histogram = _histogram(values[np.isfinite(values)])
     exact = None
@@ -39,43 +38,45 @@ def parameter_view(
         ends = [*family.quantile(index, [0.002, 0.998]), *histogram.x[:1], *histogram.x[-1:]]
         grid = np.linspace(min(ends), max(ends), 300)
         exact = Curve(grid, family.pdf(index, grid))
-    return ParameterView(name, trace(tracks, index), histogram, exact, _acf(tracks, index), iact)
+    return ParameterView(
+        name, trace_curve(trace, index), histogram, exact, _acf(trace, index), iact
+    )
 
 
-def iact_curve(tracks: RunTrace, index: int) -> Curve:
+def iact_curve(trace: RunTrace, index: int) -> Curve:
     """The estimate as it stood at a few moments. In warm-up it is of the latter half."""
     steps, estimates = [], []
-    for store, before in ((tracks.warmup, 0), (tracks.kept, tracks.warmup.steps)):
+    for store, before in ((trace.warmup, 0), (trace.kept, trace.warmup.steps)):
         column = store.part(0, store.count, slice(index, index + 1))
-        share = np.ceil(IACT_POINTS * store.steps / max(tracks.steps, 1))
+        share = np.ceil(IACT_POINTS * store.steps / max(trace.steps, 1))
         for count in np.linspace(0, store.count, max(3, int(share)) + 1).astype(int):
             if count >= 32:
-                first = count // 2 if store is tracks.warmup else 0
+                first = count // 2 if store is trace.warmup else 0
                 steps.append(before + count * store.thin)
                 estimates.append(column.part(first, count).iact(IACT_BLOCKS)[0])
     known = np.isfinite(estimates)
     return Curve(np.array(steps, dtype=float)[known], np.array(estimates)[known])
 
 
-def proposals(tracks: RunTrace) -> Proposals:
-    dim = tracks.proposed.shape[1]
-    count = max(0, min(len(tracks.proposed), tracks.recent.shape[1] - 1))
-    states = tracks.recent[0, tracks.recent.shape[1] - count - 1 :, :dim]
-    candidates = tracks.proposed[len(tracks.proposed) - count :]
+def proposals(trace: RunTrace) -> Proposals:
+    dim = trace.proposed.shape[1]
+    count = max(0, min(len(trace.proposed), trace.recent.shape[1] - 1))
+    states = trace.recent[0, trace.recent.shape[1] - count - 1 :, :dim]
+    candidates = trace.proposed[len(trace.proposed) - count :]
     accepted = np.all(states[1:] == candidates, axis=1)
-    return Proposals(states[:-1].copy(), candidates, accepted, tracks.replicas)
+    return Proposals(states[:-1].copy(), candidates, accepted, trace.replicas)
 
 
-def trace(tracks: RunTrace, index: int) -> Curve:
+def trace_curve(trace: RunTrace, index: int) -> Curve:
     """The first chain against its steps, warm-up included."""
 
     def points(store: DrawStore, before: int) -> Floats:
         # A power of two keeps the same points on the screen from one frame to the next.
-        stride = 2 ** int(np.ceil(np.log2(max(1, tracks.steps / store.thin / TRACE_POINTS))))
+        stride = 2 ** int(np.ceil(np.log2(max(1, trace.steps / store.thin / TRACE_POINTS))))
         rows = np.arange(stride - 1, store.count, stride)
         return np.array([before + (rows + 1.0) * store.thin, store.values[0, rows, index]])
 
-    return Curve(*np.hstack([points(tracks.warmup, 0), points(tracks.kept, tracks.warmup.steps)]))
+    return Curve(*np.hstack([points(trace.warmup, 0), points(trace.kept, trace.warmup.steps)]))
 
 
 def _histogram(values: Floats) -> Curve:
@@ -87,10 +88,10 @@ def _histogram(values: Floats) -> Curve:
     return Curve(edges, counts / values.size / np.diff(edges))
 
 
-def _acf(tracks: RunTrace, index: int) -> Curve:
+def _acf(trace: RunTrace, index: int) -> Curve:
     """From the last steps, unless the memory is too long for them and thinning cannot hide it."""
-    store = tracks.best_store()
-    recent = tracks.recent[:, -max(store.steps, 1) :, index : index + 1]
+    store = trace.best_store()
+    recent = trace.recent[:, -max(store.steps, 1) :, index : index + 1]
     lags = min(LAGS, recent.shape[1] // 4)
     if lags < 1:
         return Curve(np.empty(0), np.empty(0))
@@ -104,8 +105,8 @@ def _acf(tracks: RunTrace, index: int) -> Curve:
 
 
 def final_snapshot(record: RunRecord, index: int) -> Snapshot:
-    tracks, family = RunTrace.of(record), family_of(record.target)
-    view = parameter_view(tracks, index, record.names[index], family, iact_curve(tracks, index))
+    trace, family = RunTrace.of(record), family_of(record.target)
+    view = parameter_view(trace, index, record.names[index], family, iact_curve(trace, index))
     return Snapshot(
         method=record.method,
         names=record.names,
@@ -113,7 +114,7 @@ def final_snapshot(record: RunRecord, index: int) -> Snapshot:
         efficiency=final_efficiency(record),
         history=record.history,
         parameter=view,
-        proposals=proposals(tracks),
+        proposals=proposals(trace),
         findings=record.findings,
     )
 
@@ -123,7 +124,7 @@ RECENT_STEPS = 4096
 MAX_PAIRS = 600
 
 
-def moves_view(snapshot: Snapshot, across: int, up: int | None) -> Moves | None:
+def moves_view(snapshot: Snapshot, across: int, up: int | None) -> MovesView | None:
     """With no second parameter, the step number goes up. None before the first step."""
     latest = snapshot.proposals
     if not len(latest.accepted):
@@ -141,12 +142,12 @@ def moves_view(snapshot: Snapshot, across: int, up: int | None) -> Moves | None:
         if outline is not None:
             outline[:, 1] = position[1]
     names = snapshot.names[across], "step" if up is None else snapshot.names[up]
-    return Moves(names, origins, candidates, latest.accepted, position, outline)
+    return MovesView(names, origins, candidates, latest.accepted, position, outline)
 
 
-def memory_view(seen: Glimpse, index: int, lag: int) -> Memory | None:
+def lag_view(view: DrawsView, index: int, lag: int) -> LagView | None:
     """From the latest steps, unthinned. None while there are too few."""
-    recent = seen.recent[:, -RECENT_STEPS:, index]
+    recent = view.recent[:, -RECENT_STEPS:, index]
     length = recent.shape[1]
     if length < 8:
         return None
@@ -158,14 +159,14 @@ def memory_view(seen: Glimpse, index: int, lag: int) -> Memory | None:
         Curve(now[::stride], later[::stride]),
         Curve(np.arange(len(shown), dtype=float), shown),
     )
-    return Memory(seen.names[index], lag, pairs, float(rho[min(lag, MAX_LAG)]), curve)
+    return LagView(view.names[index], lag, pairs, float(rho[min(lag, MAX_LAG)]), curve)
 
 
-def walk_like(seen: Glimpse, snapshot: Snapshot, scale: float) -> Fixed:
+def walk_like(view: DrawsView, snapshot: Snapshot, scale: float) -> Fixed:
     """A fixed walk of this scale, in the shape of the run's own walk or else of its draws."""
     if walk := snapshot.findings.get("proposal"):
         return Fixed(**walk | {"scale": scale})
-    free = seen.draws[:, :, : snapshot.proposals.origins.shape[1]]
+    free = view.draws[:, :, : snapshot.proposals.origins.shape[1]]
     variances = free.var(axis=(0, 1)) if free.size else np.zeros(1)
     return Fixed(scale, np.diag(variances) if np.all(variances > 0) else None)
 

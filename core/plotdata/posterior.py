@@ -13,13 +13,13 @@ from core.diagnostics.autocorrelation import mean_ess
 from core.diagnostics.convergence import MAX_RHAT, MIN_ESS_PER_CHAIN
 from core.diagnostics.summary import Summary, summary_of
 from core.diagnostics.table import HEADINGS, Row
-from core.plotdata.density import MIN_ESS, Surface, bulk, credible_surface, spanning
+from core.plotdata.density import MIN_ESS, Surface, central_range, credible_surface, spanning
 from core.plotdata.types import (
-    CREDIBLE_SHARES,
+    CREDIBLE_LEVELS,
     ChainView,
-    Corner,
+    CornerView,
     Correlations,
-    Glimpse,
+    DrawsView,
     Limits,
     Regions,
     TableRow,
@@ -35,36 +35,36 @@ MAX_CHAINS = 6
 CORRELATION_DRAWS = 2000
 
 
-def corner_view(seen: Glimpse, columns: Sequence[int]) -> Corner:
+def corner_view(view: DrawsView, columns: Sequence[int]) -> CornerView:
     pairs = combinations(range(len(columns)), 2)
-    return Corner(
-        names=[seen.names[column] for column in columns],
-        histograms=[_histogram(series_of(seen, column)) for column in columns],
-        pairs={(i, j): drawn_regions(seen, columns[i], columns[j]) for i, j in pairs},
+    return CornerView(
+        names=[view.names[column] for column in columns],
+        histograms=[_histogram(series_of(view, column)) for column in columns],
+        pairs={(i, j): credible_regions(view, columns[i], columns[j]) for i, j in pairs},
     )
 
 
-def chain_view(seen: Glimpse, index: int) -> ChainView:
-    stride = seen.stride(TRACE_POINTS)
-    traces = seen.draws[:MAX_CHAINS, ::stride, index].copy()
-    steps = (1.0 + stride * np.arange(traces.shape[1])) * seen.thin
-    ranks = _rank_histograms(series_of(seen, index))[:MAX_CHAINS]
-    return ChainView(seen.names[index], len(seen.draws), steps, traces, ranks)
+def chain_view(view: DrawsView, index: int) -> ChainView:
+    stride = view.stride(TRACE_POINTS)
+    traces = view.draws[:MAX_CHAINS, ::stride, index].copy()
+    steps = (1.0 + stride * np.arange(traces.shape[1])) * view.thin
+    ranks = _rank_histograms(series_of(view, index))[:MAX_CHAINS]
+    return ChainView(view.names[index], len(view.draws), steps, traces, ranks)
 
 
-def correlations(seen: Glimpse, findings: Plain) -> Correlations:
+def correlations(view: DrawsView, findings: Plain) -> Correlations:
     """Those of the covariance that the method learned or, if it learned none, of the draws."""
     learned = findings.get("covariance", findings.get("proposal", {}).get("covariance"))
     with np.errstate(all="ignore"):
         if learned is None:
-            flat = seen.draws[:, :: seen.stride(CORRELATION_DRAWS)].reshape(-1, len(seen.names))
+            flat = view.draws[:, :: view.stride(CORRELATION_DRAWS)].reshape(-1, len(view.names))
             centred = flat - flat.mean(axis=0)
             covariance = centred.T @ centred
         else:
             covariance = learned
         widths = np.sqrt(np.diag(covariance))
         matrix = covariance / np.outer(widths, widths)
-    return Correlations(seen.names[: len(matrix)], matrix, learned is not None)
+    return Correlations(view.names[: len(matrix)], matrix, learned is not None)
 
 
 def _histogram(values: Floats) -> Curve:
@@ -90,20 +90,20 @@ BATCH_NUMBERS, BATCHES = 500_000, 10
 GRID = 160
 
 
-def series_of(seen: Glimpse, index: int) -> Floats:
+def series_of(view: DrawsView, index: int) -> Floats:
     """One parameter as (chain, draw), thinned to what a picture needs."""
-    return seen.draws[:, :: seen.stride(max(1, MAX_DRAWS // len(seen.draws))), index]
+    return view.draws[:, :: view.stride(max(1, MAX_DRAWS // len(view.draws))), index]
 
 
 def limits_of(values: Floats) -> Limits:
-    return spanning([bulk(values.ravel())])
+    return spanning([central_range(values.ravel())])
 
 
-def drawn_regions(seen: Glimpse, across: int, up: int) -> Regions:
-    x, y = series_of(seen, across), series_of(seen, up)
+def credible_regions(view: DrawsView, across: int, up: int) -> Regions:
+    x, y = series_of(view, across), series_of(view, up)
     limits = limits_of(x), limits_of(y)
     ess = float(np.fmax(mean_ess(np.dstack([x, y])).min(), MIN_ESS))
-    surface = credible_surface(x.ravel(), y.ravel(), limits, ess, CREDIBLE_SHARES)
+    surface = credible_surface(x.ravel(), y.ravel(), limits, ess, CREDIBLE_LEVELS)
     return Regions(limits, _outlines(surface), is_exact=False)
 
 
@@ -114,7 +114,7 @@ def exact_regions(family: Family, across: int, up: int) -> Regions:
     limits = limits_of(x), limits_of(y)
     if family.dim == 2:
         return Regions(limits, _outlines(_density_surface(family, across, up, limits)), True)
-    surface = credible_surface(x, y, limits, len(x), CREDIBLE_SHARES)
+    surface = credible_surface(x, y, limits, len(x), CREDIBLE_LEVELS)
     return Regions(limits, _outlines(surface), is_exact=True)
 
 
@@ -127,7 +127,7 @@ def _density_surface(
         return np.array([family.log_density(point, constants) for point in points])
 
     at_draws = log_densities(family.draw(MAX_DRAWS // 4, np.random.default_rng(0)))
-    levels = np.quantile(at_draws, 1 - np.array(CREDIBLE_SHARES[::-1])) - at_draws.max()
+    levels = np.quantile(at_draws, 1 - np.array(CREDIBLE_LEVELS[::-1])) - at_draws.max()
     x, y = (np.linspace(*ends, GRID) for ends in limits)
     grid = np.dstack(np.meshgrid(x, y)).reshape(-1, 2)[:, [across, up]]
     height = np.exp(log_densities(grid) - at_draws.max()).reshape(GRID, GRID)
@@ -148,25 +148,25 @@ def _outlines(surface: Surface | None) -> list[list[Floats]]:
 # The field of a Row under each of its headings.
 FIELDS = ("mean", "mcse", "sd", "q05", "median", "q95", "ess_bulk", "ess_tail", "rhat", "iact")
 # Few enough to summarise every second while the run goes on.
-PASSING_NUMBERS, MIN_DRAWS = 400_000, 256
+INTERIM_VALUES, MIN_DRAWS = 400_000, 256
 
 
 def table_rows(summary: Summary, chains: int) -> list[TableRow]:
     """Worst first: by how many checks fail, then by ESS. Constants come last."""
     rows = [_table_row(row, chains) for row in summary]
 
-    def merit(row: TableRow) -> tuple[int, float]:
+    def severity(row: TableRow) -> tuple[int, float]:
         ess = row.numbers["ESS bulk"]
         return -len(row.failing), math.inf if math.isnan(ess) else ess
 
-    return sorted(rows, key=merit)
+    return sorted(rows, key=severity)
 
 
-def passing_rows(seen: Glimpse) -> list[TableRow]:
+def interim_rows(view: DrawsView) -> list[TableRow]:
     """For a run in progress: from a thinned share of its draws, in the parameters' own order."""
-    chains, _, width = seen.draws.shape
-    stride = seen.stride(max(MIN_DRAWS, PASSING_NUMBERS // (chains * width)))
-    summary = summary_of(seen.draws[:, ::stride], seen.names)
+    chains, _, width = view.draws.shape
+    stride = view.stride(max(MIN_DRAWS, INTERIM_VALUES // (chains * width)))
+    summary = summary_of(view.draws[:, ::stride], view.names)
     # Thinning hides a short IACT.
     return [_table_row(replace(row, iact=math.nan), chains) for row in summary]
 

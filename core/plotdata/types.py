@@ -12,7 +12,7 @@ from core.results.snapshot import Curve, ParameterView
 from core.writing import spreadsheet_text
 
 # The shares of the mass that credible regions hold, innermost first.
-CREDIBLE_SHARES = (0.68, 0.95)
+CREDIBLE_LEVELS = (0.68, 0.95)
 MAX_LAG = 200
 
 Limits = tuple[float, float]
@@ -28,7 +28,7 @@ class Regions:
 
 
 @dataclass(frozen=True)
-class Corner:
+class CornerView:
     names: list[str]
     histograms: list[Curve]  # bin edges, which span the parameter's axis, and densities
     pairs: dict[tuple[int, int], Regions]  # by (across, up), with across < up
@@ -53,7 +53,7 @@ class Correlations:
 
 
 @dataclass(frozen=True)
-class Moves:
+class MovesView:
     """The first chain's latest proposals in a plane, oldest first."""
 
     names: tuple[str, str]
@@ -65,7 +65,7 @@ class Moves:
 
 
 @dataclass(frozen=True)
-class Memory:
+class LagView:
     """How much of one parameter's value survives `lag` steps."""
 
     name: str
@@ -95,7 +95,7 @@ def rows_as_text(rows: list[TableRow]) -> str:
 
 
 @dataclass(frozen=True)
-class Glimpse:
+class DrawsView:
     """Arrays are (chain, draw, parameter), and are shared with the source."""
 
     names: list[str]
@@ -103,9 +103,9 @@ class Glimpse:
     thin: int
     recent: Floats  # every one of the last steps
 
-    def stride(self, most: int) -> int:
-        """Taking one draw in so many leaves at most `most` a chain."""
-        return max(1, -(-self.draws.shape[1] // most))
+    def stride(self, max_draws: int) -> int:
+        """Taking one draw in so many leaves at most `max_draws` a chain."""
+        return max(1, -(-self.draws.shape[1] // max_draws))
 
 
 def blank_view(name: str) -> ParameterView:
@@ -117,13 +117,13 @@ def blank_view(name: str) -> ParameterView:
 GROWTH = 1.2
 
 
-def legible_history(history: History, first_scale: float | None = None) -> History:
+def pooled_history(history: History, first_scale: float | None = None) -> History:
     """`first_scale` is shown at step 1, since adaptation does its most before the first entry."""
     steps = history.steps
     if not len(steps):
         return history
-    stretch = np.floor(np.log(steps) / np.log(GROWTH))
-    firsts = np.flatnonzero(np.diff(stretch, prepend=-1))
+    group = np.floor(np.log(steps) / np.log(GROWTH))
+    firsts = np.flatnonzero(np.diff(group, prepend=-1))
     lasts = np.append(firsts[1:], len(steps)) - 1
     weights = np.diff(steps, prepend=0)
     rate, esjd = (

@@ -15,7 +15,7 @@ from core.diagnostics.text import html_block, html_list, html_table, listed, pri
 from core.diagnostics.verdict import Verdict
 from core.results.record import RunRecord
 from core.results.snapshot import Efficiency, final_efficiency
-from core.results.summary import exact_doubts, family_of
+from core.results.summary import exact_warnings, family_of
 
 if TYPE_CHECKING:
     from rich.console import Group
@@ -101,7 +101,7 @@ def _three_digits(number: float) -> str:
 
 
 # Shares of draws below these quantiles are compared, since means may have no finite variance.
-LEVELS = (0.1, 0.5, 0.9)
+QUANTILES = (0.1, 0.5, 0.9)
 # Standard errors. With a thousand parameters a false alarm is still rarer than one in a thousand.
 THRESHOLD = 5.5
 # Below this the error is itself unknown, and the run's own verdict says so.
@@ -110,18 +110,18 @@ MAX_DRAWS = 4000
 
 
 def disagreements(records: Mapping[str, RunRecord]) -> dict[str, list[str]]:
-    doubts: dict[str, list[str]] = {label: [] for label in records}
+    warnings: dict[str, list[str]] = {label: [] for label in records}
     for (one, first), (other, second) in combinations(records.items(), 2):
         if not _of_one_target(first, second) or not (names := _differing(first, second)):
             continue
         # Where the exact answer shows which is wrong, the other is not in doubt.
-        wrong = [label for label in (one, other) if exact_doubts(records[label])]
+        wrong = [label for label in (one, other) if exact_warnings(records[label])]
         for label in wrong or (one, other):
-            doubts[label].append(
+            warnings[label].append(
                 f"{one} and {other} disagree about {listed(names)} beyond their errors, so at "
                 "least one has missed part of the target: trust the one that found more of it."
             )
-    return doubts
+    return warnings
 
 
 def _of_one_target(first: RunRecord, second: RunRecord) -> bool:
@@ -135,7 +135,7 @@ def _of_one_target(first: RunRecord, second: RunRecord) -> bool:
 def _differing(first: RunRecord, second: RunRecord) -> list[str]:
     dim = len(first.target.free)
     both = [r.draws[:, :: 1 + r.draws.shape[1] // MAX_DRAWS, :dim] for r in (first, second)]
-    cuts = np.mean([np.quantile(draws, LEVELS, axis=(0, 1)) for draws in both], axis=0)
+    cuts = np.mean([np.quantile(draws, QUANTILES, axis=(0, 1)) for draws in both], axis=0)
     sizes = [mean_ess(draws) for draws in both]
     # A parameter that has hardly moved holds back the others, however well they seem to mix.
     if not np.min(sizes) >= MIN_ESS:
@@ -143,7 +143,7 @@ def _differing(first: RunRecord, second: RunRecord) -> list[str]:
     differs = np.zeros(dim, dtype=bool)
     for cut in cuts:
         (one, one_ess), (other, other_ess) = (
-            _share_below(draws, cut, size) for draws, size in zip(both, sizes, strict=True)
+            _fraction_below(draws, cut, size) for draws, size in zip(both, sizes, strict=True)
         )
         spread = 0.5 * (one + other) * (1 - 0.5 * (one + other))
         error = np.sqrt(spread * (1 / one_ess + 1 / other_ess))
@@ -151,6 +151,6 @@ def _differing(first: RunRecord, second: RunRecord) -> list[str]:
     return [name for name, flag in zip(first.names, differs, strict=False) if flag]
 
 
-def _share_below(draws: Floats, cut: Floats, ess: Floats) -> tuple[Floats, Floats]:
+def _fraction_below(draws: Floats, cut: Floats, ess: Floats) -> tuple[Floats, Floats]:
     below = (draws <= cut).astype(float)
     return below.mean(axis=(0, 1)), np.fmin(mean_ess(below), ess)

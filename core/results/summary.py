@@ -10,7 +10,7 @@ from core.diagnostics.autocorrelation import mean_ess
 from core.diagnostics.exact import misses_exact
 from core.diagnostics.summary import Summary, summary_of
 from core.diagnostics.text import listed
-from core.diagnostics.verdict import Circumstances
+from core.diagnostics.verdict import RunContext
 from core.errors import InputError
 from core.results.record import Estimate, Plain, RunRecord, TargetRecord
 from core.results.snapshot import RunningMean
@@ -30,22 +30,22 @@ def family_of(target: TargetRecord) -> Family | None:
     return family if family.dim == len(target.free) else None
 
 
-def exact_doubts(record: RunRecord) -> list[str]:
+def exact_warnings(record: RunRecord) -> list[str]:
     family = family_of(record.target)
     return misses_exact(record.draws, record.names, family) if family and record.draws.size else []
 
 
-def run_summary(record: RunRecord, further_doubts: Sequence[str] = ()) -> Summary:
+def run_summary(record: RunRecord, further_warnings: Sequence[str] = ()) -> Summary:
     return summary_of(
         record.draws,
         record.names,
         iact=record.iact if record.thin > 1 else None,
-        doubts=[*record.warnings, *exact_doubts(record), *further_doubts],
+        warnings=[*record.warnings, *exact_warnings(record), *further_warnings],
         notes=[*evidence_notes(record.findings), *record.notes],
         constant_ok=record.names[len(record.target.free) :],
         periods=record.target.periods,
         labels=record.target.labels,
-        run=Circumstances(
+        run=RunContext(
             is_tempered="ladder" in record.findings,
             is_unfinished=not record.steps and bool(record.warnings),
         ),

@@ -9,7 +9,7 @@ from core.arrays import Floats
 from core.diagnostics.autocorrelation import iact, thinned_iact
 from core.kernels.state import COLD_ACCEPTED, SQUARED_JUMP, Kernel, new_chains
 from core.results.record import Estimate
-from core.results.store import DrawStore
+from core.results.trace import DrawStore
 from core.shapes import LOG_NORMAL
 from core.studies.runner import InitialPoints, StudyRunner, Work
 from core.tuning.scale import with_walk_scale

@@ -12,8 +12,8 @@ from core.kernels.constraints import constrain, unconstrain
 from core.kernels.loop import rows
 from core.kernels.state import LOG_TARGET, ChainState, Kernel, new_chains
 from core.methods.settings import Method
-from core.results.store import DrawStore
 from core.results.studies import ReplicatesRecord
+from core.results.trace import DrawStore
 from core.studies.measure import MIN_IACTS, pooled_iact
 from core.studies.runner import Stretch, StudyRunner, Work, find_initial_points
 from core.targets.parameters import Start

@@ -23,7 +23,7 @@ from core.kernels.state import (
 )
 from core.methods.settings import DEFAULT_METHOD, Adaptive, as_method
 from core.parallel.scheduler import Scheduler
-from core.results.store import DrawStore
+from core.results.trace import DrawStore
 from core.targets.builtin import Family
 from core.targets.parameters import Start
 from core.targets.target import Target

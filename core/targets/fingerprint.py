@@ -53,7 +53,12 @@ def _parts(thing: Any) -> list[Any]:
     if isinstance(thing, MethodType):
         return [thing.__func__, thing.__self__]
     if isinstance(thing, FunctionType):
-        return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, *_reached(thing)]
+        return [
+            thing.__code__,
+            thing.__defaults__,
+            thing.__kwdefaults__,
+            *_referenced_values(thing),
+        ]
     if isinstance(thing, type | ModuleType):
         return [thing.__name__]
     with suppress(Exception):  # another library's object may answer anything with any error
@@ -65,7 +70,7 @@ def _parts(thing: Any) -> list[Any]:
     return []
 
 
-def _reached(function: FunctionType) -> list[Any]:
+def _referenced_values(function: FunctionType) -> list[Any]:
     """The values of the globals that it names, and of its free variables."""
     found = [function.__globals__.get(name) for name in function.__code__.co_names]
     for cell in function.__closure__ or ():

@@ -121,16 +121,16 @@ class Guard:
         derived: Mapping[Any, Any] = {}
         if isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Mapping):
             result, derived = result
-        level = self._number(result, "log_density must return", value)
-        if self._log_prior and level > -math.inf:
-            level += self._log_prior(value)
-        if level == math.inf:
+        log_density = self._number(result, "log_density must return", value)
+        if self._log_prior and log_density > -math.inf:
+            log_density += self._log_prior(value)
+        if log_density == math.inf:
             raise DensityError(
                 f"log_density is +inf at {self.describe(value)}: no density can be that high"
             )
-        if not level > -math.inf:
-            return level, {}
-        return level, {
+        if not log_density > -math.inf:
+            return log_density, {}
+        return log_density, {
             str(name): self._number(number, f"the derived value {name!r} must be", value)
             for name, number in derived.items()
         }
@@ -152,15 +152,15 @@ class Guard:
         raise DensityError(f"{demand} one number, but gave {what} at {self.describe(value)}")
 
 
-_collections: dict[int, dict[str, str]] = {}
-_changing = threading.Lock()
-_displaced: list[Any] = [None]
+_warnings_by_thread: dict[int, dict[str, str]] = {}
+_warnings_lock = threading.Lock()
+_original_showwarning: list[Any] = [None]
 
 
-def _route(message: Any, category: type, filename: str, line: int, *rest: Any) -> None:
-    collection = _collections.get(threading.get_ident())
+def _route_warning(message: Any, category: type, filename: str, line: int, *rest: Any) -> None:
+    collection = _warnings_by_thread.get(threading.get_ident())
     if collection is None:
-        _displaced[0](message, category, filename, line, *rest)
+        _original_showwarning[0](message, category, filename, line, *rest)
     else:
         collection.setdefault(f"{category.__name__} at {Path(filename).name}:{line}", str(message))
 
@@ -168,18 +168,18 @@ def _route(message: Any, category: type, filename: str, line: int, *rest: Any) -
 @contextmanager
 def collected_warnings() -> Iterator[dict[str, str]]:
     """Yields the first message of each kind, by where it arose. NumPy's own are switched off."""
-    with _changing:
-        outer = _collections.get(thread := threading.get_ident())  # a density may sample too
-        collection = _collections[thread] = {}
-        if warnings.showwarning is not _route:
-            _displaced[0], warnings.showwarning = warnings.showwarning, _route  # type: ignore[assignment]
+    with _warnings_lock:
+        outer = _warnings_by_thread.get(thread := threading.get_ident())  # a density may sample too
+        collection = _warnings_by_thread[thread] = {}
+        if warnings.showwarning is not _route_warning:
+            _original_showwarning[0], warnings.showwarning = warnings.showwarning, _route_warning  # type: ignore[assignment]
     try:
         with np.errstate(all="ignore"):
             yield collection
     finally:
-        with _changing:
-            del _collections[thread]
+        with _warnings_lock:
+            del _warnings_by_thread[thread]
             if outer is not None:
-                _collections[thread] = outer
-            if not _collections and warnings.showwarning is _route:
-                warnings.showwarning = _displaced[0]
+                _warnings_by_thread[thread] = outer
+            if not _warnings_by_thread and warnings.showwarning is _route_warning:
+                warnings.showwarning = _original_showwarning[0]

@@ -21,8 +21,8 @@ from core.errors import DensityError, FileError, InputError, users_traceback
 from core.targets.target import Target, target
 
 # The working folder and the import path belong to the whole process.
-_moving = threading.RLock()
-_folders_left: list[Path] = []
+_folder_lock = threading.RLock()
+_previous_folders: list[Path] = []
 
 
 @dataclass
@@ -30,7 +30,7 @@ class ModelFile:
     path: Path
     source: bytes
     # Its own modules and import path are private to it, so that each model can have a `data.py`.
-    neighbours: dict[str, ModuleType] = field(default_factory=dict)
+    own_modules: dict[str, ModuleType] = field(default_factory=dict)
     added_paths: list[str] = field(default_factory=list)
     # The files of the top-level modules in those folders, by name.
     provided: dict[str, str] = field(default_factory=dict)
@@ -39,12 +39,12 @@ class ModelFile:
         return ModelFile, (self.path, self.source)
 
     @contextlib.contextmanager
-    def at_home(self) -> Iterator[None]:
+    def in_model_folder(self) -> Iterator[None]:
         """Let the model's code run in its own folder and with its own imports, as a script does."""
-        with _moving, _visiting(self.path.parent):
-            hidden = {name: sys.modules.pop(name) for name in self._namesakes()}
+        with _folder_lock, _working_in(self.path.parent):
+            hidden = {name: sys.modules.pop(name) for name in self._name_clashes()}
             known, path = set(sys.modules), sys.path.copy()
-            sys.modules.update(self.neighbours)
+            sys.modules.update(self.own_modules)
             sys.path[:0] = [*self.added_paths, str(self.path.parent)]
             try:
                 yield
@@ -54,9 +54,9 @@ class ModelFile:
                 self.added_paths = [entry for entry in own if entry != str(self.path.parent)]
                 sys.path[:] = path + [e for e in added if e not in {*own, str(self.path.parent)}]
                 for name in set(sys.modules) - known:
-                    if name in self.neighbours or self._owns(name, known):
-                        self.neighbours[name] = sys.modules[name]
-                for name in self.neighbours:
+                    if name in self.own_modules or self._owns(name, known):
+                        self.own_modules[name] = sys.modules[name]
+                for name in self.own_modules:
                     sys.modules.pop(name, None)
                 sys.modules.update(hidden)
 
@@ -69,14 +69,14 @@ class ModelFile:
         stems = [folder / top for folder in self._folders]
         return top not in known and any(_lives_in(sys.modules[name], stem) for stem in stems)
 
-    def _namesakes(self) -> list[str]:
+    def _name_clashes(self) -> list[str]:
         """Modules that the process has loaded from elsewhere, under the name of one of ours."""
         tops = {
             name
             for name, stem in self.provided.items()
             if name in sys.modules and not _lives_in(sys.modules[name], Path(stem))
         }
-        tops |= self.neighbours.keys() & sys.modules.keys()
+        tops |= self.own_modules.keys() & sys.modules.keys()
         return (
             [name for name in list(sys.modules) if name.partition(".")[0] in tops] if tops else []
         )
@@ -96,12 +96,14 @@ class ModelFile:
             self.provided |= {name: str(folder / name) for name in names}
 
     def target(self) -> Target:
-        words = vars(self._run())
-        if "log_density" not in words:
+        keywords = vars(self._run())
+        if "log_density" not in keywords:
             raise FileError(f"{self.path} defines no function log_density(x)")
         wanted = inspect.signature(Target).parameters
         try:
-            loaded = Target(**{word: words[word] for word in wanted if word in words})
+            loaded = Target(
+                **{keyword: keywords[keyword] for keyword in wanted if keyword in keywords}
+            )
         except InputError as error:
             raise InputError(f"{self.path.name}: {error}") from None
         loaded.model_file, loaded.title = self, self.path.stem
@@ -109,19 +111,19 @@ class ModelFile:
 
     def _run(self) -> ModuleType:
         self._list_modules()
-        namesakes, failure = self._namesakes(), None
+        clashes, failure = self._name_clashes(), None
         module = ModuleType(f"model_{hashlib.sha256(os.fsencode(self.path)).hexdigest()[:12]}")
         module.__file__ = str(self.path)
         sys.modules[module.__name__] = module  # dataclasses and numba's cache look it up
         try:
-            with self.at_home():
+            with self.in_model_folder():
                 exec(compile(self.source, str(self.path), "exec", dont_inherit=True), vars(module))
         except (Exception, SystemExit) as error:
             failure = DensityError(f"{self.path.name} failed to load:\n{users_traceback(error)}")
         self._list_modules()
         # It has added a folder to the path, and may have been given the caller's module instead.
-        if set(self._namesakes()) - set(namesakes):
-            self.neighbours = {}
+        if set(self._name_clashes()) - set(clashes):
+            self.own_modules = {}
             return self._run()
         if failure:
             raise failure
@@ -129,19 +131,19 @@ class ModelFile:
 
 
 @contextlib.contextmanager
-def _visiting(folder: Path) -> Iterator[None]:
-    _folders_left.append(Path.cwd())
+def _working_in(folder: Path) -> Iterator[None]:
+    _previous_folders.append(Path.cwd())
     try:
         # A cluster's worker may lack the folder, which a model that stands alone does not need.
         with contextlib.chdir(folder) if folder.is_dir() else contextlib.nullcontext():
             yield
     finally:
-        _folders_left.pop()
+        _previous_folders.pop()
 
 
 def users_path(path: str | os.PathLike[str]) -> Path:
     """A path as the user means it, even while another thread runs a model in its own folder."""
-    return (*_folders_left, Path.cwd())[0] / Path(path).expanduser()
+    return (*_previous_folders, Path.cwd())[0] / Path(path).expanduser()
 
 
 def is_installed(path: str) -> bool:
@@ -173,21 +175,25 @@ def load_model(path: str | os.PathLike[str]) -> Target:
     return ModelFile(users_path(path).resolve(), source).target()
 
 
-TARGET_WORDS = set(inspect.signature(Target).parameters) - {"log_density", "start"}
+TARGET_KEYWORDS = set(inspect.signature(Target).parameters) - {"log_density", "start"}
 
 
-def split_target_words(words: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+def split_target_keywords(keywords: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The keywords that belong to `Target`, and the rest."""
-    own = {word: value for word, value in words.items() if word in TARGET_WORDS}
-    return own, {word: value for word, value in words.items() if word not in TARGET_WORDS}
+    own = {keyword: value for keyword, value in keywords.items() if keyword in TARGET_KEYWORDS}
+    return own, {
+        keyword: value for keyword, value in keywords.items() if keyword not in TARGET_KEYWORDS
+    }
 
 
-def as_target(given: Any, start: Any = None, **words: Any) -> Target:
+def as_target(given: Any, start: Any = None, **keywords: Any) -> Target:
     """From a target, a function, a built-in's name or the path of a model file."""
-    if isinstance(given, str) and not given.lower().endswith(".py") and words.keys() <= {"dim"}:
-        return target(given, **words)
+    if isinstance(given, str) and not given.lower().endswith(".py") and keywords.keys() <= {"dim"}:
+        return target(given, **keywords)
     if not isinstance(given, Target | str | os.PathLike):
-        return Target(given, start=start, **words)
-    if words:
-        raise InputError(f"{', '.join(words)} can go only with a function: this target has its own")
+        return Target(given, start=start, **keywords)
+    if keywords:
+        raise InputError(
+            f"{', '.join(keywords)} can go only with a function: this target has its own"
+        )
     return given if isinstance(given, Target) else load_model(given)

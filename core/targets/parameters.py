@@ -137,11 +137,11 @@ def _interval(what: str, pair: Any) -> tuple[float, float]:
 class Start:
     points: Floats  # (point, free parameter)
     # An earlier run's `best` and `flat` carry derived numbers, whose names only a call reveals.
-    spare_names: list[str] = field(default_factory=list)
+    extra_names: list[str] = field(default_factory=list)
     spare_columns: int = 0
 
-    def check_spares(self, free: list[str], derived: list[str]) -> None:
-        for name in self.spare_names:
+    def check_extra_names(self, free: list[str], derived: list[str]) -> None:
+        for name in self.extra_names:
             one_of("parameter in start:", name, free + derived)
         if self.spare_columns not in (0, len(derived)):
             raise _wrong_length(len(free) + self.spare_columns, free)
@@ -242,7 +242,7 @@ def checked_priors(priors: Any) -> dict[str, Any]:
     return dict(priors or {})
 
 
-def quick_logpdf(prior: Any) -> Callable[[float], float]:
+def closed_form_logpdf(prior: Any) -> Callable[[float], float]:
     """The prior's `logpdf`, in closed form for the common families."""
     import scipy.stats
 

@@ -18,7 +18,7 @@ from core.targets.parameters import (
     checked_parameters,
     checked_priors,
     checked_start,
-    quick_logpdf,
+    closed_form_logpdf,
 )
 
 if TYPE_CHECKING:
@@ -95,14 +95,14 @@ class Target:
         if np.any((point < self.parameters.lower) | (point > self.parameters.upper)):
             return -np.inf
         log_prior = self.log_prior(point)
-        with self.at_home():
+        with self.in_model_folder():
             result = self.bound_function()(point)
         value: Any = np.ma.asarray(result[0] if isinstance(result, tuple) else result, dtype=float)
         return log_prior + value.filled(np.nan).item()
 
-    def at_home(self) -> contextlib.AbstractContextManager[None]:
+    def in_model_folder(self) -> contextlib.AbstractContextManager[None]:
         """Where the function expects to be called: a model file's own folder."""
-        return self.model_file.at_home() if self.model_file else contextlib.nullcontext()
+        return self.model_file.in_model_folder() if self.model_file else contextlib.nullcontext()
 
     def bound_function(self) -> Callable[[Floats], Any]:
         """The user's function of the free parameters alone, wrapped no more than it needs."""
@@ -125,7 +125,7 @@ class Target:
 
     @cached_property
     def log_prior(self) -> Callable[[Floats], float]:
-        terms = [(self.names.index(name), quick_logpdf(p)) for name, p in self.priors.items()]
+        terms = [(self.names.index(name), closed_form_logpdf(p)) for name, p in self.priors.items()]
 
         def log_prior(x: Floats) -> float:
             try:

@@ -25,7 +25,7 @@ class RegionItem(QGraphicsPathItem):
 
 
 def region_entries(colour: str, suffix: str = "") -> list[LegendEntry]:
-    pairs = zip(core.CREDIBLE_SHARES, OPACITIES, strict=True)
+    pairs = zip(core.CREDIBLE_LEVELS, OPACITIES, strict=True)
     return [
         LegendEntry(_tint(colour, each), AREA, f"{share:.0%} {suffix}".strip())
         for share, each in pairs

@@ -49,7 +49,7 @@ class ProposalPlot(Plot):
         self._shapes: list[RegionItem] = []
 
     def draw(
-        self, moves: core.Moves, regions: core.Regions | None, colour: str, is_1d: bool
+        self, moves: core.MovesView, regions: core.Regions | None, colour: str, is_1d: bool
     ) -> None:
         """`is_1d` says that there is one parameter, with the steps going up."""
         self._show_regions(regions)
@@ -119,7 +119,7 @@ class LagScatter(Plot):
         self.slider.setAccessibleName("lag")
         self.column.insertWidget(1, self.slider)
 
-    def draw(self, memory: core.Memory, colour: str) -> None:
+    def draw(self, memory: core.LagView, colour: str) -> None:
         rho = f"{memory.correlation:.2f}".replace("nan", UNKNOWN).replace("-", "−")
         self.heading.setText(f"Lag {memory.lag}: correlation {rho}")
         self.x_axis.name(memory.name)
@@ -143,7 +143,7 @@ class RecentAutocorrelation(Plot):
         self.mark = self.add(pg.InfiniteLine(1, pen=pg.mkPen(theme.scheme.muted, dash=(1, 3))))
         self.curve = self.line(None)
 
-    def draw(self, memory: core.Memory, colour: str) -> None:
+    def draw(self, memory: core.LagView, colour: str) -> None:
         self.curve.setData(memory.acf.x, memory.acf.y, pen=pg.mkPen(colour), connect="finite")
         self.mark.setValue(memory.lag)
         self.include((0, core.MAX_LAG), bounds(memory.acf.y, (-0.2, 1)))

@@ -35,12 +35,12 @@ class Corner(Plot):
 
     def __init__(self) -> None:
         super().__init__()
-        self.shown: tuple[core.Corner, str] | None = None
+        self.shown: tuple[core.CornerView, str] | None = None
         for axis in (self.x_axis, self.y_axis):
             axis.setPen(theme.scheme.background)
             axis.setTickPen(theme.scheme.border)
 
-    def draw(self, corner: core.Corner | None, colour: str, total: int) -> None:
+    def draw(self, corner: core.CornerView | None, colour: str, total: int) -> None:
         if self.set_placeholder("" if corner else "Working out the contours…") or corner is None:
             return
         count = len(corner.names)
@@ -55,7 +55,7 @@ class Corner(Plot):
         if self.shown:
             self._fill(*self.shown)
 
-    def _fill(self, corner: core.Corner, colour: str) -> None:
+    def _fill(self, corner: core.CornerView, colour: str) -> None:
         self.clear()
         count = len(corner.names)
         limits = np.array([bins.x[[0, -1]] for bins in corner.histograms])
@@ -81,7 +81,7 @@ class Corner(Plot):
         title_height = 1.6 * self.fontMetrics().height() * count / max(self.height() - 80, 100)
         self.set_ranges((-0.01, count - PANEL_GAP / 2), (-0.01, count + title_height))
 
-    def _title(self, index: int, corner: core.Corner, side: float, offset: float) -> None:
+    def _title(self, index: int, corner: core.CornerView, side: float, offset: float) -> None:
         """Above its histogram. A long one runs on into the empty half of the plot."""
         metrics, row = self.fontMetrics(), len(corner.names) - index
         letters = int(0.75 * side * row / metrics.averageCharWidth()) - len(offset_suffix(offset))

@@ -32,7 +32,7 @@ class FrameBuilder:
         # Loads the libraries behind the contours before they are wanted, and holds up no frame.
         self.cache.get_async("libraries", 0, 0, lambda: core.corner_view)
         label = requested.run if requested.run in entries else next(iter(entries))
-        entry, view = entries[label], core.glimpse(entries[label].source)
+        entry, view = entries[label], core.draws_view(entries[label].source)
         name = requested.parameter if requested.parameter in view.names else view.names[0]
         snapshots = {k: snapshot_of(self.cache, k, each, name) for k, each in entries.items()}
         versions = {
@@ -82,7 +82,7 @@ class FrameBuilder:
     def _posterior(
         self,
         entry: StoredRun,
-        view: core.Glimpse,
+        view: core.DrawsView,
         selection: Selection,
         snapshot: core.Snapshot | None,
     ) -> dict[str, Any]:
@@ -101,14 +101,14 @@ class FrameBuilder:
     def _explore(
         self,
         entry: StoredRun,
-        view: core.Glimpse,
+        view: core.DrawsView,
         selection: Selection,
         snapshot: core.Snapshot | None,
     ) -> dict[str, Any]:
         across = view.names.index(selection.parameter)
         up = view.names.index(selection.y_parameter) if selection.y_parameter else None
         version = entry.version, selection, self.cache.count(("snapshot", selection.run))
-        memory = partial(core.memory_view, view, across, selection.lag)
+        memory = partial(core.lag_view, view, across, selection.lag)
         interval = LAG_INTERVAL_SECONDS * bool(entry.job)
         parts = {"memory": self.cache.get_async("memory", entry.serial, version, memory, interval)}
         if snapshot and across < snapshot.proposals.origins.shape[1]:
@@ -119,7 +119,7 @@ class FrameBuilder:
             exact = partial(core.exact_regions, family, across, up)
             parts["regions"] = self.cache.get_async("regions", (family, across, up), 0, exact)
         elif up is not None and has_draws:
-            from_draws = partial(core.drawn_regions, view, across, up)
+            from_draws = partial(core.credible_regions, view, across, up)
             parts["regions"] = self._throttled("regions", entry, (across, up), from_draws)
         if entry.run and has_draws:
             means = partial(entry.run.running_mean, across)
@@ -134,9 +134,9 @@ def _ladder(snapshots: dict[str, core.Snapshot | None]) -> Ladder | None:
     return None
 
 
-def _rows(source: core.Job | core.Run | core.Chains, view: core.Glimpse) -> list[core.TableRow]:
+def _rows(source: core.Job | core.Run | core.Chains, view: core.DrawsView) -> list[core.TableRow]:
     if isinstance(source, core.Job):
-        return core.passing_rows(view)
+        return core.interim_rows(view)
     return core.table_rows(source.summary(), len(source.draws))
 
 
@@ -174,18 +174,18 @@ def snapshot_of(cache: FrameCache, label: str, entry: StoredRun, name: str) -> c
         SNAPSHOT_INTERVAL_SECONDS,
         timeout=0,
     )
-    compute = partial(core.refreshed, source, entry.settings, name, earlier)
+    compute = partial(core.refreshed_snapshot, source, entry.settings, name, earlier)
     return cache.get(("snapshot", label), (version, id(earlier)), compute)
 
 
 def run_view_of(entry: StoredRun, full: core.Snapshot | None) -> RunView:
     """Without what grows with the dimension, which would be megabytes a frame."""
     if full is None:
-        names = core.glimpse(entry.source).names
+        names = core.draws_view(entry.source).names
         is_weighted = isinstance(entry.source, core.Chains) and entry.source.weights is not None
         return RunView("", names, len(names), False, None, is_weighted)
     no_proposals = core.Proposals(*(array[:0] for array in vars(full.proposals).values()))
-    history = core.legible_history(full.history, entry.first_scale)
+    history = core.pooled_history(full.history, entry.first_scale)
     compact = replace(full, history=history, proposals=no_proposals, findings=small_findings(full))
     return RunView(full.method, full.names, no_proposals.origins.shape[1], entry.is_pinned, compact)
 
@@ -195,7 +195,7 @@ def small_findings(snapshot: core.Snapshot) -> dict[str, Any]:
 
 
 def _full_snapshot(source: core.Job | core.Run, name: str) -> core.Snapshot:
-    if name in core.glimpse(source).names:
+    if name in core.draws_view(source).names:
         return source.snapshot(name)
     # A pinned run may be of another target.
     return replace(source.snapshot(), parameter=core.blank_view(name))

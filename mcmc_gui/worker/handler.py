@@ -123,7 +123,7 @@ class RequestHandler:
     ) -> None:
         """A fixed walk goes on from where the run in focus is, but for the coordinates given."""
         store, entry = self._store, self._store.entries[selection.run]
-        target, view = entry.target(), core.glimpse(entry.source)
+        target, view = entry.target(), core.draws_view(entry.source)
         snapshot = snapshot_of(self._builder.cache, selection.run, entry, selection.parameter)
         assert snapshot
         position = dict(zip(target.names, view.recent[0, -1].tolist(), strict=False))

@@ -59,12 +59,12 @@ class Frame:
     is_hung: bool = False  # the model holds a thread for good, so the child must be replaced
 
     # Each of these is filled only for the tab that shows it.
-    corner: core.Corner | None = None
+    corner: core.CornerView | None = None
     chains: core.ChainView | None = None
     correlations: core.Correlations | None = None
     regions: core.Regions | None = None
-    moves: core.Moves | None = None
-    memory: core.Memory | None = None
+    moves: core.MovesView | None = None
+    memory: core.LagView | None = None
     running_mean: core.RunningMean | None = None
     replicate_means: ReplicateMeans | None = None
     ladder: Ladder | None = None

@@ -74,10 +74,10 @@ def test_figures_show_the_weighted_distribution(chains):
 
 
 def test_the_windows_views_show_the_weighted_distribution(chains):
-    seen = core.glimpse(chains)
+    seen = core.draws_view(chains)
     histogram = core.corner_view(seen, [0, 1]).histograms[0]
     assert mean_of(histogram.y, histogram.x) == pytest.approx(2, abs=0.05)
-    assert core.memory_view(seen, 0, 1) is None
+    assert core.lag_view(seen, 0, 1) is None
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".nc", ".npz", ".txt"])

@@ -28,7 +28,7 @@ def test_a_carpet_run_on_one_mode_looks_fine_and_is_caught(ar1):
     assert summarize(draws).verdict.ok
     (reason,) = misses(draws, family)
     assert "47 more" in reason
-    assert family.pitfall in reason
+    assert family.failure_mode in reason
 
 
 def test_rare_crossings_between_modes_are_explained_despite_a_tiny_ess(ar1):
@@ -36,7 +36,7 @@ def test_rare_crossings_between_modes_are_explained_despite_a_tiny_ess(ar1):
     draws = ar1(0.3, dim=50)
     draws[0, 600:] -= family.spacing
     (reason,) = misses(draws, family)
-    assert family.pitfall in reason
+    assert family.failure_mode in reason
 
 
 def test_one_wrong_spread_is_named(ar1):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from core.diagnostics.summary import summarize, summary_of
-from core.diagnostics.verdict import Circumstances
+from core.diagnostics.verdict import RunContext
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -83,7 +83,7 @@ def test_hardly_any_draws(ar1, length, words):
 
 def test_doubts_count_and_notes_do_not(ar1):
     draws = ar1(0)
-    assert only_reason(summary_of(draws, ["a"], doubts=["A doubt."])) == "A doubt."
+    assert only_reason(summary_of(draws, ["a"], warnings=["A warning."])) == "A warning."
     noted = summary_of(draws, ["a"], notes=["A note."])
     assert noted.verdict.ok
     assert "A note." in str(noted)
@@ -99,5 +99,5 @@ def test_a_run_that_is_merely_too_short_gets_one_reason(ar1, slowest):
 def test_a_tempered_run_is_not_told_to_try_tempering(ar1, memory, gap):
     draws = ar1(memory, 4, 500) + gap * np.arange(4)[:, None, None]
     assert "try tempering" in only_reason(summarize(draws))
-    tempered = Circumstances(is_tempered=True, is_unfinished=False)
+    tempered = RunContext(is_tempered=True, is_unfinished=False)
     assert "more rungs" in only_reason(summary_of(draws, ["a"], run=tempered))

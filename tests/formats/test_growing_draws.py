@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 from core.formats.session import database
 from core.formats.session.checkpoint import Checkpoint
 from core.formats.session.packing import CHUNK_BYTES
-from core.results.store import DrawStore
+from core.results.trace import DrawStore
 
 CHAINS, WIDTH, ROOM = 2, 8, 400_000
 

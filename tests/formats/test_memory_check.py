@@ -59,19 +59,21 @@ def test_a_cgroup_limits_what_is_read(case, tmp_path, monkeypatch):
             (tmp_path / group / name).write_text(f"{text}\n".lstrip())
     monkeypatch.setattr(memory, "OWN_CGROUPS", tmp_path / "own")
     monkeypatch.setattr(memory, "CGROUP_MOUNT", tmp_path)
-    memory.check_room(50 * MB / 8, copies=1)
-    with pytest.raises(memory.NoRoomError, match=r"0\.05 GB are free under this job's limit"):
-        memory.check_room(50 * MB / 8 + 1, copies=1)
+    memory.check_memory(50 * MB / 8, copies=1)
+    with pytest.raises(
+        memory.InsufficientMemoryError, match=r"0\.05 GB are free under this job's limit"
+    ):
+        memory.check_memory(50 * MB / 8 + 1, copies=1)
 
 
 LIMITED = """
 import psutil, resource
-from core.formats.memory import check_room
+from core.formats.memory import check_memory
 limit = psutil.Process().memory_info().{used} + 100 * 10**6
 resource.setrlimit(resource.{name}, (limit, limit))
-check_room(50 * 10**6 / 8, copies=1)
+check_memory(50 * 10**6 / 8, copies=1)
 print("fits")
-check_room(150 * 10**6 / 8, copies=1)
+check_memory(150 * 10**6 / 8, copies=1)
 """
 
 
@@ -81,4 +83,4 @@ def test_so_does_ulimit(name, used):
     command = [sys.executable, "-c", LIMITED.format(name=name, used=used)]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.stdout == "fits\n"
-    assert "NoRoomError" in result.stderr
+    assert "InsufficientMemoryError" in result.stderr

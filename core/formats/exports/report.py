@@ -58,8 +58,8 @@ def write_samples_report(samples: Samples, path: Path) -> None:
 
 def write_report(records: Mapping[str, RunRecord | StudyRecord], path: Path) -> None:
     runs = {label: each for label, each in records.items() if isinstance(each, RunRecord)}
-    doubts = disagreements(runs)
-    summaries = {label: run_summary(record, doubts[label]) for label, record in runs.items()}
+    conflicts = disagreements(runs)
+    summaries = {label: run_summary(record, conflicts[label]) for label, record in runs.items()}
     sweeps = [each for each in records.values() if isinstance(each, SweepRecord)]
 
     parts = []
@@ -87,14 +87,14 @@ def _run(record: RunRecord, summary: Summary) -> Iterator[str]:
 def _draws(summary: Summary, subject: Subject) -> Iterator[str]:
     verdict = summary.verdict
     yield f'<div class="verdict{" ok" * verdict.ok}">{verdict._repr_html_()}</div>'
-    yield scrolling(as_html(summary.rows, summary.notes, _Unsaid([])))
+    yield scrolling(as_html(summary.rows, summary.notes, _HiddenVerdict([])))
     yield note(SUMMARY_KEY)
     for kind, caption in CAPTIONS.items():
         if subject.weights is None or kind == "corner":
             yield picture(partial(figure, kind, subject), caption)
 
 
-class _Unsaid(Verdict):
+class _HiddenVerdict(Verdict):
     """For the table, since the page gives the verdict above it."""
 
     def _repr_html_(self) -> str:

@@ -18,7 +18,7 @@ from core.arrays import Floats
 from core.formats.exports import netcdf
 from core.formats.exports.draws import KEYS
 from core.formats.exports.netcdf import DIMENSIONS
-from core.formats.memory import check_room
+from core.formats.memory import check_memory
 from core.formats.readers import bilby
 from core.formats.readers.contents import (
     LOG_WEIGHT,
@@ -93,7 +93,7 @@ def _emcee(file: h5py.File, runs: list[str]) -> Contents:
         raise UnreadableError(f"it holds several runs, {', '.join(runs)}, and none is 'mcmc'")
     name = "mcmc" if "mcmc" in runs else runs[0]
     steps, chain = int(file[name].attrs["iteration"]), file[name]["chain"]
-    check_room(steps * chain.shape[1] * chain.shape[2])
+    check_memory(steps * chain.shape[1] * chain.shape[2])
     draws = chain[:steps].swapaxes(0, 1)
     if len(draws[0]) < steps or _has_zeroed_draws(draws):
         raise UnreadableError("it is damaged: some of its draws are missing or have become zero")
@@ -138,7 +138,7 @@ def _arviz(file: h5netcdf.File) -> Contents:
         raise UnreadableError("its posterior has no variable with dimensions chain and draw")
     if added := [key for key in file["posterior"].variables if key not in posterior.variables]:
         notices += [f"{key!r} is not among the weighted samples, and is left out." for key in added]
-    check_room(sum(math.prod(variable.shape) for variable in variables.values()))
+    check_memory(sum(math.prod(variable.shape) for variable in variables.values()))
 
     names, arrays = [], []
     for name, variable in variables.items():
@@ -197,7 +197,7 @@ def read_numpy(path: Path) -> Contents | None:
                     held = ", ".join(arrays) or "nothing"
                     raise UnreadableError(f"it holds {held}, and no array named 'draws'")
                 key = "draws" if "draws" in arrays else arrays.files[0]
-                check_room(zipfile.ZipFile(file).getinfo(f"{key}.npy").file_size / 8)
+                check_memory(zipfile.ZipFile(file).getinfo(f"{key}.npy").file_size / 8)
                 names = list(map(str, arrays["names"])) if "names" in arrays else None
                 stats = {
                     NPZ_STATS[name]: arrays[name]

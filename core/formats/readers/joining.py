@@ -13,7 +13,7 @@ from core.arrays import Floats
 from core.diagnostics.draws import checked_weights
 from core.diagnostics.text import listed
 from core.errors import FileError, InputError, whole_number
-from core.formats.memory import check_room
+from core.formats.memory import check_memory
 from core.formats.readers import read_file
 from core.formats.readers.contents import (
     LOG_WEIGHT,
@@ -47,7 +47,7 @@ def read_chain_files(paths: PathLike | Iterable[PathLike], burn_in: float = 0) -
     files, passed_over = _read_all(paths)
     names = _shared_names(files)
     with _naming(files[0][0]):
-        files, is_weighted = _weighed(files)
+        files, is_weighted = _apply_weights(files)
     notices = [f"{path.name}: {notice}" for path, found in files for notice in found.notices]
     if passed_over:
         notices.append(f"Passed over as side files: {listed(passed_over)}.")
@@ -70,7 +70,7 @@ def read_chain_files(paths: PathLike | Iterable[PathLike], burn_in: float = 0) -
 
     kept = slice(first, None if is_pooled else length)
     with _naming(files[0][0]):
-        draws, stats = _gathered([found for _, found in files], names, kept)
+        draws, stats = _stacked([found for _, found in files], names, kept)
         shape = (1 if is_pooled else len(lengths), -1)
         stats = {name: values.reshape(shape) for name, values in stats.items()}
         if is_weighted:
@@ -120,9 +120,9 @@ def _read_all(paths: PathLike | Iterable[PathLike]) -> tuple[Files, list[str]]:
     if not files:
         raise side_files[0]
     # A nested sampler writes its posterior twice, and the weighted form holds more.
-    twins = [path for path, _ in files if "equal_weight" in path.name]
-    if any(WEIGHT in found.chains[0].stats for path, found in files if path not in twins):
-        files = [(path, found) for path, found in files if path not in twins]
+    duplicates = [path for path, _ in files if "equal_weight" in path.name]
+    if any(WEIGHT in found.chains[0].stats for path, found in files if path not in duplicates):
+        files = [(path, found) for path, found in files if path not in duplicates]
     read = dict(files)
     return files, [p.name for p in given if p not in read and p.suffix in MIGHT_BE_CHAINS]
 
@@ -163,9 +163,9 @@ def _shared_names(files: Files) -> list[str]:
     return names
 
 
-def _weighed(files: Files) -> tuple[Files, bool]:
+def _apply_weights(files: Files) -> tuple[Files, bool]:
     """Whole weights count the steps that a draw lasted, so it repeats. Others stay weights."""
-    files = [(path, _cooled(found)) for path, found in files]
+    files = [(path, _reweight_tempered(found)) for path, found in files]
     chains = [chain for _, found in files for chain in found.chains]
     counts = [chain.stats[WEIGHT][chain.rows] for chain in chains if WEIGHT in chain.stats]
     logs = [chain.stats[LOG_WEIGHT][chain.rows] for chain in chains if LOG_WEIGHT in chain.stats]
@@ -181,10 +181,10 @@ def _weighed(files: Files) -> tuple[Files, bool]:
     if is_weighted and (len(counts) not in (0, len(chains)) or len(logs) not in (0, len(chains))):
         raise UnreadableError("only some of the files given with it have weights")
     if not is_weighted:
-        check_room(sum(map(np.sum, counts)) * len(files[0][1].columns), copies=1)
+        check_memory(sum(map(np.sum, counts)) * len(files[0][1].columns), copies=1)
     largest = max(map(np.max, logs), default=0)
 
-    def weighed(chain: Chain) -> Chain:
+    def with_weights(chain: Chain) -> Chain:
         stats, rows = dict(chain.stats), chain.rows
         if is_weighted:
             weights = stats.get(WEIGHT, np.ones(len(chain.table)))
@@ -193,10 +193,12 @@ def _weighed(files: Files) -> tuple[Files, bool]:
             rows = np.repeat(rows, stats.pop(WEIGHT)[rows].astype(np.int64))
         return Chain(chain.table, rows, stats)
 
-    return [(p, replace(f, chains=list(map(weighed, f.chains)))) for p, f in files], is_weighted
+    return [
+        (p, replace(f, chains=list(map(with_weights, f.chains)))) for p, f in files
+    ], is_weighted
 
 
-def _cooled(found: Contents) -> Contents:
+def _reweight_tempered(found: Contents) -> Contents:
     """Draws of p^(1/T) = exp(lp) get the weight p^(1 − 1/T) = exp((T − 1)·lp)."""
     if (temperature := found.temperature) == 1:
         return found
@@ -236,13 +238,13 @@ def _divergences(files: Files, first: int) -> list[str]:
     return [" ".join([*sentences, DIVERGENCE_ADVICE])] if sentences else []
 
 
-def _gathered(
+def _stacked(
     files: list[Contents], names: list[str], kept: slice
 ) -> tuple[Floats, dict[str, Floats]]:
     """Chain after chain: the draws, and the statistics that every chain has."""
     chains = [(dict(found.columns), chain) for found in files for chain in found.chains]
     total = sum(len(chain.rows[kept]) for _, chain in chains)
-    check_room(total * len(names), copies=1)
+    check_memory(total * len(names), copies=1)
     draws, block, end = np.empty((total, len(names))), BLOCK_VALUES // len(names) + 1, 0
     for column_of, chain in chains:
         columns, rows = np.array([column_of[name] for name in names]), chain.rows[kept]

@@ -15,7 +15,7 @@ from typing import IO, Any
 import numpy as np
 
 from core.arrays import Floats
-from core.formats.memory import check_room
+from core.formats.memory import check_memory
 from core.formats.readers.contents import (
     UnreadableError,
 )
@@ -137,7 +137,7 @@ def read_table(path: Path, head: Head, layout: Layout) -> Table:
     if not sample:
         raise UnreadableError("it holds no draws")
     size = path.stat().st_size * (1 if uncompressed(path) == path else COMPRESSION)
-    check_room(size * len(sample) / sum(map(len, sample)) * len(layout.names))
+    check_memory(size * len(sample) / sum(map(len, sample)) * len(layout.names))
     notices: list[str] = []
     comments: list[tuple[int, str]] = []
     number, line = 0, ""

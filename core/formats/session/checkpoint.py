@@ -12,7 +12,7 @@ from core.errors import FileError
 from core.formats.session.database import UNREADABLE, Record, put_record, reading, writing
 from core.formats.session.file import read_session, replace_session
 from core.formats.session.lock import file_lock
-from core.formats.session.packing import Settled
+from core.formats.session.packing import StoredChunks
 from core.writing import PathLike
 
 Digests = list[tuple[str, str]]  # of a file's records, with their labels
@@ -28,7 +28,7 @@ class Checkpoint:
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path).absolute()  # a model file runs in its own folder
         self._held = ExitStack()
-        self._settled = Settled()
+        self._stored_chunks = StoredChunks()
         self._records: dict[str, Record] | None = None  # all of the file, to write it again
         self._digests: Digests | None = None  # as we left them; unknown after a failed commit
 
@@ -59,7 +59,7 @@ class Checkpoint:
             if not (is_locked and self._is_blank()):
                 self._take_free_name()
             # Made whole and then renamed, since a kill must not leave a session with no record.
-            replace_session(self.path, records, self._settled)
+            replace_session(self.path, records, self._stored_chunks)
             self._digests = self._digests_on_disk()
         self._records = records
 
@@ -75,7 +75,7 @@ class Checkpoint:
         self._digests = None
         try:
             with writing(self.path) as database:
-                put_record(database, label, record, self._settled)
+                put_record(database, label, record, self._stored_chunks)
                 self._digests = _digests(database)
         except (sqlite3.Error, ValueError) as error:
             if not self._is_blank():

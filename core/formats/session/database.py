@@ -17,9 +17,9 @@ import cattrs
 import numpy as np
 from xxhash import xxh3_128_hexdigest as digest_of
 
-from core.formats.memory import check_room
+from core.formats.memory import check_memory
 from core.formats.session.migrations import migrated
-from core.formats.session.packing import Settled, array_bytes, chunks, pack, unpack
+from core.formats.session.packing import StoredChunks, array_bytes, chunks, pack, unpack
 from core.formats.session.schema import FORMAT, RESULTS, check_results
 from core.results.record import RunRecord
 from core.results.studies import ReplicatesRecord, SweepRecord
@@ -71,11 +71,14 @@ def check_version(database: sqlite3.Connection) -> None:
 
 
 def put_record(
-    database: sqlite3.Connection, label: str, record: Record, settled: Settled | None = None
+    database: sqlite3.Connection,
+    label: str,
+    record: Record,
+    stored_chunks: StoredChunks | None = None,
 ) -> None:
     """Add or replace a record in one transaction, writing only the chunks that are new."""
     kind = {record_class: kind for kind, record_class in KINDS.items()}[type(record)]
-    key, settled = json.dumps(label), settled or Settled()
+    key, stored_chunks = json.dumps(label), stored_chunks or StoredChunks()
     with database:
         database.execute("INSERT OR IGNORE INTO records (label) VALUES (?)", (key,))
         # Each entry has its own format, so the others in an older file stay as they are.
@@ -93,9 +96,9 @@ def put_record(
 
         def store(row: np.ndarray) -> list[str]:
             # The file has the last word: a chunk may have been rolled back, or dropped since.
-            digests = list(takewhile(present.__contains__, settled.names(row)))
+            digests = list(takewhile(present.__contains__, stored_chunks.names(row)))
             digests += map(keep, chunks(row, skip=len(digests)))
-            settled.remember(row, digests)
+            stored_chunks.remember(row, digests)
             used.update(digests)
             return digests
 
@@ -121,7 +124,7 @@ def get_records(
     indexed = database.execute("SELECT CAST(label AS BLOB) FROM records ORDER BY label")
     if {key for (key,) in indexed} != {key for _, key, *_ in rows}:
         raise ValueError("a record is missing")
-    check_room(sum(array_bytes(entry) for *_, entry in rows) // 8, copies=1)
+    check_memory(sum(array_bytes(entry) for *_, entry in rows) // 8, copies=1)
     get_chunk: GetChunk = partial(_get_chunk, database)
     if prefetch:
         get_chunk = prefetch({position: entry for position, *_, entry in rows}, get_chunk)

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from core.errors import FileError
-from core.formats.memory import NoRoomError, check_room
+from core.formats.memory import InsufficientMemoryError, check_memory
 from core.formats.session.database import (
     APPLICATION_ID,
     JOURNAL,
@@ -34,7 +34,7 @@ from core.formats.session.database import (
     writing,
 )
 from core.formats.session.lock import file_lock
-from core.formats.session.packing import Settled
+from core.formats.session.packing import StoredChunks
 from core.writing import PathLike, check_writable, replacing
 
 __all__ = ["check_writable", "read_session", "write_session"]
@@ -60,7 +60,7 @@ def read_session(path: PathLike) -> dict[str, Record]:
 
 
 def replace_session(
-    path: PathLike, records: Mapping[str, Record], settled: Settled | None = None
+    path: PathLike, records: Mapping[str, Record], stored_chunks: StoredChunks | None = None
 ) -> None:
     """For the holder of the file lock."""
     with replacing(path) as fresh:
@@ -70,7 +70,7 @@ def replace_session(
                 database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")
                 database.executescript(SCHEMA)
                 for label, record in records.items():
-                    put_record(database, label, record, settled)
+                    put_record(database, label, record, stored_chunks)
         except sqlite3.Error as error:
             raise FileError(f"cannot write {path}: {error}") from error
         # SQLite would replay a killed run's side files into the new file of the same name.
@@ -82,7 +82,7 @@ def _why_unreadable(path: Path, error: Exception) -> str:
     """SQLite has one message for many faults, which the file's header tells apart."""
     if isinstance(error, NewerVersionError):
         return f"it is from a newer version of mcmc-tuner ({error}), so upgrade"
-    if isinstance(error, NoRoomError):
+    if isinstance(error, InsufficientMemoryError):
         return str(error)
     try:
         with path.open("rb") as file:
@@ -127,7 +127,7 @@ def read_records(path: Path) -> dict[str, Record]:
                 return _read_recovered_copy(path)
             with reading(path) as database:
                 return get_records(database, prefetch)
-        except (NewerVersionError, NoRoomError):
+        except (NewerVersionError, InsufficientMemoryError):
             raise
         except UNREADABLE:
             if _is_changing(path, before):
@@ -149,7 +149,7 @@ def _prefetch(cache: dict[str, bytes], entries: dict[int, bytes], get_chunk: Get
     for digest, position in owners.items():
         if digest not in cache:
             cache[digest] = get_chunk(position, digest)
-    check_room(sum(map(len, cache.values())) / 8, copies=1)
+    check_memory(sum(map(len, cache.values())) / 8, copies=1)
     return lambda _, digest: cache[digest]
 
 

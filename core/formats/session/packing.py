@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from core.errors import whole_number
-from core.results.store import Spacious
+from core.results.trace import GrowableArray
 
 # Large enough that a row of the file costs nothing, small enough to write again as it fills.
 CHUNK_BYTES = 1 << 18
@@ -112,7 +112,7 @@ def chunks(row: np.ndarray, skip: int = 0) -> Iterator[memoryview]:
         yield data[start : start + CHUNK_BYTES]
 
 
-class Settled:
+class StoredChunks:
     """The names of the full chunks of draws that were stored, which need not be read again.
 
     Only rows that lie in a draw store's memory are remembered, since it is only ever added to.
@@ -141,6 +141,6 @@ def _place(row: np.ndarray) -> Hashable:
 
 def _store_memory(row: np.ndarray) -> np.ndarray | None:
     memory: object = row
-    while isinstance(memory, np.ndarray) and not isinstance(memory, Spacious):
+    while isinstance(memory, np.ndarray) and not isinstance(memory, GrowableArray):
         memory = memory.base
-    return memory if isinstance(memory, Spacious) else None
+    return memory if isinstance(memory, GrowableArray) else None

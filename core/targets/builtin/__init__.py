@@ -3,7 +3,7 @@
 from core.targets.builtin.curved import Banana, Funnel, Rosenbrock
 from core.targets.builtin.elliptical import Correlated, IllConditioned, Normal, StudentT
 from core.targets.builtin.family import MAX_DIM, Family
-from core.targets.builtin.multimodal import Carpet, Mixture
+from core.targets.builtin.multimodal import Carpet, SeparatedModes
 from core.targets.builtin.products import Beta, Gamma, Hypercube
 
 __all__ = ["FAMILIES", "MAX_DIM", "Family"]
@@ -22,6 +22,6 @@ FAMILIES: dict[str, type[Family]] = {
         Rosenbrock,
         Funnel,
         Carpet,
-        Mixture,
+        SeparatedModes,
     )
 }

@@ -26,8 +26,8 @@ class Banana(Family):
 
     name = "banana"
     about = "A normal whose first two coordinates are bent into an arc"
-    least_dim = 2
-    pitfall = RIDGE_PITFALL
+    min_dim = 2
+    failure_mode = RIDGE_PITFALL
 
     def constants(self) -> Floats:
         return np.array([-self.dim * LOG_ROOT_TWO_PI - math.log(10)])
@@ -59,9 +59,9 @@ class Rosenbrock(Family):
 
     name = "rosenbrock"
     about = "Independent pairs, each along a long, thin parabola"
-    least_dim = 2
+    min_dim = 2
     dim_step = 2
-    pitfall = RIDGE_PITFALL
+    failure_mode = RIDGE_PITFALL
 
     def constants(self) -> Floats:
         # The two variances of a pair multiply to 1.
@@ -112,8 +112,8 @@ class Funnel(Family):
 
     name = "funnel"
     about = "Neal's funnel: the first coordinate sets the spread of all the others"
-    least_dim = 2
-    pitfall = "no one step size suits both the funnel's narrow neck and its wide mouth"
+    min_dim = 2
+    failure_mode = "no one step size suits both the funnel's narrow neck and its wide mouth"
 
     def constants(self) -> Floats:
         return np.array([-self.dim * LOG_ROOT_TWO_PI - math.log(3)])

@@ -44,7 +44,7 @@ class Correlated(Family):
 
     name = "correlated"
     about = "A normal with unit variances and one correlation between all pairs"
-    least_dim = 2
+    min_dim = 2
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -91,8 +91,8 @@ class IllConditioned(Family):
 
     name = "ill-conditioned"
     about = "A rotated normal with standard deviations from 0.1 to 10"
-    least_dim = 2
-    pitfall = "the chains have not travelled the length of the target's widest axes"
+    min_dim = 2
+    failure_mode = "the chains have not travelled the length of the target's widest axes"
 
     @cached_property
     def _widths(self) -> Floats:
@@ -177,7 +177,7 @@ class StudentT(Family):
 
     name = "student-t"
     about = "A multivariate t, with heavy tails"
-    pitfall = "the target has heavy tails, which the chains visit in rare, long excursions"
+    failure_mode = "the target has heavy tails, which the chains visit in rare, long excursions"
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -28,14 +28,14 @@ class Family(ABC):
     name: ClassVar[str]
     about: ClassVar[str]
     support: ClassVar[tuple[float, float]] = (-math.inf, math.inf)  # of every coordinate
-    least_dim: ClassVar[int] = 1
+    min_dim: ClassVar[int] = 1
     dim_step: ClassVar[int] = 1
     several_modes: ClassVar[bool] = False
     # Completes "The likely cause is that ..." when draws miss the exact marginals.
-    pitfall: ClassVar[str] = "the chains have not covered the whole target"
+    failure_mode: ClassVar[str] = "the chains have not covered the whole target"
 
     def __post_init__(self) -> None:
-        dim = whole_number(f"the dimension of {self.name}", self.dim, self.least_dim, MAX_DIM)
+        dim = whole_number(f"the dimension of {self.name}", self.dim, self.min_dim, MAX_DIM)
         if dim % self.dim_step:
             raise InputError(
                 f"the dimension of {self.name} must be a multiple of {self.dim_step}, not {dim}"

@@ -34,7 +34,7 @@ class ThreeModes(Family):
     spacing: float
 
     several_modes = True
-    pitfall = "the target has several modes and the chains did not cross between them freely"
+    failure_mode = "the target has several modes and the chains did not cross between them freely"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -84,7 +84,7 @@ class Carpet(ThreeModes):
 
 
 @dataclass(frozen=True)
-class Mixture(ThreeModes):
+class SeparatedModes(ThreeModes):
     """Equal parts of N(−m·e₁, I), N(0, I) and N(m·e₁, I)."""
 
     spacing: float = _spacing(15.0)
