@@ -14,7 +14,7 @@ import core
 class ColourScheme:
     background: str  # under plots and tables
     panel: str
-    foreground: str
+    text: str
     muted: str
     border: str
     warmup: str  # warm-up
@@ -22,8 +22,8 @@ class ColourScheme:
     band: str  # good acceptance rates
     good: str
     bad: str
-    error_background: str
-    hint_background: str
+    error_fill: str
+    hint_fill: str
     brightness: int  # of the methods' colours, in percent
 
 
@@ -31,7 +31,7 @@ SCHEMES = {
     "light": ColourScheme(
         background="#ffffff",
         panel="#f3f4f6",
-        foreground="#1f2430",
+        text="#1f2430",
         muted="#59616f",
         border="#b9c0cb",
         warmup="#e6e8ed",
@@ -39,14 +39,14 @@ SCHEMES = {
         band="#dcefdf",
         good="#1b7a3d",
         bad="#b3261e",
-        error_background="#fdecea",
-        hint_background="#e0ecfa",
+        error_fill="#fdecea",
+        hint_fill="#e0ecfa",
         brightness=100,
     ),
     "dark": ColourScheme(
         background="#17191e",
         panel="#2a2e36",
-        foreground="#e6e8ec",
+        text="#e6e8ec",
         muted="#a3aab7",
         border="#5a6270",
         warmup="#30343d",
@@ -54,8 +54,8 @@ SCHEMES = {
         band="#25452f",
         good="#6fd392",
         bad="#ff948a",
-        error_background="#452220",
-        hint_background="#1d3147",
+        error_fill="#452220",
+        hint_fill="#1d3147",
         brightness=130,
     ),
 }
@@ -113,7 +113,7 @@ def _palette() -> QPalette:
     role = QPalette.ColorRole
     palette = QPalette(QColor(scheme.panel), QColor(scheme.panel))
     colours: list[tuple[Any, ...]] = [
-        (scheme.foreground, role.WindowText, role.Text, role.ButtonText, role.ToolTipText),
+        (scheme.text, role.WindowText, role.Text, role.ButtonText, role.ToolTipText),
         (scheme.background, role.Base, role.ToolTipBase),
         (scheme.panel, role.AlternateBase),
         (scheme.muted, role.PlaceholderText),
@@ -124,5 +124,5 @@ def _palette() -> QPalette:
         for each in roles:
             palette.setColor(each, QColor(colour))
     for each in (role.WindowText, role.Text, role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, each, faded(scheme.foreground, 0.35))
+        palette.setColor(QPalette.ColorGroup.Disabled, each, faded(scheme.text, 0.35))
     return palette

@@ -47,7 +47,7 @@ class Window(QMainWindow):
         self.open_run = OpenAndRun(
             app_model, self.setup, self.sweeps, dialogs, save_export, preferences
         )
-        self.app_actions = Actions(self, app_model, self.open_run, save_export)
+        self.app_actions = Actions(self, self.open_run)
         self.toolbar = Toolbar(self.app_actions, app_model.speed)
         self.tabs = Tabs(app_model, self.sweeps, self.open_run.replicate)
         self.results = ResultsPanel(app_model)
@@ -96,7 +96,7 @@ class Window(QMainWindow):
             event.ignore()
         elif self.app_model.unsaved and not self._may_discard:
             event.ignore()
-            self.save_export.confirm_discard("closing", ALL_RESULTS, self._close_anyway)
+            self.save_export.offer_to_save("closing", ALL_RESULTS, self._close_anyway)
         else:
             self._save_preferences()
             self.shut_down()
@@ -153,14 +153,9 @@ class Window(QMainWindow):
             self.toolbar.restyle()
         self.tabs.refresh()
         is_due = not app_model.live or time.monotonic() >= self._refreshed + NUMBERS_SECONDS
-        if app_model.display_state != self._shown_state or (
-            is_due and app_model.frame is not self._frame
-        ):
-            self._shown_state, self._frame, self._refreshed = (
-                app_model.display_state,
-                app_model.frame,
-                time.monotonic(),
-            )
+        state, frame = app_model.display_state, app_model.frame
+        if state != self._shown_state or (is_due and frame is not self._frame):
+            self._shown_state, self._frame, self._refreshed = state, frame, time.monotonic()
             self._refresh_panels()
         if self._is_closing and not app_model.is_writing:
             self._is_closing = False

@@ -7,8 +7,6 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from mcmc_gui.commands.open_run import OpenAndRun
-from mcmc_gui.commands.save_export import SaveAndExport
-from mcmc_gui.state.app_model import UNRESPONSIVE_SECONDS, AppModel
 from mcmc_gui.worker.replies import Stage
 
 
@@ -24,45 +22,35 @@ def action(
 
 
 class Actions:
-    def __init__(
-        self, window: QWidget, app_model: AppModel, open_run: OpenAndRun, save_export: SaveAndExport
-    ) -> None:
-        self._app_model, self.open_run, self.save_export = app_model, open_run, save_export
-        new_action = partial(action, window)
-        self.run = new_action(
-            "&Run", "Ctrl+R", open_run.run, "Start afresh with what is on the left"
-        )
-        self.pause = new_action("&Pause", "Ctrl+P", self._pause_or_resume, "Pause, or go on")
-        self.step = new_action("S&tep", "Ctrl+.", app_model.step, "One step of each chain")
-        self.stop = new_action("&Stop", "Ctrl+K", app_model.stop, "Stop, and keep the draws")
-        self.continue_runs = new_action(
-            "&Continue",
-            "Ctrl+G",
-            app_model.continue_runs,
-            "Finish stopped runs, or double finished ones",
-        )
-        self.pin = new_action(
-            "P&in", "Ctrl+D", self._pin_or_unpin, "Keep this run beside the next ones"
-        )
-        self.new_model = new_action("&New model…", "Ctrl+N", open_run.new_model)
-        self.open = new_action(
-            "&Open…", "Ctrl+O", open_run.choose_files, "A session, model or chains"
-        )
-        self.save = new_action("&Save…", "Ctrl+S", save_export.save, "Save the session")
-        self.export = new_action("&Export…", "Ctrl+E", save_export.export, "A report, or the draws")
-        self.script = new_action("Copy as &Python", "Ctrl+Shift+C", save_export.copy_script)
+    def __init__(self, window: QWidget, open_run: OpenAndRun) -> None:
+        app_model, save_export = open_run.app_model, open_run.save_export
+        self._app_model, self.open_run = app_model, open_run
+        make = partial(action, window)
+        self.run = make("&Run", "Ctrl+R", open_run.run, "Start afresh with what is on the left")
+        self.pause = make("&Pause", "Ctrl+P", self._pause_or_resume, "Pause, or go on")
+        self.step = make("S&tep", "Ctrl+.", app_model.step, "One step of each chain")
+        self.stop = make("&Stop", "Ctrl+K", app_model.stop, "Stop, and keep the draws")
+        about = "Finish stopped runs, or double finished ones"
+        self.continue_runs = make("&Continue", "Ctrl+G", app_model.continue_runs, about)
+        self.pin = make("P&in", "Ctrl+D", self._pin_or_unpin, "Keep this run beside the next ones")
+        self.new_model = make("&New model…", "Ctrl+N", open_run.new_model)
+        self.open = make("&Open…", "Ctrl+O", open_run.choose_files, "A session, model or chains")
+        self.save = make("&Save…", "Ctrl+S", save_export.save, "Save the session")
+        self.export = make("&Export…", "Ctrl+E", save_export.export, "A report, or the draws")
+        self.script = make("Copy as &Python", "Ctrl+Shift+C", save_export.copy_script)
+        self.run_group = [self.run, self.pause, self.step, self.stop, self.continue_runs, self.pin]
 
     def refresh(self) -> None:
         app_model, frame = self._app_model, self._app_model.frame
         free = app_model.can_start
         is_over = free and app_model.stage is Stage.ENDED and bool(frame.snapshots)
         current = frame.runs.get(frame.selection.run)
+        has_unpinned = not all(run.is_pinned for run in frame.runs.values())
         enabled = {
             (self.run, self.open): free,
             (self.pause, self.step): free and app_model.live,
             (self.stop,): app_model.stoppable,
-            (self.continue_runs,): is_over
-            and not all(run.is_pinned for run in frame.runs.values()),
+            (self.continue_runs,): is_over and has_unpinned,
             (self.pin,): is_over and current is not None and current.snapshot is not None,
             (self.script,): is_over,
             (self.save, self.export): is_over or (bool(frame.sweeps) and not app_model.is_busy),
@@ -70,9 +58,7 @@ class Actions:
         for actions, is_enabled in enabled.items():
             for each in actions:
                 each.setEnabled(is_enabled)
-        self.stop.setText(
-            "Force &stop" if app_model.seconds_waiting > UNRESPONSIVE_SECONDS else "&Stop"
-        )
+        self.stop.setText("Force &stop" if app_model.is_unresponsive else "&Stop")
         self.pause.setText("Res&ume" if app_model.stage is Stage.PAUSED else "&Pause")
         self.pin.setText("Unp&in" if current and current.is_pinned else "P&in")
 
@@ -82,6 +68,5 @@ class Actions:
 
     def _pin_or_unpin(self) -> None:
         frame = self._app_model.frame
-        self._app_model.unpin() if frame.runs[
-            frame.selection.run
-        ].is_pinned else self._app_model.pin()
+        is_pinned = frame.runs[frame.selection.run].is_pinned
+        self._app_model.unpin() if is_pinned else self._app_model.pin()

@@ -14,7 +14,7 @@ from mcmc_gui.plots.images import copy_image
 from mcmc_gui.plots.plot import Plot
 from mcmc_gui.views.parameter_table import ParameterTable
 from mcmc_gui.views.tabs import Tabs
-from mcmc_gui.worker.requests import Tab
+from mcmc_gui.worker.requests import Tab, title_of_files
 
 
 class Menus(QMenuBar):
@@ -23,38 +23,25 @@ class Menus(QMenuBar):
     ) -> None:
         super().__init__()
         self._window, self._tabs = window, tabs
-        self._open_run, self._save_export = actions.open_run, actions.save_export
-        self._app_model, self._preferences = (
-            actions.open_run.app_model,
-            actions.open_run.preferences,
-        )
-        new_action = partial(action, window)
-        self.save_image = new_action("Save &image…", "Ctrl+I", self._save_image)
-        self.copy_image = new_action("&Copy image", "Ctrl+Shift+I", self._copy_image)
-        self.explain = new_action("&Explain this", "F1", self._explain)
+        self._open_run = open_run = actions.open_run
+        self._app_model, self._preferences = open_run.app_model, open_run.preferences
+        make = partial(action, window)
+        self.save_image = make("Save &image…", "Ctrl+I", self._save_image)
+        self.copy_image = make("&Copy image", "Ctrl+Shift+I", self._copy_image)
+        self.explain = make("&Explain this", "F1", self._explain)
 
         file = self.addMenu("&File")
         file.addActions([actions.new_model, actions.open])
         self.recent = file.addMenu("Open &recent")
         self.recent.aboutToShow.connect(self._list_recent)
         file.addSeparator()
-        file.addActions(
-            [actions.save, actions.export, actions.script, self.save_image, self.copy_image]
-        )
+        file.addActions([actions.save, actions.export, actions.script])
+        file.addActions([self.save_image, self.copy_image])
         file.addSeparator()
-        file.addAction(new_action("&Quit", "Ctrl+Q", window.close))
+        file.addAction(make("&Quit", "Ctrl+Q", window.close))
 
         run = self.addMenu("&Run")
-        run.addActions(
-            [
-                actions.run,
-                actions.pause,
-                actions.step,
-                actions.stop,
-                actions.continue_runs,
-                actions.pin,
-            ]
-        )
+        run.addActions(actions.run_group)
         run.addSeparator()
         self.asks = run.addAction("&Ask before replacing unsaved results")
         self.asks.setCheckable(True)
@@ -66,7 +53,7 @@ class Menus(QMenuBar):
         self.examples.setToolTipsVisible(True)
         for each in core.EXPERIMENTS.values():
             start = partial(self._open_run.example, each)
-            self.examples.addAction(new_action(each.title, "", start, f"<qt>{each.look_for}</qt>"))
+            self.examples.addAction(make(each.title, "", start, f"<qt>{each.look_for}</qt>"))
         self.addMenu("&Help").addAction(self.explain)
 
     def plot_menu(self) -> QMenu:
@@ -76,22 +63,18 @@ class Menus(QMenuBar):
         return menu
 
     def _add_view_menu(self, table: ParameterTable) -> None:
-        new_action, view = partial(action, self._window), self.addMenu("&View")
+        make, view = partial(action, self._window), self.addMenu("&View")
         for number, tab in enumerate(Tab, 1):
             view.addAction(
-                new_action(tab.value, f"Ctrl+{number}", partial(self._app_model.select, tab=tab))
+                make(tab.value, f"Ctrl+{number}", partial(self._app_model.select, tab=tab))
             )
         view.addSeparator()
-        view.addAction(
-            new_action("&Next parameter", "Ctrl+Down", partial(table.select_neighbour, 1))
-        )
-        view.addAction(
-            new_action("&Previous parameter", "Ctrl+Up", partial(table.select_neighbour, -1))
-        )
+        view.addAction(make("&Next parameter", "Ctrl+Down", partial(table.select_neighbour, 1)))
+        view.addAction(make("&Previous parameter", "Ctrl+Up", partial(table.select_neighbour, -1)))
         view.addSeparator()
         self.themes = QActionGroup(self)
         for choice in theme.CHOICES:
-            item = new_action(f"&{choice.capitalize()} theme", "", partial(self._set_theme, choice))
+            item = make(f"&{choice.capitalize()} theme", "", partial(self._set_theme, choice))
             item.setCheckable(True)
             item.setChecked(choice == self._preferences.theme)
             view.addAction(self.themes.addAction(item))
@@ -104,11 +87,9 @@ class Menus(QMenuBar):
         self.recent.clear()
         for names in self._preferences.recent:
             paths = [Path(name) for name in names]
-            more = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
-            text = f"{paths[0].name}{more}  ({paths[0].parent.name})".replace("&", "&&")
-            self.recent.addAction(
-                action(self.recent, text, "", partial(self._open_run.open_if_idle, paths))
-            )
+            text = f"{title_of_files(paths)}  ({paths[0].parent.name})".replace("&", "&&")
+            reopen = partial(self._open_run.open_if_idle, paths)
+            self.recent.addAction(action(self.recent, text, "", reopen))
         if self.recent.isEmpty():
             self.recent.addAction("Nothing yet").setEnabled(False)
 
@@ -119,7 +100,7 @@ class Menus(QMenuBar):
         return current if current and is_plot else self._tabs.currentWidget()
 
     def _save_image(self) -> None:
-        self._save_export.save_image(self._image_source())
+        self._open_run.save_export.save_image(self._image_source())
 
     def _copy_image(self) -> None:
         copy_image(self._image_source())

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -39,38 +40,26 @@ class OpenAndRun:
     def start_demo(self) -> None:
         """The opening show. Nobody asked for it, so nobody is asked to save it."""
         if not self.setup.target.model:
-            self._report_input_errors(
-                "run", lambda: self.app_model.run(self.setup.chosen(), needs_saving=False)
-            )
+            with self._showing_input_errors("run"):
+                self.app_model.run(self.setup.chosen(), needs_saving=False)
 
     def run(self) -> None:
-        def checked() -> None:
+        def proceed() -> None:
+            self.preferences.forms = self.setup.texts()
+            self._watcher.watch(setup.target.model)
+            self.app_model.run(setup)
+
+        with self._showing_input_errors("run"):
             setup = self.setup.chosen()
-
-            def proceed() -> None:
-                self.preferences.forms = self.setup.texts()
-                self._watcher.watch(setup.target.model)
-                self.app_model.run(setup)
-
-            self.save_export.confirm_discard(
-                "the next run", RUNS_AND_REPLICATES, proceed, can_opt_out=True
-            )
-
-        self._report_input_errors("run", checked)
+            self._offer_to_save("the next run", RUNS_AND_REPLICATES, proceed)
 
     def sweep(self) -> None:
-        def checked() -> None:
+        with self._showing_input_errors("sweep"):
             proceed = partial(self.app_model.sweep, self._sweep_request())
-            self.save_export.confirm_discard(
-                "the next sweep", ResultKind.SWEEPS, proceed, can_opt_out=True
-            )
-
-        self._report_input_errors("sweep", checked)
+            self._offer_to_save("the next sweep", ResultKind.SWEEPS, proceed)
 
     def replicate(self) -> None:
-        self.save_export.confirm_discard(
-            "the next ones", ResultKind.REPLICATES, self.app_model.replicate, can_opt_out=True
-        )
+        self._offer_to_save("the next ones", ResultKind.REPLICATES, self.app_model.replicate)
 
     def example(self, experiment: core.Experiment) -> None:
         def proceed() -> None:
@@ -83,22 +72,18 @@ class OpenAndRun:
                 asked = experiment.dims, experiment.starts, experiment.budget, core.PROPOSALS[0]
                 for name, value in zip(self.sweeps.form.editors, asked, strict=True):
                     self.sweeps.form.fill(name, value)
-                self._report_input_errors(
-                    "sweep", lambda: app_model.sweep(self._sweep_request(), needs_saving=False)
-                )
+                with self._showing_input_errors("sweep"):
+                    app_model.sweep(self._sweep_request(), needs_saving=False)
             elif experiment.kind == "replicate":
                 sizes = {"count": experiment.count, "draws": experiment.budget}
-                app_model.run(
-                    setup,
-                    needs_saving=False,
-                    on_success=partial(app_model.replicate, False, **sizes),
-                )
+                replicate = partial(app_model.replicate, needs_saving=False, **sizes)
+                app_model.run(setup, needs_saving=False, on_success=replicate)
             else:
                 app_model.run(setup, needs_saving=False)
             app_model.hint = f"{experiment.title}. {experiment.look_for}"
 
         losing = ResultKind.SWEEPS if experiment.kind == "sweep" else RUNS_AND_REPLICATES
-        self.save_export.confirm_discard("the example", losing, proceed)
+        self.save_export.offer_to_save("the example", losing, proceed)
 
     def choose_files(self) -> None:
         self.dialogs.get_open_paths("Open a session, a model or chains", FILTERS, self.open)
@@ -123,10 +108,10 @@ class OpenAndRun:
             self.run()
         elif suffixes == {".mcmc"}:
             proceed = partial(self.app_model.open_session, paths[0])
-            self.save_export.confirm_discard("opening another", ALL_RESULTS, proceed)
+            self.save_export.offer_to_save("opening another", ALL_RESULTS, proceed)
         else:
             proceed = partial(self.app_model.open_chains, paths)
-            self.save_export.confirm_discard("opening chains", RUNS_AND_REPLICATES, proceed)
+            self.save_export.offer_to_save("opening chains", RUNS_AND_REPLICATES, proceed)
 
     def new_model(self) -> None:
         def on_chosen(path: Path) -> None:
@@ -171,8 +156,12 @@ class OpenAndRun:
         if self.app_model.selection.tab is Tab.SCALING:
             self.app_model.select(tab=Tab.LIVE)
 
-    def _report_input_errors(self, operation: str, act: Callable[[], None]) -> None:
+    def _offer_to_save(self, before: str, losing: ResultKind, proceed: Callable[[], None]) -> None:
+        self.save_export.offer_to_save(before, losing, proceed, optional=True)
+
+    @contextmanager
+    def _showing_input_errors(self, operation: str) -> Iterator[None]:
         try:
-            act()
+            yield
         except core.InputError as error:
             self.app_model.error_message = f"Cannot {operation}: {error}"

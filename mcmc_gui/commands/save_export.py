@@ -51,16 +51,16 @@ class SaveAndExport:
         kinds = {suffix: suffix[1:].upper() for suffix in images.FORMATS}
         self._dialogs.get_save_path("Save as an image", kinds, on_chosen)
 
-    def confirm_discard(
+    def offer_to_save(
         self,
         before: str,
         losing: ResultKind,
         proceed: Callable[[], None],
-        can_opt_out: bool = False,
+        optional: bool = False,
     ) -> None:
         """Call `proceed`, but first offer to save whatever of `losing` is not saved."""
         at_risk = self._app_model.unsaved & losing
-        if not at_risk or (can_opt_out and not self._preferences.asks_before_runs):
+        if not at_risk or (optional and not self._preferences.asks_before_runs):
             proceed()
             return
         what = " and ".join(str(kind.name).lower() for kind in at_risk)
@@ -68,11 +68,11 @@ class SaveAndExport:
         buttons = Button.Save | Button.Discard | Button.Cancel
         box = self._dialogs.question(question, buttons, Button.Save)
         box.button(Button.Discard).setText("Discard")
-        if can_opt_out:
+        if optional:
             box.setCheckBox(QCheckBox("Do not ask before each new run", box))
 
         def answered(answer: int) -> None:
-            if can_opt_out and answer != Button.Cancel:
+            if optional and answer != Button.Cancel:
                 self._preferences.asks_before_runs = not box.checkBox().isChecked()
             if answer == Button.Save:
                 self.save(on_success=proceed)

@@ -78,14 +78,9 @@ class Toolbar(QToolBar):
         self.toggleViewAction().setVisible(False)
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.setIconSize(QSize(ICON_SIZE, ICON_SIZE))
-        self._shapes = {
-            actions.run: PLAY,
-            actions.pause: PAUSE,
-            actions.step: STEP,
-            actions.stop: STOP,
-        }
+        self._shapes = dict(zip(actions.run_group, (PLAY, PAUSE, STEP, STOP), strict=False))
         self.restyle()
-        self.addActions([*self._shapes, actions.continue_runs, actions.pin])
+        self.addActions(actions.run_group)
         self.addSeparator()
         self.speed = SpeedControl(speed)
         self.speed.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
@@ -104,10 +99,7 @@ class Toolbar(QToolBar):
 
 def _icon(polygons: list[Polygon]) -> QIcon:
     icon = QIcon()
-    mode_colours = {
-        QIcon.Mode.Normal: theme.scheme.foreground,
-        QIcon.Mode.Disabled: theme.scheme.border,
-    }
+    mode_colours = {QIcon.Mode.Normal: theme.scheme.text, QIcon.Mode.Disabled: theme.scheme.border}
     for mode, colour in mode_colours.items():
         square = QPixmap(ICON_SIZE * ICON_SCALE, ICON_SIZE * ICON_SCALE)
         square.fill(Qt.GlobalColor.transparent)

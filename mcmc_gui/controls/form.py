@@ -17,21 +17,19 @@ class Form(QWidget):
     """Starts from the defaults of the class `settings`."""
 
     def __init__(
-        self, settings: Any = None, without: Collection[str] = (), is_horizontal: bool = False
+        self, settings: Any = None, without: Collection[str] = (), horizontal: bool = False
     ) -> None:
         super().__init__()
         self.editors: dict[str, Editor] = {}
         self._kinds: dict[str, type] = {}
-        self._is_horizontal = is_horizontal
+        self._horizontal = horizontal
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setVerticalSpacing(2)
         for field in form_fields(settings) if settings else []:
             if field.name not in without:
-                metadata = field.metadata
-                self.add(
-                    field.name, metadata["type"], metadata["help"], metadata.get("choices", ())
-                )
+                info = field.metadata
+                self.add(field.name, info["type"], info["help"], info.get("choices", ()))
                 self.fill(field.name, default_of(field))
 
     def add(self, name: str, kind: type, about: str, choices: Sequence[str] = ()) -> None:
@@ -41,13 +39,13 @@ class Form(QWidget):
             editor.addItems(list(choices))
         else:
             editor = QCheckBox() if kind is bool else QLineEdit(placeholderText="not set")
-        if not self._is_horizontal:
+        if not self._horizontal:
             editor.setFixedWidth(EDITOR_WIDTH)
         editor.setAccessibleName(name)
         for part, widget in enumerate((plain_label(name.replace("_", " ")), editor)):
             widget.setToolTip(tooltip(about))
             row, column = (
-                (part, len(self.editors)) if self._is_horizontal else (len(self.editors), part)
+                (part, len(self.editors)) if self._horizontal else (len(self.editors), part)
             )
             self._grid.addWidget(widget, row, column)
         self.editors[name], self._kinds[name] = editor, kind

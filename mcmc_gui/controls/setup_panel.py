@@ -214,7 +214,7 @@ class SetupPanel(QScrollArea):
 class SweepPanel(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.form = Form(is_horizontal=True)
+        self.form = Form(horizontal=True)
         self.form.add("dimensions", list, "Of a built-in target, such as 10, 30, 100")
         self.form.add("starts", list, "Such as 0, 10: points with that value in every coordinate")
         self.form.add("steps", int, "Steps at each scale; chosen if left out")

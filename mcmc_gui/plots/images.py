@@ -132,7 +132,7 @@ def _paint_label(painter: QPainter, label: QLabel, rect: QRect) -> None:
     text.setTextWidth(rect.width())
     is_rich = label.textFormat() == Qt.TextFormat.RichText
     html = label.text() if is_rich else escape(label.text()).replace("\n", "<br>")
-    text.setHtml(f'<span style="color:{theme.scheme.foreground}">{html}</span>')
+    text.setHtml(f'<span style="color:{theme.scheme.text}">{html}</span>')
     painter.save()
     painter.translate(rect.topLeft())
     text.drawContents(painter)

@@ -31,9 +31,8 @@ def run_entries(frame: Frame) -> dict[str, LegendEntry]:
     entries: dict[str, LegendEntry] = {}
     for label, run in frame.runs.items():
         repeats = sum(frame.runs[earlier].method == run.method for earlier in entries)
-        entries[label] = LegendEntry(
-            theme.colour_of(run.method), list(STYLES)[repeats % len(STYLES)], label
-        )
+        mark = list(STYLES)[repeats % len(STYLES)]
+        entries[label] = LegendEntry(theme.colour_of(run.method), mark, label)
     return entries
 
 

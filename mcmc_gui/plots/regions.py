@@ -50,9 +50,7 @@ def region_items(
 
 
 def _tint(colour: str, opacity: float) -> str:
-    pairs = zip(
-        pg.colorTuple(QColor(colour)), pg.colorTuple(QColor(theme.scheme.background)), strict=True
-    )
-    return QColor(
-        *(round(opacity * own + (1 - opacity) * background) for own, background in pairs)
-    ).name()
+    """The opaque colour that `colour` gives at this opacity over the background."""
+    fronts, backs = (pg.colorTuple(QColor(each)) for each in (colour, theme.scheme.background))
+    pairs = zip(fronts, backs, strict=True)
+    return QColor(*(round(opacity * front + (1 - opacity) * back) for front, back in pairs)).name()

@@ -9,14 +9,12 @@ from typing import Any
 
 from mcmc_gui.state.autosave import AutosaveFolder
 from mcmc_gui.state.speed import Speed
-from mcmc_gui.state.worker_client import WorkerClient
+from mcmc_gui.state.worker_client import RESTORED, UNRESPONSIVE_SECONDS, WorkerClient
 from mcmc_gui.worker.handler import MANUAL_WALK, RequestHandler
 from mcmc_gui.worker.replies import ErrorReply, Stage
 from mcmc_gui.worker.requests import Setup, SweepRequest, Tab
 
 STARTING, STEERING = "Starting…", "Steering…"
-# A child that is silent for this long after Stop is held up by the model, and is replaced.
-UNRESPONSIVE_SECONDS = 3.0
 
 
 class ResultKind(Flag):
@@ -40,7 +38,7 @@ class AppModel(WorkerClient):
         self.speed = Speed()
         self.hint = ""  # in a banner
         self.chain_files: list[Path] = []  # those on show
-        self._requested = ResultKind(0)  # asked for by the user, and not saved since
+        self._to_save = ResultKind(0)  # asked for by the user, and not saved since
         self._stopped_at: float | None = None
         self._sent_limit: float | None = None
         self._steering: tuple[float, dict[str, float]] | None = None
@@ -66,12 +64,7 @@ class AppModel(WorkerClient):
         """What the window must show at once when it changes."""
         messages = self.task, self.error_message, self.hint, self.notice
         speed = self.speed.chosen, self.speed.starts_slowly
-        state = (
-            self.stage,
-            self.frame.study,
-            self.unsaved,
-            self.seconds_waiting > UNRESPONSIVE_SECONDS,
-        )
+        state = self.stage, self.frame.study, self.unsaved, self.is_unresponsive
         return messages, speed, state, self.selection, self.frame.selection
 
     @property
@@ -84,11 +77,11 @@ class AppModel(WorkerClient):
         has_sweeps = any(len(each.result.scales) for each in self.frame.sweeps)
         held = self.frame.snapshots, has_sweeps, self.frame.replicate_means
         kinds = (kind.value for kind, is_held in zip(ResultKind, held, strict=True) if is_held)
-        return self._requested & ResultKind(sum(kinds))
+        return self._to_save & ResultKind(sum(kinds))
 
     @property
     def stoppable(self) -> bool:
-        is_slow = self.task == STARTING or self.seconds_waiting > UNRESPONSIVE_SECONDS
+        is_slow = self.task == STARTING or self.is_unresponsive
         is_active = (self.live or bool(self.frame.study)) and self.task in ("", STEERING)
         return not self.is_writing and (is_slow or is_active)
 
@@ -118,7 +111,7 @@ class AppModel(WorkerClient):
     def continue_runs(self) -> None:
         steps = min(snapshot.status.steps for snapshot in self.frame.snapshots.values())
         request = partial(RequestHandler.continue_runs, pace=self._initial_pace(steps))
-        self.run_task(STARTING, request, lambda _: self._mark_unsaved(ResultKind.RUNS, True))
+        self.run_task(STARTING, request, lambda _: self._mark(ResultKind.RUNS, True))
 
     def steer(self, scale: float, point: dict[str, float]) -> None:
         """Of a drag's many wishes, only the latest is sent when the child is free."""
@@ -135,7 +128,7 @@ class AppModel(WorkerClient):
 
     def stop(self) -> None:
         self._steering = None
-        if self.task == STARTING or self.seconds_waiting > UNRESPONSIVE_SECONDS:
+        if self.task == STARTING or self.is_unresponsive:
             self._force_stop()
         else:
             self._stopped_at = time.monotonic()
@@ -144,16 +137,12 @@ class AppModel(WorkerClient):
     def sweep(self, sweep: SweepRequest, needs_saving: bool = True) -> None:
         self.model = sweep.targets[0].model or self.model
         request = partial(RequestHandler.sweep, request=sweep)
-        self.run_task(
-            STARTING, request, lambda _: self._mark_unsaved(ResultKind.SWEEPS, needs_saving)
-        )
+        self.run_task(STARTING, request, lambda _: self._mark(ResultKind.SWEEPS, needs_saving))
 
     def replicate(self, needs_saving: bool = True, **options: Any) -> None:
         """Of the run in focus. Takes keywords of core.replicate."""
         request = partial(RequestHandler.replicate, label=self.frame.selection.run, options=options)
-        self.run_task(
-            STARTING, request, lambda _: self._mark_unsaved(ResultKind.REPLICATES, needs_saving)
-        )
+        self.run_task(STARTING, request, lambda _: self._mark(ResultKind.REPLICATES, needs_saving))
 
     def pin(self) -> None:
         request = partial(RequestHandler.pin, label=self.frame.selection.run)
@@ -170,14 +159,13 @@ class AppModel(WorkerClient):
     def open_session(self, path: Path) -> None:
         def opened(_: None) -> None:
             self._on_runs_replaced(False)
-            self._mark_unsaved(ResultKind.SWEEPS, False)
+            self._mark(ResultKind.SWEEPS, False)
             if self.frame.sweeps and not self.frame.runs:
                 self.select(tab=Tab.SCALING)
 
         self.hint = ""
-        self.run_task(
-            f"Opening {path.name}…", partial(RequestHandler.open_session, path=path), opened
-        )
+        request = partial(RequestHandler.open_session, path=path)
+        self.run_task(f"Opening {path.name}…", request, opened)
 
     def open_chains(self, paths: list[Path], burn_in: float = 0) -> None:
         def opened(_: None) -> None:
@@ -194,7 +182,7 @@ class AppModel(WorkerClient):
 
         def saved(_: None) -> None:
             # A study that goes on will find more than was saved.
-            self._mark_unsaved(ResultKind.RUNS if self.frame.study else ALL_RESULTS, False)
+            self._mark(ResultKind.RUNS if self.frame.study else ALL_RESULTS, False)
             self.notice = f"Saved {path.name}"
             on_success()
 
@@ -215,16 +203,15 @@ class AppModel(WorkerClient):
     def script(self, on_success: Callable[[Any], None]) -> None:
         self.run_task("Writing the script…", RequestHandler.script, on_success)
 
-    def _mark_unsaved(self, kinds: ResultKind, needs_saving: bool) -> None:
-        self._requested = self._requested | kinds if needs_saving else self._requested & ~kinds
-        self.autosave.set_needs_saving(ResultKind.RUNS in self._requested)
+    def _mark(self, kinds: ResultKind, needs_saving: bool) -> None:
+        self._to_save = self._to_save | kinds if needs_saving else self._to_save & ~kinds
+        self.autosave.set_needs_saving(ResultKind.RUNS in self._to_save)
 
     def _on_runs_replaced(self, needs_saving: bool) -> None:
         has_pins = any(run.is_pinned for run in self.frame.runs.values())
-        self._mark_unsaved(ResultKind.REPLICATES, False)
-        self._mark_unsaved(
-            ResultKind.RUNS, needs_saving or (has_pins and ResultKind.RUNS in self._requested)
-        )
+        self._mark(ResultKind.REPLICATES, False)
+        has_unsaved_pins = has_pins and ResultKind.RUNS in self._to_save
+        self._mark(ResultKind.RUNS, needs_saving or has_unsaved_pins)
         self.chain_files = []
         if self.selection.run == MANUAL_WALK or has_pins:
             self.select(run="")
@@ -235,9 +222,8 @@ class AppModel(WorkerClient):
         return self._sent_limit
 
     def _update_pace(self) -> None:
-        statuses = [snapshot.status for snapshot in self.frame.snapshots.values()]
         # One run that is still searching for its start must not hold the others back.
-        active = [each.steps for each in statuses if each.steps and each.phase != "finished"]
+        active = [each.steps for each in self.frame.active_statuses if each.steps]
         self.speed.steps = max(self.speed.steps, min(active, default=0))
         if self.speed.limit != self._sent_limit:
             self._sent_limit = self.speed.limit
@@ -247,16 +233,14 @@ class AppModel(WorkerClient):
         self._steering, self._stopped_at, self.speed.is_steering = None, None, True
         selection, pace = self.frame.selection, self.speed.limit
         self.select(run=MANUAL_WALK)
-        self.run_task(
-            STEERING,
-            partial(RequestHandler.steer, selection=selection, scale=scale, point=point, pace=pace),
-        )
+        walk = partial(RequestHandler.steer, selection=selection, scale=scale, point=point)
+        self.run_task(STEERING, partial(walk, pace=pace))
 
     def _enforce_stop(self, stopped_at: float) -> None:
         is_late = self.frame.study and time.monotonic() > stopped_at + UNRESPONSIVE_SECONDS
         if not (self.live or self.stage is Stage.STOPPING or self.frame.study):
             self._stopped_at = None
-        elif self.model and (is_late or self.seconds_waiting > UNRESPONSIVE_SECONDS):
+        elif self.model and (is_late or self.is_unresponsive):
             self._force_stop()
 
     def _force_stop(self) -> None:
@@ -264,7 +248,4 @@ class AppModel(WorkerClient):
         if self.task:
             self.restart("Stopped while the model was loading." if self.model else "")
         else:
-            self.restart(
-                "The model did not answer, so its process was ended. "
-                "The runs are shown as they were at their last checkpoint."
-            )
+            self.restart(f"The model did not answer, so its process was ended. {RESTORED}")

@@ -10,9 +10,10 @@ from pathlib import Path
 import filelock
 import platformdirs
 
+from mcmc_gui.worker.run_store import CHECKPOINT_PATTERN
 from mcmc_gui.worker.server import CRASH_LOG
 
-UNSAVED_MARKER = "wanted"  # a mark: the user asked for these runs and has not saved them
+UNSAVED_MARK = "wanted"  # a mark: the user asked for these runs and has not saved them
 
 
 def _recovery_root() -> Path:
@@ -39,10 +40,8 @@ class AutosaveFolder:
     def find_orphaned(cls) -> "AutosaveFolder | None":
         """One that is worth recovering. Those that are not are cleared away."""
         # On Windows, and in some versions everywhere, filelock removes its file as it lets go.
-        markers = [
-            *_recovery_root().glob("*/window.lock"),
-            *_recovery_root().glob(f"*/{UNSAVED_MARKER}"),
-        ]
+        root = _recovery_root()
+        markers = [*root.glob("*/window.lock"), *root.glob(f"*/{UNSAVED_MARK}")]
         for folder in sorted({marker.parent for marker in markers}):
             with suppress(OSError):  # filelock's Timeout is one
                 autosave = cls(folder)
@@ -57,7 +56,7 @@ class AutosaveFolder:
 
     @property
     def files(self) -> list[Path]:
-        return list(self.folder.glob("[0-9]*.mcmc"))
+        return list(self.folder.glob(CHECKPOINT_PATTERN))
 
     @property
     def modified_at(self) -> datetime:
@@ -65,13 +64,12 @@ class AutosaveFolder:
 
     @property
     def needs_saving(self) -> bool:
-        return (self.folder / UNSAVED_MARKER).exists()
+        return (self.folder / UNSAVED_MARK).exists()
 
     def set_needs_saving(self, needs_saving: bool) -> None:
+        marker = self.folder / UNSAVED_MARK
         with suppress(OSError):
-            (self.folder / UNSAVED_MARKER).touch() if needs_saving else (
-                self.folder / UNSAVED_MARKER
-            ).unlink()
+            marker.touch() if needs_saving else marker.unlink()
 
     def crash_location(self, model: Path | None) -> str:
         """The model's own line in what the child wrote as it crashed."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 
-import core
 from mcmc_gui.state.app_model import AppModel
 from mcmc_gui.worker.replies import Stage
 
@@ -14,7 +13,7 @@ STAGES = {
     Stage.EMPTY: "Choose a target and methods, then press Run",
     Stage.PAUSED: "Paused",
     Stage.STOPPING: "Stopping…",
-    Stage.DIAGNOSING: "Judging the draws…",
+    Stage.DIAGNOSING: "Computing diagnostics…",
     Stage.ENDED: "Ended",
 }
 
@@ -42,16 +41,14 @@ def activity(app_model: AppModel) -> str:
     if app_model.chain_files and app_model.stage is Stage.ENDED:
         return "Chains from another program"
     statuses = [snapshot.status for snapshot in app_model.frame.snapshots.values()]
-    phases = [status.phase for status in _active_statuses(app_model)]
+    phases = [status.phase for status in app_model.frame.active_statuses]
     if app_model.live and "compiling" in phases:
         return COMPILING
-    parts = [
-        STAGES.get(app_model.stage) or ", ".join(dict.fromkeys(phases)).capitalize() or "Ending"
-    ]
+    phase_text = ", ".join(dict.fromkeys(phases)).capitalize()
+    parts = [STAGES.get(app_model.stage) or phase_text or "Ending"]
     if statuses:
-        parts.append(
-            f"step {max(status.steps for status in _active_statuses(app_model) or statuses):,}"
-        )
+        steps = max(status.steps for status in app_model.frame.active_statuses or statuses)
+        parts.append(f"step {steps:,}")
         parts.append(f"{sum(status.evaluations for status in statuses):,} evaluations")
     has_end = app_model.stage is Stage.RUNNING and not app_model.speed.is_steering
     if has_end and (left := _seconds_left(app_model)):
@@ -69,21 +66,16 @@ def fraction_done(app_model: AppModel) -> float | None:
     """That of the run with the most left to do, or None if that cannot be told."""
     if app_model.frame.study:
         return app_model.frame.study_fraction or None
-    fractions = [status.fraction for status in _active_statuses(app_model)]
+    fractions = [status.fraction for status in app_model.frame.active_statuses]
     if app_model.task or not app_model.live or None in fractions:
         return None
     return min((fraction for fraction in fractions if fraction is not None), default=1.0)
 
 
-def _active_statuses(app_model: AppModel) -> list[core.Status]:
-    statuses = (snapshot.status for snapshot in app_model.frame.snapshots.values())
-    return [status for status in statuses if status.phase != "finished"]
-
-
 def _seconds_left(app_model: AppModel) -> float | None:
     """The work or the speed limit, whichever takes longer."""
     left = []
-    for status in _active_statuses(app_model):
+    for status in app_model.frame.active_statuses:
         if not status.fraction:
             return None
         paced = app_model.speed.seconds_between(status.steps, status.steps / status.fraction)

@@ -15,7 +15,10 @@ from mcmc_gui.worker.requests import Selection
 
 # With the wait for the timer's next tick, this makes about 35 frames a second.
 FRAME_SECONDS = 0.024
+# A worker that owes a reply for this long is blocked by the model, so Stop replaces it.
+UNRESPONSIVE_SECONDS = 3.0
 RECOVERING = "Recovering the runs…"
+RESTORED = "The runs are shown as they were at their last checkpoint."
 Request = Callable[[RequestHandler], Any]
 
 
@@ -45,8 +48,8 @@ class WorkerClient:
         return self.frame.is_up_to_date and not (is_waiting or self.task)
 
     @property
-    def seconds_waiting(self) -> float:
-        return self._worker.seconds_waiting if self._worker else 0.0
+    def is_unresponsive(self) -> bool:
+        return self._worker is not None and self._worker.seconds_waiting > UNRESPONSIVE_SECONDS
 
     def poll(self) -> None:
         if self._worker is None:
@@ -92,9 +95,7 @@ class WorkerClient:
 
         def failed(error: ErrorReply) -> None:
             if error.is_hung:
-                self.restart(
-                    "", on_success=partial(self.run_task, task, request, on_success, on_error)
-                )
+                self.restart("", partial(self.run_task, task, request, on_success, on_error))
             else:
                 finish(partial(on_error or self._report, error))
 
@@ -134,18 +135,15 @@ class WorkerClient:
             self.kill()  # asking again would fail again
             self._report(error)
 
-        self.send(
-            partial(RequestHandler.frame_changes, selection=self.selection),
-            on_frame,
-            on_frame_error,
-        )
+        request = partial(RequestHandler.frame_changes, selection=self.selection)
+        self.send(request, on_frame, on_frame_error)
         self._requested_at, self._is_stale = time.monotonic(), False
 
     def _on_worker_death(self, cause: str) -> None:
         message = f"The sampling process died {cause}."
         # If recovering is what killed it, that would kill the next one too.
         if self.autosave.files and self.task != RECOVERING:
-            self.restart(f"{message} The runs are shown as they were at their last checkpoint.")
+            self.restart(f"{message} {RESTORED}")
         else:
             self.kill()
             self.error_message = f"{message} Run starts a new one."

@@ -54,9 +54,8 @@ class SteeringControls(QWidget):
     def draw(self, frame: Frame) -> None:
         run, selection = frame.runs[frame.selection.run], frame.selection
         self.across.set_names(run.names, selection.parameter)
-        self.up.set_names(
-            [n for n in run.names[: run.free] if n != selection.parameter], selection.y_parameter
-        )
+        others = [name for name in run.names[: run.free] if name != selection.parameter]
+        self.up.set_names(others, selection.y_parameter)
         self.slider.setEnabled(bool(run.snapshot and run.snapshot.status.steps))
         scale = run.snapshot.efficiency.scale if run.snapshot else math.nan
         if scale > 0 and not (self.slider.isSliderDown() or self._app_model.is_steering):
@@ -125,9 +124,8 @@ class ExploreTab(Page):
             no_moves = "This number is derived from the parameters, so nothing proposes it."
         self.plane.set_placeholder("" if frame.moves else no_moves)
         if self._is_new(self.plane, frame.moves, frame.regions) and frame.moves:
-            self.plane.draw(
-                frame.moves, frame.regions, colour, is_1d=not frame.selection.y_parameter
-            )
+            is_1d = not frame.selection.y_parameter
+            self.plane.draw(frame.moves, frame.regions, colour, is_1d)
         if not self.acceptance.set_placeholder("" if snapshot else FROM_A_FILE) and snapshot:
             if self._is_new(self.acceptance, label, colour):
                 self.acceptance.reset({label: LegendEntry(colour, SOLID, label)})
@@ -138,18 +136,15 @@ class ExploreTab(Page):
             if self._is_new(plot, frame.memory) and frame.memory:
                 plot.draw(frame.memory, colour)
 
-        means, replicate_means = frame.running_mean, frame.replicate_means
-        self.means.set_placeholder(
-            "" if means else "Shown when the run ends." if snapshot else FROM_A_FILE
-        )
+        means, replicates = frame.running_mean, frame.replicate_means
+        no_means = "Shown when the run ends." if snapshot else FROM_A_FILE
+        self.means.set_placeholder("" if means else no_means)
         if self._is_new(self.means, means) and means:
             self.means.draw(means, name, colour)
         prompt = "Do the means of many chains spread as the IACT predicts?"
-        self.replicates.set_placeholder(
-            "" if replicate_means else prompt if snapshot else FROM_A_FILE
-        )
-        if self._is_new(self.replicates, replicate_means) and replicate_means:
-            self.replicates.draw(replicate_means)
+        self.replicates.set_placeholder("" if replicates else prompt if snapshot else FROM_A_FILE)
+        if self._is_new(self.replicates, replicates) and replicates:
+            self.replicates.draw(replicates)
 
     def _is_new(self, plot: Any, *parts: Any) -> bool:
         known, self._drawn[plot] = self._drawn.get(plot, (None,) * len(parts)), parts

@@ -41,9 +41,9 @@ class ProposalPlot(Plot):
         self.rejected = self.dots(self._rejected_colour, 8, "x")
         self.path = self.line(None, 2)
         self.accepted = self.dots(None, 5)
-        self.outline = self.line(pg.mkPen(theme.scheme.foreground, dash=(4, 3)), 3, antialias=True)
+        self.outline = self.line(pg.mkPen(theme.scheme.text, dash=(4, 3)), 3, antialias=True)
         self.latest = self.line(None, 4, antialias=True)
-        self.position = self.dots(theme.scheme.foreground, 9)
+        self.position = self.dots(theme.scheme.text, 9)
         self.position.setZValue(5)
         self.regions: core.Regions | None = None
         self._shapes: list[RegionItem] = []
@@ -75,7 +75,7 @@ class ProposalPlot(Plot):
             LegendEntry(colour, "●", "accepted"),
             LegendEntry(self._rejected_colour, "✕", "rejected"),
         ]
-        entries += [LegendEntry(theme.scheme.foreground, DASHED, "proposal")] * bool(len(outline))
+        entries += [LegendEntry(theme.scheme.text, DASHED, "proposal")] * bool(len(outline))
         if regions:
             inner, outer = region_entries(theme.scheme.border)
             whose = "target" if regions.is_exact else "draws"
@@ -149,7 +149,7 @@ class RecentAutocorrelation(Plot):
         self.include((0, core.MAX_LAG), bounds(memory.acf.y, (-0.2, 1)))
 
 
-BAND_ERRORS = 2  # on either side of a running mean
+BAND_MCSE = 2  # on either side of a running mean
 
 
 class RunningMean(Plot):
@@ -160,28 +160,26 @@ class RunningMean(Plot):
     )
     x_label, log_x = "draws", True
 
-    def draw(self, found: core.RunningMean, name: str, colour: str) -> None:
+    def draw(self, running: core.RunningMean, name: str, colour: str) -> None:
         self.clear()
-        x = self.x_axis.to_position(found.counts)
+        x = self.x_axis.to_position(running.counts)
         entries = [LegendEntry(colour, SOLID, "MCMC")]
-        self.curve = self._band(x, found.means, found.errors, entries[0])
-        if found.exact is not None:
+        self.curve = self._band(x, running.means, running.errors, entries[0])
+        if running.exact is not None:
             entries.append(LegendEntry(theme.scheme.muted, SOLID, "independent"))
-            self._band(x, found.independent_means, found.independent_errors, entries[1])
-            entries.append(LegendEntry(theme.scheme.foreground, DASHED, "exact"))
-            self.line(entries[2].pen).setData(x[[0, -1]], [found.exact] * 2)
+            self._band(x, running.independent_means, running.independent_errors, entries[1])
+            entries.append(LegendEntry(theme.scheme.text, DASHED, "exact"))
+            self.line(entries[2].pen).setData(x[[0, -1]], [running.exact] * 2)
         self.set_entries(entries)
         self.y_axis.name(name)
         # The first few draws would dwarf the rest.
         late = slice(len(x) // 10, None)
-        half_width = BAND_ERRORS * found.errors[late]
-        means = found.means[late]
+        half_width = BAND_MCSE * running.errors[late]
+        means = running.means[late]
         self.include(bounds(x), bounds(means, means - half_width, means + half_width))
 
     def _band(self, x: Any, means: Any, errors: Any, entry: LegendEntry) -> pg.PlotCurveItem:
-        outline = np.concatenate(
-            [means - BAND_ERRORS * errors, (means + BAND_ERRORS * errors)[::-1]]
-        )
+        outline = np.concatenate([means - BAND_MCSE * errors, (means + BAND_MCSE * errors)[::-1]])
         band = self.line(None, -1, brush=theme.faded(entry.colour, 0.22), fillLevel="enclosed")
         band.setData(np.concatenate([x, x[::-1]]), outline)
         curve = self.line(entry.pen)
@@ -202,27 +200,20 @@ class Replicates(Plot):
         self.button = QPushButton("Run replicates")
         self.column.addWidget(self.button, alignment=Qt.AlignmentFlag.AlignCenter)
 
-    def draw(self, replicate_means: ReplicateMeans) -> None:
+    def draw(self, means: ReplicateMeans) -> None:
         self.clear()
-        colour = theme.colour_of(replicate_means.method)
-        self.heading.setText(f"Means of {replicate_means.count:,} chains")
+        colour = theme.colour_of(means.method)
+        self.heading.setText(f"Means of {means.count:,} chains")
         entries = [
             LegendEntry(colour, AREA, "seen"),
-            LegendEntry(theme.scheme.foreground, SOLID, "τ·Var/N"),
+            LegendEntry(theme.scheme.text, SOLID, "τ·Var/N"),
             LegendEntry(theme.scheme.muted, DASHED, "Var/N"),
         ]
         self.bars = self.area(colour)
-        self.bars.setData(*stairs(replicate_means.histogram))
-        for entry, curve in zip(
-            entries[1:], (replicate_means.predicted, replicate_means.independent), strict=True
-        ):
+        self.bars.setData(*stairs(means.histogram))
+        for entry, curve in zip(entries[1:], (means.predicted, means.independent), strict=True):
             self.line(entry.pen).setData(curve.x, curve.y, antialias=True, connect="finite")
         self.set_entries(entries)
-        self.x_axis.name(f"mean of {elided(replicate_means.name, 12)}")
-        heights = bounds(
-            0,
-            replicate_means.histogram.y,
-            replicate_means.predicted.y,
-            replicate_means.independent.y,
-        )
-        self.include(bounds(replicate_means.histogram.x, replicate_means.predicted.x), heights)
+        self.x_axis.name(f"mean of {elided(means.name, 12)}")
+        heights = bounds(0, means.histogram.y, means.predicted.y, means.independent.y)
+        self.include(bounds(means.histogram.x, means.predicted.x), heights)

@@ -40,11 +40,7 @@ class MoveMix(QLabel):
         self.setToolTip(tooltip(ABOUT))
 
     def draw(self, snapshots: dict[str, core.Snapshot]) -> None:
-        with_moves = {
-            label: snapshot
-            for label, snapshot in snapshots.items()
-            if snapshot.findings.get("moves")
-        }
+        with_moves = {k: each for k, each in snapshots.items() if each.findings.get("moves")}
         self.setVisible(bool(with_moves))
         self.setText("<br>".join(_line(*each) for each in with_moves.items()))
 
@@ -104,9 +100,7 @@ class LiveTab(Page):
 
     def draw(self, frame: Frame) -> None:
         snapshots = frame.snapshots
-        entries = {
-            label: entry for label, entry in run_entries(frame).items() if label in snapshots
-        }
+        entries = {k: entry for k, entry in run_entries(frame).items() if k in snapshots}
         traced = list(entries)[:MAX_TRACES]
         if frame.selection.run in entries and frame.selection.run not in traced:
             traced[-1] = frame.selection.run
@@ -123,16 +117,14 @@ class LiveTab(Page):
     def _lay_out(
         self, entries: dict[str, LegendEntry], traced: list[str], has_exact_density: bool
     ) -> None:
-        self.plots[Histogram].own_entries = [
-            LegendEntry(theme.scheme.foreground, "──", "true density")
-        ] * has_exact_density
+        exact = LegendEntry(theme.scheme.text, "──", "true density")
+        self.plots[Histogram].own_entries = [exact] if has_exact_density else []
         for index, trace in enumerate(self.traces):
             trace.setVisible(index < len(traced))
             if index < len(traced):
                 trace.follow(entries[traced[index]])
         for plot in self.plots.values():
             plot.reset(entries)
-        others = [
-            entry for plot in (self.traces[0], *self.plots.values()) for entry in plot.own_entries
-        ]
+        plots = self.traces[0], *self.plots.values()
+        others = [entry for plot in plots for entry in plot.own_entries]
         self.legend.set_entries([*entries.values(), *others])

@@ -39,10 +39,8 @@ class PerRunPlot(Plot):
     def draw(self, snapshots: dict[str, core.Snapshot]) -> None:
         for label, curve in self.curves.items():
             x, y = self.points(snapshots[label])
-            is_short = len(x) <= SMOOTH_POINTS
-            curve.show_points(
-                self.x_axis.to_position(x), self.y_axis.to_position(y), antialias=is_short
-            )
+            x, y = self.x_axis.to_position(x), self.y_axis.to_position(y)
+            curve.show_points(x, y, antialias=len(x) <= SMOOTH_POINTS)
         self.include(*self.extent())
 
     def extent(self) -> tuple[Extent, Extent]:
@@ -113,12 +111,10 @@ class Acceptance(PerRunPlot):
         green = theme.scheme.band
         band = pg.LinearRegionItem(GOOD_RATES, "horizontal", brush=green, pen=green, movable=False)
         self.add(band, -2)
-        target_rate = LegendEntry(theme.scheme.foreground, DASHED, str(core.TARGET_RATE))
+        target_rate = LegendEntry(theme.scheme.text, DASHED, str(core.TARGET_RATE))
         self.add(pg.InfiniteLine(core.TARGET_RATE, angle=0, pen=target_rate.pen), -1)
-        self.own_entries = [
-            LegendEntry(green, AREA * 2, "{:.2f}–{:.2f}".format(*GOOD_RATES)),
-            target_rate,
-        ]
+        good_rates = LegendEntry(green, AREA * 2, "{:.2f}–{:.2f}".format(*GOOD_RATES))
+        self.own_entries = [good_rates, target_rate]
 
     def points(self, snapshot: core.Snapshot) -> Points:
         return snapshot.history.steps, snapshot.history.acceptance_rate
@@ -163,10 +159,8 @@ class Histogram(PerRunPlot):
 
     def __init__(self) -> None:
         super().__init__()
-        self.exact = self.line(pg.mkPen(theme.scheme.foreground), 1)
-        self._exact_fill = self.line(
-            None, -1, brush=theme.scheme.true_density, fillLevel="enclosed"
-        )
+        self.exact = self.line(pg.mkPen(theme.scheme.text), 1)
+        self._fill = self.line(None, -1, brush=theme.scheme.true_density, fillLevel="enclosed")
 
     def points(self, snapshot: core.Snapshot) -> Points:
         return stairs(snapshot.parameter.histogram)
@@ -176,7 +170,7 @@ class Histogram(PerRunPlot):
         self.x_axis.name(first.name)
         exact = first.exact_density or core.Curve(np.empty(0), np.empty(0))
         self.exact.show_points(exact.x, exact.y, antialias=True)
-        self._exact_fill.show_points(
+        self._fill.show_points(
             np.concatenate([exact.x[:1], exact.x, exact.x[-1:]]),
             np.pad(exact.y, min(1, len(exact.y))),
         )

@@ -41,7 +41,7 @@ class Corner(Plot):
             axis.setTickPen(theme.scheme.border)
 
     def draw(self, corner: core.CornerView | None, colour: str, total: int) -> None:
-        if self.set_placeholder("" if corner else "Working out the contours…") or corner is None:
+        if self.set_placeholder("" if corner else "Computing the contours…") or corner is None:
             return
         count = len(corner.names)
         part = f": {count} of {total:,} parameters" if count < total else ""
@@ -87,7 +87,7 @@ class Corner(Plot):
         letters = int(0.75 * side * row / metrics.averageCharWidth()) - len(offset_suffix(offset))
         text = elided(corner.names[index], max(letters, 4)) + offset_suffix(offset)
         middle = 0.5 * (metrics.horizontalAdvance(text) < 0.8 * side)
-        item = self.add(pg.TextItem(text, theme.scheme.foreground, anchor=(middle, 1)))
+        item = self.add(pg.TextItem(text, theme.scheme.text, anchor=(middle, 1)))
         item.setPos(index + middle * (1 - PANEL_GAP), row - PANEL_GAP)
 
     def _border(self, column: int, row: int) -> None:
@@ -121,10 +121,7 @@ class Traces(Plot):
         for chain, trace in enumerate(view.traces):
             self.curves.append(self.line(pg.mkPen(theme.faded(theme.series(chain), 0.7))))
             self.curves[-1].setData(*envelope(view.steps, trace, 150), connect="finite")
-        entries = [
-            LegendEntry(theme.series(chain), AREA, str(chain + 1))
-            for chain in range(len(view.traces))
-        ]
+        entries = [LegendEntry(theme.series(n), AREA, str(n + 1)) for n in range(len(view.traces))]
         more = [LegendEntry("", "", f"of {view.chains:,}")] * (view.chains > len(entries))
         self.set_entries([LegendEntry("", "", "chain"), *entries, *more])
         self.y_axis.name(view.name)
@@ -144,7 +141,7 @@ class Ranks(Plot):
         self.curves = []
         count, bins = view.ranks.shape
         uniform = min(UNIFORM_HEIGHT, 0.95 / view.ranks.max())
-        dashes = pg.mkPen(theme.scheme.foreground, dash=(4, 4))
+        dashes = pg.mkPen(theme.scheme.text, dash=(4, 4))
         for chain, shares in enumerate(view.ranks):
             x, y = stairs(core.Curve(np.linspace(0, 1, bins + 1), uniform * shares))
             floor, colour = count - 1 - chain, theme.series(chain)
@@ -171,20 +168,17 @@ class Covariance(Plot):
         colours = [theme.series(5), theme.scheme.background, theme.series(0)]
         self.image = self.add(pg.ImageItem(lut=pg.ColorMap(None, colours).getLookupTable(nPts=255)))
         self.box.invertY()
-        self._entries = [
-            LegendEntry(colours[0], AREA, "−1"),
-            LegendEntry(theme.scheme.border, "□", "0"),
-        ]
-        self._entries.append(LegendEntry(colours[2], AREA, "+1"))
+        marks = (colours[0], AREA, "−1"), (theme.scheme.border, "□", "0"), (colours[2], AREA, "+1")
+        self._entries = [LegendEntry(*mark) for mark in marks]
 
-    def draw(self, found: core.Correlations) -> None:
-        self.heading.setText(self.title if found.is_learned else "Covariance of the draws")
+    def draw(self, correlations: core.Correlations) -> None:
+        self.heading.setText(self.title if correlations.is_learned else "Covariance of the draws")
         self.set_entries([LegendEntry("", "", "correlation"), *self._entries])
-        count = len(found.names)
-        self.image.setImage(np.nan_to_num(found.matrix), levels=(-1, 1))
+        count = len(correlations.names)
+        self.image.setImage(np.nan_to_num(correlations.matrix), levels=(-1, 1))
         marked = range(0, count, -(-count // MAX_LABELS))
         self.x_axis.setTicks([[(index + 0.5, str(index + 1)) for index in marked]])
-        self.y_axis.setTicks([[(i + 0.5, elided(found.names[i], 9)) for i in marked]])
+        self.y_axis.setTicks([[(i + 0.5, elided(correlations.names[i], 9)) for i in marked]])
         self.set_ranges((0, count), (0, count))
 
 
@@ -203,9 +197,8 @@ class PosteriorTab(Page):
 
     def placeholder_text(self, frame: Frame) -> str:
         if frame.runs:
-            return "This run has too few draws to show." * (
-                frame.is_up_to_date and not frame.chains
-            )
+            has_too_few = frame.is_up_to_date and not frame.chains
+            return "This run has too few draws to show." if has_too_few else ""
         return "Press Run, or open or drop a session or another sampler's chains."
 
     def draw(self, frame: Frame) -> None:

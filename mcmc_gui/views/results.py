@@ -138,14 +138,11 @@ class VerdictView(QTextBrowser):
         lines = [_headline(*each) for each in verdicts.items()]
         for label in sorted(verdicts, key=lambda label: label != frame.selection.run):
             run_name = f"<b>{escape(label)}:</b> " * (len(verdicts) > 1)
-            found = verdicts[label]
-            lines += [_paragraph(why, theme.scheme.foreground, run_name) for why in found.reasons]
+            verdict = verdicts[label]
+            lines += [_paragraph(why, theme.scheme.text, run_name) for why in verdict.reasons]
             if label == frame.selection.run:
-                lines += [
-                    _paragraph(placeholder, theme.scheme.muted, run_name)
-                    for placeholder in found.notes
-                ]
-        html = "".join(lines or [_paragraph(words, theme.scheme.muted) for words in PLACEHOLDER])
+                lines += [_paragraph(note, theme.scheme.muted, run_name) for note in verdict.notes]
+        html = "".join(lines or [_paragraph(text, theme.scheme.muted) for text in PLACEHOLDER])
         if html != self._html:
             self._html = html
             self.setHtml(html)
@@ -173,11 +170,8 @@ class ResultsPanel(QWidget):
         super().__init__()
         self._app_model = app_model
         self.title, self.run_name = heading(), heading()
-        self.comparison, self.verdicts, self.parameters = (
-            ComparisonTable(),
-            VerdictView(),
-            ParameterTable(),
-        )
+        self.comparison, self.verdicts = ComparisonTable(), VerdictView()
+        self.parameters = ParameterTable()
         self.burn_in = QLineEdit()
         self.burn_in.setPlaceholderText("none")
         self.burn_in.setAccessibleName("burn-in")
@@ -218,9 +212,8 @@ class ResultsPanel(QWidget):
         # The user's choice shows at once, before the child has answered it.
         run = frame.runs.get(frame.selection.run)
         is_offered = run is not None and app_model.selection.parameter in run.names
-        self.parameters.draw(
-            frame, (app_model.selection if is_offered else frame.selection).parameter
-        )
+        selection = app_model.selection if is_offered else frame.selection
+        self.parameters.draw(frame, selection.parameter)
 
     def _choose(self, column: int) -> None:
         self._app_model.select(run=self.comparison.labels[column])

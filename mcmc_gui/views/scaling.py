@@ -39,7 +39,7 @@ class _AgainstAcceptance(Plot):
     def reset(self) -> None:
         self.clear()
         self.curves: list[pg.PlotCurveItem] = []
-        self.entries = [LegendEntry(theme.scheme.foreground, DASHED, str(core.TARGET_RATE))]
+        self.entries = [LegendEntry(theme.scheme.text, DASHED, str(core.TARGET_RATE))]
         self.add(pg.InfiniteLine(core.TARGET_RATE, pen=self.entries[0].pen))
 
     def add_series(self, name: str, x: Any, y: Any, errors: Any = None) -> None:
@@ -71,11 +71,10 @@ class EsjdPlot(_AgainstAcceptance):
         self.entries.append(LegendEntry(theme.scheme.muted, DOTTED, "limit h(ℓ)"))
         self.line(self.entries[-1].pen).setData(limit.x, limit.y, antialias=True, connect="finite")
         adaptive_points = np.reshape([each.adaptive for each in sweeps if each.adaptive], (-1, 2))
-        self.adaptive_points = self.dots(theme.scheme.foreground, 12, "star")
+        self.adaptive_points = self.dots(theme.scheme.text, 12, "star")
         self.adaptive_points.setData(pos=adaptive_points)
-        self.entries += [LegendEntry(theme.scheme.foreground, "★", "adaptive landed")] * bool(
-            len(adaptive_points)
-        )
+        if len(adaptive_points):
+            self.entries.append(LegendEntry(theme.scheme.text, "★", "adaptive walk"))
         self.legend.set_entries(self.entries)
         top = bounds(limit.y, *(curve.yData for curve in self.curves))[1]
         self.include((0, 1), (0, 1.05 * top))

@@ -68,9 +68,7 @@ class Banner(QWidget):
         if (text, theme.scheme) == (self.text, self._scheme):
             return
         self.text, self._scheme = text, theme.scheme
-        background = (
-            theme.scheme.error_background if self._is_error else theme.scheme.hint_background
-        )
+        background = theme.scheme.error_fill if self._is_error else theme.scheme.hint_fill
         palette = QPalette()
         palette.setColor(QPalette.ColorRole.Window, QColor(background))
         self.setPalette(palette)
@@ -78,7 +76,7 @@ class Banner(QWidget):
         if len(lines) > FIRST_LINES + LAST_LINES:
             lines[FIRST_LINES:-LAST_LINES] = ["  …"]
         first, code = escape(lines[0]), escape("\n".join(lines[1:]))
-        foreground = theme.scheme.bad if self._is_error else theme.scheme.foreground
+        foreground = theme.scheme.bad if self._is_error else theme.scheme.text
         listing = f'<pre style="white-space:pre-wrap; margin:2px 0 0">{code}</pre>' if code else ""
         self._label.setText(f'<span style="color:{foreground}">{first}</span>{listing}')
         self.setVisible(bool(text))

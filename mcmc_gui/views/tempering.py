@@ -14,7 +14,7 @@ from mcmc_gui.worker.replies import Frame, Ladder
 
 # Enough for a round trip or two.
 STEPS_PER_RUNG, MAX_STEPS = 15, 250
-HIGHLIGHTED_REPLICAS = 3  # replicas in colour
+HIGHLIGHTED = 3  # replicas in colour
 MAX_LABELS = 10
 ABOUT = (
     "The barrier is the sum of the swaps' rejection rates: about twice as many rungs serve best. "
@@ -83,8 +83,7 @@ class ReplicaPathPlot(Plot):
         super().__init__()
         self.others = self.line(pg.mkPen(theme.scheme.warmup))
         entries = [
-            LegendEntry(theme.series(n), SOLID, f"replica {n + 1}")
-            for n in range(HIGHLIGHTED_REPLICAS)
+            LegendEntry(theme.series(n), SOLID, f"replica {n + 1}") for n in range(HIGHLIGHTED)
         ]
         self.curves = [self.line(pg.mkPen(entry.colour, width=2), 1) for entry in entries]
         self._entries = entries
@@ -97,7 +96,7 @@ class ReplicaPathPlot(Plot):
         ago = np.arange(length)[::-1]
         for replica, curve in enumerate(self.curves):
             curve.setData(*((ago, rungs[replica]) if replica < count else ([], [])))
-        rest = np.pad(rungs[HIGHLIGHTED_REPLICAS:], [(0, 0), (0, 1)], constant_values=np.nan)
+        rest = np.pad(rungs[HIGHLIGHTED:], [(0, 0), (0, 1)], constant_values=np.nan)
         self.others.setData(np.tile([*ago, 0], len(rest)), rest.ravel(), connect="finite")
         others = [LegendEntry(theme.scheme.border, SOLID, "the others")] * bool(len(rest))
         self.set_entries([*self._entries[:count], *others])
@@ -124,19 +123,18 @@ class TemperingTab(Page):
     def placeholder_text(self, frame: Frame) -> str:
         if frame.ladder:
             return ""
-        if not frame.is_up_to_date and any(
-            run.method == "tempering" for run in frame.runs.values()
-        ):
+        has_tempering = any(run.method == "tempering" for run in frame.runs.values())
+        if has_tempering and not frame.is_up_to_date:
             return "Waiting for the ladder…"
         return "Tick tempering under Methods, then press Run to see its ladder."
 
     def draw(self, frame: Frame) -> None:
         assert frame.ladder
-        found = frame.ladder.findings["ladder"]
+        ladder = frame.ladder.findings["ladder"]
         summary = [
-            f"{elided(frame.ladder.label)}: {len(found['betas'])} rungs",
-            f"barrier {found['barrier']:.2f}".replace("nan", "not yet known"),
-            f"{found['round_trips']:,} round trips",
+            f"{elided(frame.ladder.label)}: {len(ladder['betas'])} rungs",
+            f"barrier {ladder['barrier']:.2f}".replace("nan", "not yet known"),
+            f"{ladder['round_trips']:,} round trips",
         ]
         if evidence := frame.ladder.findings.get("log_evidence"):
             label = core.evidence_label(frame.ladder.findings)

@@ -35,16 +35,11 @@ class FrameBuilder:
         entry, view = entries[label], core.draws_view(entries[label].source)
         name = requested.parameter if requested.parameter in view.names else view.names[0]
         snapshots = {k: snapshot_of(self.cache, k, each, name) for k, each in entries.items()}
-        versions = {
-            k: (e.serial, e.is_pinned, self.cache.count(("snapshot", k)))
-            for k, e in entries.items()
-        }
-        run_views = {
-            k: self.cache.get(
-                ("run view", k), versions[k], partial(run_view_of, each, snapshots[k])
-            )
-            for k, each in entries.items()
-        }
+        versions, run_views = {}, {}
+        for k, each in entries.items():
+            versions[k] = each.serial, each.is_pinned, self.cache.count(("snapshot", k))
+            compute: Callable[[], Any] = partial(run_view_of, each, snapshots[k])
+            run_views[k] = self.cache.get(("run view", k), versions[k], compute)
         runs = self.cache.get("runs", versions, lambda: run_views)
         others = [each for each in view.names[: runs[label].free] if each != name] or [""]
         y_parameter = requested.y_parameter if requested.y_parameter in others else others[0]
@@ -63,13 +58,8 @@ class FrameBuilder:
         return parts
 
     def _throttled(self, name: str, entry: StoredRun, key: Any, compute: Callable[[], Any]) -> Any:
-        return self.cache.get_async(
-            name,
-            (entry.serial, key),
-            entry.version,
-            compute,
-            SLOW_INTERVAL_SECONDS * bool(entry.job),
-        )
+        interval = SLOW_INTERVAL_SECONDS if entry.job else 0
+        return self.cache.get_async(name, (entry.serial, key), entry.version, compute, interval)
 
     def _verdicts(self, entries: dict[str, StoredRun]) -> dict[str, VerdictText] | None:
         """A run is judged among the others, so not until those that were started with it end."""

@@ -75,7 +75,7 @@ class FrameCache:
             error = future.exception(timeout)
         except TimeoutError:
             return
-        self.error_text = f"A plot could not be worked out: {error!r}" if error else self.error_text
+        self.error_text = f"A plot could not be computed: {error!r}" if error else self.error_text
         entry.key, entry.version, entry.pending = key, version, None
         entry.value = None if error else future.result()
         entry.finished_at = time.monotonic()

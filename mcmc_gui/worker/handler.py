@@ -10,7 +10,7 @@ from typing import Any
 import core
 from mcmc_gui.worker.frame_builder import FrameBuilder, snapshot_of
 from mcmc_gui.worker.replies import Frame, Stage
-from mcmc_gui.worker.requests import Selection, Setup, SweepRequest, TargetSpec
+from mcmc_gui.worker.requests import Selection, Setup, SweepRequest, TargetSpec, title_of_files
 from mcmc_gui.worker.run_store import (
     IN_THIS_PROCESS,
     INTERRUPTED,
@@ -42,29 +42,23 @@ class RequestHandler:
         studies.abandon_if_hung()
         study = studies.activity  # read first, so that a frame with no study holds its last results
         store.collect_finished()
-        if studies.targets_to_check and not (study or store.jobs):
-            studies.error_text = studies.error_text or store.hang_detector.check(
-                studies.targets_to_check
-            )
-            studies.targets_to_check = []
+        if studies.unchecked_targets and not (study or store.jobs):
+            targets, studies.unchecked_targets = studies.unchecked_targets, []
+            studies.error_text = studies.error_text or store.hang_detector.check(targets)
         cache.is_stale = False
         parts = self._builder.parts(store.entries, selection)
         if store.jobs or not store.entries:
             stage = self._active_stage if store.jobs else Stage.EMPTY
         else:
-            stage = (
-                Stage.DIAGNOSING if parts["verdicts"] is None and cache.is_stale else Stage.ENDED
-            )
+            is_diagnosing = parts["verdicts"] is None and cache.is_stale
+            stage = Stage.DIAGNOSING if is_diagnosing else Stage.ENDED
         name = parts["selection"].parameter
+        means = partial(studies.replicate_means, name)
         frame = Frame(
             title=self._title if store.entries or studies.sweeps else "",
             stage=stage,
             sweeps=studies.sweeps,
-            replicate_means=cache.get(
-                "replicate_means",
-                (studies.replicates, name),
-                partial(studies.replicate_means, name),
-            ),
+            replicate_means=cache.get("replicate means", (studies.replicates, name), means),
             study=study,
             study_fraction=studies.fraction,
             is_up_to_date=not (store.jobs or study or cache.is_stale),
@@ -102,20 +96,13 @@ class RequestHandler:
         self._prepare_to_start()
         store = self._store
         runs = {label: run for label, run in store.runs.items() if label in store.unpinned}
-        interrupted = {
-            label: run for label, run in runs.items() if run.record.ending in INTERRUPTED
-        }
+        interrupted = {k: run for k, run in runs.items() if run.record.ending in INTERRUPTED}
         self._active_stage = Stage.RUNNING
         for label, run in (interrupted or runs).items():
             entry, plan = store.entries[label], continuation_plan(run) | IN_THIS_PROCESS
             entry.settings = run.method
-            entry.source = core.start(
-                entry.target(),
-                run.method,
-                checkpoint=store.ensure_checkpoint(label),
-                pace=pace,
-                **plan,
-            )
+            target, file = entry.target(), store.checkpoint_of(label)
+            entry.source = core.start(target, run.method, checkpoint=file, pace=pace, **plan)
             entry.segments += [] if interrupted else [core.Leg.of(run)]
 
     def steer(
@@ -189,17 +176,14 @@ class RequestHandler:
     def open_session(self, path: Path) -> None:
         session = core.load(path)
         self._store.stop_jobs()
-        runs = session.runs.items()
-        self._replace(
-            path.name, {k: StoredRun(run, segments=core.Leg.before(run)) for k, run in runs}
-        )
+        runs = {k: StoredRun(run, segments=core.Leg.before(run)) for k, run in session.runs.items()}
+        self._replace(path.name, runs)
         self._studies.restore(session)
 
     def open_chains(self, paths: list[Path], burn_in: float) -> None:
         chains = core.read_chains(paths, burn_in)
         self._store.stop_jobs()
-        more = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
-        self._replace(paths[0].name + more, {chains.kind: StoredRun(chains)})
+        self._replace(title_of_files(paths), {chains.kind: StoredRun(chains)})
 
     def save(self, path: Path) -> None:
         self._store.stop_jobs()

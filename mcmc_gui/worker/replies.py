@@ -73,6 +73,11 @@ class Frame:
     def snapshots(self) -> dict[str, core.Snapshot]:
         return {label: run.snapshot for label, run in self.runs.items() if run.snapshot}
 
+    @property
+    def active_statuses(self) -> list[core.Status]:
+        statuses = (snapshot.status for snapshot in self.snapshots.values())
+        return [status for status in statuses if status.phase != "finished"]
+
 
 @dataclass(frozen=True)
 class Ladder:

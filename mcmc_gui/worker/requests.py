@@ -42,6 +42,10 @@ class TargetSpec:
         return core.target(self.source, **self.options)
 
 
+def title_of_files(paths: list[Path]) -> str:
+    return paths[0].name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
+
+
 @dataclass(frozen=True)
 class Setup:
     """What to run, already checked."""

@@ -20,6 +20,10 @@ from mcmc_gui.worker.requests import TargetSpec
 INTERRUPTED = ("stopped", "running", "failed")
 # The child is there to be killed, and nothing in it depends on the working folder.
 IN_THIS_PROCESS: dict[str, Any] = {"isolate": False}
+# A density call that is still in progress after Stop counts as hung once this has passed.
+RETURN_GRACE_SECONDS = 0.05
+PIN_MARK = " #"  # in the label of a pinned run, before its number
+CHECKPOINT_PATTERN = "[0-9]*.mcmc"
 
 
 @dataclass(eq=False)
@@ -82,10 +86,6 @@ def continuation_plan(run: core.Run) -> dict[str, Any]:
     return plan
 
 
-# A call that is merely in hand gets this long to return.
-RETURN_GRACE_SECONDS = 0.05
-
-
 class ModelHung(Exception):
     """No model can be run in this process any more."""
 
@@ -117,9 +117,6 @@ def _model_frames(files: set[str]) -> list[traceback.FrameSummary]:
     return []
 
 
-PIN_MARK = " #"
-
-
 class RunStore:
     def __init__(self, autosave: Path, no_study_running: Callable[[], bool]) -> None:
         """While a study runs, a thread inside the model's code is no sign of a hang."""
@@ -149,7 +146,7 @@ class RunStore:
         """The name holds all that `recover` needs: the order and the label."""
         return self._autosave / f"{time.time_ns()} {quote(label[:60], safe=' #')}.mcmc"
 
-    def ensure_checkpoint(self, label: str) -> Path:
+    def checkpoint_of(self, label: str) -> Path:
         """The checkpoint of an ended run, which is written now if it has none."""
         entry = self.entries[label]
         if entry.file is None or not entry.file.exists():
@@ -158,7 +155,7 @@ class RunStore:
         return entry.file
 
     def recover(self) -> None:
-        for file in sorted(self._autosave.glob("[0-9]*.mcmc")):
+        for file in sorted(self._autosave.glob(CHECKPOINT_PATTERN)):
             label = unquote(file.stem.partition(" ")[2])
             try:
                 (run,) = core.load(file).runs.values()
@@ -188,15 +185,14 @@ class RunStore:
         """Returns the run's new label, which leaves its old one to the next run."""
         labels = (f"{label}{PIN_MARK}{n}" for n in range(1, len(self.entries) + 2))
         pinned = next(each for each in labels if each not in self.entries)
-        file = self.ensure_checkpoint(label).rename(self.new_checkpoint_path(pinned))
+        file = self.checkpoint_of(label).rename(self.new_checkpoint_path(pinned))
         entry = self.entries[pinned] = self.entries.pop(label)
         entry.file, entry.is_pinned = file, True
         return pinned
 
-    def stop_jobs(self, labels: Iterable[str] | None = None) -> None:
-        """Stop these jobs, or all, and wait for their runs."""
-        wanted = self.entries if labels is None else labels
-        jobs = [job for label in wanted if (job := self.entries[label].job)]
+    def stop_jobs(self) -> None:
+        """Stop all jobs, and wait until each has become a finished run."""
+        jobs = self.jobs
         for job in jobs:
             job.stop()
         for job in jobs:

@@ -22,14 +22,18 @@ class StudyThread:
         self.sweeps: list[SweepResult] = []
         self.replicates: core.Replicates | None = None
         self.activity, self.fraction, self.error_text = "", 0.0, ""
-        self.targets_to_check: list[core.Target] = []  # any of these may have hung
+        self.unchecked_targets: list[core.Target] = []  # any of these may have hung
         self._stopped_at: float | None = None
         self._thread: threading.Thread | None = None
 
     @property
+    def _is_abandoned(self) -> bool:
+        """Whether the calling thread was given up or replaced, so that its results are ignored."""
+        return threading.current_thread() is not self._thread
+
+    @property
     def _is_stopped(self) -> bool:
-        """To a study's thread, which may have been given up since."""
-        return self._stopped_at is not None or threading.current_thread() is not self._thread
+        return self._stopped_at is not None or self._is_abandoned
 
     def sweep(self, request: SweepRequest) -> None:
         self.sweeps = []
@@ -46,11 +50,8 @@ class StudyThread:
 
     def abandon_if_hung(self) -> None:
         """A study sees Stop only between calls of the density, and one may never return."""
-        if (
-            self.activity
-            and self._stopped_at
-            and time.monotonic() > self._stopped_at + GRACE_SECONDS
-        ):
+        is_late = self._stopped_at and time.monotonic() > self._stopped_at + GRACE_SECONDS
+        if self.activity and is_late:
             self._thread, self.activity = None, ""
 
     def restore(self, session: core.Session) -> None:
@@ -59,8 +60,8 @@ class StudyThread:
 
     def session_with(self, runs: dict[str, core.Run]) -> core.Session:
         """A session of these runs and of whatever has been studied."""
-        result = [each.result for each in self.sweeps if len(each.result.scales)]
-        sweeps = {f"sweep {number}": each for number, each in enumerate(result, 1)}
+        results = [each.result for each in self.sweeps if len(each.result.scales)]
+        sweeps = {f"sweep {number}": each for number, each in enumerate(results, 1)}
         replicates = self.replicates if self.replicates and self.replicates.count > 1 else None
         return core.Session(runs, sweeps, {"replicates": replicates} if replicates else {})
 
@@ -83,10 +84,10 @@ class StudyThread:
             try:
                 work()
             except Exception as error:
-                if threading.current_thread() is self._thread:
+                if not self._is_abandoned:
                     self.error_text = str(error) or repr(error)
             finally:
-                if threading.current_thread() is self._thread:
+                if not self._is_abandoned:
                     self.activity = ""
 
         self.activity, self.fraction, self.error_text, self._stopped_at = activity, 0.0, "", None
@@ -94,27 +95,25 @@ class StudyThread:
         self._thread.start()
 
     def _sweep(self, request: SweepRequest) -> None:
-        def on_update(earlier: list[SweepResult], partial_result: core.Sweep) -> bool:
-            if threading.current_thread() is not self._thread:
+        def on_update(earlier: list[SweepResult], so_far: core.Sweep) -> bool:
+            if self._is_abandoned:
                 return False
-            self.sweeps = [*earlier, SweepResult(partial_result)]
-            self.fraction = (len(earlier) + partial_result.fraction) / len(request.targets)
+            self.sweeps = [*earlier, SweepResult(so_far)]
+            self.fraction = (len(earlier) + so_far.fraction) / len(request.targets)
             return not self._is_stopped
 
         for spec in request.targets:
             target, update = spec.load(), partial(on_update, self.sweeps)
-            self.targets_to_check.append(target)
+            self.unchecked_targets.append(target)
             starts = [[value] * target.dim for value in request.starts] or None
             options: dict[str, Any] = {"seed": request.seed, "progress": False, "on_update": update}
             result = core.sweep(target, None, request.proposal, request.steps, starts, **options)
             if not update(result):
                 return
-            adaptive = self._adaptive_result(target, result)
+            adaptive = self._run_adaptive(target, result)
             self.sweeps = [*self.sweeps[:-1], replace(self.sweeps[-1], adaptive=adaptive)]
 
-    def _adaptive_result(
-        self, target: core.Target, result: core.Sweep
-    ) -> tuple[float, float] | None:
+    def _run_adaptive(self, target: core.Target, result: core.Sweep) -> tuple[float, float] | None:
         """Where the same walk ends up when it tunes its own scale."""
         method = core.Adaptive(covariance=False, proposal=result.proposal)
         plan: dict[str, Any] = {"seed": result.seed, "ess": None, "max_evaluations": result.steps}
@@ -128,11 +127,11 @@ class StudyThread:
     def _replicate(
         self, load: Callable[[], core.Target], method: Any, options: dict[str, Any]
     ) -> None:
-        def on_update(partial_result: core.Replicates) -> bool:
-            if threading.current_thread() is not self._thread:
+        def on_update(so_far: core.Replicates) -> bool:
+            if self._is_abandoned:
                 return False
-            self.replicates, self.fraction = partial_result, partial_result.fraction
+            self.replicates, self.fraction = so_far, so_far.fraction
             return not self._is_stopped
 
-        self.targets_to_check.append(target := load())
+        self.unchecked_targets.append(target := load())
         on_update(core.replicate(target, method, progress=False, on_update=on_update, **options))
