@@ -1,4 +1,4 @@
-"""The `mcmc-gui` command. The child imports this file too, so Qt is loaded only when needed."""
+"""The `mcmc-gui` command. The worker process imports this file too, so Qt is imported late."""
 
 import os
 import sys

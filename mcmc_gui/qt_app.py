@@ -26,9 +26,9 @@ class Application:
             lambda _: theme.apply(self._preferences.theme)
         )
         signal.signal(signal.SIGINT, lambda *_: self.app.closeAllWindows())
-        # Nobody is there to be asked, so unsaved runs are left to be recovered.
+        # SIGTERM asks no questions, so unsaved runs stay in the autosave folder.
         signal.signal(signal.SIGTERM, lambda *_: self.app.exit())
-        # A full collection over Qt's many classes would drop several frames.
+        # Exempt Qt's many objects from garbage collection, whose full pass would drop frames.
         gc.freeze()
 
     def open_window(self, files: list[Path]) -> Window:

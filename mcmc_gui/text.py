@@ -1,4 +1,4 @@
-"""Text that stays text. Qt reads a string as markup whenever it looks like some."""
+"""Labels and tooltips that show text literally. By default Qt guesses whether it is HTML."""
 
 from html import escape
 
@@ -34,7 +34,7 @@ def tooltip(text: str) -> str:
 
 
 def elided(name: str, max_length: int = 22) -> str:
-    """Keeps both ends, since long names often differ only in a last index."""
+    """Cut out the middle and keep both ends, since long names often differ only in an index."""
     name = " ".join(name.split())
     tail = min(max(max_length // 3, 5), max_length // 2 + 1)
     return name if len(name) <= max_length else f"{name[: max_length - tail - 1]}…{name[-tail:]}"

@@ -17,8 +17,8 @@ class ColourScheme:
     text: str
     muted: str
     border: str
-    warmup: str  # warm-up
-    true_density: str  # a true density
+    warmup: str  # the shading of warm-up steps
+    true_density: str  # the area under an exact density
     band: str  # good acceptance rates
     good: str
     bad: str
@@ -68,7 +68,7 @@ _applied: ColourScheme | None = None
 
 
 def apply(choice: str) -> None:
-    """Dress the whole application."""
+    """Set the application's palette from the scheme of this name, or else from the system's."""
     global scheme, _applied
     app = QApplication.instance()
     assert isinstance(app, QApplication)
@@ -109,7 +109,7 @@ def _brightened(colour: str) -> str:
 
 
 def _palette() -> QPalette:
-    """Labels take their colours from its roles, so a change of theme reaches them unaided."""
+    """Labels take their colours from palette roles, so they follow a change of theme."""
     role = QPalette.ColorRole
     palette = QPalette(QColor(scheme.panel), QColor(scheme.panel))
     colours: list[tuple[Any, ...]] = [

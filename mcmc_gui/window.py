@@ -1,4 +1,4 @@
-"""The main window: lays out the panels, and refreshes them from the workbench on a timer."""
+"""The main window: lays out the panels, and refreshes them from the app model on a timer."""
 
 import time
 from pathlib import Path
@@ -24,9 +24,9 @@ from mcmc_gui.views.results import ResultsPanel
 from mcmc_gui.views.status import Banner, StatusBar
 from mcmc_gui.views.tabs import Tabs
 
-# Several ticks to a frame, so that the child's reply never waits long to be drawn.
+# The timer ticks several times a frame, so that a reply from the worker is drawn promptly.
 TICK_MILLISECONDS = 7
-# Numbers that changed faster than this could not be read.
+# Tables and labels refresh at this interval during a run, so that they can be read.
 NUMBERS_SECONDS = 0.2
 SIZE = (1440, 860)
 PANEL_WIDTHS = [220, 870, 350]
@@ -77,7 +77,7 @@ class Window(QMainWindow):
         self._timer.start()
 
     def open_initial(self, files: list[Path]) -> None:
-        """Open the files, or else offer what a crash left, or else start the opening show."""
+        """Open the files, or else offer to recover runs after a crash, or else start the demo."""
         if files:
             self.open_run.open_if_idle(files)
         elif autosave := AutosaveFolder.find_orphaned():
@@ -86,7 +86,7 @@ class Window(QMainWindow):
             self.open_run.start_demo()
 
     def shut_down(self) -> None:
-        """Stop the timer and the child. Unsaved runs stay in the vault, to be offered next time."""
+        """Stop the timer and the worker. Unsaved runs stay on disk, to be recovered next time."""
         self._timer.stop()
         self.app_model.close(keep=bool(self.app_model.unsaved) and not self._may_discard)
 

@@ -1,4 +1,4 @@
-"""The actions that the toolbar and the menus share, each enabled only when it makes sense."""
+"""The QActions that the toolbar and the menus share, and when each is enabled."""
 
 from collections.abc import Callable
 from functools import partial

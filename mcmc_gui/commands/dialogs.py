@@ -1,4 +1,4 @@
-"""Questions and file dialogs. None blocks, so the plots go on behind them."""
+"""Message boxes and file dialogs. None blocks, so the plots keep updating behind them."""
 
 from collections.abc import Callable
 from pathlib import Path

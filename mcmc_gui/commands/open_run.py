@@ -1,4 +1,4 @@
-"""Everything that puts new work in the window: runs, examples, models and files."""
+"""Starts runs, sweeps and examples, and opens models, sessions and chains."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class OpenAndRun:
     _watcher: FileWatcher = field(default_factory=FileWatcher)
 
     def start_demo(self) -> None:
-        """The opening show. Nobody asked for it, so nobody is asked to save it."""
+        """Run the comparison shown at startup, unless a user's model is selected."""
         if not self.setup.target.model:
             with self._showing_input_errors("run"):
                 self.app_model.run(self.setup.chosen(), needs_saving=False)
@@ -146,7 +146,7 @@ class OpenAndRun:
         return self.sweeps.chosen(self.setup.target, self.setup.advanced.values()["seed"])
 
     def _select_model(self, model: Path) -> None:
-        """Settings that were made for one model stay for the next."""
+        """Select a model file. The settings are reset only when it replaces a built-in target."""
         if self.setup.target.model:
             self.setup.target.fill(TargetSpec(model))
         else:

@@ -1,4 +1,4 @@
-"""Everything that gets work out of the window, and the questions that keep it from being lost."""
+"""Saves and exports results, and asks before unsaved ones are discarded."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -58,7 +58,10 @@ class SaveAndExport:
         proceed: Callable[[], None],
         optional: bool = False,
     ) -> None:
-        """Call `proceed`, but first offer to save whatever of `losing` is not saved."""
+        """Offer to save unsaved results of the kinds in `losing`, then call `proceed`.
+
+        The user can switch off an `optional` question.
+        """
         at_risk = self._app_model.unsaved & losing
         if not at_risk or (optional and not self._preferences.asks_before_runs):
             proceed()

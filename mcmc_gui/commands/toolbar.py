@@ -1,4 +1,4 @@
-"""A slider for the speed, which moves by itself until it is touched."""
+"""The toolbar: the most common actions, and the speed slider."""
 
 import math
 
@@ -19,6 +19,8 @@ def _tick_of(limit: float) -> int:
 
 
 class SpeedControl(QWidget):
+    """A logarithmic slider, which follows the "Start slowly" ramp until the user moves it."""
+
     def __init__(self, speed: Speed) -> None:
         super().__init__()
         self._speed = speed
@@ -64,7 +66,7 @@ def _bar(left: float, right: float) -> Polygon:
     return [(left, 1), (right, 1), (right, 11), (left, 11)]
 
 
-# On a square of SIDE, drawn in the theme's ink since the style's own icons are always black.
+# Icons are polygons in the theme's text colour, since the style's own are always black.
 ICON_SIZE, ICON_SCALE = 12, 4
 PLAY: list[Polygon] = [[(2, 0.5), (11, 6), (2, 11.5)]]
 PAUSE, STOP = [_bar(2, 5), _bar(7, 10)], [_bar(1, 11)]
@@ -87,7 +89,7 @@ class Toolbar(QToolBar):
         self.addWidget(self.speed)
         self.addActions([actions.open, actions.save, actions.export])
 
-        # Sized for the longer of its two words, so that Step never moves from under the pointer.
+        # Wide enough for "Resume", so that the Step button does not move when the text changes.
         button, width = self.widgetForAction(actions.pause), self.fontMetrics().horizontalAdvance
         button.setFixedWidth(button.sizeHint().width() + width("Resume") - width("Pause"))
 

@@ -1,1 +1,1 @@
-"""Panels and dialogs that take the user's choices."""
+"""The forms in which the user chooses a target, methods and settings."""

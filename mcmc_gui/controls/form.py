@@ -1,4 +1,4 @@
-"""A form made from the fields of one of core's dataclasses."""
+"""Input widgets: a form generated from one of core's dataclasses, and a list of names."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -83,6 +83,8 @@ LETTERS = 9
 
 
 class NameComboBox(QComboBox):
+    """A drop-down list of names, which may be long and may change with every frame."""
+
     chosen = Signal(str)  # by the user
 
     def __init__(self, purpose: str) -> None:

@@ -1,4 +1,4 @@
-"""Chooses a built-in target with its dimension and options, or the user's model file."""
+"""The settings of the next run (the left-hand column) and of the next sweep."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -27,6 +27,8 @@ from mcmc_gui.worker.requests import Setup, SweepRequest, TargetSpec
 
 
 class TargetPanel(QWidget):
+    """Chooses a built-in target with its dimension and options, or the user's model file."""
+
     def __init__(self) -> None:
         super().__init__()
         self.choice = QComboBox()
@@ -95,6 +97,8 @@ INDENT = 18
 
 
 class MethodsPanel(QWidget):
+    """Chooses the methods to compare, and their settings."""
+
     def __init__(self) -> None:
         super().__init__()
         self.checkboxes: dict[str, QCheckBox] = {}
@@ -134,7 +138,7 @@ class MethodsPanel(QWidget):
         return methods
 
 
-# The rest of a plan is folded away.
+# The plan's other fields are hidden under "More".
 COMMON = {"draws", "ess", "max_evaluations"}
 MODEL = "model file"
 
@@ -212,6 +216,8 @@ class SetupPanel(QScrollArea):
 
 
 class SweepPanel(QWidget):
+    """The Scaling tab's controls."""
+
     def __init__(self) -> None:
         super().__init__()
         self.form = Form(horizontal=True)

@@ -1,4 +1,4 @@
-"""An axis with few, short labels, whose range moves in jumps."""
+"""An axis with few, short tick labels, whose range changes only in discrete steps."""
 
 import math
 from html import escape
@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication
 from mcmc_gui import theme
 from mcmc_gui.text import elided
 
-# The room that a label needs: up an axis, and along one for each of its characters.
+# Pixels per tick label on a vertical axis, and per character on a horizontal one.
 ROW_PIXELS, LETTER_PIXELS = 26, 8
 ROUND_STEPS = (1, 2, 5, 10)
 SHARED_DIGITS = 3
@@ -31,19 +31,19 @@ def _tick_label(value: float) -> str:
 
 
 def offset_for(low: float, high: float) -> float:
-    """A round value to count from, if the ticks would otherwise share many leading digits."""
+    """A round offset to subtract, if the tick labels would otherwise share many leading digits."""
     if max(abs(low), abs(high)) <= (high - low) * 10**SHARED_DIGITS:
         return 0.0
     return round((low + high) / 2, -math.ceil(math.log10(high - low)))
 
 
 def offset_suffix(offset: float) -> str:
-    """What to put after an axis's name."""
+    """The text after the axis title, such as " − 1M"."""
     return f" {'−' if offset > 0 else '+'} {_tick_label(abs(offset))}" if offset else ""
 
 
 def ticks_across(low: float, high: float, pixels: float, margin: float = 0) -> list[float]:
-    """Round values whose labels fit side by side. `margin` is a share to keep clear at each end."""
+    """Round values whose labels do not overlap. `margin` is the fraction left free at each end."""
     first, last = low + margin * (high - low), high - margin * (high - low)
     step = _round_up((high - low) / max(2, min(10, pixels / (4 * LETTER_PIXELS))))
     while len(numbers := range(math.ceil(first / step), math.floor(last / step) + 1)) < 2:
@@ -56,7 +56,7 @@ def ticks_across(low: float, high: float, pixels: float, margin: float = 0) -> l
 
 
 def panel_ticks(low: float, high: float, pixels: float) -> list[tuple[float, str]]:
-    """For one of several panels in a row: each tick as a share of the side, and its label."""
+    """Ticks for a corner plot's panel: each as a fraction of the side, with its label."""
     offset = offset_for(low, high)
     low, high = low - offset, high - offset
     values = ticks_across(low, high, pixels, margin=0.13)
@@ -72,7 +72,7 @@ class Axis(pg.AxisItem):
         self._span: tuple[float, float] | None = None
         self.enableAutoSIPrefix(False)
         self.setStyle(hideOverlappingLabels=False, textFillLimits=[(0, 1.0)])
-        if side == "bottom":  # left to itself it keeps a gap between its two lines of text
+        if side == "bottom":  # by default pyqtgraph leaves a gap above the title
             self.setHeight(2 * QFontMetrics(QApplication.font()).height() + 4)
         self._name, self._offset = "", 0.0
         self.name(label, max_length=40)
@@ -93,13 +93,14 @@ class Axis(pg.AxisItem):
             self.setLabel(text, color=theme.scheme.muted)
 
     def to_position(self, values: Any) -> Any:
-        """Where values lie along the axis. NaN for those that lie nowhere."""
+        """Axis coordinates of the values. NaN for those that are not positive on a log axis."""
         if not self.logarithmic:
             return np.asarray(values, float)
         return np.log10(np.where(np.greater(values, 0), values, np.nan))
 
     def include(self, low: float, high: float) -> tuple[float, float]:
-        """A range that holds these positions: the last one, while that still suits.
+        """A round range that contains [low, high]. The last one is kept while the data fill 60% of
+        it.
 
         A range that followed the data would jitter, and redraw its labels in every frame.
         """
@@ -131,6 +132,6 @@ class Axis(pg.AxisItem):
         return [(step, [self._offset + tick for tick in ticks if low <= tick <= high])]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        if self._offset:  # taking it off again leaves rounding in the last digits
+        if self._offset:  # subtracting it leaves rounding error in the last digits
             return [_tick_label(float(f"{value - self._offset:.4g}")) for value in values]
         return [_tick_label(10**value if self.logarithmic else value) for value in values]

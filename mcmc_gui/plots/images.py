@@ -1,4 +1,4 @@
-"""A plot, or a whole tab, as PNG, SVG or PDF."""
+"""Exports a plot, or a whole tab, as PNG, SVG or PDF."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,7 +26,7 @@ import core
 from mcmc_gui import theme
 from mcmc_gui.plots.plot import Page, Plot
 
-# Pixels of a PNG to one of the screen's, which is enough to print.
+# PNG pixels per screen pixel, enough for print.
 PNG_SCALE = 3
 MIN_SIZE = QSize(560, 400)
 
@@ -106,7 +106,7 @@ def _prepared_for_export(widget: QWidget) -> Iterator[None]:
 
 
 def paint(widget: QWidget, device: QPaintDevice) -> None:
-    """Part by part, since a widget that renders itself to a vector device leaves a bitmap."""
+    """Paint each child separately, since `QWidget.render` puts a bitmap on a vector device."""
     with QPainter(device) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.fillRect(widget.rect(), theme.scheme.background)
@@ -119,7 +119,7 @@ def paint(widget: QWidget, device: QPaintDevice) -> None:
 
 
 def _belongs_in_image(label: QLabel) -> bool:
-    """Others belong to controls, or stand in for a plot that is empty."""
+    """True for titles and legends, and false for the labels of controls and for placeholders."""
     parent = label.parent()
     return parent.placeholder.isHidden() if isinstance(parent, Plot) else isinstance(parent, Page)
 
@@ -163,10 +163,10 @@ def _paint_view(painter: QPainter, view: QGraphicsView, rect: QRect) -> None:
 
 
 def _pixel_copy(item: Any) -> QGraphicsPathItem | None:
-    """A stand-in for a line or a shape.
+    """A copy of a line or shape in pixel coordinates, or None for other items.
 
-    In the data's units a line has a width that ignores scaling, which many programs do not draw,
-    and an SVG would round its points to six digits.
+    In data coordinates a line needs a cosmetic pen, which many SVG viewers do not draw, and an SVG
+    would round its points to six digits.
     """
     if isinstance(item, pg.PlotCurveItem):
         path, pen, brush = item.getPath(), item.opts["pen"], item.opts["brush"]

@@ -1,4 +1,4 @@
-"""One titled plot, built to be redrawn thirty times a second."""
+"""The base classes of every plot and tab, built to be redrawn thirty times a second."""
 
 from __future__ import annotations
 
@@ -25,14 +25,14 @@ THICK_POINTS = 210
 
 
 class Line(pg.PlotCurveItem):
-    """Claims the whole view, since working out its true bounds takes longer than drawing it."""
+    """Reports the whole view as its bounds, since computing them takes longer than drawing."""
 
     def boundingRect(self) -> QRectF:
         box = self.getViewBox()
         return box.viewRect() if isinstance(box, pg.ViewBox) else QRectF()
 
     def paint(self, painter: QPainter, *rest: Any) -> None:
-        """Pens count the screen's own pixels, so a sharp screen would get hairlines."""
+        """Scale the pen by the device pixel ratio, or lines are too thin on a high-DPI screen."""
         pen, pixel_ratio = self.opts["pen"], painter.device().devicePixelRatioF()
         if pen and pixel_ratio > 1 and self.xData is not None and len(self.xData) <= THICK_POINTS:
             self.opts["pen"] = QPen(pen)
@@ -41,7 +41,7 @@ class Line(pg.PlotCurveItem):
         self.opts["pen"] = pen
 
     def show_points(self, x: Any, y: Any, **options: Any) -> None:
-        """Unchanged points cost no repaint."""
+        """Set the data, but skip the repaint if they have not changed."""
         pairs = (x, self.xData), (y, self.yData)
         if not all(old is not None and new.tobytes() == old.tobytes() for new, old in pairs):
             self.setData(x, y, connect="finite", **options)
@@ -112,7 +112,7 @@ class Plot(QWidget):
         self.legend.setVisible(bool(entries))
 
     def set_placeholder(self, why: str) -> bool:
-        """Say why there is no plot or, with no reason, show the plot again."""
+        """Show this text in place of the plot, or the plot if it is "". True if text is shown."""
         if why != self.placeholder.text():
             self.placeholder.setText(why)
             self.placeholder.setVisible(bool(why))
@@ -122,7 +122,7 @@ class Plot(QWidget):
         return bool(why)
 
     def include(self, across: Extent, up: Extent) -> None:
-        """Keep these positions in view."""
+        """Adjust the axes' ranges so that they include these extents."""
         self.set_ranges(self.x_axis.include(*across), self.y_axis.include(*up))
 
     def set_ranges(self, across: Extent, up: Extent) -> None:
@@ -139,7 +139,7 @@ class Plot(QWidget):
         self.heading.setForegroundRole(QPalette.ColorRole.NoRole)
 
     def _assemble_canvas(self) -> None:
-        """A box and two axes. A whole PlotItem builds menus that take most of its time."""
+        """A ViewBox and two axes. A PlotItem would spend most of its setup time on unused menus."""
         grid = pg.GraphicsLayout()
         grid.setContentsMargins(0, 7, 16, 3)
         grid.setSpacing(0)
@@ -167,12 +167,12 @@ def stairs(bins: core.Curve) -> Points:
 
 
 def envelope(x: Any, y: Any, columns: int) -> Points:
-    """The lowest and highest point in each column of pixels, which look like all of them."""
+    """Min/max decimation: the extremes in each column of pixels, which draw the same picture."""
     if len(x) <= 2 * columns:
         return x, y
     starts = np.linspace(0, len(x), columns, endpoint=False).astype(int)
     ends = np.column_stack([np.minimum.reduceat(y, starts), np.maximum.reduceat(y, starts)])
-    ends[1::2] = ends[1::2, ::-1]  # up one column and down the next, for half the ink
+    ends[1::2] = ends[1::2, ::-1]  # alternate the direction, to halve the length of the line
     return np.repeat(x[starts], 2), ends.ravel()
 
 
@@ -185,7 +185,7 @@ class Page(QWidget):
         self.column.setContentsMargins(8, 6, 6, 4)
 
     def placeholder_text(self, frame: Frame) -> str:
-        """How to fill the tab, if this frame leaves it empty."""
+        """The text to show in place of the tab, if this frame gives it nothing to draw."""
         return ""
 
     def draw(self, frame: Frame) -> None:

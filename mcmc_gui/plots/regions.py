@@ -14,7 +14,7 @@ import core
 from mcmc_gui import theme
 from mcmc_gui.plots.legend import AREA, LegendEntry
 
-# Of the colour over the paper, for each share.
+# The opacity of the fill of each credible region, innermost first.
 OPACITIES = (0.6, 0.22)
 
 

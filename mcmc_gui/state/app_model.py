@@ -1,4 +1,4 @@
-"""The runs on show, and the verbs that change them."""
+"""The application's state, and the operations on it that the window's actions call."""
 
 import time
 from collections.abc import Callable
@@ -26,18 +26,18 @@ class ResultKind(Flag):
 
 
 ALL_RESULTS = ~ResultKind(0)
-# Replicates are of a run, and go when it does.
+# Replicates belong to a run, and are discarded with it.
 RUNS_AND_REPLICATES = ResultKind.RUNS | ResultKind.REPLICATES
 
 
 class AppModel(WorkerClient):
-    """Verbs return at once. Their effects arrive through `poll`."""
+    """Operations send a request and return at once. Their effects arrive through `poll`."""
 
     def __init__(self) -> None:
         super().__init__()
         self.speed = Speed()
         self.hint = ""  # in a banner
-        self.chain_files: list[Path] = []  # those on show
+        self.chain_files: list[Path] = []  # the files of the chains being shown
         self._to_save = ResultKind(0)  # asked for by the user, and not saved since
         self._stopped_at: float | None = None
         self._sent_limit: float | None = None
@@ -61,7 +61,7 @@ class AppModel(WorkerClient):
 
     @property
     def display_state(self) -> tuple[Any, ...]:
-        """What the window must show at once when it changes."""
+        """The values whose change makes the window refresh its panels at once."""
         messages = self.task, self.error_message, self.hint, self.notice
         speed = self.speed.chosen, self.speed.starts_slowly
         state = self.stage, self.frame.study, self.unsaved, self.is_unresponsive
@@ -73,7 +73,7 @@ class AppModel(WorkerClient):
 
     @property
     def unsaved(self) -> ResultKind:
-        """What the user asked for and would lose."""
+        """The results that the user asked for and has not saved."""
         has_sweeps = any(len(each.result.scales) for each in self.frame.sweeps)
         held = self.frame.snapshots, has_sweeps, self.frame.replicate_means
         kinds = (kind.value for kind, is_held in zip(ResultKind, held, strict=True) if is_held)
@@ -97,7 +97,7 @@ class AppModel(WorkerClient):
     def run(
         self, setup: Setup, needs_saving: bool = True, on_success: Callable[[], None] = lambda: None
     ) -> None:
-        """Runs that are not `needs_saving` are a show, which nobody is asked to save."""
+        """Start the runs. A demo passes `needs_saving=False`, so nobody is asked to save it."""
 
         def started(_: None) -> None:
             self._on_runs_replaced(needs_saving)
@@ -114,7 +114,7 @@ class AppModel(WorkerClient):
         self.run_task(STARTING, request, lambda _: self._mark(ResultKind.RUNS, True))
 
     def steer(self, scale: float, point: dict[str, float]) -> None:
-        """Of a drag's many wishes, only the latest is sent when the child is free."""
+        """Queue a manual walk. Of a drag's many, `poll` sends the latest once the worker is free."""
         self._steering = scale, point
 
     def pause(self) -> None:
@@ -140,7 +140,7 @@ class AppModel(WorkerClient):
         self.run_task(STARTING, request, lambda _: self._mark(ResultKind.SWEEPS, needs_saving))
 
     def replicate(self, needs_saving: bool = True, **options: Any) -> None:
-        """Of the run in focus. Takes keywords of core.replicate."""
+        """Replicate the selected run. Takes keywords of core.replicate."""
         request = partial(RequestHandler.replicate, label=self.frame.selection.run, options=options)
         self.run_task(STARTING, request, lambda _: self._mark(ResultKind.REPLICATES, needs_saving))
 
@@ -181,7 +181,7 @@ class AppModel(WorkerClient):
         """Stop if need be, and write over `path`. `on_success` follows only on success."""
 
         def saved(_: None) -> None:
-            # A study that goes on will find more than was saved.
+            # A study that is still running will have more results than were saved.
             self._mark(ResultKind.RUNS if self.frame.study else ALL_RESULTS, False)
             self.notice = f"Saved {path.name}"
             on_success()

@@ -1,4 +1,4 @@
-"""The folder in which a window's runs save themselves, and those that a crash left behind."""
+"""The folder that holds a window's checkpoints, and the search for one left by a crash."""
 
 import re
 import shutil
@@ -13,7 +13,7 @@ import platformdirs
 from mcmc_gui.worker.run_store import CHECKPOINT_PATTERN
 from mcmc_gui.worker.server import CRASH_LOG
 
-UNSAVED_MARK = "wanted"  # a mark: the user asked for these runs and has not saved them
+UNSAVED_MARK = "wanted"  # this file exists while the user's runs are unsaved
 
 
 def _recovery_root() -> Path:
@@ -21,7 +21,7 @@ def _recovery_root() -> Path:
 
 
 class AutosaveFolder:
-    """Locked for as long as its window lives. The system lets go of the lock in a crash."""
+    """Locked while its window is open. The system releases the lock if the window crashes."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -38,8 +38,8 @@ class AutosaveFolder:
 
     @classmethod
     def find_orphaned(cls) -> "AutosaveFolder | None":
-        """One that is worth recovering. Those that are not are cleared away."""
-        # On Windows, and in some versions everywhere, filelock removes its file as it lets go.
+        """An unlocked folder with unsaved runs. Unlocked folders without any are deleted."""
+        # Some versions of filelock delete the lock file on release, so look for either file.
         root = _recovery_root()
         markers = [*root.glob("*/window.lock"), *root.glob(f"*/{UNSAVED_MARK}")]
         for folder in sorted({marker.parent for marker in markers}):
@@ -72,7 +72,7 @@ class AutosaveFolder:
             marker.touch() if needs_saving else marker.unlink()
 
     def crash_location(self, model: Path | None) -> str:
-        """The model's own line in what the child wrote as it crashed."""
+        """The line of the model file that appears in the worker's crash log, if any."""
         with suppress(OSError):
             log = (self.folder / CRASH_LOG).read_text(errors="replace")
             if model and (found := re.search(rf'{re.escape(model.name)}", (line .*)', log)):

@@ -1,4 +1,4 @@
-"""Ready-made setups: the opening show, the guide's experiments, and the start for a new model."""
+"""Ready-made setups: the startup demo, the guide's experiments, and a new model's defaults."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ def classic() -> Setup:
 
 
 def for_model(path: Path) -> Setup:
-    """A scientist wants the answer, and not a race."""
+    """A user's model runs with the default method alone, not a comparison of methods."""
     return Setup(TargetSpec(path), _labelled([core.METHODS[core.DEFAULT_METHOD]()]), {})
 
 

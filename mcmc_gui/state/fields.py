@@ -27,7 +27,7 @@ def as_text(value: Any) -> str:
 
 
 def parse(name: str, kind: type, text: str) -> Any:
-    """Blank is None. Whether a number is allowed is for core to say."""
+    """Convert typed text to `kind`, or to None if it is blank. Ranges are checked by core."""
     text = text.strip()
     if not text:
         return None
@@ -36,7 +36,7 @@ def parse(name: str, kind: type, text: str) -> Any:
     if kind is list:
         return [parse(name, float, each) for each in text.replace(",", " ").split()]
     head, *groups = text.split(",")
-    # Only thousands: "0,5" is a half to many people, and must not become 5.
+    # Accept commas only as thousands separators: "0,5" may mean 0.5, and must not become 5.
     if kind is int and all(len(group) == 3 for group in groups):
         text = head + "".join(groups)
     for convert in (int, float) if kind is int else (float,):

@@ -7,7 +7,7 @@ POLL_SECONDS = 0.3
 
 
 class FileWatcher:
-    """Asks the disk now and then, since editors that save by renaming slip past a file watcher."""
+    """Polls size and mtime, since QFileSystemWatcher loses a file that is saved by renaming."""
 
     def __init__(self) -> None:
         self._path: Path | None = None
@@ -15,12 +15,12 @@ class FileWatcher:
         self._due = 0.0
 
     def watch(self, path: Path | None) -> None:
-        """Take the file as it is now to be known."""
+        """Watch this file for changes from its present state."""
         self._path = path
         self._stamp = self._current_stamp()
 
     def edited(self) -> Path | None:
-        """The file, once after each change."""
+        """The file's path if it has changed since the last call, else None."""
         if time.monotonic() < self._due:
             return None
         self._due = time.monotonic() + POLL_SECONDS

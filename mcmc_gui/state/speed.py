@@ -6,10 +6,11 @@ from dataclasses import dataclass
 SLOWEST = 1.0
 FASTEST = 1e6  # past this, there is no limit
 
-# A ramp spends equal time on each decade of steps, about 6 s, as the log axes give equal room.
+# "Start slowly" limits the speed to RAMP_START + RAMP_GROWTH * steps. Each decade of steps then
+# takes about 6 s, which matches the plots' logarithmic step axes.
 RAMP_START = 25.0
 RAMP_GROWTH = 0.4  # per second
-# Slow enough to follow a walk by eye, and quick enough to see its acceptance settle.
+# The speed of a manual walk: slow enough to follow, but its acceptance rate soon settles.
 STEERING = 100.0
 
 

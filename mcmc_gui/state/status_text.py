@@ -1,4 +1,4 @@
-"""Figures and progress in words."""
+"""Formats numbers, and the status bar's description of progress."""
 
 from __future__ import annotations
 
@@ -63,7 +63,7 @@ def duration(seconds: float) -> str:
 
 
 def fraction_done(app_model: AppModel) -> float | None:
-    """That of the run with the most left to do, or None if that cannot be told."""
+    """The progress of the least advanced run, or None if it is unknown."""
     if app_model.frame.study:
         return app_model.frame.study_fraction or None
     fractions = [status.fraction for status in app_model.frame.active_statuses]
@@ -73,13 +73,13 @@ def fraction_done(app_model: AppModel) -> float | None:
 
 
 def _seconds_left(app_model: AppModel) -> float | None:
-    """The work or the speed limit, whichever takes longer."""
+    """Estimated from the computing time so far or from the speed limit, whichever is longer."""
     left = []
     for status in app_model.frame.active_statuses:
         if not status.fraction:
             return None
         paced = app_model.speed.seconds_between(status.steps, status.steps / status.fraction)
-        # Slowed down, a run spends its time on many small pieces, which says little of the rest.
+        # During the ramp, computing time is mostly overhead per chunk and predicts little.
         worked = status.seconds * (1 / status.fraction - 1)
         left.append(paced if app_model.speed.is_ramping and paced else max(paced, worked))
     return max(left, default=None)

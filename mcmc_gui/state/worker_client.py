@@ -1,4 +1,4 @@
-"""Keeps a child alive and its latest frame at hand. A child that is lost is replaced."""
+"""Sends requests to the worker process, holds its latest frame, and restarts it if it dies."""
 
 import time
 from collections.abc import Callable
@@ -23,15 +23,15 @@ Request = Callable[[RequestHandler], Any]
 
 
 class WorkerClient:
-    """Nothing here waits. Replies arrive through `poll`, which a timer should call."""
+    """No method blocks. Replies arrive through `poll`, which a timer should call."""
 
     def __init__(self) -> None:
         self.autosave = AutosaveFolder.new()
         self.frame, self.selection = Frame(), Selection()
-        self.task = ""  # something slow, during which the window offers no other such thing
+        self.task = ""  # status text of the slow request in progress, if any
         self.is_writing = False
         self.error_message = ""
-        self.notice = ""  # of what the last chore did
+        self.notice = ""  # status text about the last finished task
         self.model: Path | None = None  # the file that was last run
         self._worker: WorkerProcess | None = None
         self._requested_at = 0.0
@@ -65,7 +65,7 @@ class WorkerClient:
             self._request_frame()
 
     def select(self, **changes: Any) -> None:
-        """Change some of the focus."""
+        """Change fields of the selection, and request a new frame at the next `poll`."""
         self.selection, self._is_stale = replace(self.selection, **changes), True
 
     def send(
@@ -84,7 +84,7 @@ class WorkerClient:
         on_success: Callable[[Any], None] = lambda reply: None,
         on_error: Callable[[ErrorReply], None] | None = None,
     ) -> None:
-        """The chore lasts until the frame shows its effect."""
+        """Send a slow request, and show `task` as the status until a frame reflects its result."""
 
         def finish(callback: Callable[[], None]) -> None:
             self.task, self.is_writing = "", False
@@ -103,7 +103,7 @@ class WorkerClient:
         self.send(request, done, failed)
 
     def restart(self, error_message: str, on_success: Callable[[], None] = lambda: None) -> None:
-        """Kill the child, and have another take up the runs from their checkpoints."""
+        """Kill the worker, and have a new one recover the runs from their checkpoints."""
         self.kill()
         if self.autosave.files:
             self.run_task(RECOVERING, RequestHandler.recover, lambda _: on_success())

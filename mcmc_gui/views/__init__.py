@@ -1,1 +1,1 @@
-"""Plots and tables that show what the child reports."""
+"""The tabs, tables and status bar, which draw the frames that the worker process sends."""

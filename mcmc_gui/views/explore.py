@@ -1,4 +1,4 @@
-"""The Explore tab's controls: which two parameters, and σ."""
+"""The Explore tab: one chain in detail, with the controls of the manual walk."""
 
 import math
 from collections.abc import Callable
@@ -29,6 +29,8 @@ DECADES = (-3, 2)
 
 
 class SteeringControls(QWidget):
+    """Chooses the two plotted parameters, and the manual walk's scale σ."""
+
     def __init__(self, app_model: AppModel) -> None:
         super().__init__()
         self._app_model = app_model

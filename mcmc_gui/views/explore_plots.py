@@ -1,4 +1,4 @@
-"""A chain's latest moves in the plane of two parameters, over the density's contours."""
+"""The Explore tab's plots: proposals, lag scatter, ACF, running mean and replicates' means."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from mcmc_gui.state.status_text import UNKNOWN
 from mcmc_gui.text import elided
 from mcmc_gui.worker.replies import ReplicateMeans
 
-# Older steps leave only their accepted points, since their lines would bury all else.
+# Only this many of the latest steps are joined by lines, which would otherwise hide the rest.
 LINKED_STEPS = 60
 MARGIN = 0.35
 
@@ -36,7 +36,7 @@ class ProposalPlot(Plot):
     def __init__(self) -> None:
         super().__init__()
         self.setCursor(Qt.CursorShape.CrossCursor)
-        self._rejected_colour = theme.scheme.muted  # any hue would be some method's
+        self._rejected_colour = theme.scheme.muted  # grey, since every hue stands for a method
         self.rejected_lines = self.line(pg.mkPen(theme.faded(self._rejected_colour, 0.35)), 1)
         self.rejected = self.dots(self._rejected_colour, 8, "x")
         self.path = self.line(None, 2)
@@ -51,7 +51,7 @@ class ProposalPlot(Plot):
     def draw(
         self, moves: core.MovesView, regions: core.Regions | None, colour: str, is_1d: bool
     ) -> None:
-        """`is_1d` says that there is one parameter, with the steps going up."""
+        """With `is_1d` there is one parameter, and the vertical axis is the step number."""
         self._show_regions(regions)
         self.x_axis.name(moves.names[0])
         self.y_axis.name(moves.names[1])
@@ -81,7 +81,7 @@ class ProposalPlot(Plot):
             whose = "target" if regions.is_exact else "draws"
             entries += [inner, outer._replace(text=f"{outer.text} of the {whose}")]
         self.set_entries(entries)
-        # The contours with a margin, so that the view holds still while the chain roams in them.
+        # Include the contours and a margin, so that the range is steady while the chain is inside.
         lines = regions.outlines[-1] if regions and regions.outlines else []
         edge = np.vstack(lines) if lines else pairs[-LINKED_STEPS:, 1]
         edge = edge + MARGIN * bool(lines) * (edge - (edge.min(axis=0) + edge.max(axis=0)) / 2)
@@ -149,11 +149,11 @@ class RecentAutocorrelation(Plot):
         self.include((0, core.MAX_LAG), bounds(memory.acf.y, (-0.2, 1)))
 
 
-BAND_MCSE = 2  # on either side of a running mean
+BAND_MCSE = 2  # half-width of the running mean's band, in Monte Carlo standard errors
 
 
 class RunningMean(Plot):
-    title = "Running mean ± 2 errors"
+    title = "Running mean ± 2 MCSE"
     about = (
         "The mean as draws accrue, within two Monte Carlo standard errors. On a built-in target, "
         "independent draws are shown too: their band is narrower by the root of the IACT."
@@ -172,7 +172,7 @@ class RunningMean(Plot):
             self.line(entries[2].pen).setData(x[[0, -1]], [running.exact] * 2)
         self.set_entries(entries)
         self.y_axis.name(name)
-        # The first few draws would dwarf the rest.
+        # Leave the first tenth of the points out of the range, since their errors are far larger.
         late = slice(len(x) // 10, None)
         half_width = BAND_MCSE * running.errors[late]
         means = running.means[late]
@@ -205,7 +205,7 @@ class Replicates(Plot):
         colour = theme.colour_of(means.method)
         self.heading.setText(f"Means of {means.count:,} chains")
         entries = [
-            LegendEntry(colour, AREA, "seen"),
+            LegendEntry(colour, AREA, "observed"),
             LegendEntry(theme.scheme.text, SOLID, "τ·Var/N"),
             LegendEntry(theme.scheme.muted, DASHED, "Var/N"),
         ]

@@ -1,4 +1,4 @@
-"""Which moves a method that mixes several has found to pay."""
+"""The Live tab: a trace for each run, above plots that compare the runs as they go."""
 
 from __future__ import annotations
 
@@ -25,13 +25,15 @@ from mcmc_gui.views.live_plots import (
 from mcmc_gui.worker.replies import Frame
 
 ABOUT = (
-    "This method mixes several kinds of move, and gives most of its steps to those that carry "
-    "the slowest parameter furthest for each evaluation."
+    "This method mixes several kinds of move, and gives the highest probability to those that "
+    "move the slowest parameter furthest per evaluation of the log density."
 )
-BAR_LENGTH = 10  # in the bar of a move that has all the steps
+BAR_LENGTH = 10  # characters in the bar of a move with probability 1
 
 
 class MoveMix(QLabel):
+    """The probability and acceptance rate of each move, for methods that mix several."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setTextFormat(Qt.TextFormat.RichText)

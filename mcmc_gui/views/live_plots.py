@@ -1,4 +1,4 @@
-"""A plot with a curve for each run."""
+"""The Live tab's plots: trace, acceptance rate, scale, ESJD, histogram, ACF and IACT."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ SMOOTH_POINTS = 80
 
 
 class PerRunPlot(Plot):
-    """A subclass picks its `points` out of a snapshot."""
+    """A plot with a curve for each run. A subclass extracts its `points` from a snapshot."""
 
     y_always: tuple[float, ...] = ()  # values that stay in view
 
@@ -29,7 +29,7 @@ class PerRunPlot(Plot):
         raise NotImplementedError
 
     def reset(self, entries: dict[str, LegendEntry]) -> None:
-        """Make room for these runs, and forget the earlier ones."""
+        """Replace the curves by an empty one for each of these runs."""
         for curve in self.curves.values():
             self.box.removeItem(curve)
         self.curves = {label: self.line(entry.pen) for label, entry in entries.items()}
@@ -100,7 +100,7 @@ GOOD_RATES = (0.20, 0.50)
 class Acceptance(PerRunPlot):
     title = "Acceptance"
     about = (
-        f"The share of recent proposals that were accepted. In many dimensions a random walk "
+        f"The fraction of recent proposals that were accepted. In many dimensions a random walk "
         f"does best at {core.TARGET_RATE}, and loses little anywhere in the green band."
     )
     x_label, y_label, log_x = "step", "rate", True

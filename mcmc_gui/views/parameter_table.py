@@ -149,7 +149,7 @@ class ParameterTable(QTableView):
             is_falling = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
             rows.sort(key=lambda row: _sort_key(row, HEADINGS[column]), reverse=is_falling)
         self.table.show(rows)
-        # Qt's own fitting would ask the model for every cell, which is slow in Python.
+        # `resizeColumnsToContents` would ask the model for every cell, which is slow in Python.
         for column, heading in enumerate(HEADINGS):
             texts = [SHORT.get(heading, heading) + "  ", *(text_of(row, heading) for row in rows)]
             longest = sorted(texts, key=len)[-5:]
@@ -161,7 +161,7 @@ class ParameterTable(QTableView):
         names = [row.name for row in self.table.rows]
         if self._name in names and self.currentIndex().row() != names.index(self._name):
             self._is_drawing = True
-            self.setAutoScroll(False)  # the worst stay in view
+            self.setAutoScroll(False)  # keep the worst parameters, at the top, in view
             self.setCurrentIndex(self.table.index(names.index(self._name), 0, QModelIndex()))
             self.setAutoScroll(True)
             self._is_drawing = False

@@ -1,4 +1,4 @@
-"""Each parameter's histogram, and the credible regions of each pair."""
+"""The Posterior tab: one run's corner plot, traces, rank plot and correlation matrix."""
 
 from __future__ import annotations
 
@@ -19,13 +19,13 @@ from mcmc_gui.plots.regions import region_entries, region_items
 from mcmc_gui.text import elided
 from mcmc_gui.worker.replies import Frame
 
-# Of a panel's side.
+# The gap between the corner plot's panels, as a fraction of a panel's side.
 PANEL_GAP = 0.05
 HEADROOM = 1.1
 
 
 class Corner(Plot):
-    """All panels are unit squares of one box, since sixteen plots would be slow to build."""
+    """All panels are unit squares in one ViewBox, since sixteen plots would be slow to build."""
 
     title = "Corner plot"
     about = (
@@ -82,7 +82,7 @@ class Corner(Plot):
         self.set_ranges((-0.01, count - PANEL_GAP / 2), (-0.01, count + title_height))
 
     def _title(self, index: int, corner: core.CornerView, side: float, offset: float) -> None:
-        """Above its histogram. A long one runs on into the empty half of the plot."""
+        """Put the name above its histogram. A long one extends into the empty upper triangle."""
         metrics, row = self.fontMetrics(), len(corner.names) - index
         letters = int(0.75 * side * row / metrics.averageCharWidth()) - len(offset_suffix(offset))
         text = elided(corner.names[index], max(letters, 4)) + offset_suffix(offset)
@@ -103,7 +103,7 @@ def _to_panel(origin: tuple[int, int], limits: Any, points: Any) -> Any:
     return origin + (points - lows) / (highs - lows) * (1 - PANEL_GAP)
 
 
-# A rank histogram's even level, as a share of the room that each chain has.
+# The height of a uniform rank histogram, as a fraction of each chain's row.
 UNIFORM_HEIGHT = 0.45
 
 
@@ -134,7 +134,7 @@ class Ranks(Plot):
         "All draws are ranked together, and each chain's ranks are counted. If the chains agree, "
         "every histogram is level with its dashed line."
     )
-    x_label, y_label = "rank, as a share of all draws", "chain"
+    x_label, y_label = "rank, as a fraction of all draws", "chain"
 
     def draw(self, view: core.ChainView) -> None:
         self.clear()

@@ -1,4 +1,4 @@
-"""The runs' efficiency in a table, with a column for each."""
+"""The right-hand column: the comparison of the runs, their verdicts and the parameter table."""
 
 import math
 from html import escape
@@ -28,14 +28,14 @@ from mcmc_gui.text import elided, heading, plain_label, tooltip
 from mcmc_gui.views.parameter_table import ParameterTable
 from mcmc_gui.worker.replies import Frame, VerdictText
 
-# The fields of core.Efficiency and one of a judgement, each with its heading and its explanation.
+# Fields of core.Efficiency and of VerdictText, each with its row heading and tooltip.
 ROWS = {
-    "ess_per_1000": ("ESS/1k", "ESS for 1,000 calls of the density, warm-up and all."),
+    "ess_per_1000": ("ESS/1k", "ESS per 1,000 evaluations of the log density, with warm-up."),
     "ess_per_second": ("ESS/s", "ESS for a second of work. Waiting does not count."),
     "ess": ("ESS", "How many independent draws the run is worth, for its slowest parameter."),
     "iact": ("IACT", "Steps for one independent draw of the slowest parameter. Lower is better."),
     "esjd": ("ESJD", "The mean squared distance that a step moves. Higher is better."),
-    "acceptance_rate": ("Accepted", "The share of proposals that were accepted."),
+    "acceptance_rate": ("Accepted", "The fraction of proposals that were accepted."),
     "scale": ("σ", "The scale of the random walk's proposal."),
     "distance_from_exact": (
         "Off exact",
@@ -133,7 +133,7 @@ class VerdictView(QTextBrowser):
         self._html = ""
 
     def draw(self, frame: Frame) -> None:
-        """Every run's headline comes first, and the reasons of the run in focus before others'."""
+        """Show each run's headline, then the reasons, starting with those of the selected run."""
         verdicts = frame.verdicts or {}
         lines = [_headline(*each) for each in verdicts.items()]
         for label in sorted(verdicts, key=lambda label: label != frame.selection.run):
@@ -162,7 +162,7 @@ def _paragraph(text: str, colour: str, prefix: str = "") -> str:
     return f'<p style="{style}">{prefix}{escape(text)}</p>'
 
 
-BURN_IN = "Draws to drop from the start of each chain: a count, or a share such as 0.1."
+BURN_IN = "Draws to drop from the start of each chain: a count, or a fraction such as 0.1."
 
 
 class ResultsPanel(QWidget):
@@ -209,7 +209,7 @@ class ResultsPanel(QWidget):
             self.burn_in.clear()
         self.comparison.draw(frame)
         self.verdicts.draw(frame)
-        # The user's choice shows at once, before the child has answered it.
+        # Show the user's selection at once, without waiting for the worker's next frame.
         run = frame.runs.get(frame.selection.run)
         is_offered = run is not None and app_model.selection.parameter in run.names
         selection = app_model.selection if is_offered else frame.selection

@@ -1,4 +1,4 @@
-"""The status bar: what is going on, and how far it has come."""
+"""The status bar, and the banners that show an error or a hint without blocking the window."""
 
 from html import escape
 

@@ -22,7 +22,7 @@ from mcmc_gui.worker.requests import Tab
 
 
 class LazyPage(QStackedWidget):
-    """A tab's page, which is built when it is first seen, or words that say how to fill it."""
+    """Holds a tab's page, which is built when it is first shown, or its placeholder text."""
 
     def __init__(self, build: Callable[[], Page]) -> None:
         super().__init__()
@@ -90,7 +90,7 @@ class Tabs(QTabWidget):
         self.run.set_names(list(frame.runs), frame.selection.run)
         page = lazy_page.page
         if frame.runs and frame.selection.tab is not app_model.selection.tab:
-            return  # the child has yet to send this tab's parts
+            return  # the worker has not yet sent this tab's data
         if why := page.placeholder_text(frame):
             lazy_page.placeholder.setText(activity(app_model) if app_model.task else why)
             lazy_page.setCurrentWidget(lazy_page.placeholder)
@@ -99,8 +99,8 @@ class Tabs(QTabWidget):
             page.draw(frame)
 
     def restyle(self) -> None:
-        """Plots take their colours when they are built."""
-        self._sweeps.setParent(None)  # it outlives its page
+        """Discard the pages after a change of theme, since plots get their colours when built."""
+        self._sweeps.setParent(None)  # or it would be deleted with its page
         for lazy_page in self.pages.values():
             lazy_page.discard()
         self._drawn = None

@@ -14,7 +14,7 @@ from mcmc_gui.worker.replies import Frame, Ladder
 
 # Enough for a round trip or two.
 STEPS_PER_RUNG, MAX_STEPS = 15, 250
-HIGHLIGHTED = 3  # replicas in colour
+HIGHLIGHTED = 3  # replicas drawn in colour
 MAX_LABELS = 10
 ABOUT = (
     "The barrier is the sum of the swaps' rejection rates: about twice as many rungs serve best. "
@@ -55,7 +55,7 @@ class SwapRatePlot(Plot):
         "How often neighbouring rungs exchange their points. Tuning spaces the rungs so that the "
         "bars are level. One low bar would be a bottleneck for every replica."
     )
-    x_label, y_label = "between rungs", "share accepted"
+    x_label, y_label = "between rungs", "acceptance rate"
 
     def __init__(self) -> None:
         super().__init__()

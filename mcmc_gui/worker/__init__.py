@@ -1,1 +1,1 @@
-"""The process that does all heavy work, and the line to it. No Qt."""
+"""The worker process, which samples and computes plot data, and its protocol. No Qt."""

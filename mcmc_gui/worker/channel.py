@@ -1,7 +1,7 @@
-"""Messages over a socket, for a side that must never wait and a side that may.
+"""Length-prefixed pickles over a socket: non-blocking in the window, blocking in the worker.
 
-A `multiprocessing.Pipe` would block the window halfway through a large message, and a thread
-to read it could collect Qt objects as garbage, which crashes.
+A `multiprocessing.Pipe` would block the window halfway through a large message, and a reader thread
+could garbage-collect Qt objects, which crashes.
 """
 
 import pickle
@@ -15,7 +15,7 @@ CHUNK_BYTES = 1 << 20
 
 
 class Channel:
-    """One end of a socket pair. It waits only if its socket is a blocking one."""
+    """One end of a socket pair. Its methods block only if the socket does."""
 
     def __init__(self, connection: socket.socket) -> None:
         self._socket = connection

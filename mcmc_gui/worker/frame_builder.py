@@ -1,4 +1,4 @@
-"""Fills in a frame: every run in brief, and in detail only what the tab in view shows."""
+"""Builds a frame: a summary of every run, and the plot data of the visible tab only."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from mcmc_gui.worker.run_store import StoredRun
 
 CORNER_PARAMETERS = 4
 MIN_DRAWS = 8
-# Between workings of a slow part, while its run goes on.
+# The least time between recomputations of a slow part, and of the lag plots, during a run.
 SLOW_INTERVAL_SECONDS = 1.0
 LAG_INTERVAL_SECONDS = 0.1
 
@@ -29,7 +29,7 @@ class FrameBuilder:
         """Fields of a Frame."""
         if not entries:
             return {"selection": requested}
-        # Loads the libraries behind the contours before they are wanted, and holds up no frame.
+        # Import the contour libraries in the background, before the first plot needs them.
         self.cache.get_async("libraries", 0, 0, lambda: core.corner_view)
         label = requested.run if requested.run in entries else next(iter(entries))
         entry, view = entries[label], core.draws_view(entries[label].source)
@@ -62,7 +62,7 @@ class FrameBuilder:
         return self.cache.get_async(name, (entry.serial, key), entry.version, compute, interval)
 
     def _verdicts(self, entries: dict[str, StoredRun]) -> dict[str, VerdictText] | None:
-        """A run is judged among the others, so not until those that were started with it end."""
+        """Verdicts compare the runs, so there are none until all but the manual walk have ended."""
         ended = {label: entry.source for label, entry in entries.items() if not entry.job}
         if any(entry.job and entry.file for entry in entries.values()):
             return None
@@ -143,12 +143,12 @@ def _verdict_texts(sources: dict[str, Any]) -> dict[str, VerdictText]:
 
 
 SMALL_FINDINGS = ("moves", "ladder", "log_evidence", "normalisation")
-# Between a job's histograms, ACFs and figures. Its trace and history are in every frame.
+# Time between updates of a job's histogram, ACF and ESS. Its trace updates every frame.
 SNAPSHOT_INTERVAL_SECONDS = 0.08
 
 
 def snapshot_of(cache: FrameCache, label: str, entry: StoredRun, name: str) -> core.Snapshot | None:
-    """The same object for as long as nothing changes. It never waits for a job's slow figures."""
+    """A cached snapshot. A job's slow statistics come from the latest background result."""
     source, version = entry.source, (entry.version, name)
     if isinstance(source, core.Chains):
         return None
@@ -169,7 +169,7 @@ def snapshot_of(cache: FrameCache, label: str, entry: StoredRun, name: str) -> c
 
 
 def run_view_of(entry: StoredRun, full: core.Snapshot | None) -> RunView:
-    """Without what grows with the dimension, which would be megabytes a frame."""
+    """Drop the arrays that grow with the dimension, which would be megabytes a frame."""
     if full is None:
         names = core.draws_view(entry.source).names
         is_weighted = isinstance(entry.source, core.Chains) and entry.source.weights is not None

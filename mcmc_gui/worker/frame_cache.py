@@ -1,4 +1,4 @@
-"""Remembers each part of a frame, and works out the slow ones without holding up the rest."""
+"""Caches each part of a frame by version, and computes the slow parts in background threads."""
 
 import time
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
-# Work that ends this soon is in the frame that asked for it, so no blank is seen.
+# A new part is awaited this long, so that a quick one never shows as a blank plot.
 WAIT_SECONDS = 0.004
 # About one for each part, so that none waits behind a slower one.
 THREADS = 10
@@ -37,7 +37,7 @@ class FrameCache:
         return entry.value
 
     def count(self, name: Any) -> int:
-        """How often `get` has worked this part out."""
+        """How many times `get` has computed this part."""
         return self._entries[name].count if name in self._entries else 0
 
     def get_async(
@@ -49,9 +49,9 @@ class FrameCache:
         interval: float = 0,
         timeout: float = WAIT_SECONDS,
     ) -> Any:
-        """The latest value for this subject, though of an earlier version, or else None.
+        """The latest value for `key`, possibly of an older version, or None if there is none yet.
 
-        Work on a new version waits until `interval` seconds after the last was done.
+        A newer version is computed in the background, at least `interval` seconds after the last.
         """
         entry = self._entries.setdefault(name, CacheEntry())
         self._collect(entry, 0)
@@ -63,7 +63,7 @@ class FrameCache:
         return entry.value if entry.key == key else None
 
     def clear(self) -> None:
-        """Let go of runs that are gone."""
+        """Drop all entries, so that the runs which they refer to can be freed."""
         self._entries.clear()
         self.error_text = ""
 

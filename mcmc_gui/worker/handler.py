@@ -1,4 +1,4 @@
-"""Does what the window asks, inside the child. Each public method is a command."""
+"""Carries out the window's requests in the worker process. Each public method is a request."""
 
 from __future__ import annotations
 
@@ -32,12 +32,12 @@ class RequestHandler:
         self._builder, self._studies = FrameBuilder(), StudyThread()
         self._store = RunStore(autosave, no_study_running=lambda: not self._studies.activity)
         self._title = ""
-        self._seed: int | None = None  # the user's, which walks by hand and replicates share
+        self._seed: int | None = None  # the user's seed, reused by manual walks and replicates
         self._active_stage = Stage.RUNNING  # the stage for as long as there are jobs
         self._sent: Frame | None = None
 
     def frame_changes(self, selection: Selection) -> dict[str, Any]:
-        """The fields of the Frame that have changed since the last look."""
+        """The fields of the Frame that have changed since the previous call."""
         store, studies, cache = self._store, self._studies, self._builder.cache
         studies.abandon_if_hung()
         study = studies.activity  # read first, so that a frame with no study holds its last results
@@ -66,14 +66,14 @@ class RequestHandler:
             is_hung=store.hang_detector.has_hung,
             **parts,
         )
-        # Trouble is told once each time it comes, even in the same words.
+        # Report each error once. It is left out of `_sent`, so the same text can be sent again.
         store.error_text = studies.error_text = cache.error_text = ""
         sent, self._sent = self._sent, replace(frame, error_text="")
         values = {field.name: getattr(frame, field.name) for field in fields(Frame)}
         return {k: v for k, v in values.items() if not (sent and _is_same(v, getattr(sent, k)))}
 
     def start(self, setup: Setup, pace: float | None) -> None:
-        """Race the methods. If one is refused, the runs that were here stay."""
+        """Start a job for each method. If any cannot start, the previous runs are kept."""
         self._prepare_to_start()
         target, new_runs = setup.target.load(), {}
         # Several runs keep the cores busy already.
@@ -92,7 +92,7 @@ class RequestHandler:
         self.resume()
 
     def continue_runs(self, pace: float | None) -> None:
-        """Continue the runs that were cut short or, if none was, all of them."""
+        """Continue the interrupted runs or, if there are none, extend all unpinned runs."""
         self._prepare_to_start()
         store = self._store
         runs = {label: run for label, run in store.runs.items() if label in store.unpinned}
@@ -108,7 +108,7 @@ class RequestHandler:
     def steer(
         self, selection: Selection, scale: float, point: dict[str, float], pace: float | None
     ) -> None:
-        """A fixed walk goes on from where the run in focus is, but for the coordinates given."""
+        """Start a fixed walk at the selected run's position, but with the coordinates in `point`."""
         store, entry = self._store, self._store.entries[selection.run]
         target, view = entry.target(), core.draws_view(entry.source)
         snapshot = snapshot_of(self._builder.cache, selection.run, entry, selection.parameter)
@@ -121,7 +121,7 @@ class RequestHandler:
         )
         if earlier := store.entries.get(MANUAL_WALK):
             store.discard([earlier])
-        # At once, so that there is always a move to show and a point to go on from.
+        # Take two steps now, so that there is a move to plot and a position for the next drag.
         job.step(2)
         self._active_stage = self._active_stage if store.jobs else Stage.RUNNING
         store.entries[MANUAL_WALK] = StoredRun(job, loaded_target=target, settings=walk)
@@ -204,7 +204,7 @@ class RequestHandler:
         self._title = title
         self._store.replace(new_runs)
         self._builder.cache.clear()
-        self._store.error_text = ""  # with the runs that it was about
+        self._store.error_text = ""  # it was about the runs that were just replaced
         self._studies.replicates = None
 
 

@@ -1,4 +1,4 @@
-"""The window's handle on its child. Nothing here waits for the child's work."""
+"""Starts, talks to and kills the worker process, without ever waiting for a reply."""
 
 import multiprocessing
 import signal
@@ -17,12 +17,12 @@ from mcmc_gui.worker.server import kill_descendants, serve
 
 Reply = TypeVar("Reply")
 
-# Time for a killed child to let go of its checkpoints. It takes milliseconds.
+# Time for a killed worker to release the locks on its checkpoints. It takes milliseconds.
 EXIT_WAIT_SECONDS = 0.08
 
 
 class WorkerDied(Exception):
-    """The child ended without being told to. The message says how."""
+    """The worker exited unexpectedly. The message gives the signal or exit status."""
 
 
 class WorkerProcess:
@@ -45,7 +45,7 @@ class WorkerProcess:
 
     @property
     def seconds_waiting(self) -> float:
-        """For how many seconds the next reply has been owed."""
+        """How long the window has been waiting for the next reply."""
         return 0.0 if self.idle else time.monotonic() - self._last_reply_at
 
     def send(
@@ -54,16 +54,16 @@ class WorkerProcess:
         on_success: Callable[[Reply], None],
         on_error: Callable[[ErrorReply], None],
     ) -> None:
-        """Send a command. A later `collect` hands its reply to one of the two callbacks."""
+        """Send a request. A later `collect` passes its reply to one of the two callbacks."""
         if self.idle:
             self._last_reply_at = time.monotonic()
         self._channel.post(request)
         self._callbacks.append((on_success, on_error))
-        with suppress(ConnectionError):  # `collect` will say how the child died
+        with suppress(ConnectionError):  # `collect` will raise WorkerDied
             self._channel.flush()
 
     def collect(self) -> None:
-        """Hand out the replies that have come."""
+        """Pass each reply that has arrived to its callback."""
         while self._callbacks:
             try:
                 self._channel.flush()

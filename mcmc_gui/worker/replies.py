@@ -1,4 +1,4 @@
-"""The plain data that the child sends the window."""
+"""The plain data that the worker process sends to the window."""
 
 from __future__ import annotations
 
@@ -21,11 +21,11 @@ class Stage(Enum):
 
 @dataclass(frozen=True)
 class RunView:
-    """One run, or with no snapshot, chains from another program."""
+    """One run as the window sees it. Chains from another program have no snapshot."""
 
     method: str
     names: list[str]
-    free: int  # so many of the names are sampled, and the rest derived
+    free: int  # the number of sampled parameters; the names after them are derived quantities
     is_pinned: bool
     snapshot: core.Snapshot | None
     is_weighted: bool = False
@@ -43,7 +43,7 @@ class VerdictText:
 
 @dataclass(frozen=True)
 class Frame:
-    """All that the window shows. A field that has not changed stays the very same object."""
+    """All that the window shows. An unchanged field keeps its identity, so views test with `is`."""
 
     title: str = ""
     stage: Stage = Stage.EMPTY
@@ -54,9 +54,9 @@ class Frame:
     sweeps: list[SweepResult] = field(default_factory=list)
     study: str = ""  # what a sweep or replicates in progress are doing
     study_fraction: float = 0.0
-    is_up_to_date: bool = True  # looking again would show nothing new
+    is_up_to_date: bool = True  # another request would return the same frame
     error_text: str = ""
-    is_hung: bool = False  # the model holds a thread for good, so the child must be replaced
+    is_hung: bool = False  # a call of the model never returned, so the worker must be replaced
 
     # Each of these is filled only for the tab that shows it.
     corner: core.CornerView | None = None
@@ -81,7 +81,7 @@ class Frame:
 
 @dataclass(frozen=True)
 class Ladder:
-    """A run that has several rungs, and its first chain's latest swaps."""
+    """A tempered run's ladder, and which replica was on each rung in its latest steps."""
 
     label: str
     findings: dict[str, Any]
@@ -108,8 +108,8 @@ class ReplicateMeans:
 
 @dataclass(frozen=True)
 class ErrorReply:
-    """The reply to a command that raised."""
+    """The reply to a request that raised an exception."""
 
     message: str
-    file_exists: bool = False  # so the command may be tried again with leave to overwrite
-    is_hung: bool = False  # so it may be tried again in a new child
+    file_exists: bool = False  # the request may be repeated with `overwrite`
+    is_hung: bool = False  # the request may be repeated in a new worker

@@ -1,4 +1,4 @@
-"""The plain data that the window sends its child."""
+"""The plain data that the window sends to the worker process."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class TargetSpec:
         return self.model.name if self.model else f"{self.source}, d = {self.options['dim']}"
 
     def load(self) -> core.Target:
-        """Only in the child, since this may run the user's code."""
+        """Call this only in the worker process, since it may run the user's code."""
         if isinstance(self.source, Path):
             return core.load_model(self.source)
         return core.target(self.source, **self.options)
@@ -65,12 +65,12 @@ class Tab(Enum):
 
 @dataclass(frozen=True)
 class Selection:
-    """What the user is looking at. A name that is not on offer means the first that is."""
+    """What the user has selected. A name that does not exist stands for the first that does."""
 
     tab: Tab = Tab.LIVE
     run: str = ""
     parameter: str = ""
-    y_parameter: str = ""  # the parameter that it is plotted against
+    y_parameter: str = ""  # what `parameter` is plotted against in the Explore tab
     lag: int = 1
 
 
@@ -79,5 +79,5 @@ class SweepRequest:
     targets: list[TargetSpec]
     proposal: str
     steps: int | None = None
-    starts: list[float] = field(default_factory=list)  # each is a point with it in every coordinate
+    starts: list[float] = field(default_factory=list)  # each is used in every coordinate
     seed: int | None = None

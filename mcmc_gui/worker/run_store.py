@@ -1,4 +1,4 @@
-"""One column of the comparison: a job, the run that it ended in, or another program's chains."""
+"""The runs that the worker holds, each with a checkpoint from which a new worker recovers it."""
 
 from __future__ import annotations
 
@@ -16,9 +16,9 @@ from urllib.parse import quote, unquote
 import core
 from mcmc_gui.worker.requests import TargetSpec
 
-# A run that ended so has yet to do what its plan asks.
+# The endings of a run that has not completed its plan.
 INTERRUPTED = ("stopped", "running", "failed")
-# The child is there to be killed, and nothing in it depends on the working folder.
+# Jobs need no process of their own: the worker can be killed, and may change its folder.
 IN_THIS_PROCESS: dict[str, Any] = {"isolate": False}
 # A density call that is still in progress after Stop counts as hung once this has passed.
 RETURN_GRACE_SECONDS = 0.05
@@ -28,10 +28,12 @@ CHECKPOINT_PATTERN = "[0-9]*.mcmc"
 
 @dataclass(eq=False)
 class StoredRun:
+    """One column of the comparison: a job, its finished run, or another program's chains."""
+
     source: core.Job | core.Run | core.Chains
-    file: Path | None = None  # its checkpoint in the vault
+    file: Path | None = None  # its checkpoint in the autosave folder
     is_pinned: bool = False
-    segments: list[core.Leg] = field(default_factory=list)  # those before the present one
+    segments: list[core.Leg] = field(default_factory=list)  # the runs that this one continues
     loaded_target: core.Target | None = None
     settings: core.Method | None = None  # of a job; a run knows its own
     serial: int = field(default_factory=itertools.count().__next__)
@@ -58,7 +60,7 @@ class StoredRun:
 
     @property
     def family(self) -> Any:
-        """A built-in's exact answers. Looking at a session must never run a model file."""
+        """The built-in family, for exact answers. Viewing a session must never run a model file."""
         is_builtin = self.run is not None and self.run.record.target.builtin
         return self.target().family if self.loaded_target or is_builtin else None
 
@@ -87,17 +89,19 @@ def continuation_plan(run: core.Run) -> dict[str, Any]:
 
 
 class ModelHung(Exception):
-    """No model can be run in this process any more."""
+    """A call of the model never returned and holds its lock, so this process can run no model."""
 
 
 class HangDetector:
-    """Stop leaves a call that never returns in its thread, where it holds the model's lock."""
+    """Finds a thread that is still inside the model's file after Stop has abandoned it."""
 
     def __init__(self) -> None:
         self.has_hung = False
 
     def check(self, targets: Iterable[core.Target]) -> str:
-        """Once all jobs have ended: say where a model is still at work, if one is."""
+        """Call after all jobs have ended. Returns a message with the hung call's stack, or "" if
+        none.
+        """
         files = {str(target.model_file.path) for target in targets if target.model_file}
         if _model_frames(files):
             time.sleep(RETURN_GRACE_SECONDS)
@@ -143,7 +147,7 @@ class RunStore:
         return [label for label, entry in self.entries.items() if not entry.is_pinned]
 
     def new_checkpoint_path(self, label: str) -> Path:
-        """The name holds all that `recover` needs: the order and the label."""
+        """The file name encodes the creation order and the label, which `recover` reads back."""
         return self._autosave / f"{time.time_ns()} {quote(label[:60], safe=' #')}.mcmc"
 
     def checkpoint_of(self, label: str) -> Path:
@@ -165,7 +169,7 @@ class RunStore:
                 self.entries[label] = StoredRun(run, file, is_pinned=PIN_MARK in label)
 
     def replace(self, new_runs: dict[str, StoredRun]) -> None:
-        """All but the pinned runs make way."""
+        """Replace all runs except the pinned ones."""
         self.drop({*self.unpinned, *new_runs})
         self.entries = new_runs | self.entries
 
@@ -182,7 +186,7 @@ class RunStore:
                     entry.file.unlink()
 
     def pin(self, label: str) -> str:
-        """Returns the run's new label, which leaves its old one to the next run."""
+        """Rename the run to "label #n", which frees its label for the next run, and return that."""
         labels = (f"{label}{PIN_MARK}{n}" for n in range(1, len(self.entries) + 2))
         pinned = next(each for each in labels if each not in self.entries)
         file = self.checkpoint_of(label).rename(self.new_checkpoint_path(pinned))
@@ -200,7 +204,7 @@ class RunStore:
         self.collect_finished()
 
     def collect_finished(self) -> None:
-        """Turn the jobs that have ended into runs. One that failed costs the others nothing."""
+        """Replace each ended job by its run. A job that failed does not affect the others."""
         ended = {name: e for name, e in self.entries.items() if e.job and e.job.done}
         for label, entry in ended.items():
             assert entry.job

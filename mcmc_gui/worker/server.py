@@ -1,4 +1,4 @@
-"""The child's main loop: one reply to each command, in order."""
+"""The worker process's main loop: one reply to each request, in order."""
 
 import ctypes
 import faulthandler
@@ -20,13 +20,13 @@ from mcmc_gui.worker.handler import RequestHandler
 from mcmc_gui.worker.replies import ErrorReply
 from mcmc_gui.worker.run_store import ModelHung
 
-# Enough for frames to win a core when they need one, without starving jobs on a busy machine.
+# Sampling threads yield a core to the thread that builds frames, but are not starved.
 NICENESS = 5
-# A Python density must hand over the interpreter often, or each frame would wait for it.
+# A short GIL switch interval, so that a Python density does not delay each frame.
 SWITCH_SECONDS = 0.0002
-# In the vault: where each thread was, should the process crash.
+# The file in the autosave folder where faulthandler writes each thread's stack in a crash.
 CRASH_LOG = "crash.txt"
-# By malloc.h's numbers: one heap for all threads, and arrays over 2 MB go back to the system.
+# M_ARENA_MAX = 1 and M_MMAP_THRESHOLD = 2 MB: one heap, and large arrays are freed at once.
 MALLOC_OPTIONS = {-8: 1, -3: 2**21}
 
 
@@ -48,7 +48,7 @@ def serve(connection: socket.socket, autosave: Path) -> None:
 
 
 def kill_descendants(process_id: int | None) -> None:
-    """The child's workers, and any simulator that a model started."""
+    """Kill the worker's process pool, and any simulator that a model started."""
     import psutil
 
     with suppress(psutil.Error):
@@ -58,14 +58,14 @@ def kill_descendants(process_id: int | None) -> None:
 
 
 def _configure_malloc() -> None:
-    """glibc gives each thread a heap, and each would keep the most memory that it ever needed."""
+    """By default glibc gives each thread a heap, and each heap stays at its peak size."""
     with suppress(AttributeError, OSError):
         for option, value in MALLOC_OPTIONS.items():
             ctypes.CDLL("libc.so.6").mallopt(option, value)
 
 
 def _renice_other_threads() -> None:
-    """Linux has a priority for each thread. Other systems favour one that mostly sleeps anyway."""
+    """Only Linux has a niceness per thread. Other systems favour a mostly idle thread anyway."""
     if sys.platform == "linux":
         own = os.getpriority(os.PRIO_PROCESS, 0)
         for thread in threading.enumerate():
@@ -94,7 +94,7 @@ def _handle(request: Callable[[RequestHandler], Any], handler: RequestHandler) -
 
 
 def _exit_with_parent() -> None:
-    """Leave no orphan, even if the window is killed while a command is at work."""
+    """Exit when the window's process does, even in the middle of a request."""
     window = multiprocessing.parent_process()
     if window is not None:
         window.join()

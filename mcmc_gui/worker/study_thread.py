@@ -1,4 +1,4 @@
-"""Runs sweeps and replicates in a thread, and keeps what they have found so far."""
+"""Runs sweeps and replicates in a background thread, and keeps their partial results."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class StudyThread:
         self.sweeps: list[SweepResult] = []
         self.replicates: core.Replicates | None = None
         self.activity, self.fraction, self.error_text = "", 0.0, ""
-        self.unchecked_targets: list[core.Target] = []  # any of these may have hung
+        self.unchecked_targets: list[core.Target] = []  # not yet checked for a hung call
         self._stopped_at: float | None = None
         self._thread: threading.Thread | None = None
 
@@ -49,7 +49,7 @@ class StudyThread:
         self._stopped_at = self._stopped_at or time.monotonic()
 
     def abandon_if_hung(self) -> None:
-        """A study sees Stop only between calls of the density, and one may never return."""
+        """Abandon a thread that ignores Stop, as it does when a density call never returns."""
         is_late = self._stopped_at and time.monotonic() > self._stopped_at + GRACE_SECONDS
         if self.activity and is_late:
             self._thread, self.activity = None, ""
@@ -59,7 +59,7 @@ class StudyThread:
         self.replicates = next(iter(session.replicates.values()), None)
 
     def session_with(self, runs: dict[str, core.Run]) -> core.Session:
-        """A session of these runs and of whatever has been studied."""
+        """A session of these runs, with the sweeps and replicates so far."""
         results = [each.result for each in self.sweeps if len(each.result.scales)]
         sweeps = {f"sweep {number}": each for number, each in enumerate(results, 1)}
         replicates = self.replicates if self.replicates and self.replicates.count > 1 else None
@@ -114,7 +114,7 @@ class StudyThread:
             self.sweeps = [*self.sweeps[:-1], replace(self.sweeps[-1], adaptive=adaptive)]
 
     def _run_adaptive(self, target: core.Target, result: core.Sweep) -> tuple[float, float] | None:
-        """Where the same walk ends up when it tunes its own scale."""
+        """The acceptance rate and ESJD of the same walk when it adapts its own scale."""
         method = core.Adaptive(covariance=False, proposal=result.proposal)
         plan: dict[str, Any] = {"seed": result.seed, "ess": None, "max_evaluations": result.steps}
         job = core.start(target, method, **plan | IN_THIS_PROCESS)
