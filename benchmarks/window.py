@@ -46,7 +46,7 @@ def launch_seconds() -> float:
 
 
 class EventLoopMonitor:
-    """Runs the event loop, and notes its longest silence and the frames that it drew."""
+    """Runs the event loop, and records its longest stall and the frames that it drew."""
 
     def __init__(self, window) -> None:
         self.window, self.megabytes = window, 0.0

@@ -1,4 +1,4 @@
-"""A real window with a real child, driven as a user would drive it."""
+"""A real window with a real worker process, driven as a user would drive it."""
 
 import os
 import warnings
@@ -42,7 +42,7 @@ class User:
     def wait(self, condition):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=TIMEOUT_MILLISECONDS)
 
-    def settle(self):
+    def wait_until_idle(self):
         """Until the runs have ended and all that was asked for is on the screen."""
         self.wait(lambda: self.app_model.is_up_to_date)
         self.window.refresh()
@@ -119,7 +119,7 @@ class User:
             lambda: self.app_model.frame.selection.tab is tab or not self.app_model.frame.runs
         )
         if not self.app_model.live:
-            self.settle()
+            self.wait_until_idle()
         return self.window.tabs.pages[tab].page
 
     def dialog(self, kind):
@@ -158,7 +158,7 @@ def _workers():
 
 @pytest.fixture
 def launch(qtbot, tmp_path, monkeypatch):
-    """Opens windows in a home of their own, and fails if one leaves a widget or a child behind."""
+    """Opens windows with their own settings folders, and fails on a leaked widget or worker."""
     for folder in ("user_config_path", "user_state_path"):
         monkeypatch.setattr(f"platformdirs.{folder}", lambda name, at=tmp_path / folder: at)
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)

@@ -15,7 +15,7 @@ from mcmc_gui.worker.requests import Tab
 def saved(user, path):
     user.click(user.actions.save)
     user.name_file(path)
-    user.settle()
+    user.wait_until_idle()
     return core.load(path)
 
 
@@ -23,9 +23,9 @@ def copied_runs(user):
     QApplication.clipboard().clear()
     user.press("Ctrl+Shift+C")
     user.wait(QApplication.clipboard().text)
-    words = {}
-    exec(QApplication.clipboard().text(), words)
-    return words["runs"]
+    namespace = {}
+    exec(QApplication.clipboard().text(), namespace)
+    return namespace["runs"]
 
 
 def test_it_opens_on_the_classic_comparison_and_shows_the_tuning(user):
@@ -36,7 +36,7 @@ def test_it_opens_on_the_classic_comparison_and_shows_the_tuning(user):
     assert set(user.steps()) == {"fixed", "adaptive", "tempering"}
     assert user.app_model.speed.limit is not None
     user.tick(user.window.toolbar.speed.ramp, False)
-    user.settle()
+    user.wait_until_idle()
 
     live = user.tab(Tab.LIVE)
     rates, scales = live.plots[Acceptance].curves, live.plots[Scale].curves
@@ -51,7 +51,7 @@ def test_it_opens_on_the_classic_comparison_and_shows_the_tuning(user):
     verdicts = user.window.results.verdicts.toPlainText()
     assert "✓ adaptive" in verdicts
     assert "✗ fixed" in verdicts
-    # Nobody asked for the show, so nobody is asked to save it.
+    # The startup demo closes without a question about saving.
     assert user.window.close()
 
 
@@ -68,21 +68,26 @@ def test_run_pause_step_stop_save_reopen_export(user, tmp_path):
     user.click(user.actions.pause)
     user.wait_for_steps(max(before.values()) + 10)
     user.click(user.actions.stop)
-    user.settle()
+    user.wait_until_idle()
     steps, trace = user.steps(), user.tab(Tab.LIVE).traces[0].curves["adaptive"].yData
 
     session = saved(user, tmp_path / "race.mcmc")
     assert not user.window.isWindowModified()
-    for label, run in copied_runs(user).items():
+    again = copied_runs(user)
+    assert again.keys() == {"adaptive", "fixed"}
+    assert again["adaptive"].warmup_draws.size
+    assert again["fixed"].draws.size
+    for label, run in again.items():
+        assert np.array_equal(run.draws, session.runs[label].draws)
         assert np.array_equal(run.warmup_draws, session.runs[label].warmup_draws)
 
     user.choose("gamma", 1, ["fixed"])
     user.run()
-    user.settle()
+    user.wait_until_idle()
     user.click(user.actions.open)
     user.name_file(tmp_path / "race.mcmc")
     user.answer("Discard")
-    user.settle()
+    user.wait_until_idle()
     assert user.steps() == steps
     assert np.array_equal(user.tab(Tab.LIVE).traces[0].curves["adaptive"].yData, trace)
 
@@ -91,7 +96,7 @@ def test_run_pause_step_stop_save_reopen_export(user, tmp_path):
         user.name_file(tmp_path / "draws.npz")
         if is_again:
             user.answer("Yes")
-        user.settle()
+        user.wait_until_idle()
         assert not user.app_model.error_message
     found = core.read_chains(tmp_path / "draws-fixed.npz")
     assert np.array_equal(found.draws, session.runs["fixed"].draws)
@@ -100,16 +105,16 @@ def test_run_pause_step_stop_save_reopen_export(user, tmp_path):
 def test_continue_pin_and_the_script_that_repeats_them(user, tmp_path):
     user.choose("correlated", 2, ["adaptive"], evaluations=2000)
     user.run()
-    user.settle()
+    user.wait_until_idle()
     user.click(user.actions.continue_runs)
-    user.settle()
+    user.wait_until_idle()
     assert 3990 < user.app_model.frame.snapshots["adaptive"].status.evaluations <= 4000
     user.click(user.actions.pin)
-    user.settle()
+    user.wait_until_idle()
 
     user.choose("normal", 5, ["adaptive"])
     user.run()
-    user.settle()
+    user.wait_until_idle()
     assert user.window.results.comparison.labels == ["adaptive", "adaptive #1"]
     # The pinned run has no such parameter.
     user.app_model.select(parameter="x5")
@@ -165,11 +170,19 @@ def test_a_bad_setting_gets_one_line(user, form, field, text, named):
 def test_the_script_of_a_continued_run_survives_saving(user, tmp_path):
     user.choose("banana", 2, ["adaptive"], evaluations=2000)
     user.run()
-    user.settle()
+    user.wait_until_idle()
     user.click(user.actions.continue_runs)
-    user.settle()
+    user.wait_until_idle()
     kept = saved(user, tmp_path / "run.mcmc").runs["adaptive"]
     user.drop(tmp_path / "run.mcmc")
-    user.settle()
+    user.wait_until_idle()
     assert np.array_equal(copied_runs(user)["adaptive"].draws, kept.draws)
     assert "max_evaluations=2000" in QApplication.clipboard().text()
+
+
+def test_the_window_says_why_it_cannot_sample(launch, monkeypatch):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    user = launch()
+    user.run()
+    user.wait(user.window.error_banner.isVisible)
+    assert user.window.error_banner.text.startswith("NUMBA_DISABLE_JIT is set")

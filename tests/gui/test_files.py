@@ -17,31 +17,31 @@ from mcmc_gui import theme
 from mcmc_gui.worker.requests import Tab
 
 
-def test_dropped_chains_are_judged_and_a_burn_in_mends_them(user, tmp_path):
+def test_dropped_chains_fail_the_checks_until_burn_in_is_dropped(user, tmp_path):
     draws = np.random.default_rng(1).normal(size=(2, 1000, 2))
     draws[:, :200] += 10
     paths = [tmp_path / f"chain{n}.csv" for n in range(2)]
     for path, chain in zip(paths, draws, strict=True):
         np.savetxt(path, chain, delimiter=",", header="mu,tau", comments="")
     user.drop(*paths)
-    user.settle()
+    user.wait_until_idle()
     assert user.app_model.selection.tab is Tab.POSTERIOR
     assert np.array_equal(user.app_model.frame.chains.traces, draws[:, :, 0])
     assert "✗" in user.window.results.verdicts.toPlainText()
 
     user.type(user.window.results.burn_in, "0.2")
     QTest.keyClick(user.window.results.burn_in, Qt.Key.Key_Return)
-    user.settle()
+    user.wait_until_idle()
     assert "✓" in user.window.results.verdicts.toPlainText()
     assert user.tab(Tab.EXPLORE).acf.curve.yData[1] == pytest.approx(0, abs=0.1)
 
     user.drop(tmp_path)
-    user.settle()
+    user.wait_until_idle()
     assert np.array_equal(user.app_model.frame.chains.traces, draws[:, :, 0])
 
     (tmp_path / "junk.mcmc").write_text("not a session")
     user.drop(tmp_path / "junk.mcmc")
-    user.settle()
+    user.wait_until_idle()
     assert "not a session" in user.window.error_banner.text
     assert user.app_model.frame.rows
 
@@ -51,12 +51,14 @@ def test_weighted_samples_are_shown_weighted(user, tmp_path):
     table = np.column_stack([draws, draws[:, 0]])  # these weights move the mean of mu to 1
     np.savetxt(tmp_path / "w.csv", table, delimiter=",", header="mu,tau,logwt", comments="")
     user.drop(tmp_path / "w.csv")
-    user.settle()
+    user.wait_until_idle()
     mu = next(row for row in user.app_model.frame.rows if row.name == "mu")
     assert (mu.numbers["mean"], mu.cells["R-hat"]) == (pytest.approx(1, abs=0.1), "–")
     histogram = user.app_model.frame.corner.histograms[0]
     assert np.average(histogram.x[1:], weights=histogram.y) == pytest.approx(1.1, abs=0.15)
-    assert not user.tab(Tab.POSTERIOR).traces.isVisible()
+    posterior = user.tab(Tab.POSTERIOR)
+    assert posterior.corner.isVisible()
+    assert not posterior.traces.isVisible()
 
 
 def test_runs_that_a_lost_window_left_are_recovered_and_go_on(launch, tmp_path):
@@ -65,7 +67,7 @@ def test_runs_that_a_lost_window_left_are_recovered_and_go_on(launch, tmp_path):
     first.run()
     first.wait_for_steps()
     first.click(first.actions.stop)
-    first.settle()
+    first.wait_until_idle()
 
     second = launch()
     second.choose("normal", 1, ["fixed"])
@@ -74,11 +76,11 @@ def test_runs_that_a_lost_window_left_are_recovered_and_go_on(launch, tmp_path):
     first.window.shut_down()
     second.window.open_initial([])
     second.answer("Recover")
-    second.settle()
+    second.wait_until_idle()
     assert 0 < second.steps()["adaptive"] < 990
 
     second.click(second.actions.continue_runs)
-    second.settle()
+    second.wait_until_idle()
     second.window.close()
     second.answer("Save")
     second.name_file(tmp_path / "run.mcmc")
@@ -93,7 +95,7 @@ def test_settings_theme_and_recent_files_are_remembered(launch, write_model):
     first = launch()
     first.drop(model := write_model())
     first.click(first.actions.stop)
-    first.settle()
+    first.wait_until_idle()
     first.window.menus.themes.actions()[2].trigger()
     first.window.panels.setSizes([300, 600, 380])
     sizes = first.window.panels.sizes()
@@ -110,6 +112,13 @@ def test_settings_theme_and_recent_files_are_remembered(launch, write_model):
     assert second.window.menus.recent.actions()[0].text().startswith("model.py")
 
 
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's folders and signals")
 @pytest.mark.parametrize("ending", ["SIGTERM", "SIGKILL"])
 def test_the_command_leaves_no_process_behind(tmp_path, write_model, qtbot, ending):
@@ -124,6 +133,7 @@ def test_the_command_leaves_no_process_behind(tmp_path, write_model, qtbot, endi
             process.send_signal(getattr(signal, ending))
         errors = process.stderr.read()  # ends when the last child has let go of it
     assert children
+    qtbot.waitUntil(lambda: not any(map(is_alive, children)), timeout=10_000)
     if ending == "SIGTERM":
         assert process.returncode == 0
         assert "Traceback" not in errors

@@ -23,13 +23,14 @@ def test_they_are_remembered_and_recovered(launch, released, tmp_path):  # noqa:
     assert user.setup.texts().items() >= settings["forms"].items()
     user.window.open_initial([])
     user.answer("Recover")
-    user.settle()
+    user.wait_until_idle()
     assert user.steps() == {label: run.snapshot().status.steps for label, run in left.items()}
     assert left.keys() == {"auto", "adaptive"}
 
     user.tick(user.window.toolbar.speed.ramp, False)
     user.click(user.actions.continue_runs)
-    user.settle()
+    user.wait_until_idle()
+    assert len(user.app_model.autosave.files) == 2
     for file in user.app_model.autosave.files:
         [run] = core.load(file).runs.values()
         assert run.record.ending in ("converged", "max_evaluations")

@@ -20,7 +20,7 @@ LEFT = Qt.MouseButton.LeftButton
 def start_example(user, key):
     title = core.EXPERIMENTS[key].title
     next(each for each in user.window.menus.examples.actions() if each.text() == title).trigger()
-    user.settle()
+    user.wait_until_idle()
     assert core.EXPERIMENTS[key].look_for in user.window.hint.text
     return user.window.tabs.currentWidget().page
 
@@ -35,7 +35,7 @@ def test_an_empty_tab_says_how_to_fill_it(user):
 def test_the_table_drives_the_plots_and_they_save_as_images(user, tmp_path):
     user.choose("correlated", 6, ["adaptive", "tempering"], evaluations=200_000)
     user.run()
-    user.settle()
+    user.wait_until_idle()
     table = user.window.results.parameters
     sizes = [row.numbers["ESS bulk"] for row in table.table.rows]
     assert sizes == sorted(sizes)
@@ -118,13 +118,13 @@ def test_a_sweep_fills_in_and_is_saved(user, tmp_path):
     user.type(user.window.sweeps.form.editors["dimensions"], "1, 20")
     user.type(user.window.sweeps.form.editors["steps"], "40,000")
     user.click(user.window.sweeps.button)
-    user.settle()
+    user.wait_until_idle()
     peaks = [curve.xData[curve.yData.argmax()] for curve in scaling.esjd_plot.curves]
     assert peaks == pytest.approx([0.44, 0.25], abs=0.1)
     assert scaling.esjd_plot.adaptive_points.data["x"] == pytest.approx([0.234] * 2, abs=0.04)
     user.click(user.actions.save)
     user.name_file(tmp_path / "sweeps.mcmc")
-    user.settle()
+    user.wait_until_idle()
     assert len(core.load(tmp_path / "sweeps.mcmc").sweeps) == 2
 
 
@@ -137,10 +137,10 @@ def test_awkward_models_fill_every_plot_in_both_themes(user, write_model, count)
         )
     )
     user.click(user.actions.stop)
-    user.settle()
+    user.wait_until_idle()
     user.choose(methods=["adaptive"], evaluations=20_000)
     user.run()
-    user.settle()
+    user.wait_until_idle()
     for choice in user.window.menus.themes.actions()[1:]:
         choice.trigger()
         for tab in (Tab.LIVE, Tab.POSTERIOR, Tab.EXPLORE):

@@ -11,7 +11,7 @@ def test_a_sweep_is_not_dropped_unasked(user, tmp_path):
     user.tab(Tab.SCALING)
     user.type(user.window.sweeps.form.editors["steps"], "4000")
     user.click(user.window.sweeps.button)
-    user.settle()
+    user.wait_until_idle()
     assert user.window.isWindowModified()
     user.click(user.window.sweeps.button)
     assert "sweeps are not saved" in user.dialog(QMessageBox).text()
@@ -27,11 +27,11 @@ def test_replicates_of_a_saved_run_are_not_dropped_unasked(user, tmp_path):
     core.sample("normal", "fixed", draws=100, seed=1).save(tmp_path / "run.mcmc")
     user.app_model.hint = "Words about an earlier example."
     user.drop(tmp_path / "run.mcmc")
-    user.settle()
+    user.wait_until_idle()
     assert not user.app_model.hint
     button = user.tab(Tab.EXPLORE).replicates.button
     user.click(button)
-    user.settle()
+    user.wait_until_idle()
     for act in (button, user.actions.run):
         user.click(act)
         assert "These replicates are not saved" in user.dialog(QMessageBox).text()
