@@ -114,7 +114,7 @@ class AppModel(WorkerClient):
         self.run_task(STARTING, request, lambda _: self._mark(ResultKind.RUNS, True))
 
     def steer(self, scale: float, point: dict[str, float]) -> None:
-        """Queue a manual walk. Of a drag's many, `poll` sends the latest once the worker is free."""
+        """Queue a manual walk. During a drag, `poll` sends only the latest to the worker."""
         self._steering = scale, point
 
     def pause(self) -> None:

@@ -108,7 +108,7 @@ class RequestHandler:
     def steer(
         self, selection: Selection, scale: float, point: dict[str, float], pace: float | None
     ) -> None:
-        """Start a fixed walk at the selected run's position, but with the coordinates in `point`."""
+        """Start a fixed walk at the selected run's position, changed as `point` says."""
         store, entry = self._store, self._store.entries[selection.run]
         target, view = entry.target(), core.draws_view(entry.source)
         snapshot = snapshot_of(self._builder.cache, selection.run, entry, selection.parameter)
