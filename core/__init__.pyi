@@ -1,8 +1,8 @@
 from .api.chains import Chains as Chains
 from .api.chains import read_chains as read_chains
+from .api.job import Job as Job
 from .api.plot_sources import draws_view as draws_view
 from .api.plot_sources import refreshed_snapshot as refreshed_snapshot
-from .api.run import Job as Job
 from .api.run import Run as Run
 from .api.sampling import compare as compare
 from .api.sampling import sample as sample
@@ -12,10 +12,10 @@ from .api.script import as_python as as_python
 from .api.script import continued as continued
 from .api.session import Session as Session
 from .api.session import load as load
-from .api.studies import Replicates as Replicates
-from .api.studies import Sweep as Sweep
 from .api.studies import replicate as replicate
 from .api.studies import sweep as sweep
+from .api.study_results import Replicates as Replicates
+from .api.study_results import Sweep as Sweep
 from .diagnostics.summary import Summary as Summary
 from .diagnostics.summary import summarize as summarize
 from .diagnostics.verdict import Verdict as Verdict
@@ -27,7 +27,6 @@ from .jobs.config import Plan as Plan
 from .methods.settings import COLOURS as COLOURS
 from .methods.settings import DEFAULT_METHOD as DEFAULT_METHOD
 from .methods.settings import METHODS as METHODS
-from .methods.settings import TARGET_RATE as TARGET_RATE
 from .methods.settings import Adaptive as Adaptive
 from .methods.settings import Auto as Auto
 from .methods.settings import Fixed as Fixed
@@ -69,6 +68,7 @@ from .results.snapshot import Snapshot as Snapshot
 from .results.snapshot import Status as Status
 from .results.summary import evidence_label as evidence_label
 from .shapes import PROPOSALS as PROPOSALS
+from .shapes import TARGET_RATE as TARGET_RATE
 from .studies.experiments import CLASSIC as CLASSIC
 from .studies.experiments import DEFAULT_EVALUATIONS as DEFAULT_EVALUATIONS
 from .studies.experiments import EXPERIMENTS as EXPERIMENTS

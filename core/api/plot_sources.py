@@ -5,7 +5,8 @@ from dataclasses import fields, replace
 import numpy as np
 
 from core.api.chains import Chains
-from core.api.run import Job, Run
+from core.api.job import Job
+from core.api.run import Run
 from core.methods.settings import Fixed, Method
 from core.plotdata import live
 from core.plotdata.types import DrawsView, blank_view
@@ -22,28 +23,28 @@ def draws_view(source: Job | Run | Chains) -> DrawsView:
     if isinstance(source, Run):
         recent = source.record.trace["recent"]
         return DrawsView(source.names, source.draws, source.thin, recent[:, :, :-1])
-    moment = source.moment
-    store, recent = moment.tracks.best_store(), moment.tracks.recent
-    return DrawsView(moment.names, store.values[:, :, :-1], store.thin, recent[:, :, :-1])
+    progress = source.progress
+    store, recent = progress.trace.best_store(), progress.trace.recent
+    return DrawsView(progress.names, store.values[:, :, :-1], store.thin, recent[:, :, :-1])
 
 
 def refreshed_snapshot(job: Job, method: Method, name: str, earlier: Snapshot | None) -> Snapshot:
     """The status, history, trace and proposals as they are now, and the rest as it was earlier."""
-    moment, view = job.moment, blank_view(name)
+    progress, view = job.progress, blank_view(name)
     if earlier and earlier.parameter.name == name:
         view = earlier.parameter
-    if name in moment.names:
-        view = replace(view, trace=live.trace_curve(moment.tracks, moment.names.index(name)))
+    if name in progress.names:
+        view = replace(view, trace=live.trace_curve(progress.trace, progress.names.index(name)))
     return Snapshot(
         method=method.name,
-        names=moment.names,
-        status=replace(moment.status, paused=job.status().paused),
+        names=progress.names,
+        status=replace(progress.status, paused=job.status().paused),
         efficiency=earlier.efficiency
         if earlier
         else Efficiency(*[np.nan] * len(fields(Efficiency))),
-        history=moment.tracks.history(moment.search_evaluations),
+        history=progress.trace.history(progress.search_evaluations),
         parameter=view,
-        proposals=live.proposals(moment.tracks),
+        proposals=live.proposals(progress.trace),
         findings=(earlier.findings if earlier else {}) or _known_from_the_start(method),
     )
 

@@ -1,4 +1,4 @@
-"""A finished run, and the handle of one in progress."""
+"""A finished run, and what can be done with it."""
 
 import dataclasses
 import os
@@ -9,30 +9,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from core.api.progress import follow, shown
 from core.arrays import Floats
 from core.diagnostics.summary import Summary
 from core.diagnostics.verdict import Verdict
-from core.errors import DensityError, FileError, InputError, one_of
+from core.errors import InputError, one_of
 from core.formats.exports import export_runs
 from core.formats.session.file import write_session
-from core.jobs.checkpoint import Saver
-from core.jobs.runner import Runner
-from core.jobs.sampler import Sampler
 from core.methods.settings import METHODS, Fixed, Method
-from core.parallel.scheduler import Scheduler
 from core.plotdata import live
 from core.results import summary as judging
 from core.results.record import Estimate, RunRecord, index_of
 from core.results.snapshot import Efficiency, RunningMean, Snapshot, final_efficiency
 from core.results.summary import expectation, running_mean
-from core.targets.model_file import users_path
-from core.targets.target import Target
+from core.targets.model_file import load_model, users_path
+from core.targets.target import Target, target
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    pass
+    from core.api.job import Job
 
 
 class Run:
@@ -150,23 +145,46 @@ class Run:
         Also takes `max_evaluations` and `max_time` for the extension, `workers` and `progress`.
         A run that had a checkpoint goes on writing it, unless `checkpoint` is another file or None.
         """
-        return self._extension(draws, ess, False, {"progress": None} | words).run_here()
+        return self._extension(draws, ess, False, **{"progress": None} | words).run_here()
 
     def start_extension(
         self, draws: int | None = None, ess: float | None = None, **words: Any
-    ) -> "Job":
+    ) -> "Job[Run]":
         """Like `extend`, but returns at once."""
-        job = self._extension(draws, ess, True, words)
+        job = self._extension(draws, ess, True, **words)
         job.run_in_background()
         return job
 
     def _extension(
-        self, draws: int | None, ess: float | None, in_background: bool, words: dict[str, Any]
-    ) -> "Job":
-        from core.api.extending import extension
+        self,
+        draws: int | None,
+        ess: float | None,
+        in_background: bool,
+        /,
+        *,
+        max_evaluations: int | None = None,
+        max_time: float | None = None,
+        workers: int | None = None,
+        isolate: bool | None = None,
+        checkpoint: Any = ...,
+        progress: bool | None = False,
+        pace: float | None = None,
+        **others: Any,
+    ) -> "Job[Run]":
+        # Opening a session needs none of the sampler.
+        from core.api.job import Job
+        from core.jobs.launch import Launch
+        from core.jobs.resuming import extended_config
+        from core.jobs.throttle import Throttle
 
-        run = self.record, self._target, self.method, self._checkpoint
-        return extension(*run, draws, ess, in_background, **words)
+        if others:
+            raise InputError(f"an extension keeps the run's settings, so it takes no {min(others)}")
+        method, throttle = self.method, Throttle(pace)
+        run = self.record, self._target or _target_again(self.record), method
+        config = extended_config(*run, draws, ess, max_evaluations, max_time)
+        launch, is_given = Launch(config, workers, isolate, in_background), checkpoint is not ...
+        launch.extend(self.record, checkpoint if is_given else self._checkpoint, is_given)
+        return Job(launch, throttle, progress, Run)
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         write_session(users_path(path), {self.record.method: self.record}, overwrite)
@@ -200,48 +218,9 @@ def _locked(array: Floats) -> Floats:
     return view
 
 
-class Job(Runner):
-    """Has `status`, `snapshot`, `pause`, `resume`, `step`, `pace`, `stop`, `done` and `wait`."""
-
-    def __init__(
-        self,
-        sampler: Sampler,
-        scheduler: Scheduler,
-        saver: Saver | None = None,
-        pace: float | None = None,
-        paused: bool = False,
-        progress: bool | None = False,
-    ) -> None:
-        self._progress = progress
-        _ = sampler.setup.fingerprint  # before the density has run, and changed its own counters
-        super().__init__(sampler, scheduler, saver, pace, paused)
-
-    def run_here(self) -> Run:
-        """In the caller's thread, where the density's signals and its stack are as in a script."""
-        with shown(self, self._sampler.setup.method.name, self._progress):
-            self.run()
-        return self._result(self._interrupts.was_received)
-
-    def wait(self, timeout: float | None = None) -> Run:
-        """The `Run`, once there is one. Ctrl-C stops the job and returns what there is."""
-        setup, was_interrupted = self._sampler.setup, False
-        try:
-            if not follow(self, setup.method.name, self._progress, timeout):
-                raise TimeoutError(f"the run has not finished after {timeout:g} s")
-        except KeyboardInterrupt:
-            was_interrupted = True
-            self.stop()
-            self.join()
-        return self._result(was_interrupted)
-
-    def _result(self, was_interrupted: bool) -> Run:
-        setup, error = self._sampler.setup, self._error
-        file = self._saver.path if self._saver else None
-        run = self._record and Run(self._record, setup.target, setup.method, checkpoint=file)
-        # Ctrl-C in a terminal also reaches the workers, whose failure is then no news.
-        if run and (error is None or (was_interrupted and isinstance(error, DensityError))):
-            return run
-        assert error
-        if isinstance(error, DensityError | FileError):
-            error.run = run
-        raise error
+def _target_again(record: RunRecord) -> Target:
+    if record.target.builtin:
+        return target(**record.target.builtin)
+    if record.target.model_file:
+        return load_model(record.target.model_file)
+    raise InputError("a file holds no code: to go on, open it with core.load(path, target=...)")

@@ -5,13 +5,13 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from core.api.run import Job, Run
+from core.api.job import Job
+from core.api.run import Run
 from core.api.session import Session
 from core.errors import DensityError, InputError, one_of
-from core.jobs.config import Plan, Setup, check_size, fresh_seed
-from core.jobs.launching import launching, saver_for
-from core.jobs.resuming import resumed
-from core.jobs.sampler import Sampler
+from core.jobs.config import Config, Plan, check_size, fresh_seed
+from core.jobs.launch import Launch
+from core.jobs.throttle import Throttle
 from core.methods.settings import DEFAULT_METHOD, METHODS, Method, as_method
 from core.methods.tuner import tuner_for
 from core.studies.experiments import DEFAULT_EVALUATIONS
@@ -30,7 +30,7 @@ def start(
     pace: float | None = None,
     paused: bool = False,
     **words: Any,
-) -> Job:
+) -> Job[Run]:
     """Begin a run and return at once. Takes what `sample` takes, and a first `pace` or `paused`."""
     job = _job(target, method, True, progress, pace=pace, paused=paused, **words)
     job.run_in_background()
@@ -51,7 +51,7 @@ def _job(
     pace: float | None = None,
     paused: bool = False,
     **words: Any,
-) -> Job:
+) -> Job[Run]:
     target_words, plan_words = split_target_keywords(words)
     refuse_emcee_words(plan_words)
     for word in plan_words:
@@ -60,18 +60,11 @@ def _job(
     plan = Plan(**plan_words)
     tuner_for(method).check(method, target)
     first = target.start if start is None else checked_start(start, target.parameters)
-    setup = Setup(target, method, plan, first)
+    config = Config(target, method, plan, first)
 
-    with launching(setup, workers, isolate, in_background) as launch:
-        launch.saver = saver = saver_for(checkpoint, method)
-        if saver and (record := saver.stored_run()):
-            sampler = resumed(record, setup, launch.scheduler, str(checkpoint))
-        else:
-            seed = fresh_seed() if plan.seed is None else plan.seed
-            sampler = Sampler(dataclasses.replace(setup, plan=dataclasses.replace(plan, seed=seed)))
-            if given is target:
-                launch.take_reference(sampler)
-        return Job(sampler, launch.scheduler, saver, pace, paused, progress)
+    throttle, launch = Throttle(pace, paused), Launch(config, workers, isolate, in_background)
+    launch.start(checkpoint, was_loaded_earlier=given is target)
+    return Job(launch, throttle, progress, Run)
 
 
 def sample(
@@ -151,6 +144,7 @@ def _labelled(methods: Any) -> dict[str, Method]:
     return labelled
 
 
+# What to write in place of the words that people bring from emcee.
 INSTEAD = {
     "ndim": "give dim or names",
     "nwalkers": "leave it out, since 4 chains do in any dimension",

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from core.api.run import Run
-from core.api.studies import Replicates, Sweep
+from core.api.study_results import Replicates, Sweep
 from core.diagnostics.verdict import Verdict
 from core.errors import InputError
 from core.formats.exports import export_session

@@ -1,95 +1,33 @@
 """`sweep` and `replicate`, the two experiments of the scaling laboratory, and their results."""
 
-import dataclasses
-import os
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable
 from numbers import Integral
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from core.api.conducting import conduct
+from core.api.job import run_with_bar
+from core.api.study_results import Replicates, Sweep
 from core.arrays import Floats
 from core.errors import InputError, number_between, one_of, whole_number
-from core.formats.exports import export_session
-from core.formats.exports.studies import as_plain
-from core.formats.session.file import write_session
-from core.jobs.config import MAX_STEPS, Plan, Setup, fresh_seed, most_chains
+from core.jobs.config import MAX_STEPS, Config, Plan, fresh_seed, most_chains
+from core.jobs.driver import Driver
 from core.methods.settings import Fixed, Method, as_method
 from core.methods.tuner import tuner_for
 from core.parallel.scheduler import Scheduler
 from core.parallel.workers import Workers, is_compiled
-from core.results.studies import ReplicatesRecord, StudyRecord, SweepRecord, study_table
+from core.results.snapshot import Status
 from core.shapes import PROPOSALS
 from core.studies.experiments import REPLICATE_COUNT, REPLICATE_DRAWS, SWEEP_SCALES
 from core.studies.measure import MIN_DRAWS as GAUGE_DRAWS
 from core.studies.replicates import MIN_KEPT, ReplicatesStudy
 from core.studies.runner import StudyRunner
 from core.studies.sweep import MIN_CHAINS, SweepStudy
-from core.targets.model_file import as_target, split_target_keywords, users_path
+from core.targets.guard import Abandoned
+from core.targets.model_file import as_target, split_target_keywords
 from core.targets.parameters import checked_start
 from core.targets.target import Target
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-
-class _Verbs:
-    _kind: ClassVar[type]
-    _label: ClassVar[str]
-
-    @classmethod
-    def of(cls, record: StudyRecord) -> Self:
-        return cls(**vars(record))
-
-    @property
-    def record(self) -> StudyRecord:
-        return self._kind(**vars(self))
-
-    def as_dict(self) -> dict[str, Any]:
-        """Plain data that is valid JSON: a number that is not finite becomes None."""
-        return as_plain(self.record)
-
-    def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
-        write_session(users_path(path), {self._label: self.record}, overwrite)
-
-    def export(self, path: str | os.PathLike[str], overwrite: bool = False) -> list[Path]:
-        """Write the table as `.csv`, everything as `.json`, or an `.html` report."""
-        return export_session(users_path(path), {self._label: self.record}, overwrite)
-
-    def __repr__(self) -> str:
-        return repr(study_table(self.record))
-
-    def _repr_html_(self) -> str:
-        return study_table(self.record)._repr_html_()
-
-
-@dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class Sweep(_Verbs, SweepRecord):
-    """`scales`, with their `acceptance_rates`, `esjd` and `iact`, and the `best` point."""
-
-    _kind, _label = SweepRecord, "sweep"
-
-    def plot(self, *others: "Sweep") -> "Figure":
-        """ESJD and IACT against the acceptance rate, with any other sweeps laid over them."""
-        from core.figures.studies import sweep_figure
-
-        return sweep_figure([self, *others])
-
-
-@dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class Replicates(_Verbs, ReplicatesRecord):
-    """The chains' `means`, with their `observed_variance` and `predicted_variance`."""
-
-    _kind, _label = ReplicatesRecord, "replicates"
-
-    def plot(self, parameters: Sequence[str] | None = None) -> "Figure":
-        """Histograms of the means, under the normal that is predicted for them."""
-        from core.figures.studies import replicates_figure
-
-        return replicates_figure(self, parameters)
-
 
 # The first pins the best acceptance rate to about ±0.003. A Python density gets ±0.01.
 COMPILED_STEPS, PYTHON_STEPS = 200_000, 20_000
@@ -144,7 +82,7 @@ def sweep(
         starts=starts,
         seed=_checked_seed(seed),
     )
-    return conduct(study, lambda: Sweep.of(study.record()), "sweep", progress, on_update)
+    return StudyDriver(study, lambda: Sweep.of(study.record()), on_update).result("sweep", progress)
 
 
 def replicate(
@@ -168,7 +106,7 @@ def replicate(
     model, method = _checked_target(target, None, words), as_method(method)
     tuner_for(method).check(method, model)
     most = min(MAX_REPLICATES, most_chains(model.dim, MIN_KEPT))
-    proposal = Setup(model, method, Plan(), None).proposal
+    proposal = Config(model, method, Plan(), None).proposal
     study = ReplicatesStudy(
         runner=StudyRunner(Scheduler(Workers(model, workers, proposal, isolate))),
         target=model,
@@ -177,7 +115,9 @@ def replicate(
         draws=whole_number("draws", draws, MIN_DRAWS, MAX_STEPS),
         seed=_checked_seed(seed),
     )
-    return conduct(study, lambda: Replicates.of(study.record()), "replicate", progress, on_update)
+    return StudyDriver(study, lambda: Replicates.of(study.record()), on_update).result(
+        "replicate", progress
+    )
 
 
 def _checked_target(given: Any, start: Any, words: dict[str, Any]) -> Target:
@@ -200,3 +140,53 @@ def _checked_scales(scales: Any) -> Floats | int:
     if not 1 <= len(listed) <= MAX_SCALES:
         raise InputError(f"scales must hold from 1 to {MAX_SCALES:,} numbers, not {len(listed):,}")
     return np.unique([number_between("each scale", each) for each in listed])
+
+
+Result = TypeVar("Result")
+# Making an update may take this share of the time.
+UPDATE_SHARE = 0.25
+
+
+class StudyDriver(Driver, Generic[Result]):
+    def __init__(
+        self,
+        study: SweepStudy | ReplicatesStudy,
+        so_far: Callable[[], Result],
+        on_update: Callable[[Result], Any] | None,
+    ) -> None:
+        if on_update is not None and not callable(on_update):
+            raise InputError(f"on_update must be a function, not {on_update!r:.60}")
+        super().__init__(study.runner.scheduler.workers)
+        self._study, self._so_far, self._on_update = study, so_far, on_update
+        self._began = self._next_update = time.monotonic()
+        study.runner.after_chunk = self._update
+
+    def result(self, label: str, progress: bool | None) -> Result:
+        """At the end, at Ctrl-C, or when `on_update` returns False."""
+        run_with_bar(self, label, progress)
+        if self._error:
+            raise self._error
+        return self._result
+
+    def status(self) -> Status:
+        study, seconds = self._study, time.monotonic() - self._began
+        return Status(study.phase, False, 0, 0, study.runner.evaluations, seconds, study.fraction)
+
+    def _work(self) -> str:
+        with self._interrupts.allowed():
+            self._study.work()
+        return "finished"
+
+    def _update(self) -> None:
+        if self._interrupts.was_received:  # and the density swallowed it
+            raise KeyboardInterrupt
+        if self._on_update and (began := time.monotonic()) >= self._next_update:
+            so_far = self._so_far()
+            self._next_update = began + (time.monotonic() - began) / UPDATE_SHARE
+            if (answer := self._on_update(so_far)) is not None and not answer:
+                raise Abandoned
+
+    def _keep_result(self, ending: str) -> None:
+        self._result = self._so_far()
+        if self._on_update and ending == "finished":
+            self._on_update(self._result)

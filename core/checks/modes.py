@@ -66,7 +66,7 @@ def mode_report(
 
 def search_warnings(modes: list[Laplace], trace: AdaptationTrace) -> list[str]:
     """Draws lie below their mode's maximum. If they lie above all, the search missed that mode."""
-    log_targets = trace.notes[:, :, CURRENT_LOG_TARGET]
+    log_targets = trace.info[:, :, CURRENT_LOG_TARGET]
     highest = max(mode.log_target for mode in modes)
     if not (
         modes[0].is_maximum and log_targets.size and np.median(log_targets) > highest + OVERLOOKED

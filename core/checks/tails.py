@@ -11,11 +11,11 @@ from core.diagnostics.text import listed
 from core.fitting.defensive import defensive_components, ridge_coordinates
 from core.fitting.ordering import funnel_directions
 from core.kernels.constraints import SAME, Constraints
+from core.kernels.moves import INDEPENDENT
 from core.kernels.state import (
     ACCEPTANCE,
     CANDIDATE_LOG_TARGET,
     CURRENT_LOG_TARGET,
-    INDEPENDENT,
     MOVE,
     AdaptationTrace,
 )
@@ -67,10 +67,10 @@ def tail_checks(trace: AdaptationTrace, components: Sequence[Component] = ()) ->
     Give `components` if the trace has independent draws from them.
     """
     dim = trace.candidates.shape[-1]
-    positions, notes = trace.positions[:, :, 0].reshape(-1, dim), trace.notes.reshape(-1, 4)
+    positions, notes = trace.positions[:, :, 0].reshape(-1, dim), trace.info.reshape(-1, 4)
     if len(positions) < MIN_ROWS:
         return []
-    ess = np.nan_to_num(mean_ess(trace.notes[:, :, CURRENT_LOG_TARGET, None])[0], nan=1)
+    ess = np.nan_to_num(mean_ess(trace.info[:, :, CURRENT_LOG_TARGET, None])[0], nan=1)
     funnels = funnel_directions(
         positions, notes[:, CURRENT_LOG_TARGET], np.full(len(positions), ess / len(positions))
     )
@@ -95,10 +95,8 @@ def tail_checks(trace: AdaptationTrace, components: Sequence[Component] = ()) ->
 
 def _log_ratios(trace: AdaptationTrace, components: Sequence[Component]) -> tuple[Floats, Floats]:
     """The independent proposals, except the defensive layers', and log π/q at each."""
-    log_targets = trace.notes[:, :, CANDIDATE_LOG_TARGET]
-    is_drawn = (
-        (trace.notes[:, :, MOVE] == INDEPENDENT) & np.isfinite(log_targets) & bool(components)
-    )
+    log_targets = trace.info[:, :, CANDIDATE_LOG_TARGET]
+    is_drawn = (trace.info[:, :, MOVE] == INDEPENDENT) & np.isfinite(log_targets) & bool(components)
     drawn = trace.candidates[is_drawn]
     if len(drawn) == 0:
         return drawn, np.empty(0)

@@ -26,8 +26,8 @@ from core.figures.page import (
     stacked_axes,
 )
 from core.figures.subject import Subject
-from core.methods.settings import TARGET_RATE
 from core.results.studies import ReplicatesRecord, SweepRecord
+from core.shapes import TARGET_RATE
 
 
 def sweep_figure(sweeps: Sequence[SweepRecord]) -> Figure:

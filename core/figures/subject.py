@@ -11,8 +11,8 @@ from core.diagnostics.autocorrelation import iact
 from core.diagnostics.draws import never_moved
 from core.diagnostics.weighted import resampled
 from core.errors import InputError, one_of
-from core.methods.settings import TARGET_RATE
 from core.results.record import History, RunRecord
+from core.shapes import TARGET_RATE
 
 
 @dataclass(frozen=True)

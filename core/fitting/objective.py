@@ -34,17 +34,17 @@ def training_set(traces: list[AdaptationTrace], first_draws: int) -> TrainingSet
     dim = traces[0].candidates.shape[-1]
     limit = max_rows(dim)
     trace = joined(traces, axis=1)
-    early = sum(each.notes.shape[1] for each in traces[:first_draws])
-    is_draw = np.arange(trace.notes.shape[1]) >= early
+    early = sum(each.info.shape[1] for each in traces[:first_draws])
+    is_draw = np.arange(trace.info.shape[1]) >= early
     # Rao-Blackwellised: a step gives weight α to its candidate and 1 − α to its current point.
-    probabilities = trace.notes[:, :, ACCEPTANCE]
+    probabilities = trace.info[:, :, ACCEPTANCE]
     weights = (np.stack([1 - probabilities, probabilities]) * is_draw).ravel()
     positions = np.stack([trace.positions[:, :, 0], trace.candidates]).reshape(-1, dim)
     log_targets = np.stack(
-        [trace.notes[..., CURRENT_LOG_TARGET], trace.notes[..., CANDIDATE_LOG_TARGET]]
+        [trace.info[..., CURRENT_LOG_TARGET], trace.info[..., CANDIDATE_LOG_TARGET]]
     ).ravel()
 
-    lowest = trace.notes[:, early:, CURRENT_LOG_TARGET].min()
+    lowest = trace.info[:, early:, CURRENT_LOG_TARGET].min()
     useful = np.flatnonzero(
         np.isfinite(log_targets) & (log_targets >= lowest - MAX_LOG_TARGET_DROP)
     )

@@ -114,8 +114,21 @@ def most_chains(dim: int, draws: int) -> int:
     return MAX_NUMBERS // (STUDY_COPIES * draws * (dim + 1))
 
 
+# The default cap. A well-tuned walk needs 3,000 evaluations a dimension for an ESS of 1,000.
+CAP_PER_DIM = 100_000
+MIN_CAP = 2_000_000
+
+
+def evaluation_cap(plan: Plan, target: Target, method: Method) -> float:
+    if plan.max_evaluations or plan.draws or plan.ess is None:
+        return plan.max_evaluations or np.inf
+    demand = max(1, plan.ess / 1000, plan.chains / 10) * plan.thin
+    cap = max(MIN_CAP, CAP_PER_DIM * target.dim) * method.patience * demand
+    return int(cap * (10 if target.family else 1))
+
+
 @dataclass(frozen=True)
-class Setup:
+class Config:
     target: Target
     method: Method
     plan: Plan
@@ -131,6 +144,10 @@ class Setup:
         return proposal if isinstance(proposal, Proposal) else None
 
     @cached_property
+    def cap(self) -> float:
+        return evaluation_cap(self.plan, self.target, self.method)
+
+    @property
     def fingerprint(self) -> str:
         return "" if self.target.family else fingerprint(self.target)
 

@@ -13,129 +13,134 @@ import numpy as np
 
 from core.arrays import Bools, Floats, Ints, Words
 from core.formats.session import schema
-from core.jobs.state import Course
+from core.jobs.config import Config
+from core.jobs.state import Running, RunState
 from core.kernels.constraints import Constraints
 from core.kernels.loop import joined
+from core.kernels.moves import MOVE_NAMES
 from core.kernels.state import (
     FOLLOWED,
-    MOVES,
     ROUND_TRIPS,
     AdaptationTrace,
     ChainState,
     Kernel,
     RoundStatistics,
 )
-from core.methods.settings import Method
-from core.methods.tuner import SCRATCH_VERSION, Learned, Round, Tuner, tuner_for
+from core.methods.tuner import SCRATCH_VERSION, Learned, Phase, Round, Tuner, tuner_for
 from core.proposal.marginals import Marginals
 from core.proposal.mixture import Mixture
 from core.proposal.transport import Maps
 from core.results.record import Plain, RunRecord
+from core.results.trace import RunTrace
 from core.search.bfgs import Laplace
 from core.shapes import PROPOSALS
 
 TOTALS, SWAPS, STEP_INFO = schema.TOTALS.split(), schema.SWAPS.split(), schema.STEP_INFO.split()
 MOVE_SUMS = ("tried", "accepted", "log_scale")
 TRANSFORMS = ("identity", "log above", "log below", "logit")
-# The fields of `Course` that are stored as they are.
-AS_THEY_ARE = [key for key in schema.STATE if key != "sampler" and not key.endswith("_totals")]
+BY_TOTAL = ("warmup_totals", "sampling_totals")
+# The fields of `RunState` that are stored as they are.
+AS_THEY_ARE = [key for key in schema.STATE if key not in ("sampler", *BY_TOTAL)]
 
 
-def state_of(course: Course, tuner: Tuner | None) -> Plain:
-    return {key: getattr(course, key) for key in AS_THEY_ARE} | {
-        "warmup_totals": dict(zip(TOTALS, course.warmup_totals.tolist(), strict=True)),
-        "sampling_totals": dict(zip(TOTALS, course.kept_totals.tolist(), strict=True)),
-        "sampler": tuner and _plain_sampler(course, tuner),
+def state_of(state: RunState) -> Plain:
+    return {
+        **{key: getattr(state, key) for key in AS_THEY_ARE},
+        **{key: dict(zip(TOTALS, getattr(state, key).tolist(), strict=True)) for key in BY_TOTAL},
+        "sampler": _plain_sampler(state) if isinstance(state, Running) else None,
     }
 
 
-def scratch_of(tuner: Tuner | None) -> Plain:
-    if tuner is None:
+def scratch_of(state: RunState) -> Plain:
+    if not isinstance(state, Running):
         return {}
-    fields = _converter().unstructure(tuner)
+    fields = _converter().unstructure(state.tuner)
     del fields["kernel"]
-    return {"version": _scratch_version(type(tuner)), "tuner": fields}
+    return {"version": _scratch_version(type(state.tuner)), "tuner": fields}
 
 
-def restored(record: RunRecord, method: Method) -> tuple[Course, Tuner | None]:
+def restored(record: RunRecord, config: Config) -> RunState:
     """Shares no array with the record that a run would change.
 
     If the scratch is another version's, a frozen kernel goes on, and a warm-up starts again.
     """
-    state, names = record.state, record.target.free
-    schema.check_state(state, len(record.draws), len(names), len(record.names))
-    course = Course(
+    stored, names, kind = record.state, record.target.free, tuner_for(config.method)
+    schema.check_state(stored, len(record.draws), len(names), len(record.names))
+    state = RunState(
+        config=config,
+        trace=RunTrace.of(record),
         seconds=record.seconds,
-        warmup_totals=_table(state["warmup_totals"], TOTALS),
-        kept_totals=_table(state["sampling_totals"], TOTALS),
-        **{key: state[key] for key in AS_THEY_ARE},
+        warmup_totals=_table(stored["warmup_totals"], TOTALS),
+        sampling_totals=_table(stored["sampling_totals"], TOTALS),
+        **{key: stored[key] for key in AS_THEY_ARE},
     )
-    if (plain := state["sampler"]) is None:
-        return course, None
-    kind = tuner_for(method)
+    if (plain := stored["sampler"]) is None:
+        return state
     if record.scratch.get("version") == _scratch_version(kind):
         with suppress(cattrs.BaseValidationError, LookupError, TypeError):
             fields = record.scratch["tuner"] | {"kernel": _kernel(plain["kernel"])}
-            tuner = _converter().structure(fields, kind)
-            return _with_round(course, plain), tuner
+            return _running(state, _converter().structure(fields, kind), plain)
     if not plain["is_frozen"]:
-        return _restarted(course, plain, record), None
+        return _restarted(state, plain, record)
     learned = Learned(
         peaks=[
             Laplace(peak["centre"], peak["log_target"], peak["axes"], peak["is_maximum"])
             for peak in plain["peaks"]
         ],
-        traces=[_trail(steps, plain["move_names"]) for steps in plain["earlier_traces"]],
+        traces=[_trace(steps, plain["move_names"]) for steps in plain["earlier_traces"]],
         swaps=[_table(swaps, SWAPS) for swaps in plain["earlier_swaps"]],
-        round_trips=course.kept_totals[ROUND_TRIPS],
+        round_trips=state.sampling_totals[ROUND_TRIPS],
     )
     tuner = kind.frozen(
-        method,
+        config.method,
         learned,
         kernel=_kernel(plain["kernel"]),
         names=names,
         chain_count=len(record.draws),
-        settled=True,
+        phase=Phase.SAMPLING,
         warmup_steps=record.warmup_steps,
         improper=plain["improper"],
     )
-    return _with_round(course, plain), tuner
+    return _running(state, tuner, plain)
 
 
-def _restarted(course: Course, plain: Plain, record: RunRecord) -> Course:
+def _restarted(state: RunState, plain: Plain, record: RunRecord) -> RunState:
     """What the lost warm-up cost counts with the search that follows."""
     invalid = record.state["warmup_totals"]["invalid"] + plain["round"]["totals"]["invalid"].sum()
     note = (
         "Another version began this run, so its warm-up started again from where the chains were."
     )
     return dataclasses.replace(
-        course,
+        state,
         restart_from=plain["chains"]["values"][:, 0, : len(record.target.free)].copy(),
         search_evaluations=record.evaluations,
-        search_invalid=course.search_invalid + int(invalid),
+        search_invalid=state.search_invalid + int(invalid),
         warmup_totals=np.zeros(len(TOTALS)),
-        notes=[*course.notes, note],
+        notes=[*state.notes, note],
     )
 
 
-def _plain_sampler(course: Course, tuner: Tuner) -> Plain:
-    assert course.chains
-    assert course.statistics
-    learned, (moves, swaps, totals) = tuner.learned(), course.statistics
+def _plain_sampler(state: Running) -> Plain:
+    tuner = state.tuner
+    learned, (moves, swaps, totals) = tuner.learned(), state.statistics
     return {
-        "is_frozen": tuner.settled,
+        "is_frozen": tuner.is_sampling,
         "improper": tuner.improper,
-        "chains": _plain_chains(course.chains),
+        "chains": _plain_chains(state.chains),
         "kernel": _plain_kernel(tuner.kernel),
-        "move_names": list(MOVES),
+        "move_names": list(MOVE_NAMES),
         "round": {
-            "steps": course.round.steps,
-            "steps_taken": course.steps_in_round,
-            "stride": course.round.stride,
-            "moves": {move: _columns(moves[:, :, i], MOVE_SUMS) for i, move in enumerate(MOVES)},
+            "steps": state.round.steps,
+            "steps_taken": state.steps_in_round,
+            "stride": state.round.stride,
+            "moves": {
+                move: _columns(moves[:, :, i], MOVE_SUMS) for i, move in enumerate(MOVE_NAMES)
+            },
             "swaps": _columns(swaps, SWAPS),
             "totals": _columns(totals, TOTALS),
-            "trace": [_plain_trail(joined(course.traces, axis=1))] if course.traces else [],
+            "trace": [_plain_trace(joined(state.round_traces, axis=1))]
+            if state.round_traces
+            else [],
         },
         "peaks": [
             {
@@ -146,24 +151,25 @@ def _plain_sampler(course: Course, tuner: Tuner) -> Plain:
             }
             for p in learned.peaks
         ],
-        "earlier_traces": [_plain_trail(trace) for trace in learned.traces],
+        "earlier_traces": [_plain_trace(trace) for trace in learned.traces],
         "earlier_swaps": [_columns(swaps, SWAPS) for swaps in learned.swaps],
     }
 
 
-def _with_round(course: Course, plain: Plain) -> Course:
+def _running(state: RunState, tuner: Tuner, plain: Plain) -> Running:
     sums = plain["round"]
     by_move = {move: _table(columns, MOVE_SUMS) for move, columns in sums["moves"].items()}
-    moves = _table(by_move, MOVES, absent=0).swapaxes(2, 3).copy()
-    return dataclasses.replace(
-        course,
+    moves = _table(by_move, MOVE_NAMES, absent=0).swapaxes(2, 3).copy()
+    return Running(
+        **vars(state),
+        tuner=tuner,
         chains=_chains(plain["chains"]),
         round=Round(sums["steps"], sums["stride"]),
         steps_in_round=sums["steps_taken"],
         statistics=RoundStatistics(
             moves, _table(sums["swaps"], SWAPS), _table(sums["totals"], TOTALS)
         ),
-        traces=[_trail(steps, plain["move_names"]) for steps in sums["trace"]],
+        round_traces=[_trace(steps, plain["move_names"]) for steps in sums["trace"]],
     )
 
 
@@ -175,8 +181,8 @@ def _plain_chains(chains: ChainState) -> Plain:
         "values": chains.values,
         **_columns(chains.log_targets, ("log_target", "log_reference")),
         **_columns(chains.replicas, ("replica", "last_end")),
-        "scales": _columns(chains.scales, MOVES),
-        "gain_counts": _columns(chains.gain_counts, MOVES),
+        "scales": _columns(chains.scales, MOVE_NAMES),
+        "gain_counts": _columns(chains.gain_counts, MOVE_NAMES),
         "block_sums": chains.block_sums,
         "since_mark": _columns(chains.since_mark, TOTALS[:FOLLOWED]),
         "invalid_value": chains.invalid_value,
@@ -191,8 +197,8 @@ def _chains(plain: Plain) -> ChainState:
         values=plain["values"].copy(),
         log_targets=_table(plain, ("log_target", "log_reference")),
         replicas=_table(plain, ("replica", "last_end")),
-        scales=_table(plain["scales"], MOVES, absent=1),
-        gain_counts=_table(plain["gain_counts"], MOVES, absent=0),
+        scales=_table(plain["scales"], MOVE_NAMES, absent=1),
+        gain_counts=_table(plain["gain_counts"], MOVE_NAMES, absent=0),
         block_sums=plain["block_sums"].copy(),
         since_mark=_table(plain["since_mark"], TOTALS[:FOLLOWED]),
         invalid_value=plain["invalid_value"].copy(),
@@ -208,9 +214,9 @@ def _plain_kernel(kernel: Kernel) -> Plain:
         | {"transforms": [TRANSFORMS[code] for code in constraints.kinds]},
         "betas": kernel.betas,
         "bridge_offsets": kernel.bridge_offsets,
-        "probabilities": _columns(kernel.probabilities, MOVES),
-        "target_rates": dict(zip(MOVES, kernel.target_rates.tolist(), strict=True)),
-        "max_scales": dict(zip(MOVES, kernel.max_scales.tolist(), strict=True)),
+        "probabilities": _columns(kernel.probabilities, MOVE_NAMES),
+        "target_rates": dict(zip(MOVE_NAMES, kernel.target_rates.tolist(), strict=True)),
+        "max_scales": dict(zip(MOVE_NAMES, kernel.max_scales.tolist(), strict=True)),
         "walk_factors": kernel.factors,
         "walk_shape": PROPOSALS[kernel.shape],
         "marginals": kernel.marginals._asdict(),
@@ -221,7 +227,7 @@ def _plain_kernel(kernel: Kernel) -> Plain:
 
 
 def _kernel(plain: Plain) -> Kernel:
-    if unknown := [k for k, v in plain["probabilities"].items() if k not in MOVES and v.any()]:
+    if unknown := [k for k, v in plain["probabilities"].items() if k not in MOVE_NAMES and v.any()]:
         raise ValueError(f"it uses the unknown move {unknown[0]!r}")
     ranges = dict(plain["constraints"])
     kinds = np.array([TRANSFORMS.index(name) for name in ranges.pop("transforms")], dtype=np.int64)
@@ -230,9 +236,9 @@ def _kernel(plain: Plain) -> Kernel:
         constraints=Constraints(kinds=kinds, is_plain=bool(is_plain), **ranges),
         betas=plain["betas"],
         bridge_offsets=plain["bridge_offsets"],
-        probabilities=_table(plain["probabilities"], MOVES, absent=0),
-        target_rates=_table(plain["target_rates"], MOVES, absent=0),
-        max_scales=_table(plain["max_scales"], MOVES, absent=1),
+        probabilities=_table(plain["probabilities"], MOVE_NAMES, absent=0),
+        target_rates=_table(plain["target_rates"], MOVE_NAMES, absent=0),
+        max_scales=_table(plain["max_scales"], MOVE_NAMES, absent=1),
         factors=plain["walk_factors"],
         shape=PROPOSALS.index(plain["walk_shape"]),
         marginals=Marginals(**plain["marginals"]),
@@ -241,13 +247,15 @@ def _kernel(plain: Plain) -> Kernel:
     )
 
 
-def _plain_trail(trace: AdaptationTrace) -> Plain:
+def _plain_trace(trace: AdaptationTrace) -> Plain:
     points = {"positions": trace.positions, "candidates": trace.candidates}
-    return points | _columns(trace.notes, STEP_INFO)
+    return points | _columns(trace.info, STEP_INFO)
 
 
-def _trail(plain: Plain, move_names: list[str]) -> AdaptationTrace:
-    codes = np.array([MOVES.index(name) if name in MOVES else -1.0 for name in move_names])
+def _trace(plain: Plain, move_names: list[str]) -> AdaptationTrace:
+    codes = np.array(
+        [MOVE_NAMES.index(name) if name in MOVE_NAMES else -1.0 for name in move_names]
+    )
     info = _table(plain | {"move": codes[plain["move"].astype(int)]}, STEP_INFO)
     return AdaptationTrace(plain["positions"], plain["candidates"], info)
 
@@ -276,7 +284,7 @@ def _converter() -> cattrs.Converter:
 @cache
 def _scratch_version(kind: type) -> str:
     """It changes by itself with any field's name or place, and with the list of moves."""
-    layout = f"{MOVES} {_layout(kind)}"
+    layout = f"{MOVE_NAMES} {_layout(kind)}"
     return f"{SCRATCH_VERSION}-{hashlib.sha256(layout.encode()).hexdigest()[:12]}"
 
 

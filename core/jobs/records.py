@@ -1,4 +1,4 @@
-"""From a sampler to the plain record of its run."""
+"""From a run's state to its record, with the warnings and notes that its draws do not show."""
 
 import dataclasses
 import platform
@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from core.arrays import Floats
-from core.jobs.config import Setup
+from core.jobs.config import Config
 from core.jobs.one_thread import one_thread
 from core.jobs.portable import scratch_of, state_of
-from core.jobs.sampler import Sampler
-from core.kernels.state import COLD_ACCEPTED, INVALID, SQUARED_JUMP
+from core.jobs.state import Running, RunState
+from core.kernels.state import INVALID
 from core.methods.tuner import Diagnosis
 from core.results.record import RunRecord, TargetRecord
 from core.results.summary import with_normalised_evidence
@@ -43,52 +42,45 @@ def target_record(target: Target) -> TargetRecord:
     )
 
 
-def plain_plan(setup: Setup) -> dict[str, Any]:
-    return dataclasses.asdict(setup.plan) | {"start": setup.start and setup.start.points}
+def plain_plan(config: Config) -> dict[str, Any]:
+    return dataclasses.asdict(config.plan) | {"start": config.start and config.start.points}
 
 
-def rates(sampler: Sampler) -> tuple[float, float]:
-    """The acceptance rate and the ESJD over every step after warm-up."""
-    tried = sampler.tracks.kept.steps * sampler.setup.plan.chains or np.nan
-    totals = kept_totals(sampler)
-    return float(totals[COLD_ACCEPTED] / tried), float(totals[SQUARED_JUMP] / tried)
-
-
-def record_of(sampler: Sampler, ending: str, advice: list[str]) -> RunRecord:
-    setup, course, tracks = sampler.setup, sampler.course, sampler.tracks
-    store, said = tracks.best_store(), diagnosis(sampler, ending)
+def record_of(state: RunState, ending: str, advice: list[str]) -> RunRecord:
+    config, trace = state.config, state.trace
+    store, found = trace.best_store(), diagnosis(state, ending)
     judged = store
     if ending == "running":
         judged = store.part(max(0, store.count - CHECKPOINT_DRAWS), store.count)
-    acceptance_rate, esjd = rates(sampler)
+    acceptance_rate, esjd = state.rates
     return RunRecord(
-        target=dataclasses.replace(target_record(setup.target), fingerprint=setup.fingerprint),
-        method=setup.method.name,
-        settings=setup.method.plain(),
-        plan=plain_plan(setup),
+        target=dataclasses.replace(target_record(config.target), fingerprint=config.fingerprint),
+        method=config.method.name,
+        settings=config.method.plain(),
+        plan=plain_plan(config),
         versions=versions(),
-        names=setup.target.names + (course.derived if sampler.tuner else []),
+        names=state.names,
         draws=store.values[:, :, :-1],
         log_density=store.values[:, :, -1],
         thin=store.thin,
-        warmup_draws=tracks.warmup.values[:, :, :-1],
-        warmup_log_density=tracks.warmup.values[:, :, -1],
-        warmup_thin=tracks.warmup.thin,
-        steps=tracks.kept.steps,
-        warmup_steps=tracks.warmup.steps,
-        evaluations=sampler.evaluations,
-        seconds=course.seconds,
+        warmup_draws=trace.warmup.values[:, :, :-1],
+        warmup_log_density=trace.warmup.values[:, :, -1],
+        warmup_thin=trace.warmup.thin,
+        steps=trace.kept.steps,
+        warmup_steps=trace.warmup.steps,
+        evaluations=state.evaluations,
+        seconds=state.seconds,
         acceptance_rate=acceptance_rate,
         esjd=esjd,
         iact=judged.iact()[:-1],
-        history=tracks.history(course.search_evaluations),
+        history=trace.history(state.search_evaluations),
         ending=ending,
-        warnings=said.warnings,
-        notes=said.notes + advice,
-        findings=said.findings,
-        trace=tracks.besides_draws(),
-        state=state_of(course, sampler.tuner),
-        scratch=scratch_of(sampler.tuner),
+        warnings=found.warnings,
+        notes=found.notes + advice,
+        findings=found.findings,
+        trace=trace.besides_draws(),
+        state=state_of(state),
+        scratch=scratch_of(state),
     )
 
 
@@ -103,68 +95,57 @@ _SHORT_ENDINGS = {
 }
 
 
-def kept_totals(sampler: Sampler) -> Floats:
-    course = sampler.course
-    if sampler.is_sampling and course.statistics:
-        return course.kept_totals + course.statistics.totals.sum(axis=0)
-    return course.kept_totals
-
-
-def findings(sampler: Sampler) -> dict[str, Any]:
-    course, tuner = sampler.course, sampler.tuner
-    if not (tuner and course.chains and course.statistics):
+def findings(state: RunState) -> dict[str, Any]:
+    if not isinstance(state, Running):
         return {}
     with one_thread():
-        found = tuner.findings(course.chains, course.statistics)
-    return with_normalised_evidence(found, sampler.setup.target)
+        found = state.tuner.findings(state.chains, state.statistics)
+    return with_normalised_evidence(found, state.config.target)
 
 
-def diagnosis(sampler: Sampler, ending: str) -> Diagnosis:
-    course, tuner, said = sampler.course, sampler.tuner, Diagnosis()
-    if tuner and course.chains:
+def diagnosis(state: RunState, ending: str) -> Diagnosis:
+    found = Diagnosis()
+    if isinstance(state, Running):
         with one_thread():
-            said = tuner.diagnose(sampler.seen())
-        said.findings |= findings(sampler)
-        said.warnings[:0] = tuner.improper
+            found = state.tuner.diagnose(state.round_result())
+        found.findings |= findings(state)
+        found.warnings[:0] = state.tuner.improper
     if ending == "failed":
-        said.warnings.insert(0, "The run ended in an error: mend its cause, and run it again.")
-    elif not sampler.tracks.kept.steps and sampler.tracks.warmup.count:
-        said.warnings.append(
+        found.warnings.insert(0, "The run ended in an error: mend its cause, and run it again.")
+    elif not state.trace.kept.steps and state.trace.warmup.count:
+        found.warnings.append(
             "The run ended in warm-up, so these draws are only the latter half of that: "
             "run for longer."
         )
-    if ending in _SHORT_ENDINGS and not (sampler.setup.plan.spends_budget and ending[:3] == "max"):
-        said.notes.append(_SHORT_ENDINGS[ending])
-    _tell_of_invalid_values(sampler, said)
-    if course.is_noisy:
-        said.notes.append(
+    if ending in _SHORT_ENDINGS and not (state.config.plan.spends_budget and ending[:3] == "max"):
+        found.notes.append(_SHORT_ENDINGS[ending])
+    _tell_of_invalid_values(state, found)
+    if state.is_noisy:
+        found.notes.append(
             "The density gave two values at one point. The draws follow the mean of "
             "exp(log_density), and the seed does not fix them."
         )
-    said.notes += [
-        f"The density gave a {at}: {text}" for at, text in course.density_warnings.items()
+    found.notes += [
+        f"The density gave a {at}: {text}" for at, text in state.density_warnings.items()
     ]
-    said.notes += course.notes
-    return said
+    found.notes += state.notes
+    return found
 
 
-def _tell_of_invalid_values(sampler: Sampler, said: Diagnosis) -> None:
-    course = sampler.course
-    count, value = int(sampler.totals[INVALID]) + course.search_invalid, course.invalid_value
+def _tell_of_invalid_values(state: RunState, found: Diagnosis) -> None:
+    count, value = int(state.totals[INVALID]) + state.search_invalid, state.invalid_value
     if count == 0:
         return
-    for latest in course.chains.invalid_value if course.chains else []:
+    for latest in state.chains.invalid_value if isinstance(state, Running) else []:
         value = latest if np.isfinite(latest).all() else value
-    place = "" if value is None else f", such as {sampler.setup.target.parameters.describe(value)}"
-    error = (course.arithmetic_error or "").rpartition("\n")[2]
+    place = "" if value is None else f", such as {state.config.target.parameters.describe(value)}"
+    error = (state.arithmetic_error or "").rpartition("\n")[2]
     what = f"was not a number or raised {error}" if error else "was NaN"
     points = f"{count:,} point{'s' * (count > 1)}"
-    said.notes.append(f"The density {what} at {points}{place}. Such points are rejected.")
-    share = kept_totals(sampler)[INVALID] / max(
-        1, sampler.tracks.kept.steps * sampler.setup.plan.chains
-    )
+    found.notes.append(f"The density {what} at {points}{place}. Such points are rejected.")
+    share = state.kept_totals[INVALID] / max(1, state.trace.kept.steps * state.config.plan.chains)
     if share > CROWDED:
-        said.warnings.append(
+        found.warnings.append(
             f"The density was NaN or raised an arithmetic error at {share:.1%} of the proposals, "
             "so the draws may be cut off there. Return -inf where the density is meant to be "
             "zero, or give bounds."

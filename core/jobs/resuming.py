@@ -5,54 +5,54 @@ from typing import Any
 
 import numpy as np
 
-from core.errors import InputError
-from core.jobs.config import MAX_NUMBERS, STOP_WORDS, Plan, Setup
+from core.errors import InputError, whole_number
+from core.jobs.config import MAX_NUMBERS, STOP_WORDS, Config, Plan, check_size, evaluation_cap
 from core.jobs.portable import restored
 from core.jobs.records import plain_plan, target_record
-from core.jobs.sampler import Finished, Sampler
+from core.jobs.state import Finished, Running, RunState
 from core.methods.settings import Method
 from core.parallel.scheduler import Scheduler
 from core.results.record import RunRecord
-from core.results.trace import RunTrace
+from core.targets.parameters import Start
+from core.targets.target import Target
 
 # A run that ended so has yet to do what its plan asks.
 CUT_SHORT = ("stopped", "running", "failed")
 
 
 def resumed(
-    record: RunRecord, setup: Setup, scheduler: Scheduler, source: str, is_extension: bool = False
-) -> Sampler:
+    record: RunRecord, config: Config, scheduler: Scheduler, source: str, is_extension: bool = False
+) -> RunState:
     """`source` names where the record is from, for messages."""
-    if setup.plan.seed is None:
-        plan = dataclasses.replace(setup.plan, seed=record.plan["seed"])
-        setup = dataclasses.replace(setup, plan=plan)
-    _check_settings(record, setup, source)
+    if config.plan.seed is None:
+        plan = dataclasses.replace(config.plan, seed=record.plan["seed"])
+        config = dataclasses.replace(config, plan=plan)
+    _check_settings(record, config, source)
     try:
-        course, tuner = restored(record, setup.method)
+        state = restored(record, config)
     except (ValueError, TypeError, LookupError) as error:
         raise InputError(f"{source} cannot go on, for its state is damaged ({error})") from None
-    sampler = Sampler(setup, course, tuner, RunTrace.of(record))
 
-    changed = {word for word in STOP_WORDS if getattr(setup.plan, word) != record.plan[word]}
+    changed = {word for word in STOP_WORDS if getattr(config.plan, word) != record.plan[word]}
     has_new_goal = bool(changed & {"draws", "ess"})
     if record.ending not in CUT_SHORT:
-        sampler.finished = Finished(record, plan_is_unchanged=not changed)
+        state.finished = Finished(record, plan_is_unchanged=not changed)
     # Only a run that was interrupted, and goes on as planned, must do as an unbroken one would.
-    if record.steps and (sampler.finished or has_new_goal or is_extension):
-        course.is_delivered = True
-        course.min_capacity = max(course.min_capacity, _room_for_draws(record))
-    sampler.has_shown_draws = record.steps > 0
+    if record.steps and (state.finished or has_new_goal or is_extension):
+        state.is_delivered = True
+        state.min_capacity = max(state.min_capacity, _room_for_draws(record))
+    state.has_shown_draws = record.steps > 0
     if record.steps and has_new_goal:
-        course.next_check = min(course.next_check, record.steps)
+        state.next_check = min(state.next_check, record.steps)
 
-    if difference := scheduler.check_stored(sampler.check_points()):
+    if difference := scheduler.check_stored(state.check_points()):
         raise InputError(
             f"the model or its data have changed since {source} was run, for {difference}: "
             "restore them to go on with it, or use another file"
         )
-    if tuner is None:  # a warm-up that starts again leaves its draws behind
-        sampler.tracks = Sampler(setup).tracks
-    return sampler
+    if not isinstance(state, Running):  # a warm-up that starts again leaves its draws behind
+        state.trace = RunState.new(config).trace
+    return state
 
 
 def _room_for_draws(record: RunRecord) -> int:
@@ -64,11 +64,11 @@ def _room_for_draws(record: RunRecord) -> int:
     return 2 * max(count // 2 + 1, min(count, MAX_NUMBERS // (2 * chains * (parameters + 1))))
 
 
-def _check_settings(record: RunRecord, setup: Setup, source: str) -> None:
-    then = _defaults(setup.method) | {"method": record.method} | record.settings | record.plan
-    then |= _space(record.target)
-    now = {"method": setup.method.name} | setup.method.plain() | plain_plan(setup)
-    for word, value in (now | _space(target_record(setup.target))).items():
+def _check_settings(record: RunRecord, config: Config, source: str) -> None:
+    then = _defaults(config.method) | {"method": record.method} | record.settings | record.plan
+    then |= _parameters(record.target)
+    now = {"method": config.method.name} | config.method.plain() | plain_plan(config)
+    for word, value in (now | _parameters(target_record(config.target))).items():
         if word not in STOP_WORDS and not np.array_equal(value, np.asarray(then.get(word))):
             raise InputError(
                 f"{source} was run with {word} = {_brief(then.get(word))}, not {_brief(value)}: "
@@ -81,7 +81,7 @@ def _defaults(method: Method) -> dict[str, Any]:
     return type(method)().plain()
 
 
-def _space(target: Any) -> dict[str, Any]:
+def _parameters(target: Any) -> dict[str, Any]:
     return {
         "target": target.builtin,
         "names": target.free,
@@ -93,3 +93,48 @@ def _space(target: Any) -> dict[str, Any]:
 
 def _brief(value: Any) -> str:
     return f"{value.tolist() if isinstance(value, np.ndarray) else value!r:.80}"
+
+
+def extended_config(
+    record: RunRecord,
+    target: Target,
+    method: Method,
+    draws: int | None,
+    ess: float | None,
+    max_evaluations: int | None,
+    max_time: float | None,
+) -> Config:
+    """With `draws` more a chain, or `ess` in all. Caps count from where the run is now."""
+    words = dict(record.plan)
+    start = words.pop("start")
+    plan, is_capped = Plan(**words), (max_evaluations, max_time) != (None, None)
+    if record.ending not in CUT_SHORT or is_capped or (draws, ess) != (None, None):
+        goal = _goal(record, draws, ess, is_capped)
+        plan = dataclasses.replace(plan, max_evaluations=max_evaluations, max_time=max_time, **goal)
+        check_size(plan, len(record.names), [method])
+        cap = evaluation_cap(plan, target, method) + record.state.get("attempts", 0)
+        plan = dataclasses.replace(
+            plan,
+            max_evaluations=int(cap) if cap < float("inf") else None,
+            max_time=plan.max_time and plan.max_time + record.seconds,
+        )
+    return Config(target, method, plan, None if start is None else Start(start))
+
+
+def _goal(
+    record: RunRecord, draws: int | None, ess: float | None, is_capped: bool
+) -> dict[str, Any]:
+    if draws is not None and ess is not None:
+        raise InputError("give draws or ess, not both")
+    if draws is not None:
+        held = record.draws.shape[1] if record.steps else 0
+        return {"draws": held + whole_number("draws", draws)}
+    if ess is not None:
+        return {"draws": None, "ess": ess}
+    if record.ending in ("converged", "draws"):
+        if not is_capped:
+            raise InputError("say how much more: give draws or ess")
+        return {"draws": None, "ess": None}
+    # A goal that has not been met still stands.
+    has_end = is_capped or record.plan["draws"] or record.plan["ess"]
+    return {} if has_end else {"ess": Plan().ess}

@@ -1,118 +1,62 @@
-"""Runs a sampler under the user's control, in the caller's thread or in one of its own."""
+"""A run under the user's control: it can be watched, paused, paced, stopped and checkpointed."""
 
+import math
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from core.compiling import cache_folder
 from core.errors import whole_number
-from core.jobs.checkpoint import Saver
-from core.jobs.control import Interrupts, Throttle
+from core.jobs.driver import Driver
+from core.jobs.launch import Launch
 from core.jobs.records import findings, record_of
-from core.jobs.sampler import Sampler
-from core.jobs.snapshots import Moment, Watcher, moment_of
-from core.parallel.scheduler import Scheduler
+from core.jobs.sampler import run_sampler
+from core.jobs.snapshots import LiveView, Progress, progress_of
+from core.jobs.state import Running, RunState
+from core.jobs.throttle import Throttle
 from core.results.record import Plain, RunRecord, index_of
 from core.results.snapshot import Snapshot, Status
 from core.targets.guard import Abandoned
 
-# After Stop, the piece of work in hand has this long to finish before it is given up.
+# After Stop, the chunk in hand has this long to finish before it is given up.
 GRACE_SECONDS = 0.35
 PAUSE_SECONDS = 1.0
 # A pause this long brings the checkpoint up to date, since it may last for hours.
 IDLE_SAVE_SECONDS = 0.5
-# Past `max_time` a piece has this long to finish, and three times as long as the one before it.
+# Past `max_time` a chunk has this long to finish, and three times as long as the one before it.
 OVERTIME_SECONDS = 2.0
 # The first steps also load the compiled loop or, once on a machine, compile it.
 LOADING_SECONDS, COMPILING_SECONDS = 5.0, 120.0
-# C and Fortran put large arrays on the stack. Pages that are never used cost nothing.
-STACK_BYTES = 2**26
-
-_starting = threading.Lock()
 
 
-class Runner:
-    def __init__(
-        self,
-        sampler: Sampler,
-        scheduler: Scheduler,
-        saver: Saver | None = None,
-        pace: float | None = None,
-        paused: bool = False,
-    ) -> None:
-        self._sampler, self._scheduler, self._saver = sampler, scheduler, saver
-        self._watcher = Watcher(sampler.setup.method.name, sampler.setup.target.family)
-        self._moment = moment_of(sampler)
-        self._findings: Plain = {}
-        self._changing = threading.Lock()
-        self._finished = threading.Event()
+class Runner(Driver):
+    def __init__(self, launch: Launch, throttle: Throttle) -> None:
+        self._state, self._scheduler, self._saver = launch.state, launch.scheduler, launch.saver
+        self._config, self._throttle = launch.state.config, throttle
+        super().__init__(self._scheduler.workers, has_deadlines=bool(self._config.plan.max_time))
+        self._view = LiveView(self._config.method.name, self._config.target.family)
+        self._progress = progress_of(self._state)
         self._record: RunRecord | None = None
-        self._error: BaseException | None = None
-        self._throttle = Throttle()
-        self._throttle.pace(pace)
-        if paused:
-            self._throttle.pause()
-        self._interrupts = Interrupts(
-            scheduler.workers.refuse_calls, bool(sampler.setup.plan.max_time)
-        )
-        self._deadline = float("inf")  # of the piece in hand
-
-    def run_in_background(self) -> None:
-        with _starting:
-            usual = threading.stack_size(STACK_BYTES)
-            try:
-                threading.Thread(target=self.run, name="mcmc-tuner job", daemon=True).start()
-            finally:
-                threading.stack_size(usual)
-
-    def run(self) -> None:
-        """To its end, in this thread."""
-        with self._interrupts:
-            watchdog = threading.Thread(target=self._watch_the_clock, daemon=True)
-            if self._sampler.setup.plan.max_time:
-                watchdog.start()
-            try:
-                ending = self._work()
-            except (Abandoned, KeyboardInterrupt):
-                ending = "stopped"
-            except BaseException as error:
-                is_stopped = self._throttle.is_stopped or self._interrupts.was_received
-                ending = "stopped" if is_stopped else "failed"
-                if ending == "failed":
-                    self._error = error
-            self._deadline = float("inf")
-            self._scheduler.workers.close()
-            self._finish(ending)
-            if watchdog.is_alive():
-                watchdog.join()
-
-    def _watch_the_clock(self) -> None:
-        """Give up a piece that runs far past `max_time`, since the density may never return."""
-        while not self._finished.wait(0.1):
-            if time.monotonic() > self._deadline:
-                self._throttle.stop()
-                self._finish("max_time")
-                self._interrupts.send()
+        self._is_unsaved = False
+        self._chunk_seconds = self._allowed_steps = 0.0
 
     @property
-    def done(self) -> bool:
-        return self._finished.is_set()
-
-    @property
-    def moment(self) -> Moment:
+    def progress(self) -> Progress:
         self._scheduler.last_watched = time.monotonic()
-        return self._moment
+        return self._progress
 
     def status(self) -> Status:
         if self.done:
-            return replace(self._moment.status, phase="finished", fraction=1.0)
-        return replace(self._moment.status, paused=self._throttle.is_paused)
+            return replace(self._progress.status, phase="finished", fraction=1.0)
+        return replace(self._progress.status, paused=self._throttle.is_paused)
 
     def snapshot(self, parameter: int | str = 0) -> Snapshot:
         """The run as it is now, with the curves of one parameter."""
-        status, moment = self.status(), self._moment
-        index = index_of(parameter, moment.names)
-        return self._watcher.snapshot(moment, status, index, self._latest_findings)
+        status, progress = self.status(), self._progress
+        index = index_of(parameter, progress.names)
+        return self._view.snapshot(progress, status, index, self._findings)
 
     def pause(self, wait: bool = True) -> None:
         self._throttle.pause()
@@ -134,94 +78,72 @@ class Runner:
     def stop(self) -> None:
         """End the run within half a second, and keep its draws."""
         if not self._throttle.is_stopped:
+            self._is_stopped = True
             self._throttle.stop()
             timer = threading.Timer(GRACE_SECONDS, self._finish, ["stopped"])
             timer.daemon = True
             timer.start()
 
-    def join(self, timeout: float | None = None) -> bool:
-        """Wait for the end, and say whether it has come."""
-        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
-        # In short waits, since a long one hides Ctrl-C on Windows.
-        while not self._finished.wait(max(0, min(0.1, deadline - time.monotonic()))):
-            if time.monotonic() >= deadline:
-                return False
-        return True
-
-    def _latest_findings(self) -> Plain:
-        if self._changing.acquire(blocking=False):
-            try:
-                self._findings = findings(self._sampler)
-            finally:
-                self._changing.release()
-        return self._findings
+    def _findings(self) -> Plain:
+        return self._record.findings if self._record else findings(self._state)
 
     def _work(self) -> str:
-        sampler, is_unsaved, last_seconds = self._sampler, False, 0.0
-        while not (ending := sampler.ending()):
-            allowed = self._throttle.allowance(IDLE_SAVE_SECONDS if is_unsaved else None)
-            if allowed is None:
-                with self._changing:
-                    is_unsaved = self._checkpoint(at_once=True)
-                continue
-            if allowed == 0:
-                return "stopped"
-            began, steps = time.perf_counter(), sampler.tracks.steps
-            had_advanced = self._scheduler.has_advanced
-            self._deadline = time.monotonic() + self._time_left() + 3 * last_seconds
-            with self._interrupts.allowed():
-                commit = sampler.work(self._scheduler, allowed)
-            self._deadline = float("inf")
-            if self._scheduler.has_advanced != had_advanced:
-                began = time.perf_counter()
-            with self._changing:
-                if self.done:
-                    return "stopped"
-                commit()
-                last_seconds = time.perf_counter() - began
-                sampler.course.seconds += 0 if sampler.finished else last_seconds
-                self._moment = moment_of(sampler)
-                is_unsaved = self._checkpoint()
-            self._throttle.spend(sampler.tracks.steps - steps, allowed)
-        return ending
+        return run_sampler(self._state, self._scheduler, self)[1]
 
-    def _time_left(self) -> float:
-        sampler = self._sampler
-        left = (sampler.setup.plan.max_time or float("inf")) - sampler.course.seconds
-        if sampler.tuner and not self._scheduler.has_advanced and sampler.setup.plan.max_time:
+    @contextmanager
+    def turn(self) -> Iterator[float]:
+        patience = IDLE_SAVE_SECONDS if self._is_unsaved else None
+        while (allowed := self._throttle.allowance(patience)) is None:
+            self.checkpoint(at_once=True)
+            patience = None
+        if allowed == 0:
+            raise Abandoned
+        began, had_advanced = time.monotonic(), self._scheduler.has_advanced
+        self._deadline = began + self._seconds_left() + 3 * self._chunk_seconds
+        with self._interrupts.allowed():
+            yield allowed
+        self._deadline, self._allowed_steps = math.inf, allowed
+        is_compiling = self._scheduler.has_advanced != had_advanced
+        self._chunk_seconds = 0 if is_compiling else time.monotonic() - began
+
+    def _seconds_left(self) -> float:
+        if not (max_time := self._config.plan.max_time):
+            return math.inf
+        left = max_time - self._state.seconds + OVERTIME_SECONDS
+        if isinstance(self._state, Running) and not self._scheduler.has_advanced:
             left += LOADING_SECONDS if any(cache_folder().glob("*/loop.*")) else COMPILING_SECONDS
-        return left + OVERTIME_SECONDS
+        return left
 
-    def _checkpoint(self, at_once: bool = False) -> bool:
-        """Write the file if that is due, and say whether it still lags behind the run."""
-        if self._saver is None or self.done or self._sampler.finished:
-            return False
-        if is_due := at_once or self._saver.is_due():
-            self._saver.save(lambda: record_of(self._sampler, "running", []))
-        return not is_due
-
-    def _finish(self, ending: str) -> None:
-        with self._changing:
+    def report(self, state: RunState) -> None:
+        state.seconds += 0 if state.finished else self._chunk_seconds
+        with self._finishing:
             if self.done:
+                raise Abandoned
+            steps = state.trace.steps - self._state.trace.steps
+            self._state, self._progress = state, progress_of(state)
+        self._throttle.spend(steps, self._allowed_steps)
+
+    def checkpoint(self, at_once: bool = False) -> None:
+        with self._finishing:
+            if self._saver is None or self.done or self._state.finished:
                 return
-            try:
-                self._scheduler.workers.abandon()
-                sampler, finished = self._sampler, self._sampler.finished
-                if ending == "max_time":
-                    spent = max(sampler.course.seconds, sampler.setup.plan.max_time or 0)
-                    sampler.course.seconds = spent
-                if finished and finished.plan_is_unchanged:
-                    record = self._record = finished.record
-                else:
-                    record = self._record = record_of(sampler, ending, self._scheduler.advice())
-                self._findings = record.findings
-                # A finished run's file is left as it is, unless there was more to do.
-                if self._saver and (self._saver.is_new or not finished):
-                    self._saver.save(lambda: record)
-            except BaseException as error:
-                self._error = self._error or error
-            finally:
-                if self._saver:
-                    self._saver.close()
-                self._throttle.stop()
-                self._finished.set()
+            self._is_unsaved = not (at_once or self._saver.is_due())
+            if not self._is_unsaved:
+                self._saver.save(lambda: record_of(self._state, "running", []))
+
+    def _keep_result(self, ending: str) -> None:
+        state, finished = self._state, self._state.finished
+        try:
+            if ending == "max_time":  # the chunk that was given up has spent the rest
+                state = replace(state, seconds=max(state.seconds, self._config.plan.max_time or 0))
+            if finished and finished.plan_is_unchanged:
+                record = self._record = finished.record
+            else:
+                record = self._record = record_of(state, ending, self._scheduler.advice())
+            # A finished run's file is left as it is, unless there was more to do.
+            if self._saver and (self._saver.is_new or not finished):
+                self._saver.save(lambda: record)
+        finally:
+            if self._saver:
+                self._saver.close()
+            self._throttle.stop()

@@ -4,12 +4,15 @@ import numpy as np
 
 from core.arrays import Floats
 from core.errors import DensityError, InputError
-from core.jobs.config import Setup, check_size
-from core.jobs.state import Course
+from core.jobs.config import check_size
+from core.jobs.one_thread import one_thread
+from core.jobs.state import Running, RunState
 from core.kernels.constraints import constrain
-from core.kernels.state import ChainState, new_chains
-from core.methods.tuner import InitArguments, Tuner, tuner_for
+from core.kernels.state import empty_statistics, new_chains
+from core.methods.tuner import InitArguments, Round, tuner_for
 from core.parallel.density_check import TOLERANCE, ULPS
+from core.parallel.scheduler import Scheduler
+from core.results.trace import RunTrace
 from core.search.ask_tell import AskTell, NoFinitePoint, digests_of
 from core.targets.guard import Guard
 
@@ -17,73 +20,83 @@ from core.targets.guard import Guard
 MAX_ERRORS = 2000
 
 
-class Opening:
-    def __init__(self, setup: Setup, course: Course) -> None:
-        self._setup, self._course = setup, course
-        rng = np.random.default_rng(setup.seeds()[0])
-        start = setup.start.points if setup.start else None
-        start = start if course.restart_from is None else course.restart_from
-        arguments = InitArguments(setup.target, start, setup.plan.chains, rng)
-        search = tuner_for(setup.method).init(setup.method, arguments)
-        self._ask_tell = AskTell(search, course.search_digests, course.search_values)
+def begin_search(state: RunState) -> AskTell:
+    """The method's search, brought up to the first point that has no stored value."""
+    config = state.config
+    start = config.start.points if config.start else None
+    start = start if state.restart_from is None else state.restart_from
+    rng = np.random.default_rng(config.seeds()[0])
+    arguments = InitArguments(config.target, start, config.plan.chains, rng)
+    with one_thread():
+        steps = tuner_for(config.method).init(config.method, arguments)
+        search = AskTell(steps, state.search_digests, state.search_values)
+    state.min_calls = 1 if search.result is None else config.plan.chains
+    return search
 
-    @property
-    def is_found(self) -> bool:
-        return self._ask_tell.result is not None
 
-    @property
-    def wanted(self) -> Floats:
-        """The rows to evaluate next. Last come the first points, whose derived numbers count."""
-        if not self.is_found:
-            return self._ask_tell.wanted
-        tuner, points = self._ask_tell.result
-        return constrain(tuner.kernel.constraints, points)[0]
+def advance_search(state: RunState, search: AskTell, scheduler: Scheduler) -> None:
+    """Evaluate some of the points that it asks for."""
+    points = search.wanted[: int(min(scheduler.affordable(), state.config.cap - state.attempts))]
+    log_densities = _evaluate(state, scheduler, points)[0]
+    log_densities = np.where(np.isnan(log_densities), -np.inf, log_densities)
+    state.search_digests = np.append(state.search_digests, digests_of(points))
+    state.search_values = np.append(state.search_values, log_densities)
+    try:
+        if state.search_invalid == state.search_evaluations > MAX_ERRORS:
+            raise NoFinitePoint
+        with one_thread():
+            search.answer(log_densities)
+    except NoFinitePoint:
+        count = state.search_evaluations
+        raise DensityError(
+            f"log_density was −inf or not a number at all {count:,} points tried: give a "
+            f"start at which it is finite, or bounds\n{state.arithmetic_error or ''}".strip()
+        ) from None
+    state.min_calls = 1 if search.result is None else state.config.plan.chains
 
-    def count(self, values: Floats, levels: Floats) -> Floats:
-        """Note the evaluations, and return the levels with −inf for NaN."""
-        course, invalid = self._course, np.isnan(levels)
-        course.attempts += len(levels)
-        course.search_evaluations += len(levels)
-        course.search_invalid += int(invalid.sum())
-        if invalid.any():
-            course.invalid_value = values[invalid][-1]
-        return np.where(invalid, -np.inf, levels)
 
-    def answer(self, values: Floats, levels: Floats) -> None:
-        course = self._course
-        course.search_digests = np.append(course.search_digests, digests_of(values))
-        course.search_values = np.append(course.search_values, levels)
-        try:
-            if course.search_invalid == course.search_evaluations > MAX_ERRORS:
-                raise NoFinitePoint
-            self._ask_tell.answer(levels)
-        except NoFinitePoint:
-            count = course.search_evaluations
-            raise DensityError(
-                f"log_density was −inf or not a number at all {count:,} points tried: give a "
-                f"start at which it is finite, or bounds\n{course.arithmetic_error or ''}".strip()
-            ) from None
+def place_chains(state: RunState, search: AskTell, scheduler: Scheduler) -> Running:
+    """The first positions are evaluated again, for their derived numbers and to detect noise."""
+    (tuner, positions), target, plan = search.result, state.config.target, state.config.plan
+    points, log_jacobians = constrain(tuner.kernel.constraints, positions)
+    log_densities, derived = _evaluate(state, scheduler, points)
+    log_densities = np.where(np.isnan(log_densities), -np.inf, log_densities)
 
-    def place(
-        self, values: Floats, levels: Floats, derived: list[dict[str, float]]
-    ) -> tuple[Tuner, ChainState]:
-        setup, course = self._setup, self._course
-        tuner, points = self._ask_tell.result
-        course.derived = [*max(derived, key=lambda numbers: len(numbers))]
-        if taken := set(course.derived) & set(setup.target.parameters.names):
-            raise InputError(f"the derived name {taken.pop()!r} is a parameter's: choose another")
-        check_size(setup.plan, setup.target.dim + len(course.derived), [setup.method])
-        if setup.start:
-            setup.start.check_extra_names(setup.target.names, course.derived)
-        guard = Guard(setup.target, course.derived)
-        extras = np.full((len(levels), len(course.derived)), np.nan)
-        for row in np.flatnonzero(levels > -np.inf):
-            extras[row] = guard.in_order(derived[row], values[row])
-        course.is_noisy = not all(
-            np.isclose(course.search_values, level, rtol=ULPS * 2.0**-52, atol=TOLERANCE).any()
-            for level in levels
-        )
-        course.search_digests, course.search_values = np.empty(0, np.uint64), np.empty(0)
-        log_targets = levels + constrain(tuner.kernel.constraints, points)[1]
-        rows = np.column_stack([values, extras, levels])
-        return tuner, tuner.init_state(new_chains(setup.seeds()[1:], points, rows, log_targets))
+    state.derived = [*max(derived, key=lambda numbers: len(numbers))]
+    if taken := set(state.derived) & set(target.parameters.names):
+        raise InputError(f"the derived name {taken.pop()!r} is a parameter's: choose another")
+    check_size(plan, target.dim + len(state.derived), [state.config.method])
+    if state.config.start:
+        state.config.start.check_spares(target.names, state.derived)
+    guard, extras = Guard(target, state.derived), np.full((plan.chains, len(state.derived)), np.nan)
+    for row in np.flatnonzero(log_densities > -np.inf):
+        extras[row] = guard.in_order(derived[row], points[row])
+    state.is_noisy = not all(
+        np.isclose(state.search_values, value, rtol=ULPS * 2.0**-52, atol=TOLERANCE).any()
+        for value in log_densities
+    )
+    state.search_digests, state.search_values = np.empty(0, np.uint64), np.empty(0)
+
+    values = np.column_stack([points, extras, log_densities])
+    state.trace = RunTrace.empty(plan.chains, target.dim, values.shape[1], plan.thin)
+    chains = new_chains(state.config.seeds()[1:], positions, values, log_densities + log_jacobians)
+    return Running(
+        tuner=tuner,
+        chains=tuner.init_state(chains),
+        statistics=empty_statistics(plan.chains, len(tuner.kernel.betas)),
+        round=Round(0),
+        **vars(state),
+    )
+
+
+def _evaluate(
+    state: RunState, scheduler: Scheduler, points: Floats
+) -> tuple[Floats, list[dict[str, float]]]:
+    log_densities, derived, outcomes = scheduler.evaluate(points)
+    state.note_evaluations(outcomes, np.column_stack([points, log_densities]))
+    state.attempts += len(points)
+    state.search_evaluations += len(points)
+    if (is_invalid := np.isnan(log_densities)).any():
+        state.search_invalid += int(is_invalid.sum())
+        state.invalid_value = points[is_invalid][-1]
+    return log_densities, derived

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from core.jobs.records import rates
-from core.jobs.sampler import Sampler
+from core.jobs.state import Running, RunState
+from core.methods.tuner import Phase
 from core.plotdata import live
 from core.results.record import Plain
 from core.results.snapshot import Snapshot, Status, efficiency
@@ -20,73 +20,72 @@ SLOW_SHARE = 0.03
 
 
 @dataclass(frozen=True)
-class Moment:
-    """The run as it was after a piece of work. Nothing in it changes."""
+class Progress:
+    """The run as it was after a chunk of work. Nothing in it changes."""
 
     status: Status
     names: list[str]
-    tracks: RunTrace
+    trace: RunTrace
     rates: tuple[float, float]
     search_evaluations: int
 
 
-def moment_of(sampler: Sampler) -> Moment:
-    course, tracks = sampler.course, sampler.tracks
-    phase = "sampling" if sampler.is_sampling else "warm-up" if sampler.tuner else "searching"
+def progress_of(state: RunState) -> Progress:
+    trace, is_running = state.trace, isinstance(state, Running)
+    phase = "sampling" if state.phase is Phase.SAMPLING else "warm-up"
     status = Status(
-        phase=phase if sampler.tuner is None or tracks.steps else "compiling",
+        phase="searching" if not is_running else phase if trace.steps else "compiling",
         paused=False,
-        steps=tracks.steps,
-        warmup_steps=tracks.warmup.steps,
-        evaluations=sampler.evaluations,
-        seconds=course.seconds,
-        fraction=_fraction(sampler),
+        steps=trace.steps,
+        warmup_steps=trace.warmup.steps,
+        evaluations=state.evaluations,
+        seconds=state.seconds,
+        fraction=_fraction(state),
     )
-    names = sampler.setup.target.names + (course.derived if sampler.tuner else [])
-    return Moment(status, names, tracks, rates(sampler), course.search_evaluations)
+    return Progress(status, state.names, trace, state.rates, state.search_evaluations)
 
 
-def _fraction(sampler: Sampler) -> float | None:
-    plan, course, tracks = sampler.setup.plan, sampler.course, sampler.tracks
-    of_caps = max(course.attempts / sampler.cap, course.seconds / (plan.max_time or np.inf))
-    warmup = tracks.warmup.steps if sampler.is_sampling else plan.warmup
-    kept = plan.draws * tracks.kept.thin if plan.draws else course.expected_steps
+def _fraction(state: RunState) -> float | None:
+    plan, trace = state.config.plan, state.trace
+    of_caps = max(state.attempts / state.config.cap, state.seconds / (plan.max_time or np.inf))
+    warmup = trace.warmup.steps if state.phase is Phase.SAMPLING else plan.warmup
+    kept = plan.draws * trace.kept.thin if plan.draws else state.expected_steps
     if plan.spends_budget or warmup is None or kept is None:
         return min(1, of_caps) if plan.spends_budget else None
-    return min(1, max(of_caps, tracks.steps / (warmup + kept)))
+    return min(1, max(of_caps, trace.steps / (warmup + kept)))
 
 
-class Watcher:
+class LiveView:
     def __init__(self, method: str, family: Family | None) -> None:
         self._method, self._family = method, family
-        self._worked_out: dict[Any, tuple[float, Moment, Any]] = {}
+        self._cache: dict[Any, tuple[float, Progress, Any]] = {}
 
     def snapshot(
-        self, moment: Moment, status: Status, index: int, findings: Callable[[], Plain]
+        self, progress: Progress, status: Status, index: int, findings: Callable[[], Plain]
     ) -> Snapshot:
-        def seldom(key: Any, work: Callable[[], Any]) -> Any:
-            until, then, result = self._worked_out.get(key, (0, None, None))
+        def cached(key: Any, work: Callable[[], Any]) -> Any:
+            until, then, result = self._cache.get(key, (0, None, None))
             is_at_rest = status.paused or status.phase == "finished"
-            if then is not moment and (is_at_rest or time.monotonic() >= until):
+            if then is not progress and (is_at_rest or time.monotonic() >= until):
                 began = time.thread_time()
                 result = work()
                 until = time.monotonic() + (time.thread_time() - began) / SLOW_SHARE
-                self._worked_out[key] = min(until, time.monotonic() + 2), moment, result
+                self._cache[key] = min(until, time.monotonic() + 2), progress, result
             return result
 
-        tracks, store = moment.tracks, moment.tracks.best_store()
-        history = tracks.history(moment.search_evaluations)
-        free = store.part(0, store.count, slice(tracks.proposed.shape[1]))
-        iact = seldom("iact", lambda: free.iact(live.IACT_BLOCKS))
-        curve = seldom(index, lambda: live.iact_curve(tracks, index))
+        trace, store = progress.trace, progress.trace.best_store()
+        history = trace.history(progress.search_evaluations)
+        free = store.part(0, store.count, slice(trace.proposed.shape[1]))
+        iact = cached("iact", lambda: free.iact(live.IACT_BLOCKS))
+        curve = cached(index, lambda: live.iact_curve(trace, index))
         draws = store.steps * len(store.values)
         return Snapshot(
             method=self._method,
-            names=moment.names,
+            names=progress.names,
             status=status,
-            efficiency=efficiency(status, history, moment.rates, iact, draws),
+            efficiency=efficiency(status, history, progress.rates, iact, draws),
             history=history,
-            parameter=live.parameter_view(tracks, index, moment.names[index], self._family, curve),
-            proposals=live.proposals(tracks),
-            findings=seldom("findings", findings),
+            parameter=live.parameter_view(trace, index, progress.names[index], self._family, curve),
+            proposals=live.proposals(trace),
+            findings=cached("findings", findings),
         )

@@ -1,4 +1,4 @@
-"""When a run that stops by itself has enough, and when to look again."""
+"""The stopping rule: when a run has enough, and when to check again."""
 
 import numpy as np
 
@@ -6,27 +6,32 @@ from core.arrays import Floats
 from core.diagnostics.autocorrelation import mean_ess
 from core.diagnostics.convergence import MAX_RHAT, MIN_ESS_PER_CHAIN, convergence
 from core.jobs.config import Plan
-from core.methods.settings import Method
-from core.targets.target import Target
+from core.jobs.state import Running, RunState
 
-# The default cap. A well-tuned walk needs 3,000 evaluations a dimension for an ESS of 1,000.
-CAP_PER_DIM = 100_000
-MIN_CAP = 2_000_000
-# A look costs milliseconds, and each is a chance to stop on a lucky estimate.
+# A convergence check costs milliseconds, and each is a chance to stop on a lucky estimate.
 MIN_GROWTH = 1.06
 MAX_GROWTH = 2.0
-# This many draws for each effective one show the ESS to within a tenth, at a fraction of the cost.
-GLANCE = 3
+# A thinned pre-check, with this many draws for each effective one, shows the ESS to within a tenth.
+PRECHECK_DRAWS = 3
 # Squared deviations need this share of the ESS. They may have no variance, so not for ever.
 SPREAD_SHARE, HEAVY_TAILS = 0.55, 4
 
 
-def evaluation_cap(plan: Plan, target: Target, method: Method) -> float:
-    if plan.max_evaluations or plan.draws or plan.ess is None:
-        return plan.max_evaluations or np.inf
-    demand = max(1, plan.ess / 1000, plan.chains / 10) * plan.thin
-    cap = max(MIN_CAP, CAP_PER_DIM * target.dim) * method.patience * demand
-    return int(cap * (10 if target.family else 1))
+def ending(state: RunState) -> str | None:
+    """Why the run is over, if it is."""
+    plan = state.config.plan
+    if state.finished and state.finished.plan_is_unchanged:
+        return state.finished.record.ending
+    if state.has_converged:
+        return "converged"
+    if plan.draws and state.trace.kept.count >= plan.draws:
+        return "draws"
+    if isinstance(state, Running) and state.tuner.improper and not plan.draws:
+        return "hopeless"
+    calls = state.calls_per_step if isinstance(state, Running) else state.min_calls
+    if state.attempts + calls > state.config.cap:
+        return "max_evaluations"
+    return "max_time" if state.seconds >= (plan.max_time or np.inf) else None
 
 
 def first_check(plan: Plan) -> int:
@@ -35,11 +40,13 @@ def first_check(plan: Plan) -> int:
 
 
 def shortfall(draws: Floats, dim: int, ess: float) -> float:
-    """About how many times longer the run must be. At most 1 if it is long enough.
+    """About how many times longer the run must be. It stops once this is at most 1:
+
+        max(ess / bulk ESS, 100·chains / tail ESS, (R̂ − 1) / 0.01, 0.55·ess / ESS of (x − x̄)²)
 
     Columns past `dim` are derived. They count unless they are constant or not finite.
     """
-    stride = int(draws.shape[0] * draws.shape[1] / (GLANCE * max(ess, 250 * len(draws))))
+    stride = int(draws.shape[0] * draws.shape[1] / (PRECHECK_DRAWS * max(ess, 250 * len(draws))))
     if stride > 1 and (missing := shortfall(draws[:, ::stride], dim, ess)) > 1.15:
         return missing / 1.05
     state = convergence(draws)

@@ -1,4 +1,4 @@
-"""The one loop, which steps, swaps and writes down. Every method is a `Kernel` for it."""
+"""The compiled loop, which steps, swaps and records. Every method is a `Kernel` for it."""
 
 import math
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from core.arrays import Floats
 from core.compiling import compiled_loop, inlined
 from core.kernels.density import Density
 from core.kernels.metropolis import Candidate, copy, reference_at, take_step
+from core.kernels.moves import WALK
 from core.kernels.moves.move import Callbacks, return_gil, take_gil
 from core.kernels.state import (
     ACCEPTANCE,
@@ -19,7 +20,7 @@ from core.kernels.state import (
     LOG_REFERENCE,
     LOG_TARGET,
     MOVE,
-    WALK,
+    NOT_EVALUATED,
     AdaptationTrace,
     ChainState,
     Kernel,
@@ -76,7 +77,7 @@ def run_chain(
         if until_trace == 0:
             for rung in range(rungs):
                 copy(chain.positions[rung], trace.positions[traced, rung], dim)
-            trace.notes[traced, CURRENT_LOG_TARGET] = chain.log_targets[0, LOG_TARGET]
+            trace.info[traced, CURRENT_LOG_TARGET] = chain.log_targets[0, LOG_TARGET]
         for rung in range(rungs - 1, -1, -1):  # the cold rung last, so its candidate remains
             move, log_target, probability = take_step(
                 callbacks, kernel, chain, statistics, rung, candidate, work
@@ -90,12 +91,8 @@ def run_chain(
 
         if until_trace == 0:
             copy(candidate.position, trace.candidates[traced], dim)
-            notes = trace.notes[traced]
-            notes[CANDIDATE_LOG_TARGET], notes[ACCEPTANCE], notes[MOVE] = (
-                log_target,
-                probability,
-                move,
-            )
+            info = trace.info[traced]
+            info[CANDIDATE_LOG_TARGET], info[ACCEPTANCE], info[MOVE] = log_target, probability, move
             until_trace, traced = request.trace.period, traced + 1
         if thin > 1:
             for i in range(len(cold)):
@@ -123,6 +120,8 @@ Arrays = TypeVar("Arrays", bound=tuple[Any, ...])
 
 
 class Chunk(NamedTuple):
+    """The chains after some steps of a round, and what was recorded on the way."""
+
     chains: ChainState
     statistics: RoundStatistics
     output: Output
@@ -131,7 +130,7 @@ class Chunk(NamedTuple):
     def evaluated(self) -> Floats:
         """The last candidates that the density was called at, as rows of a point and its value."""
         proposed, dim = self.output.proposed.swapaxes(0, 1), self.chains.positions.shape[-1]
-        return proposed[proposed[:, :, -1] != np.inf][:, [*range(dim), -1]]
+        return proposed[proposed[:, :, -1] != NOT_EVALUATED][:, [*range(dim), -1]]
 
 
 def rows(arrays: Arrays, index: Any) -> Arrays:
@@ -139,11 +138,9 @@ def rows(arrays: Arrays, index: Any) -> Arrays:
     return type(arrays)(*(array[index] for array in arrays))
 
 
-def joined(components: Sequence[Arrays], axis: int = 0) -> Arrays:
+def joined(parts: Sequence[Arrays], axis: int = 0) -> Arrays:
     """Named tuples of arrays as one, which shares no memory with them."""
-    return type(components[0])(
-        *(np.concatenate(arrays, axis) for arrays in zip(*components, strict=True))
-    )
+    return type(parts[0])(*(np.concatenate(arrays, axis) for arrays in zip(*parts, strict=True)))
 
 
 def advance(

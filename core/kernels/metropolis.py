@@ -1,4 +1,7 @@
-"""One Metropolis-Hastings step on one rung: propose, evaluate, accept or reject, adapt."""
+"""One Metropolis-Hastings step on one rung, in three parts: propose, evaluate, accept.
+
+`take_step` fuses them. To evaluate elsewhere, call `propose`, then `accept` with the log density.
+"""
 
 import math
 from typing import NamedTuple
@@ -6,26 +9,24 @@ from typing import NamedTuple
 from core.arrays import Floats
 from core.compiling import inlined
 from core.kernels.constraints import Constraints, constrain_one
-from core.kernels.moves import propose_learned
-from core.kernels.moves.move import Callbacks, call
-from core.kernels.moves.walk import propose_walk
+from core.kernels.moves import CUSTOM, propose_move
+from core.kernels.moves.move import Callbacks, MoveInputs, call
 from core.kernels.state import (
     ACCEPTED,
     COLD_ACCEPTED,
-    CUSTOM,
     EVALUATIONS,
     INVALID,
     LOG_REFERENCE,
     LOG_SCALE,
     LOG_TARGET,
+    NOT_EVALUATED,
     SQUARED_JUMP,
     TRIED,
-    WALK,
     ChainState,
     Kernel,
     RoundStatistics,
 )
-from core.proposal.marginals import log_reference
+from core.proposal.marginals import log_reference as log_reference_density
 from core.proposal.mixture import Workspace
 from core.rng import choose, uniform
 
@@ -34,10 +35,16 @@ GAIN_DECAY = 0.66
 
 
 class Candidate(NamedTuple):
-    """`value` is the callbacks' buffer. In a plain space `position` is the start of it."""
+    """Without constraints, `position` may be the start of `value`."""
 
-    position: Floats
-    value: Floats
+    position: Floats  # unconstrained
+    value: Floats  # the constrained point, its derived numbers and its log density
+
+
+class Proposed(NamedTuple):
+    move: int
+    log_hastings: float  # +inf if the user's own proposal failed
+    log_jacobian: float  # −inf if there is nothing to evaluate: no candidate, or one out of bounds
 
 
 @inlined
@@ -47,33 +54,108 @@ def copy(source: Floats, destination: Floats, count: int) -> None:
 
 
 @inlined
-def _follow(chain: ChainState, totals: Floats, column: int, amount: float) -> None:
-    totals[column] += amount
-    chain.since_mark[column] += amount
+def propose(
+    callbacks: Callbacks,
+    kernel: Kernel,
+    chain: ChainState,
+    rung: int,
+    candidate: Candidate,
+    work: Workspace,
+) -> Proposed:
+    """Choose a move, and write its candidate in both coordinates."""
+    move = choose(chain.generator, kernel.probabilities[rung])
+    inputs = MoveInputs(
+        chain.scales[rung, move],
+        kernel.factors[rung],
+        kernel.shape,
+        kernel.marginals,
+        kernel.mixture,
+        kernel.reference_weight,
+        callbacks,
+        work,
+    )
+    log_hastings = propose_move(
+        move, chain.generator, inputs, chain.positions[rung], candidate.position
+    )
+    log_jacobian = 0.0 if abs(log_hastings) < math.inf else -math.inf
+    if log_jacobian == 0 and not kernel.constraints.is_plain:
+        log_jacobian = constrain_one(kernel.constraints, candidate.position, candidate.value)
+    return Proposed(move, log_hastings, log_jacobian)
 
 
 @inlined
-def _evaluate(
-    callbacks: Callbacks,
-    constraints: Constraints,
-    candidate: Candidate,
+def evaluate(callbacks: Callbacks, candidate: Candidate) -> float:
+    """The log density, or +inf if it failed. `candidate.value` is the callbacks' buffer."""
+    return call(callbacks.density, candidate.value[: len(candidate.position)], callbacks.constants)
+
+
+@inlined
+def accept(
+    kernel: Kernel,
     chain: ChainState,
-    totals: Floats,
+    statistics: RoundStatistics,
+    rung: int,
+    candidate: Candidate,
+    proposed: Proposed,
+    log_density: float,
+    work: Workspace,
+) -> tuple[float, float]:
+    """Accept with probability α = min(1, π_β(y)·q(x | y) / (π_β(x)·q(y | x))), then adapt.
+
+    π_β = π^β·ρ^(1−β), and π has the Jacobian in it. Returns log π(y) and α.
+    """
+    current, move, beta = chain.log_targets[rung], proposed.move, kernel.betas[rung]
+    log_target = _log_target(chain, statistics.totals, candidate, proposed, log_density)
+    log_reference, probability = 0.0, 0.0
+    if abs(proposed.log_hastings) < math.inf:
+        log_ratio = beta * (log_target - current[LOG_TARGET]) + proposed.log_hastings
+        if len(kernel.betas) > 1:
+            log_reference = reference_at(kernel, candidate.position, work)
+            log_ratio += (1 - beta) * (log_reference - current[LOG_REFERENCE])
+        if beta == 0 or log_ratio >= 0:  # at β = 0 the candidate is an exact draw
+            probability = 1.0
+        elif log_ratio < 0:  # and not NaN
+            probability = math.exp(log_ratio)
+
+    statistics.moves[rung, move, TRIED] += 1
+    if uniform(chain.generator) < probability:
+        statistics.moves[rung, move, ACCEPTED] += 1
+        value = chain.values[rung]
+        if rung == 0:
+            squared_jump = _squared_jump(kernel.constraints, value, candidate.value)
+            _count(chain, statistics.totals, SQUARED_JUMP, squared_jump)
+            _count(chain, statistics.totals, COLD_ACCEPTED, 1.0)
+        copy(candidate.position, chain.positions[rung], len(candidate.position))
+        copy(candidate.value, value, len(value))
+        current[LOG_TARGET], current[LOG_REFERENCE] = log_target, log_reference
+    if kernel.target_rates[move] > 0:
+        log_scale = robbins_monro(kernel, chain, rung, move, probability)
+        statistics.moves[rung, move, LOG_SCALE] += log_scale
+    return log_target, probability
+
+
+@inlined
+def _log_target(
+    chain: ChainState, totals: Floats, candidate: Candidate, proposed: Proposed, log_density: float
 ) -> float:
-    """The candidate's log target. Out of bounds it is −inf, and the density is not called."""
-    dim, value, log_jacobian = len(candidate.position), candidate.value, 0.0
-    if not constraints.is_plain:
-        log_jacobian = constrain_one(constraints, candidate.position, value)
-        if log_jacobian == -math.inf:
-            return log_jacobian
-    log_density = call(callbacks.density, value[:dim], callbacks.constants)
-    _follow(chain, totals, EVALUATIONS, 1.0)
+    """Count the evaluation, if there was one, and write it down. NaN is a rejection."""
+    value = candidate.value
+    if proposed.log_jacobian == -math.inf:
+        value[len(value) - 1] = NOT_EVALUATED
+        return -math.inf
+    _count(chain, totals, EVALUATIONS, 1.0)
     value[len(value) - 1] = log_density
     if math.isnan(log_density):
         totals[INVALID] += 1
-        copy(value, chain.invalid_value, dim)
+        copy(value, chain.invalid_value, len(candidate.position))
         return -math.inf
-    return log_density + log_jacobian
+    return log_density + proposed.log_jacobian
+
+
+@inlined
+def _count(chain: ChainState, totals: Floats, column: int, amount: float) -> None:
+    totals[column] += amount
+    chain.since_mark[column] += amount
 
 
 @inlined
@@ -92,12 +174,16 @@ def _squared_jump(constraints: Constraints, before: Floats, after: Floats) -> fl
 
 @inlined
 def reference_at(kernel: Kernel, position: Floats, work: Workspace) -> float:
-    return log_reference(kernel.marginals, kernel.mixture, kernel.reference_weight, position, work)
+    return log_reference_density(
+        kernel.marginals, kernel.mixture, kernel.reference_weight, position, work
+    )
 
 
 @inlined
-def _adapt(kernel: Kernel, chain: ChainState, rung: int, move: int, probability: float) -> float:
-    """Robbins-Monro: log σ += k^−0.66·(α − α*). Returns log σ."""
+def robbins_monro(
+    kernel: Kernel, chain: ChainState, rung: int, move: int, probability: float
+) -> float:
+    """log σ += k^−0.66·(α − α*), at the move's k-th step (Robbins-Monro). Returns log σ."""
     chain.gain_counts[rung, move] += 1
     gain = math.exp(-GAIN_DECAY * math.log(chain.gain_counts[rung, move]))
     scale = chain.scales[rung, move] * math.exp(gain * (probability - kernel.target_rates[move]))
@@ -115,63 +201,13 @@ def take_step(
     candidate: Candidate,
     work: Workspace,
 ) -> tuple[int, float, float]:
-    """Propose, then accept or reject. Returns the move, the candidate's log target, and α."""
-    generator, position, log_targets, dim = (
-        chain.generator,
-        chain.positions[rung],
-        chain.log_targets[rung],
-        len(work.noise),
+    """Returns the move, the candidate's log target, which is +inf after a failure, and α."""
+    proposed, log_density = propose(callbacks, kernel, chain, rung, candidate, work), -math.inf
+    if proposed.log_jacobian > -math.inf:
+        log_density = evaluate(callbacks, candidate)
+    if log_density == math.inf or (proposed.move == CUSTOM and proposed.log_hastings == math.inf):
+        return proposed.move, math.inf, 0.0
+    log_target, probability = accept(
+        kernel, chain, statistics, rung, candidate, proposed, log_density, work
     )
-    move = choose(generator, kernel.probabilities[rung])
-    scale = chain.scales[rung, move]
-    if move == WALK:
-        factor = kernel.factors[rung]
-        log_hastings = propose_walk(
-            generator, kernel.shape, scale, factor, position, candidate.position, work.noise
-        )
-    elif move == CUSTOM:
-        copy(position, callbacks.buffer, dim)
-        log_hastings = call(callbacks.proposal, callbacks.buffer, callbacks.constants)
-        if log_hastings == math.inf:
-            return move, math.inf, 0.0
-        copy(callbacks.buffer, candidate.position, dim)
-    else:
-        log_hastings = propose_learned(
-            generator,
-            move,
-            scale,
-            kernel.marginals,
-            kernel.mixture,
-            kernel.reference_weight,
-            position,
-            candidate.position,
-            work,
-        )
-
-    log_target, reference, probability, beta = -math.inf, 0.0, 0.0, kernel.betas[rung]
-    candidate.value[len(candidate.value) - 1] = math.inf  # until the density is called
-    if abs(log_hastings) < math.inf:
-        log_target = _evaluate(callbacks, kernel.constraints, candidate, chain, statistics.totals)
-        log_ratio = beta * (log_target - log_targets[LOG_TARGET]) + log_hastings
-        if len(kernel.betas) > 1:
-            reference = reference_at(kernel, candidate.position, work)
-            log_ratio += (1 - beta) * (reference - log_targets[LOG_REFERENCE])
-        if beta == 0 or log_ratio >= 0:  # at β = 0 the candidate is an exact draw
-            probability = 1.0
-        elif log_ratio < 0:
-            probability = math.exp(log_ratio)
-
-    statistics.moves[rung, move, TRIED] += 1
-    if uniform(generator) < probability:
-        statistics.moves[rung, move, ACCEPTED] += 1
-        value = chain.values[rung]
-        if rung == 0:
-            squared_jump = _squared_jump(kernel.constraints, value, candidate.value)
-            _follow(chain, statistics.totals, SQUARED_JUMP, squared_jump)
-            _follow(chain, statistics.totals, COLD_ACCEPTED, 1.0)
-        copy(candidate.position, position, dim)
-        copy(candidate.value, value, len(value))
-        log_targets[LOG_TARGET], log_targets[LOG_REFERENCE] = log_target, reference
-    if kernel.target_rates[move] > 0:
-        statistics.moves[rung, move, LOG_SCALE] += _adapt(kernel, chain, rung, move, probability)
-    return move, log_target, probability
+    return proposed.move, log_target, probability

@@ -1,4 +1,4 @@
-"""What the loop is given: a kernel that it only reads, and chains that it moves."""
+"""The compiled loop's data: the kernel that it reads, the chains that it moves, and its output."""
 
 from typing import NamedTuple
 
@@ -6,17 +6,15 @@ import numpy as np
 
 from core.arrays import Floats, Ints, Words
 from core.kernels.constraints import Constraints
+from core.kernels.moves import MOVES, WALK
 from core.proposal.marginals import Marginals, no_marginals
 from core.proposal.mixture import Mixture, no_mixture
 from core.rng import seeded
 from core.shapes import NORMAL
 
-MOVES = ("walk", "independent", "crank", "leap", "marginal", "reference", "custom")
-WALK, INDEPENDENT, TPCN, LATENT_JUMP, MARGINAL, REFERENCE, CUSTOM = range(len(MOVES))
-
-# Columns of Chains.levels. Both are densities of the point, so the first has the Jacobian in it.
+# Columns of ChainState.log_targets. Both are densities of the unconstrained position.
 LOG_TARGET, LOG_REFERENCE = range(2)
-# Columns of Tallies.moves, Tallies.pairs and Tallies.totals.
+# Columns of RoundStatistics.moves, .pairs and .totals.
 TRIED, ACCEPTED, LOG_SCALE = range(3)
 SWAPS, REJECTION, BRIDGE_UP, BRIDGE_DOWN = range(4)
 EVALUATIONS, COLD_ACCEPTED, SQUARED_JUMP, INVALID, ROUND_TRIPS = range(5)
@@ -24,6 +22,8 @@ EVALUATIONS, COLD_ACCEPTED, SQUARED_JUMP, INVALID, ROUND_TRIPS = range(5)
 FOLLOWED = 3
 # Which end of the ladder a replica touched last.
 NEITHER, FROM_HOT, FROM_COLD = range(3)
+# In place of a candidate's log density, which can never be this.
+NOT_EVALUATED = np.inf
 
 
 class Kernel(NamedTuple):
@@ -80,8 +80,8 @@ class ChainState(NamedTuple):
 
     generator: Words
     proposal_generator: Words  # for the user's own proposal
-    positions: Floats  # (chain, rung, d), in the kernel's space
-    values: Floats  # (chain, rung, ·): the user's coordinates, derived numbers, log density
+    positions: Floats  # (chain, rung, d), unconstrained
+    values: Floats  # (chain, rung, ·): the constrained point, derived numbers, log density
     log_targets: Floats  # (chain, rung, column)
     scales: Floats  # (chain, rung, move)
     gain_counts: Floats  # (chain, rung, move): Robbins-Monro's k
@@ -120,7 +120,7 @@ def with_rungs(chains: ChainState, sources: Ints) -> ChainState:
     return chains._replace(**copies, replicas=replicas)
 
 
-# Columns of Trail.notes, which are about the cold rung.
+# Columns of AdaptationTrace.info, which are about the cold rung.
 CURRENT_LOG_TARGET, CANDIDATE_LOG_TARGET, ACCEPTANCE, MOVE = range(4)
 
 
@@ -138,6 +138,8 @@ NEVER = Schedule(2**62, 0)
 
 
 class Request(NamedTuple):
+    """How many steps to take, and which of them to write down."""
+
     first_step: int
     steps: int
     draw: Schedule
@@ -152,14 +154,14 @@ class AdaptationTrace(NamedTuple):
 
     positions: Floats  # (chain, step, rung, d)
     candidates: Floats  # (chain, step, d)
-    notes: Floats  # (chain, step, column)
+    info: Floats  # (chain, step, column)
 
 
 class Output(NamedTuple):
     draws: Floats  # (chain, draw, value)
     block_means: Floats  # over the steps up to each draw; none if every step is a draw
     recent: Floats  # the values after each of the last steps
-    proposed: Floats  # the last candidates' values; the log density is +inf if it was not called
+    proposed: Floats  # the last candidates' values; see NOT_EVALUATED
     replicas: Ints  # (chain, step, rung), after each of those steps
     marks: Floats  # (chain, mark, ·): the followed totals since the mark before, then the scale
 

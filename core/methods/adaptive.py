@@ -9,10 +9,11 @@ from core.arrays import Floats
 from core.checks.tails import improper_warnings
 from core.diagnostics.draws import unwrapped
 from core.kernels.constraints import keep_bounds, periods_by_name
-from core.kernels.state import WALK, ChainState, walk_kernel
+from core.kernels.moves import WALK
+from core.kernels.state import ChainState, walk_kernel
 from core.methods.fixed import WalkTuner, has_levelled_off, scale_and_widths
 from core.methods.settings import Adaptive
-from core.methods.tuner import InitArguments, Round, RoundResult
+from core.methods.tuner import InitArguments, Phase, Round, RoundResult
 from core.search.ask_tell import Search
 from core.search.initial_points import finite_starts
 from core.shapes import LOG_NORMAL, PROPOSALS
@@ -41,7 +42,6 @@ SCALE_SHARE = 0.2
 @dataclass(kw_only=True)
 class AdaptiveTuner(WalkTuner):
     learns_covariance: bool = False
-    is_last_round: bool = False
     window: Window = field(default_factory=Window)
 
     @classmethod
@@ -66,7 +66,7 @@ class AdaptiveTuner(WalkTuner):
     def warmup_round(self, left: float) -> Round:
         steps = max(30 + 3 * self.dim, int(GROWTH * self.window.age))
         for_scale = SCALE_SHARE * (self.warmup_steps + left) if left < np.inf else 0
-        if self.is_last_round or left - for_scale < 1:
+        if self.phase is Phase.LAST_WARMUP_ROUND or left - for_scale < 1:
             steps = max(SCALE_STEPS // self.chain_count, 10 * self.dim, 200)
             steps = int(left) if left < 2 * steps else steps
         else:
@@ -76,8 +76,8 @@ class AdaptiveTuner(WalkTuner):
     def update(self, chains: ChainState, result: RoundResult, left: float) -> ChainState:
         self.improper = improper_warnings(self.kernel.constraints, chains.positions, self.names)
         is_near = not far_off(self.kernel, result.statistics).any()
-        if self.improper or left == 0 or self.is_last_round:
-            self.settled, self.is_last_round = True, False
+        if self.improper or left == 0 or self.phase is Phase.LAST_WARMUP_ROUND:
+            self.phase = Phase.SAMPLING
             return chains
         self.window.add(result.trace.positions[:, :, 0], self.warmup_steps)
         chains = restarted(
@@ -91,7 +91,8 @@ class AdaptiveTuner(WalkTuner):
             is_known = self.window.age > 30 * self.dim and has_levelled_off(result.trace)
         # Past this, more draws are not going to make Σ a good summary of the target.
         is_overdue = self.warmup_steps * self.chain_count > np.clip(600 * self.dim**2, 2e5, 2e7)
-        self.is_last_round = bool((is_near and is_known) or is_overdue)
+        if (is_near and is_known) or is_overdue:
+            self.phase = Phase.LAST_WARMUP_ROUND
         return chains
 
     def _learn_covariance(self, chains: ChainState) -> ChainState:

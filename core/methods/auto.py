@@ -1,4 +1,4 @@
-"""The moves that `auto` has learned, and how well each of them did last."""
+"""The default method: find the modes, fit a proposal q to the target, and mix the best moves."""
 
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -6,36 +6,38 @@ from typing import Any, Self
 import numpy as np
 
 from core.arrays import Floats
-from core.checks.modes import mode_report, search_warnings
+from core.checks.modes import search_warnings
 from core.checks.tails import TailCheck, improper_warnings, tail_checks, tail_warnings
 from core.fitting.defensive import ridge_coordinates
 from core.fitting.em import assembled, laplace_components, refitted
 from core.fitting.marginals import tabulated
 from core.fitting.objective import training_set
-from core.fitting.ordering import NO_FLAGS, CoordinateFlags, coordinate_flags
+from core.fitting.ordering import NO_FLAGS, CoordinateFlags
 from core.kernels.loop import joined
+from core.kernels.moves import INDEPENDENT, MARGINAL, MOVE_NAMES, MOVES, REFERENCE, TPCN, WALK
 from core.kernels.state import (
-    INDEPENDENT,
-    LATENT_JUMP,
-    MARGINAL,
-    MOVES,
-    REFERENCE,
-    TPCN,
-    WALK,
     AdaptationTrace,
     ChainState,
     Kernel,
     RoundStatistics,
     walk_kernel,
 )
-from core.methods.settings import TARGET_RATE, Auto
-from core.methods.tuner import Diagnosis, InitArguments, Learned, Round, RoundResult, Tuner
+from core.methods.settings import Auto
+from core.methods.tuner import (
+    Diagnosis,
+    InitArguments,
+    Learned,
+    Phase,
+    Round,
+    RoundResult,
+    Tuner,
+    search_for_modes,
+)
 from core.proposal.component import Component, components_of
 from core.proposal.factors import covariance_of
-from core.search.ask_tell import Evaluator, Search
+from core.search.ask_tell import Search
 from core.search.bfgs import Laplace
-from core.search.merging import MAX_MODES, heaviest_modes
-from core.search.multistart import find_modes, first_positions
+from core.search.merging import MAX_MODES
 from core.tuning import scale
 from core.tuning.covariance import matching_scale, stretches
 from core.tuning.move_weights import (
@@ -47,9 +49,7 @@ from core.tuning.move_weights import (
     probabilities_from,
 )
 
-# The least shares of the walk, independent draws, Crank-Nicolson and leaps. The warm-up gives more
-# to those that find what is not known, and to the scouts.
-FLOORS, EXPLORING_FLOORS = (0.025, 0.03, 0.025, 0.02), (0.08, 0.15, 0.12, 0.04)
+# Of q, in sampling and in warm-up, for the components that reach past the draws.
 DEFENSIVE_SHARE, WARMUP_DEFENSIVE_SHARE = 0.12, 0.35
 # The share of each marginal's table that does not come from the draws.
 DEFENSIVE_WEIGHT = 0.2
@@ -63,6 +63,8 @@ SUSPICIOUS_IACT = 20
 
 @dataclass
 class MoveMixture:
+    """What the moves are made from, and how well each of them did in the last round."""
+
     peaks: list[Laplace]
     components: list[Component]
     flags: CoordinateFlags
@@ -77,7 +79,7 @@ class MoveMixture:
 
     @property
     def is_multimodal_or_narrow(self) -> bool:
-        """With several peaks, a neck or a thin ridge, there is more to find than speed shows."""
+        """With several modes, a funnel or a thin ridge, there is more to find than speed shows."""
         is_narrow = any(
             component.funnels.any() or len(ridge_coordinates(component))
             for component in self.components
@@ -109,8 +111,8 @@ class MoveMixture:
             self.components = refitted(self.components, training, draws, self.flags, is_slow)
         if self.is_near_perfect:
             self.scores[INDEPENDENT] = max(self.scores.max(), 0.9 * PERFECT)
-        is_crawling = len(traces) > 2 and self.expected_iact() > SUSPICIOUS_IACT
-        self.uses_tables = len(self.peaks) > 1 or is_crawling
+        is_suspect = len(traces) > 2 and self.expected_iact() > SUSPICIOUS_IACT
+        self.uses_tables = len(self.peaks) > 1 or is_suspect
         if self.uses_tables:
             kernel = kernel._replace(marginals=tabulated(self.peaks, draws, DEFENSIVE_WEIGHT))
         heaviest = max(self.components, key=lambda component: component.weight)
@@ -118,19 +120,16 @@ class MoveMixture:
 
     def expected_iact(self) -> float:
         """The steps for each effective draw that the scores promise after warm-up."""
-        return implied_iact(self.scores, self._probabilities(is_exploring=False))
+        return implied_iact(self.scores, self._probabilities(in_warmup=False))
 
-    def kernel_with_moves(self, kernel: Kernel, is_exploring: bool) -> Kernel:
-        share = WARMUP_DEFENSIVE_SHARE if is_exploring else DEFENSIVE_SHARE
+    def kernel_with_moves(self, kernel: Kernel, in_warmup: bool) -> Kernel:
+        share = WARMUP_DEFENSIVE_SHARE if in_warmup else DEFENSIVE_SHARE
         mixture = assembled(self.components, self.peaks, share)
-        return kernel._replace(
-            probabilities=self._probabilities(is_exploring)[None], mixture=mixture
-        )
+        return kernel._replace(probabilities=self._probabilities(in_warmup)[None], mixture=mixture)
 
-    def _probabilities(self, is_exploring: bool) -> Floats:
-        floors = np.zeros(len(MOVES))
-        floors[[WALK, INDEPENDENT, TPCN, LATENT_JUMP]] = (
-            EXPLORING_FLOORS if is_exploring else FLOORS
+    def _probabilities(self, in_warmup: bool) -> Floats:
+        floors = np.array(
+            [m.min_warmup_probability if in_warmup else m.min_probability for m in MOVES]
         )
         if self.uses_tables:
             floors[[MARGINAL, REFERENCE]] = (0.12 if len(self.peaks) > 1 else 0.03), 0.02
@@ -139,50 +138,43 @@ class MoveMixture:
         return probabilities_from(self.scores, floors)
 
 
-TPCN_RATE, FIRST_TPCN_SCALE = 0.35, 0.6
 # Each round adds this share to the warm-up so far.
 GROWTH = 0.6
 KEPT_ROUNDS = 5
 # The warm-up goes on until it has cost this share of what a perfect proposal would still save.
 # The saving is reckoned for the usual ESS, so that when to stop has no say in what is learned.
 WARMUP_COST_RATIO, USUAL_ESS = 0.6, 1000
-# The least warm-up for each of the first 30 dimensions: of an intricate target, and while the fit
-# blurs at the end of a neck or a ridge, where each round takes it a little further.
+# The least warm-up for each of the first 30 dimensions: of a multimodal or funnel-like target, and
+# while the weights π/q vary widely in a tail, since each round takes q a little further down it.
 HARD_TARGET_CALLS, HIGH_VARIANCE_CALLS = 150, 1200
 MAX_WARMUP_CALLS, MAX_CALLS_PER_DIM = 200_000, 10_000
-# How often sampling may turn out to have been warm-up: for being slow, and for a blurred fit.
+# How often sampling may turn out to have been warm-up: for a high IACT, and for a tail.
 MAX_RESTARTS, MAX_RESTARTS_FOR_TAILS = 4, 2
 
 
 @dataclass(kw_only=True)
 class AutoTuner(Tuner):
     moves: MoveMixture
-    looked_around: bool
+    has_searched: bool
     traces: list[AdaptationTrace] = field(default_factory=list)  # of the latest rounds
     kept_rounds: int = 0  # how many of those are from sampling
     kept_steps: int = 0
     expected_iact: float = np.inf  # evaluations for each effective draw, as expected after warm-up
-    may_return: bool = True
-    returns: int = 0
+    restarts_left: int = MAX_RESTARTS
 
     @classmethod
     def init(cls, method: Auto, arguments: InitArguments) -> Search[tuple[Self, Floats]]:
-        target, start, count, rng = arguments
-        constraints, peaks = yield from find_modes(target, start, rng, method.search)
-        positions = yield from first_positions(
-            Evaluator(constraints), heaviest_modes(peaks), count, rng
-        )
-        flags = yield from coordinate_flags(Evaluator(constraints), positions[0], peaks[0].axes)
+        constraints, peaks, positions, flags = yield from search_for_modes(arguments, method.search)
         moves = MoveMixture.first(peaks, flags)
         kernel = walk_kernel(constraints, moves.components[0].factor)
         tuner = cls(
             kernel=kernel._replace(marginals=tabulated(peaks, None, 1)),
-            names=target.names,
-            chain_count=count,
+            names=arguments.target.names,
+            chain_count=arguments.chains,
             moves=moves,
-            looked_around=method.search,
+            has_searched=method.search,
         )
-        tuner._explore()
+        tuner._use_warmup_kernel()
         return tuner, positions
 
     @classmethod
@@ -190,18 +182,18 @@ class AutoTuner(Tuner):
         components, scores = components_of(fields["kernel"].mixture), np.zeros(len(MOVES))
         return cls(
             moves=MoveMixture(learned.peaks, components, NO_FLAGS, scores, uses_tables=False),
-            looked_around=method.search,
+            has_searched=method.search,
             traces=learned.traces,
             kept_rounds=len(learned.traces),
-            may_return=False,
+            restarts_left=0,
             **fields,
         )
 
     def learned(self) -> Learned:
-        return Learned(self.moves.peaks, self._kept_traces if self.settled else [], [])
+        return Learned(self.moves.peaks, self._kept_traces if self.is_sampling else [], [])
 
     def init_state(self, chains: ChainState) -> ChainState:
-        chains.scales[:, :, TPCN] = FIRST_TPCN_SCALE
+        chains.scales[:] = [move.first_scale for move in MOVES]
         return scale.with_walk_scale(chains, scale.optimal_scale(self.dim))
 
     def warmup_round(self, left: float) -> Round:
@@ -210,8 +202,8 @@ class AutoTuner(Tuner):
 
     def update(self, chains: ChainState, result: RoundResult, left: float) -> ChainState:
         self.improper = improper_warnings(self.kernel.constraints, chains.positions, self.names)
-        if self.improper or result.trace.notes.shape[1] < 4:
-            self.settled = bool(self.improper)
+        if self.improper or result.trace.info.shape[1] < 4:
+            self.phase = Phase.SAMPLING if self.improper else Phase.WARMUP
             return chains
         moves, old = self.moves, self.kernel.factors[0]
         self.traces = [*self.traces[1 - KEPT_ROUNDS :], result.trace]
@@ -232,51 +224,52 @@ class AutoTuner(Tuner):
         least *= min(self.dim, 30)
         worthwhile = max(least, WARMUP_COST_RATIO * USUAL_ESS * (self.expected_iact - 1))
         most = MAX_WARMUP_CALLS + MAX_CALLS_PER_DIM * self.dim
-        self.settled = self.warmup_steps * self.chain_count > min(worthwhile, most)
-        self._explore()
+        if self.warmup_steps * self.chain_count > min(worthwhile, most):
+            self.phase = Phase.SAMPLING
+        self._use_warmup_kernel()
         chains = scale.restarted(chains, self.kernel, result.statistics, max_count=10)
         change = matching_scale(stretches(old, self.kernel.factors[0]))
         return scale.with_walk_scale(chains, chains.scales[:, :, WALK] * change)
 
-    def _explore(self) -> None:
-        rates = np.zeros(len(MOVES))
-        rates[[WALK, TPCN]] = TARGET_RATE, TPCN_RATE
-        kernel = self.moves.kernel_with_moves(self.kernel, is_exploring=True)
+    def _use_warmup_kernel(self) -> None:
+        rates = np.array([move.target_rate for move in MOVES])
+        kernel = self.moves.kernel_with_moves(self.kernel, in_warmup=True)
         self.kernel = kernel._replace(target_rates=rates)
 
     def finalize(self, chains: ChainState, result: RoundResult) -> ChainState:
-        self.kernel = scale.frozen(self.moves.kernel_with_moves(self.kernel, is_exploring=False))
+        self.kernel = scale.frozen(self.moves.kernel_with_moves(self.kernel, in_warmup=False))
         self.kept_rounds = self.kept_steps = 0
         return scale.pooled(chains)
 
     def sampling_round(self, steps_so_far: int) -> Round:
         return self._round(max(steps_so_far // 2, self.warmup_steps // 2, 100))
 
-    def monitor(self, result: RoundResult, may_return: bool) -> None:
+    def monitor(self, result: RoundResult, may_restart: bool) -> None:
         """Go back to warm-up if the frozen kernel has met something that it cannot cope with."""
         self.traces = [*self.traces[1 - KEPT_ROUNDS :], result.trace]
         self.kept_rounds = min(self.kept_rounds + 1, KEPT_ROUNDS)
-        self.kept_steps += result.trace.notes.shape[1] * result.stride
-        self.may_return &= may_return and self.returns < MAX_RESTARTS
-        if not self.may_return:
+        self.kept_steps += result.trace.info.shape[1] * result.stride
+        if not (may_restart and self.restarts_left):
+            self.restarts_left = 0
             return
         kept, ess = self.kept_steps * self.chain_count, min_ess(result.draws)
-        self.may_return = ess < 3 * USUAL_ESS  # so many draws are not given up
+        if not ess < 3 * USUAL_ESS:  # so many draws are not given up again
+            self.restarts_left = 0
         cost = USUAL_ESS * kept / max(ess, 1)
         is_slow = cost > 2 * USUAL_ESS * self.expected_iact
         is_early = self.warmup_steps * self.chain_count + kept < cost - kept
-        has_weight_variance = self._may_mend and any(
+        has_weight_variance = self._may_restart_for_tails and any(
             each.has_weight_variance for each in self._tail_checks()
         )
         if (is_slow and is_early) or has_weight_variance:
-            self.settled, self.returns = False, self.returns + 1
+            self.phase, self.restarts_left = Phase.WARMUP, max(0, self.restarts_left - 1)
             self.warmup_steps += self.kept_steps
             self.kernel = self.moves.learned(self.kernel, self.traces)
-            self._explore()
+            self._use_warmup_kernel()
 
     @property
-    def _may_mend(self) -> bool:
-        return self.may_return and self.returns < MAX_RESTARTS_FOR_TAILS
+    def _may_restart_for_tails(self) -> bool:
+        return self.restarts_left > MAX_RESTARTS - MAX_RESTARTS_FOR_TAILS
 
     @property
     def _kept_traces(self) -> list[AdaptationTrace]:
@@ -288,25 +281,24 @@ class AutoTuner(Tuner):
     def findings(self, chains: ChainState, statistics: RoundStatistics) -> dict[str, Any]:
         shares, rates = self.kernel.probabilities[0], scale.acceptance_rates(statistics)[0]
         moves = {
-            MOVES[move]: {"share": float(shares[move]), "acceptance_rate": float(rates[move])}
+            MOVE_NAMES[move]: {"share": float(shares[move]), "acceptance_rate": float(rates[move])}
             for move in np.flatnonzero(shares)
         }
         return {"covariance": covariance_of(self.kernel.factors[0]), "moves": moves}
 
     def diagnose(self, result: RoundResult) -> Diagnosis:
         peaks = self.moves.peaks
-        modes, notes, warnings = mode_report(
-            self.kernel.constraints, peaks, result.draws, self.names
-        )
-        said = Diagnosis(warnings, notes, {"modes": modes} if modes else {})
-        if self.settled:
+        diagnosis = self._diagnose_modes(peaks, result.draws)
+        if self.is_sampling:
             ends = self._tail_checks(result.trace)
-            said.warnings += (cut_short := tail_warnings(ends, result.draws, self.names))
-            is_beyond_help = any(each.has_extreme_variance for each in ends) and not self._may_mend
-            said.wants_more = bool(cut_short) and not is_beyond_help
-            said.warnings += search_warnings(
+            diagnosis.warnings += (cut_short := tail_warnings(ends, result.draws, self.names))
+            is_beyond_help = (
+                any(each.has_extreme_variance for each in ends) and not self._may_restart_for_tails
+            )
+            diagnosis.wants_more = bool(cut_short) and not is_beyond_help
+            diagnosis.warnings += search_warnings(
                 peaks, self.traces[-1] if self.kept_rounds else result.trace
             )
-        if not self.looked_around:
-            said.notes.append("No search was made for other modes, as search=False asked.")
-        return said
+        if not self.has_searched:
+            diagnosis.notes.append("No search was made for other modes, as search=False asked.")
+        return diagnosis

@@ -10,11 +10,9 @@ from core.checks.tails import tail_checks, tail_warnings
 from core.errors import InputError
 from core.kernels.constraints import keep_bounds
 from core.kernels.loop import joined
+from core.kernels.moves import CUSTOM, MOVES, WALK
 from core.kernels.state import (
     CURRENT_LOG_TARGET,
-    CUSTOM,
-    MOVES,
-    WALK,
     AdaptationTrace,
     ChainState,
     Kernel,
@@ -22,7 +20,7 @@ from core.kernels.state import (
     walk_kernel,
 )
 from core.methods.settings import Fixed, Proposal
-from core.methods.tuner import Diagnosis, InitArguments, Learned, Round, RoundResult, Tuner
+from core.methods.tuner import Diagnosis, InitArguments, Learned, Phase, Round, RoundResult, Tuner
 from core.proposal.factors import covariance_of, factor_of
 from core.search.ask_tell import Search
 from core.search.initial_points import finite_starts
@@ -70,13 +68,13 @@ class WalkTuner(Tuner):
     def sampling_round(self, steps_so_far: int) -> Round:
         return self._round(max(MIN_SAMPLING_STEPS, 3 * steps_so_far))
 
-    def monitor(self, result: RoundResult, may_return: bool) -> None:
+    def monitor(self, result: RoundResult, may_restart: bool) -> None:
         self.last_trace = result.trace
 
     def diagnose(self, result: RoundResult) -> Diagnosis:
         trace = joined([self.last_trace, result.trace], axis=1) if self.last_trace else result.trace
         warnings = (
-            tail_warnings(tail_checks(trace), result.draws, self.names) if self.settled else []
+            tail_warnings(tail_checks(trace), result.draws, self.names) if self.is_sampling else []
         )
         return Diagnosis(warnings, wants_more=bool(warnings))
 
@@ -102,7 +100,7 @@ def scale_and_widths(scale: Any, dim: int) -> tuple[float, Floats]:
 
 def has_levelled_off(trace: AdaptationTrace) -> bool:
     """Whether the log density was about the same in both halves of the round."""
-    log_targets = trace.notes[:, :, CURRENT_LOG_TARGET]
+    log_targets = trace.info[:, :, CURRENT_LOG_TARGET]
     if log_targets.shape[1] < 4:
         return False
     early, late = np.array_split(log_targets, 2, axis=1)
@@ -150,7 +148,8 @@ class FixedTuner(WalkTuner):
 
     def update(self, chains: ChainState, result: RoundResult, left: float) -> ChainState:
         is_overdue = self.warmup_steps >= self._first_steps * 2**MAX_DOUBLINGS
-        self.settled = is_overdue or has_levelled_off(result.trace)
+        if is_overdue or has_levelled_off(result.trace):
+            self.phase = Phase.SAMPLING
         return chains
 
     def finalize(self, chains: ChainState, result: RoundResult) -> ChainState:

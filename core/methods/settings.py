@@ -8,9 +8,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from core.errors import InputError, number_between, one_of, whole_number
-from core.shapes import PROPOSALS
+from core.shapes import PROPOSALS, TARGET_RATE
 
-TARGET_RATE = 0.234
 MAX_RUNGS = 100
 
 _SHAPE = {"help": "Shape of the step", "type": str, "choices": PROPOSALS}

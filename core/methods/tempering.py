@@ -1,7 +1,7 @@
-"""Learns tempering's reference from the cold rung, as in Surjanovic et al. (2022).
+"""Parallel tempering along π^β·ρ^(1−β), which learns its ladder and its reference ρ.
 
-The closer ρ is to π, the fewer rungs lie between them. A share of ρ stays broad, so that the
-hottest rung still goes where no draw has been.
+ρ is fitted to the cold rung (Surjanovic et al. 2022): the closer it is to π, the fewer rungs lie
+between them. Some of ρ stays broad, so that the hottest rung still goes where no draw has been.
 """
 
 from dataclasses import dataclass, field
@@ -11,21 +11,18 @@ import numpy as np
 
 from core.arrays import Floats
 from core.checks.evidence import ladder_findings, ladder_notes, ladder_warnings
-from core.checks.modes import mode_report, search_warnings
+from core.checks.modes import search_warnings
 from core.checks.tails import improper_warnings, tail_checks, tail_warnings
 from core.fitting.em import assembled, laplace_components, refitted
 from core.fitting.marginals import prior_quantiles, tabulated
 from core.fitting.objective import training_set
-from core.fitting.ordering import NO_FLAGS, CoordinateFlags, coordinate_flags
+from core.fitting.ordering import NO_FLAGS, CoordinateFlags
 from core.kernels.loop import joined
+from core.kernels.moves import MARGINAL, MOVES, REFERENCE, WALK
 from core.kernels.state import (
     LOG_REFERENCE,
     LOG_TARGET,
-    MARGINAL,
-    MOVES,
-    REFERENCE,
     ROUND_TRIPS,
-    WALK,
     AdaptationTrace,
     ChainState,
     Kernel,
@@ -33,14 +30,22 @@ from core.kernels.state import (
     walk_kernel,
     with_rungs,
 )
-from core.methods.settings import TARGET_RATE, Tempering
-from core.methods.tuner import Diagnosis, InitArguments, Learned, Round, RoundResult, Tuner
+from core.methods.settings import Tempering
+from core.methods.tuner import (
+    Diagnosis,
+    InitArguments,
+    Learned,
+    Phase,
+    Round,
+    RoundResult,
+    Tuner,
+    search_for_modes,
+)
 from core.proposal.component import Component
 from core.proposal.factors import covariance_of, simplest, stacked
-from core.search.ask_tell import Evaluator, Search
+from core.search.ask_tell import Search
 from core.search.bfgs import Laplace
-from core.search.merging import heaviest_modes
-from core.search.multistart import find_modes, first_positions
+from core.shapes import TARGET_RATE
 from core.tuning import ladder
 from core.tuning.covariance import learned_factor, matching_scale, stretches
 from core.tuning.scale import (
@@ -53,12 +58,12 @@ from core.tuning.scale import (
 )
 
 # A draw from the marginals has about this many coordinates far from where the draws have been.
-ADVENTURES = 1.5
+BROAD_COORDINATES = 1.5
 # The fitted proposal's share. It follows correlations and bends, which marginals cannot.
 FITTED_SHARE = 0.5
 DEFENSIVE_SHARE = 0.25
 # Unless log π/q scatters by this much, as it does among thousands of modes.
-USELESS = 2.5
+MAX_RESIDUAL_SD = 2.5
 # The broad share begins as the whole, and falls by this factor with each round.
 FADING = 0.6
 
@@ -78,12 +83,12 @@ class ReferenceFit:
         self.rounds += 1
         draws = cold.positions.reshape(-1, cold.positions.shape[-1])
         dim, broad = draws.shape[1], FADING**self.rounds
-        defensive_weight = max(min(0.5, ADVENTURES / dim), broad)
+        defensive_weight = max(min(0.5, BROAD_COORDINATES / dim), broad)
         kernel = kernel._replace(
             marginals=tabulated(self.peaks, draws, defensive_weight, self.priors)
         )
         self.components = refitted(self.components, training_set([cold], 0), draws, self.flags)
-        if min(component.residual_sd for component in self.components) > USELESS:
+        if min(component.residual_sd for component in self.components) > MAX_RESIDUAL_SD:
             return kernel._replace(reference_weight=0.0)
         mixture = assembled(self.components, self.peaks, DEFENSIVE_SHARE)
         return kernel._replace(mixture=mixture, reference_weight=FITTED_SHARE * (1 - broad))
@@ -102,7 +107,6 @@ EVIDENCE_ERROR = 0.04  # a run that stops by itself goes on until the error is t
 class TemperingTuner(Tuner):
     reference: ReferenceFit
     rungs: int | None  # if the user set it
-    is_last_round: bool = False
     kept_pairs: list[Floats] = field(default_factory=list)  # tallies, by round of sampling
     kept_trips: float = 0.0
     traces: list[AdaptationTrace] = field(
@@ -111,13 +115,8 @@ class TemperingTuner(Tuner):
 
     @classmethod
     def init(cls, method: Tempering, arguments: InitArguments) -> Search[tuple[Self, Floats]]:
-        target, start, count, rng = arguments
-        constraints, peaks = yield from find_modes(target, start, rng, look_around=True)
-        positions = yield from first_positions(
-            Evaluator(constraints), heaviest_modes(peaks), count, rng
-        )
-        rungs = method.rungs or FIRST_RUNGS
-        flags = yield from coordinate_flags(Evaluator(constraints), positions[0], peaks[0].axes)
+        constraints, peaks, positions, flags = yield from search_for_modes(arguments, True)
+        target, count, rungs = arguments.target, arguments.chains, method.rungs or FIRST_RUNGS
         reference = ReferenceFit(
             peaks, laplace_components(peaks), flags, prior_quantiles(target, constraints)
         )
@@ -157,10 +156,10 @@ class TemperingTuner(Tuner):
 
     def warmup_round(self, left: float) -> Round:
         steps = max((200 + 10 * self.dim) // min(self.chain_count, 4), self.warmup_steps // 2)
-        if self.is_last_round:
+        if self.phase is Phase.LAST_WARMUP_ROUND:
             steps = max(steps // 2, 3000 // self.chain_count, 100)
         if left < 2 * steps:
-            steps = int(left if self.is_last_round else max(1, left // 2))
+            steps = int(left if self.phase is Phase.LAST_WARMUP_ROUND else max(1, left // 2))
         rows = min(2000 + 40 * self.dim, 2e7 / self.dim / len(self.kernel.betas))
         return Round(steps, 1 + int(steps * self.chain_count / rows))
 
@@ -168,8 +167,8 @@ class TemperingTuner(Tuner):
         self.improper = improper_warnings(
             self.kernel.constraints, chains.positions[:, 0], self.names
         )
-        if self.improper or left == 0 or self.is_last_round:
-            self.settled, self.is_last_round = True, False
+        if self.improper or left == 0 or self.phase is Phase.LAST_WARMUP_ROUND:
+            self.phase = Phase.SAMPLING
             return chains
         trips = result.statistics.totals[:, ROUND_TRIPS].sum()
         calls = self.warmup_steps * self.chain_count * len(self.kernel.betas)
@@ -177,16 +176,15 @@ class TemperingTuner(Tuner):
             trips >= TRIPS_TO_SETTLE + TRIPS_PER_DIM * self.dim
             and self.reference.rounds >= MIN_ROUNDS
         )
-        self.is_last_round = bool(
-            is_good or calls > MAX_WARMUP_CALLS or left < self.warmup_steps / 2
-        )
+        if is_good or calls > MAX_WARMUP_CALLS or left < self.warmup_steps / 2:
+            self.phase = Phase.LAST_WARMUP_ROUND
         chains = restarted(
             chains, self.kernel, result.statistics, max_count=30 + self.warmup_steps / 20
         )
         if result.trace.positions.shape[1] >= 8:
             chains = self._learn_walks(chains, result.trace.positions)
             # The ladder is spaced for the reference that it was measured with.
-            if not self.is_last_round:
+            if self.phase is Phase.WARMUP:
                 self.kernel = self.reference.learned(self.kernel, _cold(result.trace))
         return self._respace(chains, result.statistics)
 
@@ -213,7 +211,7 @@ class TemperingTuner(Tuner):
         return with_rungs(chains, sources)
 
     def _mix_moves(self, jumps: Floats) -> None:
-        """The cold rung only walks, and the hottest only draws. Those between use what pays."""
+        """The cold rung only walks, and the hottest only draws. The rest favour long jumps."""
         moves = [WALK, MARGINAL, REFERENCE]
         probabilities = np.zeros_like(jumps)
         probabilities[:, moves] = (
@@ -235,7 +233,7 @@ class TemperingTuner(Tuner):
         steps = max(50, steps_so_far // 8)
         return Round(steps, self._round(TRACES_KEPT * steps).stride)
 
-    def monitor(self, result: RoundResult, may_return: bool) -> None:
+    def monitor(self, result: RoundResult, may_restart: bool) -> None:
         self.traces = [*self.traces[1 - TRACES_KEPT :], _cold(result.trace)]
         self.kept_pairs.append(result.statistics.pairs)
         self.kept_trips += result.statistics.totals[:, ROUND_TRIPS].sum()
@@ -246,22 +244,19 @@ class TemperingTuner(Tuner):
     def _of_ladder(self, statistics: RoundStatistics) -> dict[str, Any]:
         trips = int(self.kept_trips + statistics.totals[:, ROUND_TRIPS].sum())
         rounds = np.array([*self.kept_pairs, statistics.pairs])
-        return ladder_findings(self.kernel, rounds, trips, has_evidence=self.settled)
+        return ladder_findings(self.kernel, rounds, trips, has_evidence=self.is_sampling)
 
     def diagnose(self, result: RoundResult) -> Diagnosis:
         peaks, found = self.reference.peaks, self._of_ladder(result.statistics)
-        modes, notes, warnings = mode_report(
-            self.kernel.constraints, peaks, result.draws, self.names
-        )
-        said = Diagnosis(warnings, notes, {"modes": modes} if modes else {})
+        diagnosis = self._diagnose_modes(peaks, result.draws)
         if "log_evidence" in found:
             trace = joined([*self.traces, _cold(result.trace)], axis=1)
             ends = tail_checks(trace)
             curable = ladder_warnings(found) + tail_warnings(ends, result.draws, self.names)
-            said.warnings += curable + search_warnings(peaks, trace)
-            said.notes += ladder_notes(found)
-            said.wants_more = bool(curable) or found["log_evidence"]["error"] > EVIDENCE_ERROR
-        return said
+            diagnosis.warnings += curable + search_warnings(peaks, trace)
+            diagnosis.notes += ladder_notes(found)
+            diagnosis.wants_more = bool(curable) or found["log_evidence"]["error"] > EVIDENCE_ERROR
+        return diagnosis
 
 
 def _cold(trace: AdaptationTrace) -> AdaptationTrace:

@@ -3,16 +3,22 @@
 import importlib
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from core.arrays import Floats
+from core.checks.modes import mode_report
 from core.fitting.objective import max_rows
+from core.fitting.ordering import CoordinateFlags, coordinate_flags
+from core.kernels.constraints import Constraints
 from core.kernels.state import NEVER, AdaptationTrace, ChainState, Kernel, RoundStatistics
 from core.methods.settings import Method
-from core.search.ask_tell import Search
+from core.search.ask_tell import Evaluator, Search
 from core.search.bfgs import Laplace
+from core.search.merging import heaviest_modes
+from core.search.multistart import find_modes, first_positions
 from core.targets.target import Target
 
 # Raise this when a tuner's field comes to mean something else. A run that was saved with another
@@ -20,9 +26,16 @@ from core.targets.target import Target
 SCRATCH_VERSION = 1
 
 
+class Phase(Enum):
+    SEARCH = "search"  # there is no tuner yet
+    WARMUP = "warm-up"
+    LAST_WARMUP_ROUND = "last round"  # only the scales still adapt
+    SAMPLING = "sampling"  # the kernel is frozen, and the draws are kept
+
+
 class Round(NamedTuple):
     steps: int
-    stride: int = NEVER.period  # of the trail
+    stride: int = NEVER.period  # of the trace
 
 
 class InitArguments(NamedTuple):
@@ -48,7 +61,7 @@ class Learned(NamedTuple):
 
     peaks: list[Laplace]
     traces: list[AdaptationTrace]  # of the latest rounds of sampling
-    swaps: list[Floats]  # the ladder's tallies, for each round of sampling
+    swaps: list[Floats]  # the ladder's statistics, for each round of sampling
     round_trips: float = 0.0
 
 
@@ -65,7 +78,7 @@ class Tuner(ABC):
     kernel: Kernel
     names: list[str]
     chain_count: int
-    settled: bool = False  # while true, the kernel is frozen and the draws are kept
+    phase: Phase = Phase.WARMUP
     warmup_steps: int = 0
     improper: list[str] = field(default_factory=list)  # reasons why no more steps would help
 
@@ -77,7 +90,7 @@ class Tuner(ABC):
     @classmethod
     @abstractmethod
     def init(cls, method: Any, arguments: InitArguments) -> Search[tuple[Self, Floats]]:
-        """Find a first point for each chain, in the space of the tuner's kernel."""
+        """Find a first position for each chain, in the coordinates of the tuner's kernel."""
 
     @classmethod
     @abstractmethod
@@ -97,7 +110,7 @@ class Tuner(ABC):
 
     @abstractmethod
     def update(self, chains: ChainState, result: RoundResult, left: float) -> ChainState:
-        """Retune after a round of warm-up, and set `settled` if that is enough."""
+        """Retune after a round of warm-up, and set the phase to sampling if that is enough."""
 
     @abstractmethod
     def finalize(self, chains: ChainState, result: RoundResult) -> ChainState:
@@ -108,8 +121,8 @@ class Tuner(ABC):
         """The next round after warm-up. `monitor` follows it."""
 
     @abstractmethod
-    def monitor(self, result: RoundResult, may_return: bool) -> None:
-        """Look over a round of sampling. Clearing `settled` sends the run back to warm-up."""
+    def monitor(self, result: RoundResult, may_restart: bool) -> None:
+        """Look over a round of sampling. If it may restart, it can set the phase to warm-up."""
 
     @abstractmethod
     def findings(self, chains: ChainState, statistics: RoundStatistics) -> dict[str, Any]:
@@ -119,9 +132,17 @@ class Tuner(ABC):
     def diagnose(self, result: RoundResult) -> Diagnosis:
         """What the method has to say of the draws. It changes nothing."""
 
+    def _diagnose_modes(self, modes: list[Laplace], draws: Floats) -> Diagnosis:
+        found, notes, warnings = mode_report(self.kernel.constraints, modes, draws, self.names)
+        return Diagnosis(warnings, notes, {"modes": found} if found else {})
+
     def _round(self, steps: int) -> Round:
-        """A round whose trail has no more rows than a fit can use."""
+        """A round whose trace has no more rows than a fit can use."""
         return Round(steps, 1 + steps * self.chain_count // max_rows(self.dim))
+
+    @property
+    def is_sampling(self) -> bool:
+        return self.phase is Phase.SAMPLING
 
     @property
     def dim(self) -> int:
@@ -131,3 +152,15 @@ class Tuner(ABC):
 def tuner_for(method: Method | type[Method]) -> type[Tuner]:
     module = importlib.import_module(f"core.methods.{method.name}")
     return getattr(module, f"{method.name.title()}Tuner")
+
+
+def search_for_modes(
+    arguments: InitArguments, look_around: bool
+) -> Search[tuple[Constraints, list[Laplace], Floats, CoordinateFlags]]:
+    """How `auto` and `tempering` begin: the modes, and a position near them for each chain."""
+    target, start, count, rng = arguments
+    constraints, modes = yield from find_modes(target, start, rng, look_around)
+    evaluator = Evaluator(constraints)
+    positions = yield from first_positions(evaluator, heaviest_modes(modes), count, rng)
+    flags = yield from coordinate_flags(evaluator, positions[0], modes[0].axes)
+    return constraints, modes, positions, flags

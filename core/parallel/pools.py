@@ -6,6 +6,7 @@ Tasks are submitted directly, since `joblib.Parallel` looks for results only eve
 import copy
 import multiprocessing
 import os
+import shutil
 import signal
 import tempfile
 import threading
@@ -20,10 +21,8 @@ from queue import SimpleQueue
 from typing import Any, Protocol
 
 import joblib
+import loky
 import psutil
-from joblib.externals import loky
-from joblib.externals.loky.backend import resource_tracker
-from joblib.parallel import LokyBackend
 
 from core.errors import DensityError
 
@@ -42,7 +41,7 @@ class Pool(Protocol):
 
 
 def pool_for(backend: Any, count: int) -> Pool:
-    if isinstance(backend, LokyBackend):
+    if is_default(backend):
         return ProcessPool(count, backend.inner_max_num_threads)
     if type(backend).__name__ == "DaskDistributedBackend":  # to import it would load Dask
         return ClusterPool(backend.client, backend.submit_kwargs)
@@ -50,6 +49,8 @@ def pool_for(backend: Any, count: int) -> Pool:
 
 
 class BackendPool:
+    """joblib's threads, or any other backend that the user has configured."""
+
     least_seconds = 0.002
     environment: dict[str, str] | None = None
 
@@ -79,6 +80,10 @@ class BackendPool:
         self._held.close()
 
 
+def is_default(backend: Any) -> bool:
+    return type(backend).__name__ == "LokyBackend"
+
+
 def uses_threads(backend: Any) -> bool:
     return getattr(backend, "uses_threads", False)
 
@@ -99,6 +104,8 @@ class OnScheduler:
 
 
 class ClusterPool:
+    """A Dask cluster. No worker holds anything, so the scheduler can redo a lost one's task."""
+
     least_seconds = 0.03
     environment: dict[str, str] | None = None
 
@@ -123,7 +130,7 @@ class ClusterPool:
             return self._client.gather(self._in_hand)
         except KilledWorker as error:
             raise DensityError(
-                "one piece of work killed several of the cluster's workers in turn: "
+                "one chunk of work killed several of the cluster's workers in turn: "
                 "the density crashed them, or they ran out of memory"
             ) from error
         except (CancelledError, OSError) as error:
@@ -140,16 +147,32 @@ class ClusterPool:
 
 
 IDLE_SECONDS = 300
-# A larger parcel waits in a file, which each worker reads once.
+# A larger pickled target waits in a file, which each worker reads once.
 MAX_BYTES_WITH_A_TASK = 50_000
 
 # The last run's processes, by their number and limits. They are apart from joblib's own executor,
 # which any other `Parallel` call may resize or shut down.
 _idle: dict[Any, Any] = {}
 _changing = threading.RLock()
+_folders_read: set[Path] = set()  # in a worker, which removes them if its parent is killed
+THREAD_VARIABLES = (
+    *(f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")),
+    "VECLIB_MAXIMUM_THREADS",
+)
+
+
+@dataclass(frozen=True)
+class InFile:
+    path: Path
+
+    def read_bytes(self) -> bytes:
+        _folders_read.add(self.path.parent)
+        return self.path.read_bytes()
 
 
 class ProcessPool:
+    """Processes on this machine. They start slowly, so they outlive a run and serve the next."""
+
     least_seconds = 0.005
 
     def __init__(self, count: int, threads_each: int | None) -> None:
@@ -160,15 +183,13 @@ class ProcessPool:
         self._in_hand: list[Future[Any]] = []
         self._files = ExitStack()
 
-    def share(self, pickled: bytes) -> bytes | Path:
+    def share(self, pickled: bytes) -> "bytes | InFile":
         if len(pickled) <= MAX_BYTES_WITH_A_TASK:
             return pickled
         folder = self._files.enter_context(tempfile.TemporaryDirectory(prefix="mcmc-tuner-"))
-        resource_tracker.register(folder, "folder")  # which removes it if we are killed
-        self._files.callback(resource_tracker.unregister, folder, "folder")
         path = Path(folder, "target")
         path.write_bytes(pickled)
-        return path
+        return InFile(path)
 
     def map(self, function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]:
         try:
@@ -217,12 +238,11 @@ class ProcessPool:
 
 def _thread_limits(count: int, threads_each: int | None) -> dict[str, str]:
     """Each library's own variable outranks OMP_NUM_THREADS, so it must repeat the user's."""
-    variables = LokyBackend.MAX_NUM_THREADS_VARS
     if threads_each:
-        return dict.fromkeys(variables, str(threads_each))
+        return dict.fromkeys(THREAD_VARIABLES, str(threads_each))
     wanted = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]
     share = wanted or str(max(1, joblib.cpu_count() // count))
-    return {variable: os.environ.get(variable) or share for variable in variables}
+    return {variable: os.environ.get(variable) or share for variable in THREAD_VARIABLES}
 
 
 def _serve(parent: int) -> None:
@@ -236,6 +256,8 @@ def _serve(parent: int) -> None:
             while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
                 time.sleep(1)
         finally:
+            for folder in _folders_read:
+                shutil.rmtree(folder, ignore_errors=True)
             os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -1,4 +1,4 @@
-"""Cuts work into pieces that take about as long as a glance, and shares them among workers."""
+"""Cuts work into chunks of about 80 ms, and shares each among the workers."""
 
 import time
 from collections.abc import Callable
@@ -18,18 +18,18 @@ from core.parallel.workers import Workers
 # Short enough for Stop to feel immediate. Workers wait for the slowest, so theirs are longer.
 CHUNK_SECONDS = 0.08
 SHARED_CHUNK_SECONDS = 0.25
-# A piece in which the density fails is lost, so pieces grow slowly where that can happen.
+# A chunk in which the density fails is lost, so chunks grow slowly where that can happen.
 GROWTH = 2
 COMPILED_GROWTH = 16
 SLOW_SECONDS = 10
-# For a second after someone has looked at the run, each frame of a display gets a new piece.
+# For a second after someone has looked at the run, each frame of a display gets a new chunk.
 WATCHED_CHUNK_SECONDS = 0.02
 # After so many calls on workers. Each check spends 0.3 of the calls that one may.
 CHECKS_OF_WORKERS = (8, 200, 5000)
 
 
 class Scheduler:
-    """The size of a piece follows the clock, and never changes a draw."""
+    """The size of a chunk follows the clock, and never changes a draw."""
 
     def __init__(self, workers: Workers) -> None:
         self.workers = workers
@@ -40,15 +40,19 @@ class Scheduler:
         self._remote_calls, self._checks_due = 0, list(CHECKS_OF_WORKERS)
 
     def affordable(self, calls_each: int = 1) -> int:
-        """How many steps, of so many calls each, the next piece should have."""
+        """How many steps, of so many calls each, the next chunk should have."""
         return max(1, int(self._calls / calls_each))
 
     def evaluate(self, values: Floats) -> tuple[Floats, list[dict[str, float]], list[Outcome]]:
         outcomes = self._share(Density.evaluate, [], len(values), 1, lambda part: (values[part],))
-        levels = np.concatenate([outcome.result[0] for outcome in outcomes])
-        if self.workers.reference is None and self._remote_calls and np.isfinite(levels).any():
-            self._vouch_for(proposals(values, levels).first(1), share=0)
-        return levels, [each for outcome in outcomes for each in outcome.result[1]], outcomes
+        log_densities = np.concatenate([outcome.result[0] for outcome in outcomes])
+        if (
+            self.workers.reference is None
+            and self._remote_calls
+            and np.isfinite(log_densities).any()
+        ):
+            self._vouch_for(proposals(values, log_densities).first(1), share=0)
+        return log_densities, [each for outcome in outcomes for each in outcome.result[1]], outcomes
 
     def check_stored(self, stored: CheckPoints) -> str | None:
         """How the density differs from the one that gave these points, which workers then get."""

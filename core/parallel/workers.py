@@ -9,17 +9,18 @@ from concurrent.futures import Future
 from typing import Any
 from weakref import WeakSet, WeakValueDictionary
 
+import joblib
 import numpy as np
-from joblib.parallel import LokyBackend, get_active_backend
+from joblib.parallel import get_active_backend
 from numba.extending import is_jitted
 
 from core.arrays import Floats
 from core.errors import DensityError, InputError, whole_number
 from core.kernels.density import Density
 from core.kernels.native import is_thread_safe, refresh
+from core.parallel import pools
 from core.parallel.check_points import CheckPoints
 from core.parallel.density_check import DensityCheck
-from core.parallel.pools import pool_for, uses_threads
 from core.parallel.tasks import Load, Outcome, perform, perform_remotely, pickle_target
 from core.targets.guard import Abandoned, Guard
 from core.targets.target import Target
@@ -52,12 +53,13 @@ class Workers:
         self.is_isolated = isolate and not self.is_compiled
         backend, configured = get_active_backend()
         self.was_chosen = bool(count or configured)
-        if self.is_isolated and uses_threads(backend):
-            backend, count = LokyBackend(), 1
-        is_default = isinstance(backend, LokyBackend)
+        if self.is_isolated and pools.uses_threads(backend):
+            with joblib.parallel_config("loky"):
+                backend, count = get_active_backend()[0], 1
+        is_default = pools.is_default(backend)
         if self.is_compiled:
             backend, _ = get_active_backend(prefer="threads")
-        self.is_threaded = uses_threads(backend)
+        self.is_threaded = pools.uses_threads(backend)
         is_serial = is_default and not self.is_compiled
         try:
             available = backend.effective_n_jobs(count or configured or (1 if is_serial else -1))
@@ -70,7 +72,7 @@ class Workers:
         self.reference: CheckPoints | None = None
 
         self._load = Load(target, proposal)
-        self._pool = pool_for(backend, self.count)
+        self._pool = pools.pool_for(backend, self.count)
         self._token, self._shared = secrets.token_hex(8), None
         self._pickled_target = (
             pickle_target(self._load, self._pool.environment) if self.are_processes else b""

@@ -17,9 +17,9 @@ from core.diagnostics.text import (
     to_error,
 )
 from core.errors import InputError
-from core.methods.settings import TARGET_RATE
 from core.results.record import Plain, TargetRecord, index_of
 from core.results.snapshot import Curve
+from core.shapes import TARGET_RATE
 
 
 @dataclass(frozen=True)

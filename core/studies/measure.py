@@ -11,7 +11,7 @@ from core.kernels.state import COLD_ACCEPTED, SQUARED_JUMP, Kernel, new_chains
 from core.results.record import Estimate
 from core.results.trace import DrawStore
 from core.shapes import LOG_NORMAL
-from core.studies.runner import InitialPoints, StudyRunner, Work
+from core.studies.runner import InitialPoints, StudyRunner
 from core.tuning.scale import with_walk_scale
 
 # Each chain's steps are cut into this many batches, whose scatter gives the error bars.
@@ -37,7 +37,7 @@ class ScaleMeter:
     chains: int  # at each scale
     seed: np.random.SeedSequence  # each scale takes the next child, however they are grouped
 
-    def read(self, scales: Floats, steps: int, with_iact: bool = True) -> Work[list[Measurement]]:
+    def read(self, scales: Floats, steps: int, with_iact: bool = True) -> list[Measurement]:
         """Take `steps` steps in each chain, with all the scales side by side."""
         dim, seeds = len(self.kernel.constraints.kinds), self.seed.spawn(len(scales))
         rngs = map(np.random.default_rng, seeds)
@@ -49,9 +49,7 @@ class ScaleMeter:
         kept = max(MIN_DRAWS, KEPT_NUMBERS // (self.chains * dim)) if with_iact else 1
         marks = np.unique(np.linspace(0, steps, BATCHES + 1).astype(np.int64))
         thin = -(-steps // kept)
-        _, store, totals = yield from self.runner.advance(
-            self.kernel, chains, steps, thin, marks[1:]
-        )
+        _, store, totals = self.runner.advance(self.kernel, chains, steps, thin, marks[1:])
         measurements = []
         for index, scale in enumerate(scales):
             own = np.arange(self.chains) + index * self.chains
@@ -120,19 +118,19 @@ BEYOND = 8.0
 SPREAD_DRAWS = 64
 
 
-def bracket(meter: ScaleMeter, steps: int, rng: np.random.Generator) -> Work[tuple[float, float]]:
+def bracket(meter: ScaleMeter, steps: int, rng: np.random.Generator) -> tuple[float, float]:
     """The smallest and the largest scale worth measuring. Trials take `steps` in each chain."""
     spreads = _spreads(meter, rng)
     first, factors = spreads.min() / np.sqrt(len(spreads)), RATIO ** np.arange(1, SIDE_BY_SIDE + 1)
-    trials = yield from meter.read(first * factors / RATIO**2, steps, with_iact=False)
+    trials = meter.read(first * factors / RATIO**2, steps, with_iact=False)
     for _ in range(MAX_TRIALS // SIDE_BY_SIDE):
         if trials[0].acceptance_rate.value > TIMID_RATE:
             break
-        trials[:0] = yield from meter.read(trials[0].scale / factors[::-1], steps, with_iact=False)
+        trials[:0] = meter.read(trials[0].scale / factors[::-1], steps, with_iact=False)
     for _ in range(MAX_TRIALS // SIDE_BY_SIDE):
         if trials[-1].acceptance_rate.value == 0 or trials[-1].scale > BEYOND * spreads.max():
             break
-        trials += yield from meter.read(trials[-1].scale * factors, steps, with_iact=False)
+        trials += meter.read(trials[-1].scale * factors, steps, with_iact=False)
     return _span(trials)
 
 

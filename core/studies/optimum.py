@@ -7,9 +7,9 @@ import numpy as np
 from numpy.polynomial import polynomial
 
 from core.arrays import Floats
-from core.methods.settings import TARGET_RATE
 from core.results.snapshot import Curve
 from core.results.studies import Best
+from core.shapes import TARGET_RATE
 from core.studies.measure import Measurement
 
 # The fit takes the points about the top whose ESJD is at least this share of it.

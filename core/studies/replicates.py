@@ -6,7 +6,7 @@ import numpy as np
 
 from core.arrays import Floats
 from core.diagnostics.text import listed
-from core.jobs.config import Plan, Setup
+from core.jobs.config import Config, Plan
 from core.jobs.records import target_record
 from core.kernels.constraints import constrain, unconstrain
 from core.kernels.loop import rows
@@ -15,7 +15,7 @@ from core.methods.settings import Method
 from core.results.studies import ReplicatesRecord
 from core.results.trace import DrawStore
 from core.studies.measure import MIN_IACTS, pooled_iact
-from core.studies.runner import Stretch, StudyRunner, Work, find_initial_points
+from core.studies.runner import Stretch, StudyRunner, find_initial_points
 from core.targets.parameters import Start
 from core.targets.target import Target
 
@@ -47,16 +47,14 @@ class ReplicatesStudy:
     def fraction(self) -> float:
         return sum(len(means) for means, _ in self.lots) / self.count
 
-    def work(self) -> Work[None]:
+    def work(self) -> None:
         runner, target, cap = self.runner, self.target, self.count * self.draws
-        initial = yield from find_initial_points(runner, target, None, self.seed, WARMUP_ESS, cap)
+        initial = find_initial_points(runner, target, None, self.seed, WARMUP_ESS, cap)
         seed = np.random.SeedSequence([self.seed, 1])  # apart from the warm-up's streams
         rng, plan = np.random.default_rng(seed), Plan(seed=self.seed, draws=1)
         start = Start(initial.draw(plan.chains, rng)[:, : target.dim])
-        tuning = yield from runner.sample(Setup(target, self.method, plan, start))
-        assert tuning.tuner
-        assert tuning.course.chains
-        kernel, tuned = tuning.tuner.kernel, tuning.course.chains
+        tuning = runner.sample(Config(target, self.method, plan, start))
+        kernel, tuned = tuning.tuner.kernel, tuning.chains
         self.doubts = initial.doubts or tuning.tuner.improper
         if not target.family or len(kernel.betas) > 1:
             self.warmup_steps = int(np.ceil(WARMUP_SHARE * self.draws))
@@ -71,11 +69,11 @@ class ReplicatesStudy:
             copies = rows(tuned, np.arange(lot.start, lot.stop) % plan.chains)
             chains = _placed(copies, kernel, seeds[lot], values[lot])
             if steps := self.warmup_steps:
-                chains = (yield from runner.advance(kernel, chains, steps, steps)).chains
-            stretch = yield from runner.advance(kernel, chains, self.draws, thin)
+                chains = runner.advance(kernel, chains, steps, steps).chains
+            stretch = runner.advance(kernel, chains, self.draws, thin)
             self.lots.append((_means(stretch), stretch.store))
             done = lot.stop
-            yield
+            self.runner.after_chunk()
 
     def record(self) -> ReplicatesRecord:
         lots, family = list(self.lots), self.target.family

@@ -1,16 +1,18 @@
 """Runs a study's chains on the workers, from exact draws or from those of a warm-up run."""
 
-from collections.abc import Generator
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from core.arrays import Floats, Ints
 from core.errors import DensityError
-from core.jobs.config import Plan, Setup
+from core.jobs.config import Config, Plan
 from core.jobs.records import diagnosis
-from core.jobs.sampler import Sampler
+from core.jobs.sampler import run_sampler
+from core.jobs.state import Running, RunState
 from core.kernels.loop import joined
 from core.kernels.state import (
     EVALUATIONS,
@@ -28,10 +30,6 @@ from core.targets.builtin import Family
 from core.targets.parameters import Start
 from core.targets.target import Target
 
-Result = TypeVar("Result")
-# Yields after each piece, where its caller may look or stop. Pieces never change a result.
-Work = Generator[None, None, Result]
-
 NO_MARKS: Ints = np.empty(0, dtype=np.int64)
 
 
@@ -42,28 +40,43 @@ class Stretch(NamedTuple):
 
 
 class StudyRunner:
+    """The observer of a study's runs. Chunks never change a result."""
+
     def __init__(self, scheduler: Scheduler) -> None:
         self.scheduler = scheduler
-        self.evaluations = 0
+        self.evaluations = self._before_the_run = 0
         self.derived: list[str] = []
+        self.after_chunk: Callable[[], None] = lambda: None  # may raise, to stop the study
+
+    def turn(self) -> AbstractContextManager[float]:
+        return nullcontext(np.inf)
+
+    def report(self, state: RunState) -> None:
+        self.evaluations = self._before_the_run + state.evaluations
+        self.after_chunk()
+
+    def checkpoint(self) -> None:
+        """Studies are not checkpointed."""
 
     def evaluate(self, points: Floats) -> Floats:
         self.evaluations += len(points)
         return self.scheduler.evaluate(points)[0]
 
-    def sample(self, setup: Setup) -> Work[Sampler]:
+    def sample(self, config: Config) -> Running:
         """An ordinary run, to its end."""
-        sampler, before = Sampler(setup), self.evaluations
-        while not sampler.ending():
-            sampler.work(self.scheduler, np.inf)()
-            self.evaluations = before + sampler.evaluations
-            yield
-        self.derived = sampler.course.derived
-        return sampler
+        self._before_the_run = self.evaluations
+        state, _ = run_sampler(RunState.new(config), self.scheduler, self)
+        if not isinstance(state, Running) or not state.trace.best_store().count:
+            raise DensityError(
+                f"the warm-up found no place to begin in {state.evaluations:,} evaluations: "
+                "give a start at which log_density is finite"
+            )
+        self.derived = state.derived
+        return state
 
     def advance(
         self, kernel: Kernel, chains: ChainState, steps: int, thin: int, marks: Ints = NO_MARKS
-    ) -> Work[Stretch]:
+    ) -> Stretch:
         count, rungs, _ = chains.positions.shape
         chains = chains._replace(block_sums=np.zeros_like(chains.block_sums))
         outputs, done = [], 0
@@ -76,7 +89,7 @@ class StudyRunner:
             chains, done = chunk.chains, done + more
             outputs.append(chunk.output)
             self.evaluations += int(chunk.statistics.totals[:, EVALUATIONS].sum())
-            yield
+            self.after_chunk()
         output = joined(outputs, axis=1)
         store = DrawStore(output.draws, output.block_means, thin, steps)
         return Stretch(chains, store, output.marks)
@@ -118,29 +131,23 @@ class SampledPoints:
 
 def find_initial_points(
     runner: StudyRunner, target: Target, starts: Floats | None, seed: int, ess: float, cap: int
-) -> Work[InitialPoints]:
+) -> InitialPoints:
     """`starts` has a row for each chain of the warm-up, which runs to `ess` or its `cap`."""
     if target.family and starts is None:
         return ExactPoints(target.family, runner)
     chains = Plan.chains if starts is None else len(starts)
     plan = Plan(chains=chains, seed=seed, ess=ess, max_evaluations=max(cap, MIN_CAP))
     if starts is None:
-        setup = Setup(target, as_method(DEFAULT_METHOD), plan, target.start)
+        config = Config(target, as_method(DEFAULT_METHOD), plan, target.start)
     else:  # the default method would only take them as hints
-        setup = Setup(target, Adaptive(), plan, Start(starts))
-    sampler = yield from runner.sample(setup)
-    values = sampler.tracks.best_store().values
-    if not values.size:
-        raise DensityError(
-            f"the warm-up found no place to begin in {sampler.evaluations:,} evaluations: "
-            "give a start at which log_density is finite"
-        )
-    if not sampler.has_converged:
+        config = Config(target, Adaptive(), plan, Start(starts))
+    state = runner.sample(config)
+    if not state.has_converged:
         doubts = [
-            f"The warm-up had not converged after {sampler.evaluations:,} evaluations, so these "
+            f"The warm-up had not converged after {state.evaluations:,} evaluations, so these "
             "figures may describe only part of the target. Sample it first, to see why.",
-            *(sampler.tuner.improper if sampler.tuner else []),
+            *state.tuner.improper,
         ]
     else:
-        doubts = diagnosis(sampler, "converged").warnings
-    return SampledPoints(values, doubts)
+        doubts = diagnosis(state, "converged").warnings
+    return SampledPoints(state.trace.best_store().values, doubts)

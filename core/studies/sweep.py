@@ -14,7 +14,7 @@ from core.results.studies import SweepRecord
 from core.studies.experiments import limit_curve
 from core.studies.measure import Measurement, ScaleMeter, bracket
 from core.studies.optimum import Optimum, find_optimum
-from core.studies.runner import StudyRunner, Work, find_initial_points
+from core.studies.runner import StudyRunner, find_initial_points
 from core.targets.builtin.elliptical import Normal
 from core.targets.target import Target
 
@@ -57,15 +57,13 @@ class SweepStudy:
     def _steps_each(self) -> int:
         return -(-self.steps // self._chains)
 
-    def work(self) -> Work[None]:
+    def work(self) -> None:
         chains, steps = self._chains, self._steps_each
         starts = None
         if not isinstance(self.starts, int):
             starts = self.starts[np.arange(chains) % len(self.starts)]
         cap = WARMUP_SCALES * self.steps
-        initial = yield from find_initial_points(
-            self.runner, self.target, starts, self.seed, WARMUP_ESS, cap
-        )
+        initial = find_initial_points(self.runner, self.target, starts, self.seed, WARMUP_ESS, cap)
         self.doubts = initial.doubts
 
         kernel, _ = fixed_kernel(Fixed(proposal=self.proposal), self.target)
@@ -74,14 +72,14 @@ class SweepStudy:
         if isinstance(scales, int):
             self.phase = "searching"
             trial_steps = max(MIN_TRIAL_STEPS, int(TRIAL_SHARE * steps))
-            low, high = yield from bracket(meter, trial_steps, np.random.default_rng(seed))
+            low, high = bracket(meter, trial_steps, np.random.default_rng(seed))
             scales = np.geomspace(low, high, scales)
 
         self.phase = "sampling"
         while (done := len(self.measurements)) < len(scales):
             together = min(MAX_TOGETHER, self.runner.scheduler.affordable(chains * steps))
-            self.measurements += yield from meter.read(scales[done : done + together], steps)
-            yield
+            self.measurements += meter.read(scales[done : done + together], steps)
+            self.runner.after_chunk()
 
     def record(self) -> SweepRecord:
         measurements = list(self.measurements)

@@ -5,7 +5,8 @@ import numpy as np
 from core.arrays import Floats
 from core.diagnostics.autocorrelation import iact
 from core.diagnostics.convergence import convergence
-from core.kernels.state import ACCEPTANCE, MOVE, MOVES, AdaptationTrace
+from core.kernels.moves import MOVES
+from core.kernels.state import ACCEPTANCE, MOVE, AdaptationTrace
 
 # The score of independent draws, for which E(u′ − u)² = 2·Var u.
 PERFECT = 2.0
@@ -18,7 +19,7 @@ def move_scores(trace: AdaptationTrace) -> Floats:
     """
     dim = trace.candidates.shape[-1]
     here, there = trace.positions[:, :, 0].reshape(-1, dim), trace.candidates.reshape(-1, dim)
-    probabilities, moves = trace.notes[..., ACCEPTANCE].ravel(), trace.notes[..., MOVE].ravel()
+    probabilities, moves = trace.info[..., ACCEPTANCE].ravel(), trace.info[..., MOVE].ravel()
     there = np.where(probabilities[:, None] > 0, there, here)
     low, middle, high = np.quantile(here, [0.16, 0.5, 0.84], axis=0)
     width = np.maximum(high - low, 1e-300)
@@ -45,7 +46,7 @@ def implied_iact(scores: Floats, probabilities: Floats) -> float:
 
 def measured_iact(trace: AdaptationTrace, stride: int) -> float:
     """The upper quartile of the coordinates' IACTs. 1 if the trace is too thinned to show it."""
-    times = np.nan_to_num(iact(trace.positions[:, :, 0]), nan=trace.notes.shape[1])
+    times = np.nan_to_num(iact(trace.positions[:, :, 0]), nan=trace.info.shape[1])
     slower = float(np.quantile(times, 0.75))
     return slower * stride if slower > 2 else 1.0
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from core.arrays import Bools, Floats
-from core.kernels.state import ACCEPTED, LOG_SCALE, TRIED, WALK, ChainState, Kernel, RoundStatistics
+from core.kernels.moves import WALK
+from core.kernels.state import ACCEPTED, LOG_SCALE, TRIED, ChainState, Kernel, RoundStatistics
 
 # σ·√d of the best random walk on a normal target (Roberts, Gelman and Gilks 1997).
 OPTIMAL_LENGTH = 2.38

@@ -14,8 +14,9 @@ from hypothesis.extra import numpy as hnp
 
 from core.errors import FileError
 from core.formats.session import database
-from core.formats.session.file import check_writable, read_session, write_session
+from core.formats.session.file import read_session, write_session
 from core.results.record import Estimate
+from core.writing import check_writable
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX file names")
 

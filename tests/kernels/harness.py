@@ -11,7 +11,8 @@ import core
 from core.kernels.constraints import constrain, unconstrain
 from core.kernels.density import Density
 from core.kernels.loop import advance
-from core.kernels.state import MOVES, NEVER, Request, empty_statistics, new_chains, walk_kernel
+from core.kernels.moves import MOVE_NAMES
+from core.kernels.state import NEVER, Request, empty_statistics, new_chains, walk_kernel
 
 CHAINS, FRESH, STEPS = 3000, 15_000, 20
 # The chance that a correct kernel fails a check, whatever the seed.
@@ -32,7 +33,9 @@ def builtin(name, dim, **options):
 
 def only(move, constraints, **components):
     kernel = walk_kernel(constraints, np.ones((1, len(constraints.kinds))))
-    return kernel._replace(probabilities=np.eye(len(MOVES))[[MOVES.index(move)]], **components)
+    return kernel._replace(
+        probabilities=np.eye(len(MOVE_NAMES))[[MOVE_NAMES.index(move)]], **components
+    )
 
 
 def chains_at(density, constraints, values, seed):

@@ -6,12 +6,13 @@ import pytest
 
 import core
 from core.kernels.constraints import keep_bounds, remove_bounds, unconstrain
-from core.kernels.state import MOVES, walk_kernel
+from core.kernels.moves import MOVE_NAMES
+from core.kernels.state import walk_kernel
 from core.shapes import LOG_NORMAL
 from tests.kernels.harness import Case, assert_invariant, builtin, only
 from tests.kernels.proposals import rough_maps, rough_marginals, rough_mixture, student_mixture
 
-LEARNED = [move for move in MOVES if move not in ("walk", "custom")]
+LEARNED = [move for move in MOVE_NAMES if move not in ("walk", "custom")]
 SYMMETRIC = [name for name in core.PROPOSALS if name != "log-normal"]
 
 
@@ -88,7 +89,7 @@ def test_a_heavy_tailed_proposal_that_is_the_target(move):
 
 
 def test_all_moves_mixed():
-    probabilities = np.array([[move != "custom" for move in MOVES]]) / (len(MOVES) - 1)
+    probabilities = np.array([[move != "custom" for move in MOVE_NAMES]]) / (len(MOVE_NAMES) - 1)
     kernel = learned("walk", BOUNDED, OPENED)._replace(probabilities=probabilities)
     assert_invariant(BOUNDED, kernel, scale=0.7, steps=100)
 

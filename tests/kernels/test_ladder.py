@@ -5,7 +5,8 @@ import pytest
 
 from core.kernels.constraints import constrain, remove_bounds
 from core.kernels.density import Density
-from core.kernels.state import MOVES, REJECTION, ROUND_TRIPS, SWAPS, with_rungs
+from core.kernels.moves import MOVES
+from core.kernels.state import REJECTION, ROUND_TRIPS, SWAPS, with_rungs
 from core.proposal.mixture import log_pdf
 from tests.kernels.harness import (
     CHAINS,

@@ -15,15 +15,8 @@ from core.fitting.marginals import tabulated
 from core.fitting.objective import TrainingSet
 from core.fitting.ordering import CoordinateFlags, funnel_directions
 from core.jobs.one_thread import one_thread
-from core.kernels.state import (
-    ACCEPTANCE,
-    CURRENT_LOG_TARGET,
-    INDEPENDENT,
-    MOVE,
-    MOVES,
-    WALK,
-    AdaptationTrace,
-)
+from core.kernels.moves import INDEPENDENT, MOVES, WALK
+from core.kernels.state import ACCEPTANCE, CURRENT_LOG_TARGET, MOVE, AdaptationTrace
 from core.proposal.component import (
     LogPdfTerms,
     as_mixture,

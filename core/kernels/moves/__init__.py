@@ -1,41 +1,49 @@
-"""Hands each move but the walk to its proposal. To add a move, list it in `MOVES` and here."""
+"""The registry of moves. To add one, write its file and list it in `MOVES`."""
 
-import math
+from collections.abc import Callable
 
 from core.arrays import Floats, Words
-from core.compiling import outlined
-from core.kernels.moves.latent import propose_latent
-from core.kernels.state import INDEPENDENT, LATENT_JUMP, MARGINAL, REFERENCE
-from core.proposal.marginals import Marginals, draw_reference, log_reference, propose_marginal
-from core.proposal.mixture import Mixture, Workspace, draw_mixture, log_mixture
+from core.compiling import inlined
+from core.kernels.moves import custom, independent, latent, walk
+from core.kernels.moves.move import MoveInputs
+
+MOVES = (
+    walk.MOVE,
+    independent.FROM_MIXTURE,
+    latent.TPCN,
+    latent.COORDINATE_JUMP,
+    independent.FROM_MARGINAL,
+    independent.FROM_REFERENCE,
+    custom.MOVE,
+)
+MOVE_NAMES = tuple(move.name for move in MOVES)
+# The places of the moves that a method asks for by name.
+WALK, INDEPENDENT, TPCN, MARGINAL, REFERENCE, CUSTOM = map(
+    MOVE_NAMES.index, ("walk", "independent", "crank", "marginal", "reference", "custom")
+)
+
+Dispatch = Callable[[int, Words, MoveInputs, Floats, Floats], float]
 
 
-@outlined
-def propose_learned(
-    generator: Words,
-    move: int,
-    scale: float,
-    marginals: Marginals,
-    mixture: Mixture,
-    share: float,
-    position: Floats,
-    candidate: Floats,
-    work: Workspace,
-) -> float:
-    """Returns the log Hastings term, which is not finite if there is no candidate."""
-    if move == MARGINAL:
-        return propose_marginal(generator, marginals, position, candidate)
-    if move == REFERENCE:
-        draw_reference(generator, marginals, mixture, share, candidate, work)
-        before = log_reference(marginals, mixture, share, position, work)
-        return before - log_reference(marginals, mixture, share, candidate, work)
-    if move == INDEPENDENT:
-        log_hastings = log_mixture(mixture, position, work)
-        draw_mixture(generator, mixture, candidate, work)
-    else:
-        log_hastings = propose_latent(
-            generator, mixture, move == LATENT_JUMP, scale, position, candidate, work
-        )
-    if log_hastings == -math.inf:
-        return log_hastings
-    return log_hastings - log_mixture(mixture, candidate, work)
+def _dispatch(index: int) -> Dispatch:
+    """A chain of `if`s over the moves from `index` on, since numba cannot index functions."""
+    this = MOVES[index].propose
+
+    @inlined
+    def last(move: int, generator: Words, inputs: MoveInputs, x: Floats, y: Floats) -> float:
+        return this(generator, inputs, x, y)
+
+    if index == len(MOVES) - 1:
+        return last
+    rest = _dispatch(index + 1)
+
+    @inlined
+    def either(move: int, generator: Words, inputs: MoveInputs, x: Floats, y: Floats) -> float:
+        if move == index:
+            return this(generator, inputs, x, y)
+        return rest(move, generator, inputs, x, y)
+
+    return either
+
+
+propose_move = _dispatch(0)

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from core.arrays import Floats, Words
+from core.compiling import inlined
 from core.errors import DensityError, users_traceback
+from core.kernels.moves.move import Move, MoveInputs, call
 from core.targets.guard import Guard
 
 
@@ -56,3 +58,17 @@ class CustomStep:
     def save_generator(self) -> None:
         if self._rng:
             self._generator[:] = self._rng.bit_generator.state["state"]["state"]
+
+
+@inlined
+def _propose(generator: Words, inputs: MoveInputs, position: Floats, candidate: Floats) -> float:
+    callbacks = inputs.callbacks
+    for i in range(len(position)):
+        callbacks.buffer[i] = position[i]
+    log_hastings = call(callbacks.proposal, callbacks.buffer, callbacks.constants)
+    for i in range(len(position)):
+        candidate[i] = callbacks.buffer[i]
+    return log_hastings
+
+
+MOVE = Move("custom", _propose)

@@ -1,4 +1,4 @@
-"""A vector times a matrix, for sizes at which calling BLAS would cost more than the product."""
+"""The random walk x + σ·L·ε. Every shape of ε has unit variance in each coordinate."""
 
 import math
 from typing import Any
@@ -10,9 +10,11 @@ from numba.extending import intrinsic
 
 from core.arrays import Floats, Words
 from core.compiling import inlined, outlined
+from core.kernels.moves.move import Move, MoveInputs
 from core.rng import fill_normal, gamma, uniform
-from core.shapes import BACTRIAN, LAPLACE, LOG_NORMAL, NORMAL, STUDENT_T, UNIFORM
+from core.shapes import BACTRIAN, LAPLACE, LOG_NORMAL, NORMAL, STUDENT_T, TARGET_RATE, UNIFORM
 
+# For vector times matrix, where calling BLAS would cost more than the product.
 # The compiler's own vector loops begin to pay at about a hundred columns.
 LANES, MAX_COLUMNS = 8, 128
 
@@ -89,16 +91,9 @@ def _reshape(generator: Words, shape: int, noise: Floats) -> None:
 
 
 @inlined
-def propose_walk(
-    generator: Words,
-    shape: int,
-    scale: float,
-    factor: Floats,
-    position: Floats,
-    candidate: Floats,
-    noise: Floats,
-) -> float:
-    """`factor` is Lᵀ, or its diagonal as one row. Returns the log Hastings term."""
+def _propose(generator: Words, inputs: MoveInputs, position: Floats, candidate: Floats) -> float:
+    """Symmetric, but for the log-normal step x·exp(σ·L·ε), whose Hastings term is Πx′/Πx."""
+    scale, factor, shape, noise = inputs.scale, inputs.factor, inputs.shape, inputs.work.noise
     fill_normal(generator, noise)
     if shape != NORMAL:
         _reshape(generator, shape, noise)
@@ -117,3 +112,6 @@ def propose_walk(
         for i in range(len(position)):
             candidate[i] = position[i] + scale * candidate[i]
     return log_hastings
+
+
+MOVE = Move("walk", _propose, 0.025, 0.08, target_rate=TARGET_RATE)

@@ -1,12 +1,8 @@
-"""What the user's pause, step, pace, stop and Ctrl-C allow a job to do next."""
+"""What the user's pause, step, pace and stop allow a job to do next."""
 
 import math
-import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any, Self
 
 from core.errors import number_between, whole_number
 
@@ -15,13 +11,14 @@ BURSTS = 40
 
 
 class Throttle:
-    def __init__(self) -> None:
-        self.is_paused = self.is_stopped = False
+    def __init__(self, pace: float | None = None, paused: bool = False) -> None:
+        self.is_paused, self.is_stopped = paused, False
         self._changed = threading.Condition()
         self._is_resting = False
         self._granted = 0  # steps that may be taken although paused
         self._pace: float | None = None
         self._due = 0.0  # the time until which the steps so far have paid
+        self.pace(pace)
 
     def pause(self, steps: int = 0) -> None:
         with self._changed:
@@ -85,60 +82,3 @@ class Throttle:
                 self._granted -= steps
             elif self._pace:
                 self._due += steps / self._pace
-
-
-# The command line gives SIGTERM the same handler as Ctrl-C.
-SIGNALS = (signal.SIGINT, signal.SIGTERM)
-
-
-class Interrupts:
-    """Takes over the signals that would raise KeyboardInterrupt. Only the main thread gets any."""
-
-    def __init__(self, on_signal: Callable[[], None], may_send: bool = False) -> None:
-        self.was_received = False
-        self._on_signal, self._may_send = on_signal, may_send
-        self._is_allowed = self._was_sent = False
-        self._taken: dict[int, Any] = {}  # the handlers that were displaced
-
-    def __enter__(self) -> Self:
-        if threading.current_thread() is threading.main_thread():
-            # A job in a shell's background ignores Ctrl-C, and `send` needs the signal even so.
-            usual = [signal.default_int_handler, *[signal.SIG_IGN] * self._may_send]
-            self._taken = {s: signal.getsignal(s) for s in SIGNALS if signal.getsignal(s) in usual}
-        for each in self._taken:
-            signal.signal(each, self._receive)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        for each, handler in self._taken.items():
-            signal.signal(each, handler)
-
-    @contextmanager
-    def allowed(self) -> Iterator[None]:
-        """The block ends in KeyboardInterrupt after any signal, even one that it swallowed."""
-        try:
-            self._is_allowed = True
-            if self.was_received:
-                raise KeyboardInterrupt
-            yield
-        finally:
-            self._is_allowed = False
-        if self.was_received:
-            raise KeyboardInterrupt
-
-    def send(self) -> None:
-        """From another thread. Only a real signal ends a sleep or a wait."""
-        main, self._was_sent = threading.main_thread().ident, True
-        for each in list(self._taken)[:1]:
-            if main and hasattr(signal, "pthread_kill"):
-                signal.pthread_kill(main, each)
-            else:
-                signal.raise_signal(each)
-
-    def _receive(self, number: int, _: object) -> None:
-        if self._taken[number] == signal.SIG_IGN and not self._was_sent:
-            return
-        self.was_received = True
-        self._on_signal()
-        if self._is_allowed:
-            raise KeyboardInterrupt
