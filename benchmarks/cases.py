@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,11 @@ import numpy as np
 import core
 
 POSTERIORS = Path(__file__).parents[2] / "shared" / "posteriors"
+HARD_MODELS = POSTERIORS.with_name("hard-models")
+# Their means mix slowly or never without gradients, so they are judged only on false trust.
+LATENT = ("radon", "stoch_vol", "german_sparse", "lorenz_bridge")
+# The columns whose order tells the labellings apart.
+LABELLED = {"labels_four": [0, 1, 2, 3], "two_decays": [1, 3], "two_waves_swap": [0, 3]}
 LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
 
 
@@ -23,12 +29,25 @@ class Case:
     is_heavy: bool = False  # so that even exact draws can miss the moments
     reference_size: float = np.inf  # of the sample that the answer comes from
     view: Callable[[np.ndarray], np.ndarray] = np.asarray  # draws in the answer's terms
+    # With several modes or labellings: their weights, and which of them each draw is in.
+    weights: np.ndarray | None = None
+    mode_of: Callable[[np.ndarray], np.ndarray] | None = None
 
     def error(self, draws: np.ndarray) -> float:
         """The worst error of (draw, parameter) rows, as a share of what is allowed."""
-        draws = self.view(draws)
         if len(draws) == 0:
             return np.inf
+        return max(self._error_of_weights(draws), self._error_of_marginals(self.view(draws)))
+
+    def _error_of_weights(self, draws: np.ndarray) -> float:
+        """Each must be within 0.07, and within a factor of 1.6."""
+        if self.weights is None or self.mode_of is None:
+            return 0.0
+        found = np.bincount(self.mode_of(draws), minlength=len(self.weights)) / len(draws)
+        ratios = np.log(np.maximum(found, 1e-300) / self.weights)
+        return max(np.abs(found - self.weights).max() / 0.07, np.abs(ratios).max() / np.log(1.6))
+
+    def _error_of_marginals(self, draws: np.ndarray) -> float:
         if self.is_heavy:
             return max(
                 np.abs(np.mean(draws < cut, axis=0) - p).max() / (4.5 * np.sqrt(p * (1 - p) / 400))
@@ -77,6 +96,35 @@ def posterior(name: str) -> Case:
 
 def posterior_names() -> list[str]:
     return sorted(path.stem for path in POSTERIORS.glob("*.py"))
+
+
+def hard_model(name: str) -> Case:
+    answer = json.loads((HARD_MODELS / "reference" / f"{name}.json").read_text())
+    target, logged = core.load_model(HARD_MODELS / f"{name}.py"), answer.get("log", {})
+    is_logged = np.isin(answer["names"], list(logged))
+    mean, sd = np.array(answer["mean"]), np.array(answer["sd"])
+    for index in np.flatnonzero(is_logged):
+        mean[index], sd[index] = (logged[answer["names"][index]][key] for key in ("mean", "sd"))
+
+    def view(draws: np.ndarray) -> np.ndarray:
+        return np.where(is_logged, np.log(np.where(is_logged, draws, 1)), draws)
+
+    case = Case(name, target, mean, sd, {}, view=view)
+    return labelled(case, LABELLED[name]) if name in LABELLED else case
+
+
+def labelled(case: Case, columns: list[int]) -> Case:
+    """Every order of these columns has the same weight."""
+    orders = {order: i for i, order in enumerate(permutations(range(len(columns))))}
+
+    def mode_of(draws: np.ndarray) -> np.ndarray:
+        return np.array([orders[tuple(row)] for row in draws[:, columns].argsort(axis=1).tolist()])
+
+    return replace(case, weights=np.full(len(orders), 1 / len(orders)), mode_of=mode_of)
+
+
+def hard_model_names() -> list[str]:
+    return sorted(path.stem for path in HARD_MODELS.glob("*.py"))
 
 
 def centred_schools() -> Case:

@@ -19,6 +19,7 @@ SECTIONS = {
     "posteriors": Section("Eight real posteriors, against gradient-free peers", is_one_core=True),
     "answers": Section("Evaluations to a right answer, and false trust"),
     "modes": Section("Several modes, and the evidence"),
+    "ablation": Section("What each mechanism of auto is worth"),
     "gradients": Section("Against NUTS, and where we lose", is_one_core=True),
     "steps": Section("Raw steps a second", is_one_core=True),
     "overhead": Section("Our own cost on a Python density", is_one_core=True),

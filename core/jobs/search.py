@@ -67,7 +67,7 @@ def place_chains(state: RunState, search: AskTell, scheduler: Scheduler) -> Runn
         raise InputError(f"the derived name {taken.pop()!r} is a parameter's: choose another")
     check_size(plan, target.dim + len(state.derived), [state.config.method])
     if state.config.start:
-        state.config.start.check_spares(target.names, state.derived)
+        state.config.start.check_extra_names(target.names, state.derived)
     guard, extras = Guard(target, state.derived), np.full((plan.chains, len(state.derived)), np.nan)
     for row in np.flatnonzero(log_densities > -np.inf):
         extras[row] = guard.in_order(derived[row], points[row])
