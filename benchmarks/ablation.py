@@ -46,7 +46,7 @@ def mechanisms() -> dict[str, dict[str, Any]]:
         "surprising points": {"search.multistart.surprises": finds(lambda *_: [])},
         "heavy-tail scan": {"search.multistart.heavy_tail_scan": finds(lambda *_: [])},
         "full curvature": {"search.multistart.refined": finds(lambda _, laplace, __: laplace)},
-        "nonlinear terms": {"fitting.gauss_newton.worth_adding": lambda *_: []},
+        "nonlinear terms": {"fitting.gauss_newton.forward_selection": lambda *_: []},
         "more components": {"fitting.em.MAX_COMPONENTS": 0},
         "funnel terms": {"fitting.em.funnel_directions": lambda x, *_: np.zeros(x.shape[1], int)},
         "defensive components": {"fitting.em.defensive_components": lambda *_: []},

@@ -59,7 +59,7 @@ def one_of(kind: str, value: Any, choices: Collection[str]) -> str:
     raise InputError(f"unknown {kind} {value!r}{hint}: choose from {listed or 'none'}")
 
 
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGE = Path(__file__).parent
 
 
 def users_traceback(error: BaseException) -> str:

@@ -9,8 +9,7 @@ from typing import Generic, TypeVar
 from core.errors import DensityError, FileError
 from core.jobs.driver import Driver
 from core.jobs.launch import Launch
-from core.jobs.runner import Runner
-from core.jobs.throttle import Throttle
+from core.jobs.runner import Runner, Throttle
 
 # A run that ends sooner than this shows no bar unless one was asked for.
 QUIET_SECONDS = 0.4

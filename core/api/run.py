@@ -175,7 +175,7 @@ class Run:
         from core.api.job import Job
         from core.jobs.launch import Launch
         from core.jobs.resuming import extended_config
-        from core.jobs.throttle import Throttle
+        from core.jobs.runner import Throttle
 
         if others:
             raise InputError(f"an extension keeps the run's settings, so it takes no {min(others)}")

@@ -11,7 +11,7 @@ from core.api.session import Session
 from core.errors import DensityError, InputError, one_of
 from core.jobs.config import Config, Plan, check_size, fresh_seed
 from core.jobs.launch import Launch
-from core.jobs.throttle import Throttle
+from core.jobs.runner import Throttle
 from core.methods.settings import DEFAULT_METHOD, METHODS, Method, as_method
 from core.methods.tuner import tuner_for
 from core.studies.experiments import DEFAULT_EVALUATIONS

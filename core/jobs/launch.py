@@ -4,14 +4,15 @@ import dataclasses
 import os
 import time
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from core.errors import DensityError, FileError, InputError
-from core.jobs.checkpoint import Saver
+from core.formats.session.checkpoint import Checkpoint
 from core.jobs.config import Config, fresh_seed
 from core.jobs.resuming import resumed
 from core.jobs.search import begin_search
@@ -21,6 +22,54 @@ from core.parallel.scheduler import Scheduler
 from core.parallel.workers import Workers
 from core.results.record import RunRecord
 from core.targets.model_file import users_path
+
+# Often at first, when a run is cheap to write, and never less often than the second figure.
+SHORTEST_GAP, LONGEST_GAP = 1.0, 9.0
+TIME_SHARE = 0.02
+
+
+class Saver:
+    """Keeps a run's checkpoint up to date, and holds the file lock until it is closed."""
+
+    def __init__(self, path: Path, label: str) -> None:
+        self._held = ExitStack()
+        self._file = self._held.enter_context(Checkpoint(path))
+        self._label, self._due = label, 0.0
+        self.is_new = True
+
+    def stored_run(self) -> RunRecord | None:
+        """The run to go on with: the file's only one, or the one with our label."""
+        records = self._file.stored()
+        if not records:
+            return None
+        if len(records) == 1:
+            (self._label,) = records
+        record = records.get(self._label)
+        if not isinstance(record, RunRecord):
+            raise FileError(f"{self._file.path} holds other results: use another file")
+        self.is_new = False
+        return record
+
+    @property
+    def path(self) -> Path:
+        return self._file.path
+
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._due
+
+    def save(self, make_record: Callable[[], RunRecord]) -> None:
+        began = time.monotonic()
+        record = make_record()
+        # A model that fails at once must not leave a file that refuses the mended one.
+        if self.is_new and not len(record.state["finite_points"]):
+            return
+        self._file.write(self._label, record)
+        now = time.monotonic()
+        self._due = now + min(max((now - began) / TIME_SHARE, SHORTEST_GAP), LONGEST_GAP)
+
+    def close(self) -> None:
+        self._held.close()
+
 
 # The caller waits for these calls, so it makes more than one only of a density this quick.
 REFERENCE_POINTS, QUICK_SECONDS = 4, 0.1

@@ -80,10 +80,7 @@ class MoveMixture:
     @property
     def is_multimodal_or_narrow(self) -> bool:
         """With several modes, a funnel or a thin ridge, there is more to find than speed shows."""
-        is_narrow = any(
-            component.funnels.any() or len(ridge_coordinates(component))
-            for component in self.components
-        )
+        is_narrow = any(c.funnels.any() or len(ridge_coordinates(c)) for c in self.components)
         return len(self.peaks) > 1 or is_narrow
 
     @property
@@ -94,9 +91,8 @@ class MoveMixture:
     @property
     def _is_separable(self) -> bool:
         """Whether the tables do so much better than the mixture that fitting it is a waste."""
-        to_beat = max(
-            5 * self.scores[[INDEPENDENT, TPCN]].max(), 0.3 / len(self.components[0].order)
-        )
+        dim = len(self.components[0].order)
+        to_beat = max(5 * self.scores[[INDEPENDENT, TPCN]].max(), 0.3 / dim)
         return bool(len(self.peaks) > MAX_MODES and self.scores[MARGINAL] > to_beat)
 
     def learned(self, kernel: Kernel, traces: list[AdaptationTrace]) -> Kernel:
@@ -258,9 +254,8 @@ class AutoTuner(Tuner):
         cost = USUAL_ESS * kept / max(ess, 1)
         is_slow = cost > 2 * USUAL_ESS * self.expected_iact
         is_early = self.warmup_steps * self.chain_count + kept < cost - kept
-        has_weight_variance = self._may_restart_for_tails and any(
-            each.has_weight_variance for each in self._tail_checks()
-        )
+        checks = self._tail_checks() if self._may_restart_for_tails else []
+        has_weight_variance = any(each.has_weight_variance for each in checks)
         if (is_slow and is_early) or has_weight_variance:
             self.phase, self.restarts_left = Phase.WARMUP, max(0, self.restarts_left - 1)
             self.warmup_steps += self.kept_steps

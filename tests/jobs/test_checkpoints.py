@@ -19,9 +19,9 @@ SHORT = {"seed": 1, "draws": 100}
 
 # Writes after every piece, so that most kills land in a write.
 VICTIM = """
-import sys, time, core, core.jobs.checkpoint
+import sys, time, core, core.jobs.launch
 from tests.jobs.runs import bent, model
-core.jobs.checkpoint.SHORTEST_GAP = core.jobs.checkpoint.LONGEST_GAP = 0
+core.jobs.launch.SHORTEST_GAP = core.jobs.launch.LONGEST_GAP = 0
 method, path, seed, pace = sys.argv[1:]
 core.sample("normal", method, draws=1, warmup=0)
 job = core.start(model(), method, seed=int(seed), checkpoint=path, pace=float(pace))
