@@ -41,6 +41,7 @@ def launch_seconds() -> float:
     with subprocess.Popen([sys.executable, "-c", FIRST_FRAME], stdout=subprocess.PIPE) as process:
         process.stdout.readline()
         seconds = time.perf_counter() - began
+        process.communicate()  # a second paint prints again, so keep the pipe open
     assert process.returncode == 0, "the window did not exit cleanly"
     return seconds
 
