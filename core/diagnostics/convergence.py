@@ -31,12 +31,20 @@ class Convergence:
 
     @property
     def passed(self) -> Bools:
-        enough = np.minimum(self.ess_bulk, self.ess_tail) >= self.min_ess
-        return enough & (self.rhat < MAX_RHAT)
+        numbers = self.ess_bulk, self.ess_tail, self.rhat
+        return ~np.logical_or.reduce(np.isnan(numbers) | failed_checks(*numbers, self.chains))
 
     @property
     def good(self) -> bool:
         return bool(self.passed.all())
+
+
+def failed_checks(
+    ess_bulk: Floats | float, ess_tail: Floats | float, rhat: Floats | float, chains: int
+) -> Bools:
+    """Whether each of the three misses its threshold, along the first axis. NaN does not."""
+    min_ess = MIN_ESS_PER_CHAIN * chains
+    return np.array([ess_bulk < min_ess, ess_tail < min_ess, rhat >= MAX_RHAT])
 
 
 def convergence(draws: Floats) -> Convergence:
@@ -80,7 +88,7 @@ def _rhat(scores: np.ndarray) -> Floats:
 
 
 def quantiles(ordered: Floats, probabilities: Sequence[float]) -> Floats:
-    """Linearly interpolated quantiles of sorted rows, as (level, row)."""
+    """Linearly interpolated quantiles of sorted rows, as (probability, row)."""
     places = np.multiply(probabilities, ordered.shape[1] - 1)
     below, above = ordered[:, np.floor(places).astype(int)], ordered[:, np.ceil(places).astype(int)]
     return (below + (above - below) * (places % 1)).T
@@ -104,7 +112,7 @@ def sorted_rows(rows: Floats) -> tuple[Floats, Ints]:
 
 
 def merged_rows(rows: Floats, places: Ints) -> tuple[Floats, Ints]:
-    """Sort rows that consist of a few monotone stretches, and carry `places` along."""
+    """Sort rows that consist of a few monotone runs, and carry `places` along."""
     order = rows.argsort(axis=1, kind="stable")
     order[1:] += np.arange(1, len(rows))[:, None] * rows.shape[1]
     return rows.take(order), places.take(order)
@@ -118,7 +126,7 @@ def normal_scores(ordered: Floats, order: Ints) -> np.ndarray:
     rows, count = ordered.shape
     table = _score_table(count)
     in_order = np.tile(table[::2], rows)
-    # A stretch of ties begins and ends where being equal to the value before switches.
+    # A run of ties begins and ends where "equals the value before" changes.
     repeats = np.zeros(ordered.size + 1, dtype=bool)
     np.equal(ordered[:, 1:], ordered[:, :-1], out=repeats[:-1].reshape(rows, count)[:, 1:])
     first, last = np.flatnonzero(repeats[1:] != repeats[:-1]).reshape(-1, 2).T

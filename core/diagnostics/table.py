@@ -13,6 +13,7 @@ from core.diagnostics.text import (
     html_elements,
     html_table,
     printable,
+    text_table,
     to_error,
 )
 from core.diagnostics.verdict import Verdict
@@ -81,7 +82,6 @@ class Row:
         ]
 
 
-GAP = "  "
 # A narrow terminal loses these columns, in this order, so that no number is ever cut.
 DROP_ORDER = (("median",), ("IACT",), ("5%", "95%"), ("ESS tail",))
 
@@ -108,18 +108,14 @@ def as_html(rows: Sequence[Row], notes: Sequence[str], verdict: Verdict) -> str:
 
 
 def _lines(rows: Sequence[Row], width: float = float("inf")) -> list[str]:
-    from rich.cells import cell_len  # some characters are two cells wide
-
-    columns = {}
-    for cells in zip(HEADINGS, *(row.cells() for row in rows), strict=True):
-        widest = max(map(cell_len, cells))
-        padding = [" " * (widest - cell_len(cell)) for cell in cells]
-        pairs = zip(padding, cells, strict=True)
-        columns[cells[0]] = [pad + cell if cells[0] else cell + pad for pad, cell in pairs]
+    cells = [HEADINGS, *(row.cells() for row in rows)]
+    columns = {column[0]: column for column in zip(*cells, strict=True)}
+    lines = text_table(cells)
     for headings in DROP_ORDER:
-        if len(GAP.join(column[0] for column in columns.values())) > width:
+        if len(lines[0]) > width:
             columns = {key: column for key, column in columns.items() if key not in headings}
-    return [GAP.join(cells) for cells in zip(*columns.values(), strict=True)]
+            lines = text_table(list(zip(*columns.values(), strict=True)))
+    return lines
 
 
 PAPER_HEADINGS = ("Parameter", "Mean", "SD", "5%", "Median", "95%", "ESS", "R-hat")

@@ -47,6 +47,19 @@ def _exponent(value: float) -> int:
     return math.floor(math.log10(abs(value)))
 
 
+def text_table(cells: Sequence[Sequence[str]], left_columns: int = 1) -> list[str]:
+    """A line for each row. The first `left_columns` are aligned left, and the rest right."""
+    from rich.cells import cell_len  # some characters are two cells wide
+
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+
+    def padded(index: int, cell: str) -> str:
+        padding = " " * (widths[index] - cell_len(cell))
+        return cell + padding if index < left_columns else padding + cell
+
+    return ["  ".join(padded(*each) for each in enumerate(row)) for row in cells]
+
+
 def html_block(*parts: str) -> str:
     """Its classes keep a notebook from typesetting a name such as $a$."""
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'

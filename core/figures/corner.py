@@ -11,7 +11,6 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from core.arrays import Floats
-from core.diagnostics.autocorrelation import mean_ess
 from core.figures.page import (
     DRAWS_COLOUR,
     REFERENCE_COLOUR,
@@ -22,11 +21,17 @@ from core.figures.page import (
     new_page,
 )
 from core.figures.subject import Reference, Subject
-from core.plotdata.density import MIN_ESS, Limits, central_range, credible_surface, spanning
+from core.plotdata.density import (
+    central_range,
+    credible_surface,
+    histogram,
+    smoothing_ess,
+    spanning,
+)
+from core.plotdata.types import CREDIBLE_LEVELS, Limits
 
 # With more panels than this across, none can be read at the width of a page.
 MAX_PARAMETERS = 8
-SHARES = (0.68, 0.95)
 OPACITIES = (0.7, 0.25)
 # More draws than this change nothing that can be seen.
 MAX_DRAWS = 200_000
@@ -36,7 +41,7 @@ MAX_DRAWS = 200_000
 class DrawSet:
     """One set of draws, by name. The subject's is filled and the reference's is an outline."""
 
-    columns: dict[str, Floats]
+    columns: dict[str, Floats]  # each (chain, draw)
     ess: dict[str, float]
     filled: bool
 
@@ -80,8 +85,7 @@ def corner_figure(subject: Subject, reference: Reference) -> Figure:
 
 def _sample(chains: dict[str, Floats], filled: bool) -> DrawSet:
     kept = {name: draws[:, :: draws.size // MAX_DRAWS + 1] for name, draws in chains.items()}
-    ess = {name: np.fmax(mean_ess(draws[..., None])[0], MIN_ESS) for name, draws in kept.items()}
-    return DrawSet({name: draws.ravel() for name, draws in kept.items()}, ess, filled)
+    return DrawSet(kept, {name: smoothing_ess(draws) for name, draws in kept.items()}, filled)
 
 
 def _limits(name: str, samples: list[DrawSet], reference: Reference) -> Limits:
@@ -97,15 +101,12 @@ def _marginal(axes: Axes, name: str, samples: list[DrawSet], limits: Limits) -> 
     for sample in samples:
         if name not in sample.columns:
             continue
-        values = sample.columns[name]
-        bins = int(np.clip(2.5 * sample.ess[name] ** (1 / 3), 20, 60))
-        counts, edges = np.histogram(values, np.linspace(*limits, bins + 1))
-        density = counts / (len(values) * np.diff(edges))
+        bins = histogram(sample.columns[name], limits)
         if sample.filled:
-            axes.stairs(density, edges, fill=True, color=DRAWS_COLOUR, alpha=OPACITIES[1])
-            axes.stairs(density, edges, color=DRAWS_COLOUR)
+            axes.stairs(bins.y, bins.x, fill=True, color=DRAWS_COLOUR, alpha=OPACITIES[1])
+            axes.stairs(bins.y, bins.x, color=DRAWS_COLOUR)
         else:
-            axes.stairs(density, edges, color=REFERENCE_COLOUR, linestyle="--")
+            axes.stairs(bins.y, bins.x, color=REFERENCE_COLOUR, linestyle="--")
     axes.set_yticks([])
     axes.spines[["top", "right", "left"]].set_visible(False)
 
@@ -116,10 +117,10 @@ def _pair(
     for sample in samples:
         if across not in sample.columns or up not in sample.columns:
             continue
-        x, y = sample.columns[across], sample.columns[up]
+        x, y = sample.columns[across].ravel(), sample.columns[up].ravel()
         ess = max(sample.ess[across], sample.ess[up])
         colour = DRAWS_COLOUR if sample.filled else REFERENCE_COLOUR
-        surface = credible_surface(x, y, limits, ess, SHARES)
+        surface = credible_surface(x, y, limits, ess)
         if surface is None:
             axes.plot(x[:: len(x) // 500 + 1], y[:: len(x) // 500 + 1], ".", color=colour, ms=3)
             continue
@@ -134,8 +135,8 @@ def _pair(
 
 def _legend(count: int, reference: Reference) -> list[Artist]:
     handles: list[Artist] = [
-        Patch(facecolor=DRAWS_COLOUR, alpha=opacity, label=f"{share:.0%}")
-        for share, opacity in zip(SHARES, OPACITIES, strict=True)
+        Patch(facecolor=DRAWS_COLOUR, alpha=opacity, label=f"{mass:.0%}")
+        for mass, opacity in zip(CREDIBLE_LEVELS, OPACITIES, strict=True)
         if count > 1
     ]
     if reference.values or reference.draws:

@@ -5,6 +5,7 @@ import numpy as np
 from core.arrays import Floats
 from core.diagnostics.autocorrelation import acf
 from core.methods.settings import Fixed
+from core.plotdata.density import histogram
 from core.plotdata.types import MAX_LAG, DrawsView, LagView, MovesView
 from core.results.record import Plain, RunRecord
 from core.results.snapshot import (
@@ -20,8 +21,6 @@ from core.results.trace import DrawStore, RunTrace
 from core.targets.builtin import Family
 
 TRACE_POINTS = 2000
-BINS = 50
-LAGS = 200
 IACT_POINTS = 14
 # An IACT from this many blocks a chain is good to about 10%, and takes a millisecond.
 IACT_BLOCKS = 512
@@ -32,19 +31,17 @@ def parameter_view(
 ) -> ParameterView:
     store = trace.best_store()
     values = store.values[:, :: 1 + store.count * len(store.values) // 20_000, index]
-    histogram = _histogram(values[np.isfinite(values)])
+    bins = histogram(values) if np.isfinite(values).sum() > 1 else Curve(np.empty(0), np.empty(0))
     exact = None
     if family:
-        ends = [*family.quantile(index, [0.002, 0.998]), *histogram.x[:1], *histogram.x[-1:]]
+        ends = [*family.quantile(index, [0.002, 0.998]), *bins.x[:1], *bins.x[-1:]]
         grid = np.linspace(min(ends), max(ends), 300)
         exact = Curve(grid, family.pdf(index, grid))
-    return ParameterView(
-        name, trace_curve(trace, index), histogram, exact, _acf(trace, index), iact
-    )
+    return ParameterView(name, trace_curve(trace, index), bins, exact, _acf(trace, index), iact)
 
 
 def iact_curve(trace: RunTrace, index: int) -> Curve:
-    """The estimate as it stood at a few moments. In warm-up it is of the latter half."""
+    """The IACT estimated from the draws up to each of a few steps. In warm-up, the latter half."""
     steps, estimates = [], []
     for store, before in ((trace.warmup, 0), (trace.kept, trace.warmup.steps)):
         column = store.part(0, store.count, slice(index, index + 1))
@@ -79,27 +76,18 @@ def trace_curve(trace: RunTrace, index: int) -> Curve:
     return Curve(*np.hstack([points(trace.warmup, 0), points(trace.kept, trace.warmup.steps)]))
 
 
-def _histogram(values: Floats) -> Curve:
-    if values.size < 2:
-        return Curve(np.empty(0), np.empty(0))
-    low, high = np.quantile(values, [0.002, 0.998])
-    margin = max(0.0, 1e-12 * abs(low) + 1e-100 - (high - low))
-    counts, edges = np.histogram(values, BINS, (low - margin, high + margin))
-    return Curve(edges, counts / values.size / np.diff(edges))
-
-
 def _acf(trace: RunTrace, index: int) -> Curve:
-    """From the last steps, unless the memory is too long for them and thinning cannot hide it."""
+    """From the latest unthinned steps or, if it decays too slowly for those, the stored draws."""
     store = trace.best_store()
     recent = trace.recent[:, -max(store.steps, 1) :, index : index + 1]
-    lags = min(LAGS, recent.shape[1] // 4)
+    lags = min(MAX_LAG, recent.shape[1] // 4)
     if lags < 1:
         return Curve(np.empty(0), np.empty(0))
     rho, spacing = acf(recent, lags)[:, 0], 1
     if rho[-1] > 0.2 and store.steps > recent.shape[1]:
         skip = 1 + store.count // 4096
         spacing = store.thin * skip
-        rho = acf(store.values[:, ::skip, index : index + 1], min(LAGS, store.count // 4))[:, 0]
+        rho = acf(store.values[:, ::skip, index : index + 1], min(MAX_LAG, store.count // 4))[:, 0]
     known = np.isfinite(rho)
     return Curve(spacing * np.arange(len(rho), dtype=float)[known], rho[known])
 

@@ -3,17 +3,22 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 from contourpy import contour_generator
 
 from core.arrays import Floats
-from core.diagnostics.autocorrelation import mean_ess
-from core.diagnostics.convergence import MAX_RHAT, MIN_ESS_PER_CHAIN
+from core.diagnostics.convergence import failed_checks
 from core.diagnostics.summary import Summary, summary_of
 from core.diagnostics.table import HEADINGS, Row
-from core.plotdata.density import MIN_ESS, Surface, central_range, credible_surface, spanning
+from core.plotdata.density import (
+    Surface,
+    credible_surface,
+    histogram,
+    limits_of,
+    smoothing_ess,
+)
 from core.plotdata.types import (
     CREDIBLE_LEVELS,
     ChainView,
@@ -25,10 +30,9 @@ from core.plotdata.types import (
     TableRow,
 )
 from core.results.record import Plain
-from core.results.snapshot import Curve
 from core.targets.builtin import Family
 
-BINS, RANK_BINS = 32, 20
+RANK_BINS = 20
 TRACE_POINTS = 1000
 # As many as there are colours that can be told apart.
 MAX_CHAINS = 6
@@ -39,7 +43,7 @@ def corner_view(view: DrawsView, columns: Sequence[int]) -> CornerView:
     pairs = combinations(range(len(columns)), 2)
     return CornerView(
         names=[view.names[column] for column in columns],
-        histograms=[_histogram(series_of(view, column)) for column in columns],
+        histograms=[histogram(series_of(view, column)) for column in columns],
         pairs={(i, j): credible_regions(view, columns[i], columns[j]) for i, j in pairs},
     )
 
@@ -67,13 +71,8 @@ def correlations(view: DrawsView, findings: Plain) -> Correlations:
     return Correlations(view.names[: len(matrix)], matrix, learned is not None)
 
 
-def _histogram(values: Floats) -> Curve:
-    counts, edges = np.histogram(values[np.isfinite(values)], BINS, limits_of(values))
-    return Curve(edges, counts / values.size / np.diff(edges))
-
-
 def _rank_histograms(series: Floats) -> Floats:
-    """Each chain's share of each stretch of the pooled ranks (Vehtari et al. 2021, section 4.5)."""
+    """Each chain's histogram of the pooled ranks: a rank plot (Vehtari et al. 2021, 4.5)."""
     # Shuffling first breaks ties at random, which would otherwise favour the early chains.
     shuffled = np.random.default_rng(0).permutation(series.size)
     bins = np.empty(series.size, dtype=int)
@@ -91,19 +90,15 @@ GRID = 160
 
 
 def series_of(view: DrawsView, index: int) -> Floats:
-    """One parameter as (chain, draw), thinned to what a picture needs."""
+    """One parameter as (chain, draw), thinned to what a plot needs."""
     return view.draws[:, :: view.stride(max(1, MAX_DRAWS // len(view.draws))), index]
-
-
-def limits_of(values: Floats) -> Limits:
-    return spanning([central_range(values.ravel())])
 
 
 def credible_regions(view: DrawsView, across: int, up: int) -> Regions:
     x, y = series_of(view, across), series_of(view, up)
     limits = limits_of(x), limits_of(y)
-    ess = float(np.fmax(mean_ess(np.dstack([x, y])).min(), MIN_ESS))
-    surface = credible_surface(x.ravel(), y.ravel(), limits, ess, CREDIBLE_LEVELS)
+    ess = min(smoothing_ess(x), smoothing_ess(y))
+    surface = credible_surface(x.ravel(), y.ravel(), limits, ess)
     return Regions(limits, _outlines(surface), is_exact=False)
 
 
@@ -114,7 +109,7 @@ def exact_regions(family: Family, across: int, up: int) -> Regions:
     limits = limits_of(x), limits_of(y)
     if family.dim == 2:
         return Regions(limits, _outlines(_density_surface(family, across, up, limits)), True)
-    surface = credible_surface(x, y, limits, len(x), CREDIBLE_LEVELS)
+    surface = credible_surface(x, y, limits, len(x))
     return Regions(limits, _outlines(surface), is_exact=True)
 
 
@@ -139,7 +134,7 @@ def _density_surface(
 def _outlines(surface: Surface | None) -> list[list[Floats]]:
     if surface is None:
         return []
-    # A rim of zeros closes the lines that would run off the edge.
+    # A border of zeros closes the lines that would run off the edge.
     x, y = (np.pad(axis, 1, mode="edge") for axis in (surface.x, surface.y))
     tracer = contour_generator(x, y, np.pad(surface.height, 1), line_type="Separate")
     return [[np.asarray(line) for line in tracer.lines(level)] for level in surface.levels[::-1]]
@@ -163,7 +158,7 @@ def table_rows(summary: Summary, chains: int) -> list[TableRow]:
 
 
 def interim_rows(view: DrawsView) -> list[TableRow]:
-    """For a run in progress: from a thinned share of its draws, in the parameters' own order."""
+    """For a run in progress: from thinned draws, in the parameters' own order."""
     chains, _, width = view.draws.shape
     stride = view.stride(max(MIN_DRAWS, INTERIM_VALUES // (chains * width)))
     summary = summary_of(view.draws[:, ::stride], view.names)
@@ -173,15 +168,10 @@ def interim_rows(view: DrawsView) -> list[TableRow]:
 
 def _table_row(row: Row, chains: int) -> TableRow:
     _, *cells = row.cells()
-    least = MIN_ESS_PER_CHAIN * chains
-    checks = {
-        "ESS bulk": row.ess_bulk < least,
-        "ESS tail": row.ess_tail < least,
-        "R-hat": row.rhat >= MAX_RHAT,
-    }
+    failed = failed_checks(row.ess_bulk, row.ess_tail, row.rhat, chains)
     return TableRow(
         name=row.name,
         cells=dict(zip(HEADINGS[1:], cells, strict=True)),
         numbers={h: getattr(row, f) for h, f in zip(HEADINGS[1:], FIELDS, strict=True)},
-        failing=frozenset(heading for heading, fails in checks.items() if fails),
+        failing=frozenset(compress(("ESS bulk", "ESS tail", "R-hat"), failed)),
     )

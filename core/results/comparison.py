@@ -11,14 +11,14 @@ import numpy as np
 from core.arrays import Floats
 from core.diagnostics.autocorrelation import mean_ess
 from core.diagnostics.exact import distance_from_exact
-from core.diagnostics.text import html_block, html_list, html_table, listed, printable
+from core.diagnostics.text import html_block, html_list, html_table, listed, printable, text_table
 from core.diagnostics.verdict import Verdict
 from core.results.record import RunRecord
 from core.results.snapshot import Efficiency, final_efficiency
 from core.results.summary import exact_warnings, family_of
 
 if TYPE_CHECKING:
-    from rich.console import Group
+    from rich.text import Text
 
 
 @dataclass(frozen=True)
@@ -59,25 +59,14 @@ class Comparison:
         rows = self.rows.items()
         return [f"{printable(label)}: {why}" for label, row in rows for why in row.verdict.reasons]
 
-    def __rich__(self) -> "Group":
-        from rich.console import Group
-        from rich.table import Column, Table
+    def __rich__(self) -> "Text":
         from rich.text import Text
 
-        heading, *lines = self.cells()
-        columns = (Column(t, justify="right" if i else "left") for i, t in enumerate(heading))
-        table = Table(*columns, box=None, pad_edge=False)
-        for line in lines:
-            table.add_row(*map(Text, line))
-        return Group(table, *(Text(f"- {reason}") for reason in self.reasons()))
+        heading, *rest = repr(self).partition("\n")
+        return Text.assemble((heading, "bold"), *rest)
 
     def __repr__(self) -> str:
-        from rich.console import Console
-
-        console = Console(width=100, color_system=None, force_jupyter=False)
-        with console.capture() as captured:
-            console.print(self)
-        return captured.get().rstrip()
+        return "\n".join([*text_table(self.cells()), *(f"- {why}" for why in self.reasons())])
 
     def _repr_html_(self) -> str:
         return html_block(html_table(self.cells()), html_list(self.reasons()))

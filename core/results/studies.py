@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from rich.cells import cell_len
 
 from core.arrays import Floats
 from core.diagnostics.text import (
@@ -14,6 +13,7 @@ from core.diagnostics.text import (
     html_elements,
     html_table,
     printable,
+    text_table,
     to_error,
 )
 from core.errors import InputError
@@ -183,13 +183,7 @@ class StudyTable:
     findings: list[str]
 
     def __repr__(self) -> str:
-        widths = [max(map(cell_len, column)) for column in zip(*self.cells, strict=True)]
-        lines = [
-            "  ".join(
-                " " * (w - cell_len(cell)) + cell for w, cell in zip(widths, row, strict=True)
-            )
-            for row in self.cells
-        ]
+        lines = text_table(self.cells, left_columns=0)
         return "\n".join([self.heading, *lines, "", *self.findings]).rstrip()
 
     def _repr_html_(self) -> str:

@@ -4,7 +4,8 @@ import contextlib
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -21,10 +22,16 @@ from core.targets.parameters import (
     closed_form_logpdf,
 )
 
-if TYPE_CHECKING:
-    from core.targets.model_file import ModelFile
-
 Interval = tuple[float | None, float | None]
+
+
+class ModelSource(Protocol):
+    """What a target needs of the model file that it was loaded from."""
+
+    path: Path
+
+    def in_model_folder(self) -> contextlib.AbstractContextManager[None]: ...
+    def target(self) -> "Target": ...
 
 
 class Target:
@@ -36,7 +43,7 @@ class Target:
     """
 
     family: Family | None = None  # a built-in's exact answers
-    model_file: "ModelFile | None" = None
+    model_file: ModelSource | None = None
 
     def __init__(
         self,
@@ -101,7 +108,7 @@ class Target:
         return log_prior + value.filled(np.nan).item()
 
     def in_model_folder(self) -> contextlib.AbstractContextManager[None]:
-        """Where the function expects to be called: a model file's own folder."""
+        """A model file's function is called in that file's folder, with its own imports."""
         return self.model_file.in_model_folder() if self.model_file else contextlib.nullcontext()
 
     def bound_function(self) -> Callable[[Floats], Any]:
@@ -136,7 +143,7 @@ class Target:
         return log_prior
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        """A model file travels as its source, since a module loaded by path does not unpickle."""
+        """A model file is pickled as its source, since a module loaded by path cannot be."""
         if self.model_file is not None:
             return self.model_file.__class__.target, (self.model_file,)
         return super().__reduce_ex__(protocol)
