@@ -77,7 +77,7 @@ def read_chains(
 ) -> Chains:
     """Read another sampler's files, or those in a folder or that match a wildcard.
 
-    `burn_in` drops a count, or a share, of each chain's draws.
+    `burn_in` drops a count, or a fraction, of each chain's draws.
     """
     found, notices = chain_paths(paths)
     samples = read_chain_files(found, burn_in)

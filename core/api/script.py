@@ -18,7 +18,7 @@ UNREPEATABLE_ENDINGS = ("stopped", "running", "failed", "max_time")
 
 @dataclass(frozen=True)
 class Leg:
-    """A stretch of a run under one plan. Continuing a run adds one."""
+    """The part of a run that had one plan. Continuing a run adds one."""
 
     plan: Plain
     steps: int  # from the run's beginning

@@ -21,7 +21,7 @@ Given = Mapping[str, Any]  # a command's options by name; None where one was lef
 
 
 class Number(click.ParamType):
-    """Takes 1e6 for a count. Whether a number is allowed is for core to say."""
+    """Takes 1e6 for a count. The settings check its range."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -149,7 +149,7 @@ def workers_option(command: Callable[..., int]) -> Callable[..., int]:
 
 
 def worker_keywords(workers: int | None) -> dict[str, Any]:
-    """A density that hangs or crashes must not take the command and its draws with it.
+    """Call the density in a worker process, so that a hang or a crash loses no draws.
 
     On a cluster the command calls it too, to check that the other machines have the same data.
     """
@@ -185,7 +185,7 @@ def chosen_target(name: str, dim: int | None, given: Given) -> "core.Target":
 
 
 def _start_workers() -> None:
-    """They take as long to load the sampler as this process does, so both do it at once."""
+    """Start a worker early, so that it loads the sampler while this process does."""
     from core.parallel.pools import ProcessPool
 
     options = click.get_current_context().params

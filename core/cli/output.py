@@ -78,7 +78,7 @@ def check_output(output: str | None, overwrite: bool) -> None:
 
 @contextmanager
 def saving_after(session: "core.Session", output: str | None, overwrite: bool) -> Iterator[None]:
-    """Print in the block: a full disk then costs no table, and a closed pipe no session."""
+    """Print in the block, then save: a full disk loses no table, and a closed pipe no file."""
     try:
         yield
     finally:

@@ -6,25 +6,7 @@ from typing import Any
 import click
 
 import core
-from core.cli.options import (
-    COUNT,
-    EPILOG,
-    check_session_name,
-    chosen_target,
-    default_methods,
-    dim_option,
-    family_options,
-    field_options,
-    method_options,
-    quiet_option,
-    start_option,
-    start_points,
-    values_for,
-    with_settings,
-    without_none,
-    worker_keywords,
-    workers_option,
-)
+from core.cli import options
 from core.cli.output import (
     DONE,
     NOT_TO_BE_TRUSTED,
@@ -38,22 +20,22 @@ from core.cli.output import (
 )
 
 
-@click.command(epilog=EPILOG)
+@click.command(epilog=options.EPILOG)
 @click.argument("target")
-@dim_option
-@family_options
+@options.dim_option
+@options.family_options
 @click.option("--method", "-m", default=core.DEFAULT_METHOD, show_default=True, help="See below.")
-@method_options
-@field_options({"": core.Plan})
-@start_option
-@workers_option
+@options.method_options
+@options.field_options({"": core.Plan})
+@options.start_option
+@options.workers_option
 @click.option(
     "--output",
     "-o",
     metavar="PATH",
     help="Keep the run in this session file as it goes. The same command goes on from there.",
 )
-@quiet_option
+@options.quiet_option
 @json_option
 def run(
     target: str,
@@ -70,19 +52,19 @@ def run(
 
     TARGET is a built-in's name or a model file. Ctrl-C stops early and keeps the draws.
     """
-    [settings] = with_settings(default_methods([method]), given)
+    [settings] = options.with_settings(options.default_methods([method]), given)
     if output is not None:
-        check_session_name(output)
+        options.check_session_name(output)
     with prints_diverted():
-        chosen = chosen_target(target, dim, given)
+        chosen = options.chosen_target(target, dim, given)
         result = core.sample(
             chosen,
             settings,
-            start=start_points(starts, chosen),
-            **worker_keywords(workers),
+            start=options.start_points(starts, chosen),
+            **options.worker_keywords(workers),
             progress=False if quiet else None,
             checkpoint=output,
-            **values_for(core.Plan, given),
+            **options.values_for(core.Plan, given),
         )
     if result.record.ending == "stopped" and output is not None:
         click.echo(f"Stopped. The same command goes on from {output}.", err=True)
@@ -119,14 +101,16 @@ def _headline(facts: dict[str, Any]) -> str:
     return "\n".join(lines).format_map(facts)
 
 
-@click.command(epilog=EPILOG)
+@click.command(epilog=options.EPILOG)
 @click.argument("target", required=False)
-@dim_option
-@family_options
+@options.dim_option
+@options.family_options
 @click.option("--method", "-m", "names", multiple=True, help="Once for each (default: all).")
-@method_options
-@click.option("--evaluations", type=COUNT, help="Calls of the density that each method may spend.")
-@field_options({"": core.Plan}, only=["chains", "seed"])
+@options.method_options
+@click.option(
+    "--evaluations", type=options.COUNT, help="Calls of the density that each method may spend."
+)
+@options.field_options({"": core.Plan}, only=["chains", "seed"])
 @saving_options
 def compare(
     target: str | None,
@@ -145,23 +129,23 @@ def compare(
     TARGET is a built-in's name or a model file. With none, the classic case runs: a badly
     scaled random walk against the methods that tune themselves.
     """
-    methods = default_methods(names or list(core.METHODS))
+    methods = options.default_methods(names or list(core.METHODS))
     if target is None:
         target = core.CLASSIC.target
         dim = core.CLASSIC.dim if dim is None else dim
         evaluations = core.CLASSIC.evaluations if evaluations is None else evaluations
         methods = methods if names else list(core.CLASSIC.methods)
-    methods = with_settings(methods, given)
+    methods = options.with_settings(methods, given)
     check_output(output, overwrite)
     with prints_diverted():
-        chosen = chosen_target(target, dim, given)
+        chosen = options.chosen_target(target, dim, given)
         session = core.compare(
             chosen,
             methods,
-            **worker_keywords(workers),
+            **options.worker_keywords(workers),
             progress=False if quiet else None,
-            **without_none(evaluations=evaluations),
-            **values_for(core.Plan, given),
+            **options.without_none(evaluations=evaluations),
+            **options.values_for(core.Plan, given),
         )
     with saving_after(session, output, overwrite):
         if as_json:

@@ -5,22 +5,7 @@ from typing import Any
 import click
 
 import core
-from core.cli.options import (
-    COUNT,
-    EPILOG,
-    NUMBER,
-    chosen_target,
-    default_methods,
-    dim_option,
-    family_options,
-    field_options,
-    full_point,
-    listing,
-    method_options,
-    values_for,
-    with_settings,
-    worker_keywords,
-)
+from core.cli import options
 from core.cli.output import DONE, check_output, deliver, prints_diverted, saving_options
 from core.errors import InputError, whole_number
 from core.studies.experiments import REPLICATE_COUNT, REPLICATE_DRAWS, SWEEP_SCALES
@@ -30,21 +15,23 @@ class NumberList(click.ParamType):
     name = "a,b,..."
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        return [NUMBER.convert(part, param, ctx) for part in str(value).split(",")]
+        return [options.NUMBER.convert(part, param, ctx) for part in str(value).split(",")]
 
 
-@click.command(epilog=listing("Built-in targets", core.FAMILIES))
+@click.command(epilog=options.listing("Built-in targets", core.FAMILIES))
 @click.argument("target")
 @click.option(
     "--dim", "-d", "dims", type=NumberList(), multiple=True, help="Dimensions of a built-in target."
 )
-@family_options
-@field_options({"": core.Fixed}, only=["proposal"])
+@options.family_options
+@options.field_options({"": core.Fixed}, only=["proposal"])
 @click.option(
     "--scales", type=NumberList(), help="Step sizes σ (default: chosen to hold the peak)."
 )
-@click.option("--points", type=COUNT, help=f"How many scales to choose (default {SWEEP_SCALES}).")
-@click.option("--steps", type=COUNT, help="Steps at each scale, over all its chains.")
+@click.option(
+    "--points", type=options.COUNT, help=f"How many scales to choose (default {SWEEP_SCALES})."
+)
+@click.option("--steps", type=options.COUNT, help="Steps at each scale, over all its chains.")
 @click.option(
     "--start",
     "starts",
@@ -52,7 +39,7 @@ class NumberList(click.ParamType):
     multiple=True,
     help="A point to warm up from, once for each. One number stands for every coordinate.",
 )
-@field_options({"": core.Plan}, only=["seed"])
+@options.field_options({"": core.Plan}, only=["seed"])
 @saving_options
 def sweep(
     target: str,
@@ -78,16 +65,16 @@ def sweep(
     wanted: list[int | None] = list(dict.fromkeys(dim for each in dims for dim in each))
     sweeps = {}
     with prints_diverted():
-        for chosen in [chosen_target(target, dim, given) for dim in wanted or [None]]:
+        for chosen in [options.chosen_target(target, dim, given) for dim in wanted or [None]]:
             found = sweeps[f"d={chosen.dim}"] = core.sweep(
                 chosen,
                 scales if points is None else whole_number("--points", points),
                 steps=steps,
-                starts=[full_point(start, chosen.dim) for start in starts] or None,
-                **worker_keywords(workers),
+                starts=[options.full_point(start, chosen.dim) for start in starts] or None,
+                **options.worker_keywords(workers),
                 progress=False if quiet else None,
-                **values_for(core.Fixed, given),
-                **values_for(core.Plan, given),
+                **options.values_for(core.Fixed, given),
+                **options.values_for(core.Plan, given),
             )
             if found.fraction < 1:
                 break
@@ -95,15 +82,19 @@ def sweep(
     return DONE
 
 
-@click.command(epilog=EPILOG)
+@click.command(epilog=options.EPILOG)
 @click.argument("target")
-@dim_option
-@family_options
+@options.dim_option
+@options.family_options
 @click.option("--method", "-m", default=core.Fixed.name, show_default=True, help="See below.")
-@method_options
-@click.option("--count", type=COUNT, default=REPLICATE_COUNT, show_default=True, help="Chains.")
-@click.option("--draws", type=COUNT, default=REPLICATE_DRAWS, show_default=True, help="In each.")
-@field_options({"": core.Plan}, only=["seed"])
+@options.method_options
+@click.option(
+    "--count", type=options.COUNT, default=REPLICATE_COUNT, show_default=True, help="Chains."
+)
+@click.option(
+    "--draws", type=options.COUNT, default=REPLICATE_DRAWS, show_default=True, help="In each."
+)
+@options.field_options({"": core.Plan}, only=["seed"])
 @saving_options
 def replicate(
     target: str,
@@ -124,16 +115,16 @@ def replicate(
     The variance of the chains' means is set against τ·Var/N. TARGET is a built-in's name or a
     model file. Ctrl-C keeps the chains that were finished.
     """
-    [settings] = with_settings(default_methods([method]), given)
+    [settings] = options.with_settings(options.default_methods([method]), given)
     check_output(output, overwrite)
     with prints_diverted():
         found = core.replicate(
-            chosen_target(target, dim, given),
+            options.chosen_target(target, dim, given),
             settings,
             count,
             draws,
             seed=seed,
-            **worker_keywords(workers),
+            **options.worker_keywords(workers),
             progress=False if quiet else None,
         )
     deliver(core.Session(replicates={"replicates": found}), output, overwrite, as_json)

@@ -1,4 +1,4 @@
-"""How much each draw repeats those before it: ACF, IACT, the ESS of a mean, and ESJD.
+"""Autocorrelation (ACF), its integrated time (IACT), the ESS of a mean, and the ESJD.
 
 Draws are (chain, draw, parameter). What cannot be estimated is NaN.
 """
@@ -8,14 +8,14 @@ import numpy as np
 from core.arrays import Floats
 from core.diagnostics.draws import by_parameter, rescaled, split, standard_deviation
 
-# Most chains forget within this share of their length, and fewer lags need a shorter FFT.
+# The ACF usually decays within this fraction of the chain, and fewer lags need a shorter FFT.
 FIRST_LAGS = 1 / 16
 
 
 def acf(draws: Floats, max_lag: int) -> Floats:
     """Autocorrelation at lags 0 to `max_lag`, as (lag, parameter); NaN beyond the chains' length.
 
-    Chains that disagree hold it above zero.
+    It includes the variance between chains, so it stays above zero if they disagree.
     """
     lags = min(max_lag + 1, draws.shape[1])
 

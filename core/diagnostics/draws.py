@@ -129,7 +129,7 @@ def by_parameter(
 
 
 def _as_series(draws: Floats) -> Floats:
-    """Transposes a stretch at a time, which is several times faster than all at once."""
+    """Transposes a block at a time, which is several times faster than all at once."""
     chains, length, dim = draws.shape
     series = np.empty((dim, chains, length))
     stretch = BLOCK_VALUES // (chains * GATHERED) + 1
@@ -167,7 +167,7 @@ def standard_deviation(series: Floats) -> Floats:
 
 def never_moved(draws: Floats) -> Bools:
     """Whether each (chain, parameter) holds one value throughout."""
-    # A few draws clear nearly every chain, which spares a pass over all of them.
+    # A thinned pre-check shows that nearly every chain moved, which saves a pass over all draws.
     thinned = draws[:, :: draws.shape[1] // 16 + 1]
     still = np.all(thinned == draws[:, :1], axis=1)
     for chain in np.flatnonzero(still.any(axis=1)):

@@ -1,4 +1,4 @@
-"""Draws held against a built-in's exact marginals. No method or stopping rule may use this."""
+"""Draws compared with a built-in's exact marginals. No method or stopping rule may use this."""
 
 import math
 from collections.abc import Sequence
@@ -13,15 +13,15 @@ from core.diagnostics.text import listed, printable
 from core.targets.builtin.family import Family
 from core.targets.builtin.marginals import Marginal
 
-# Shares below quantiles have a finite variance however heavy the tails are.
+# The fraction of draws below a quantile has a finite variance however heavy the tails are.
 QUANTILES = np.array([0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98])
-# The chance of an alarm over all coordinates and levels, were the ESS known exactly.
+# The false alarm probability over all coordinates and quantiles, if the ESS were exact.
 FALSE_ALARMS = 1e-4
 # An estimated ESS is too high just when a chain has missed a long excursion, so it is discounted.
 ESS_DISCOUNT = 3
 # A smaller ESS cannot be estimated, and the verdict is not ok in any case.
 MIN_ESS = 50
-# Rare crossings between modes make the ESS that small, and there a share this far off is named.
+# Rare crossings between modes make the ESS that small, so then a fraction this far off is reported.
 GROSS_MISS = 0.25
 # More draws a chain than this cost time, and find only misses too small to matter.
 MAX_DRAWS = 10_000
@@ -32,8 +32,8 @@ MAX_POINTS = 2000
 def misses_exact(draws: Floats, names: Sequence[str], family: Family) -> list[str]:
     """A sentence if the draws miss the marginals by more than their own ESS can explain.
 
-    By Chernoff's bound, n independent draws put a share s below the p-quantile with probability
-    at most exp(−n·KL(s ‖ p)).
+    By Chernoff's bound, n independent draws put a fraction s below the p-quantile with
+    probability at most exp(−n·KL(s ‖ p)).
     """
     from scipy.special import rel_entr
 

@@ -68,7 +68,7 @@ class Row:
             return [name, f"{self.mean:.12g}", UNKNOWN, "constant", *[UNKNOWN] * 7]
         # Where no error is known, a tenth of the spread still shows how the draws differ.
         error = self.mcse if self.mcse > 0 else self.sd / 10
-        # Heavy tails blur the mean far more than the quantiles, which get their own error.
+        # Heavy tails inflate the mean's error far more than a quantile's, so that is separate.
         width = (self.q84 - self.q16) / 2
         quantile_error = width / math.sqrt(self.ess_bulk) if width * self.ess_bulk > 0 else error
         return [
@@ -102,9 +102,11 @@ def as_rich(
     yield from (Text(f"- {reason}") for reason in verdict.reasons)
 
 
-def as_html(rows: Sequence[Row], notes: Sequence[str], verdict: Verdict) -> str:
+def as_html(rows: Sequence[Row], notes: Sequence[str], verdict: Verdict | None = None) -> str:
     table = html_table([HEADINGS, *(row.cells() for row in rows)])
-    return html_block(table, html_elements("p", notes), verdict._repr_html_())
+    return html_block(
+        table, html_elements("p", notes), "" if verdict is None else verdict._repr_html_()
+    )
 
 
 def _lines(rows: Sequence[Row], width: float = float("inf")) -> list[str]:

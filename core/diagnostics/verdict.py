@@ -43,7 +43,7 @@ class Verdict:
 
 @dataclass(frozen=True)
 class RunContext:
-    """What is known of the run beyond its draws, which keeps the advice to the point."""
+    """What is known of the run beyond its draws. It selects the advice that the verdict gives."""
 
     is_tempered: bool
     is_unfinished: bool  # another reason says to run for longer
@@ -76,7 +76,7 @@ def judge(
     excused = np.isin(labels, list(constant_ok))
     constant = still.all(axis=0) & np.all(draws[:, 0] == draws[0, 0], axis=0)
     non_finite = np.isnan(found.rhat) & ~constant
-    # A rare event's indicator may rest in one chain. R-hat and ESS still judge it.
+    # A rare event's indicator may be constant in one chain. R-hat and ESS still judge it.
     stuck_in_some = still.any(axis=0) & ~excused & ~non_finite
     excused &= not np.all(constant | non_finite)
 
@@ -117,7 +117,7 @@ def _duplicates(draws: Floats) -> Iterator[str]:
 
 # A chain shorter than this many autocorrelation times underestimates its own IACT.
 MIN_IACTS = 50
-# Chains that each mix well and still differ this much will not meet by running a little longer.
+# Chains that each mix well and still have this R-hat are probably in different modes.
 SEPARATE_RHAT = 1.1
 
 
@@ -126,7 +126,7 @@ def poor_mixing(
 ) -> Iterator[str]:
     """One reason for each remedy, naming the worst parameters first."""
     chains, length, _ = draws.shape
-    # Chains that sit apart also have a tiny ESS, but then each alone has a short IACT.
+    # Chains in different modes also have a tiny ESS, but then each alone has a short IACT.
     slow = failing & (found.ess_bulk < MIN_IACTS * chains)
     alone = [iact(chain[None][:, :, slow]) for chain in draws]
     short = slow.copy()
@@ -149,7 +149,7 @@ def poor_mixing(
         yield (
             f"{too_short} to estimate the IACT of {who} (ESS {count(found.ess_bulk[worst])} and "
             f"R-hat {found.rhat[worst]:.2f}{whose}). Run for much longer. If the trace jumps "
-            f"between levels, {remedy}. If it drifts without end, the density may be improper and "
+            f"between modes, {remedy}. If it drifts without end, the density may be improper and "
             "need bounds or a prior."
         )
     elif (rest := failing & ~apart).any():
@@ -183,14 +183,14 @@ def _worst_first(names: np.ndarray, which: Bools, badness: Floats) -> tuple[str,
 
 
 MIN_DRAWS_FOR_BURN_IN = 40
-# A start is distant if it misses the range of the chains' latter halves by this share of it.
+# A start is distant if it is outside the range of the latter halves by this fraction of that range.
 MARGIN = 0.5
-# One far draw is just a heavy tail, so this many must open the chain.
+# One distant draw may come from a heavy tail, so the first this many must all be distant.
 MIN_FAR = 3
 
 
 def burn_in_advice(draws: Floats, names: Sequence[str], dropped: int = 0) -> str | None:
-    """A sentence that suggests a burn-in, if there is a transient. `dropped` is one made before."""
+    """Suggest a burn-in if there is an initial transient. `dropped` draws were already cut."""
     length = draws.shape[1]
     if length < MIN_DRAWS_FOR_BURN_IN:
         return None
@@ -199,7 +199,7 @@ def burn_in_advice(draws: Floats, names: Sequence[str], dropped: int = 0) -> str
     if not arrivals.any():
         return None
     worst_first = [names[i] for i in np.argsort(-arrivals, kind="stable") if arrivals[i]]
-    # Twice as long, since other parameters may trail the one whose arrival shows.
+    # Doubled, since other parameters may converge later than the one whose transient is visible.
     wanted = dropped + min(2 * int(arrivals.max()), length // 2)
     unit = 10 ** max(0, len(str(wanted)) - 2)
     burn_in = unit * math.ceil(wanted / unit)
@@ -210,7 +210,7 @@ def burn_in_advice(draws: Floats, names: Sequence[str], dropped: int = 0) -> str
 
 
 def _arrivals(chain: Floats, low: Floats, high: Floats) -> Floats:
-    """When each parameter first crosses its later median. 0 if it began near, or never settled."""
+    """The first draw at which each parameter crosses the latter half's median, or else 0."""
     half = len(chain) // 2
     arrivals = np.zeros(chain.shape[1])
     with np.errstate(invalid="ignore"):

@@ -15,7 +15,8 @@ from core.diagnostics.text import count, listed
 
 # Independent draws seldom show an IACT above this, so a smaller one is taken for noise.
 MIN_IACT = 1.5
-# Resampling this many draws moves no weight by enough to be seen. Very wide samples get fewer.
+# Resampling this many draws reproduces the weights as closely as a plot can show.
+# Samples with very many parameters get fewer.
 PLOT_DRAWS, MAX_PLOT_VALUES = 40_000, 20_000_000
 
 WEIGHTED = "These are weighted samples, so they have no R-hat. Their ESS is (Σw)²/Σw²"
@@ -87,7 +88,7 @@ def resampled_rows(weights: Floats, size: int) -> Ints:
 
 
 def resampled(draws: Floats, weights: Floats) -> Floats:
-    """One chain of equally weighted draws, for pictures."""
+    """One chain of equally weighted draws, for plots."""
     dim = draws.shape[2]
     size = min(PLOT_DRAWS, MAX_PLOT_VALUES // dim)
     return draws.reshape(-1, dim)[None, resampled_rows(weights, size)]

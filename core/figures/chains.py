@@ -32,7 +32,7 @@ from core.plotdata.density import spanning
 from core.results.snapshot import RunningMean
 
 MAX_PARAMETERS = 6
-# A longer chain is drawn by the extremes of this many stretches, so that no excursion is lost.
+# A longer chain is drawn by the extremes of this many segments, so that no excursion is lost.
 SEGMENTS = 700
 
 
@@ -58,7 +58,7 @@ def trace_figure(subject: Subject, reference: Reference) -> Figure:
             axes.plot(steps[kept], chain[kept], color=line_style(index)[0], lw=0.5, alpha=0.7)
         if warmup.size:
             axes.axvspan(0, warmup_steps, color=WARMUP_SHADE, linewidth=0, zorder=0)
-        # The way in from a distant start would flatten all the rest.
+        # The transient from a distant start would compress the rest of the axis.
         after_transient = chains[:, warmup.shape[1] // 2 :]
         limits = spanning([after_transient, _overlay(axes, name, reference)], margin=0.05)
         axes.set_ylim(limits)
@@ -72,7 +72,7 @@ def trace_figure(subject: Subject, reference: Reference) -> Figure:
 
 
 def _extremes(chain: Floats) -> np.ndarray:
-    """Where the chain is lowest and highest in each stretch, in order."""
+    """Where the chain is lowest and highest in each segment, in order."""
     length = -(-len(chain) // SEGMENTS)
     stretches = np.pad(chain, (0, -len(chain) % length), mode="edge").reshape(-1, length)
     starts = np.arange(0, len(chain), length)

@@ -31,7 +31,7 @@ from core.shapes import TARGET_RATE
 
 
 def sweep_figure(sweeps: Sequence[SweepRecord]) -> Figure:
-    """Sweeps that do not share a limit curve are each shown as a share of their own best."""
+    """Sweeps that do not share a limit curve are each shown relative to their own best."""
     if not all(isinstance(sweep, SweepRecord) for sweep in sweeps):
         raise InputError("a sweep can be plotted only with other sweeps")
     if not all(np.isfinite(sweep.best.esjd) for sweep in sweeps):

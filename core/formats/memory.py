@@ -12,11 +12,11 @@ CGROUP_MOUNT = Path("/sys/fs/cgroup")
 
 
 class InsufficientMemoryError(ValueError):
-    """Whoever catches it adds the file's name."""
+    """The caller adds the file's name."""
 
 
 def check_memory(numbers: float, copies: int = 2) -> None:
-    """Refuse before the work begins, since the system would swap, or kill us, without a word."""
+    """Raise unless `copies` of `numbers` doubles fit, rather than swap or be killed."""
     needed, on_machine = 8 * numbers * copies, psutil.virtual_memory().available
     free = max(0, min([on_machine, *_free_in_cgroups(), *_free_in_address_space()]))
     if needed > free:

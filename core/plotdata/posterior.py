@@ -12,13 +12,7 @@ from core.arrays import Floats
 from core.diagnostics.convergence import failed_checks
 from core.diagnostics.summary import Summary, summary_of
 from core.diagnostics.table import HEADINGS, Row
-from core.plotdata.density import (
-    Surface,
-    credible_surface,
-    histogram,
-    limits_of,
-    smoothing_ess,
-)
+from core.plotdata.density import Surface, credible_surface, histogram, limits_of, smoothing_ess
 from core.plotdata.types import (
     CREDIBLE_LEVELS,
     ChainView,

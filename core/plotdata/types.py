@@ -11,7 +11,7 @@ from core.results.record import History
 from core.results.snapshot import Curve, ParameterView
 from core.writing import spreadsheet_text
 
-# The shares of the mass that credible regions hold, innermost first.
+# The probabilities that credible regions hold, innermost first.
 CREDIBLE_LEVELS = (0.68, 0.95)
 MAX_LAG = 200
 
@@ -23,7 +23,9 @@ class Regions:
     """Credible regions of two parameters."""
 
     limits: tuple[Limits, Limits]
-    outlines: list[list[Floats]]  # for each share, closed lines as (point, 2); holes among them
+    outlines: list[
+        list[Floats]
+    ]  # for each credible level, closed lines as (point, 2); holes among them
     is_exact: bool  # of the target itself, and not of a run's draws
 
 
@@ -66,7 +68,7 @@ class MovesView:
 
 @dataclass(frozen=True)
 class LagView:
-    """How much of one parameter's value survives `lag` steps."""
+    """One parameter's lag plot and autocorrelation."""
 
     name: str
     lag: int
@@ -96,7 +98,7 @@ def rows_as_text(rows: list[TableRow]) -> str:
 
 @dataclass(frozen=True)
 class DrawsView:
-    """Arrays are (chain, draw, parameter), and are shared with the source."""
+    """The draws of a job, a run or other chains, as (chain, draw, parameter), with no copy."""
 
     names: list[str]
     draws: Floats  # in warm-up, its latter half; of weighted samples, resampled
@@ -104,7 +106,7 @@ class DrawsView:
     recent: Floats  # every one of the last steps
 
     def stride(self, max_draws: int) -> int:
-        """Taking one draw in so many leaves at most `max_draws` a chain."""
+        """The thinning that leaves at most `max_draws` a chain."""
         return max(1, -(-self.draws.shape[1] // max_draws))
 
 
@@ -118,7 +120,10 @@ GROWTH = 1.2
 
 
 def pooled_history(history: History, first_scale: float | None = None) -> History:
-    """`first_scale` is shown at step 1, since adaptation does its most before the first entry."""
+    """Average the history over geometrically longer intervals, so that its trend shows.
+
+    `first_scale` is shown at step 1, since the scale changes most before the first entry.
+    """
     steps = history.steps
     if not len(steps):
         return history

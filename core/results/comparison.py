@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 class ComparedRun:
     efficiency: Efficiency
     evaluations: int
-    # The largest gap between a marginal's distribution function and the exact one.
+    # The largest Kolmogorov distance between a marginal and the exact one.
     distance_from_exact: float
     verdict: Verdict
 
@@ -89,7 +89,7 @@ def _three_digits(number: float) -> str:
     return f"{number:,.0f}" if 100 <= number < 1e9 else f"{number:#.3g}"
 
 
-# Shares of draws below these quantiles are compared, since means may have no finite variance.
+# Runs are compared by the fraction of draws below these quantiles, since a mean may not exist.
 QUANTILES = (0.1, 0.5, 0.9)
 # Standard errors. With a thousand parameters a false alarm is still rarer than one in a thousand.
 THRESHOLD = 5.5
@@ -99,11 +99,12 @@ MAX_DRAWS = 4000
 
 
 def disagreements(records: Mapping[str, RunRecord]) -> dict[str, list[str]]:
+    """Warnings by label, from a two-proportion z-test of each pair of runs, with ESS for n."""
     warnings: dict[str, list[str]] = {label: [] for label in records}
     for (one, first), (other, second) in combinations(records.items(), 2):
         if not _of_one_target(first, second) or not (names := _differing(first, second)):
             continue
-        # Where the exact answer shows which is wrong, the other is not in doubt.
+        # Where the exact answer shows which is wrong, only that one gets the warning.
         wrong = [label for label in (one, other) if exact_warnings(records[label])]
         for label in wrong or (one, other):
             warnings[label].append(
@@ -126,7 +127,7 @@ def _differing(first: RunRecord, second: RunRecord) -> list[str]:
     both = [r.draws[:, :: 1 + r.draws.shape[1] // MAX_DRAWS, :dim] for r in (first, second)]
     cuts = np.mean([np.quantile(draws, QUANTILES, axis=(0, 1)) for draws in both], axis=0)
     sizes = [mean_ess(draws) for draws in both]
-    # A parameter that has hardly moved holds back the others, however well they seem to mix.
+    # If one parameter has hardly moved, the others' ESS cannot be trusted either.
     if not np.min(sizes) >= MIN_ESS:
         return []
     differs = np.zeros(dim, dtype=bool)

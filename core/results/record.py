@@ -32,7 +32,7 @@ class TargetRecord:
 
 @dataclass(frozen=True)
 class History:
-    """The course of the tuning. Each entry covers the steps since the one before it."""
+    """The history of the adaptation. Each entry covers the steps since the one before it."""
 
     steps: Floats  # of each chain, warm-up included
     evaluations: Floats

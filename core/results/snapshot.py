@@ -90,7 +90,7 @@ class RunningMean:
 def efficiency(
     status: Status, history: History, rates: tuple[float, float], iact: Floats, draws: int
 ) -> Efficiency:
-    """`rates` are acceptance and ESJD after warm-up, and `draws` the steps that `iact` is of."""
+    """ESS = draws / max(iact), both in steps. `rates` are acceptance and ESJD after warm-up."""
     if np.isnan(rates[0]) and len(history.steps):
         rates = history.acceptance_rate[-5:].mean(), history.esjd[-5:].mean()
     slowest = float(np.max(iact, initial=0)) or np.nan

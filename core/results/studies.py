@@ -24,7 +24,7 @@ from core.shapes import TARGET_RATE
 
 @dataclass(frozen=True)
 class Best:
-    """The top of a smooth fit to the ESJD, with standard errors. What is not known is NaN."""
+    """The maximum of a smooth fit to the ESJD, with standard errors. NaN if unknown."""
 
     scale: float
     acceptance_rate: float
@@ -59,7 +59,7 @@ class SweepRecord:
     esjd_by_start: Floats
 
     best: Best
-    given_away: float  # the share of the best ESJD that is lost at an acceptance rate of 0.234
+    given_away: float  # the fraction of the best ESJD lost at an acceptance rate of 0.234
     fit: Curve  # ESJD against acceptance rate, about the peak
     limit: Curve  # h(ℓ) against acceptance rate; scaled to the peak unless the target is N(0, I)
     doubts: list[str]
@@ -140,7 +140,7 @@ class ReplicatesRecord:
 
     @property
     def ratio_error(self) -> float:
-        """How far chance moves the ratio from 1, if the means are normal."""
+        """The standard error of `ratio`, √(2/(chains − 1)), if the means are normal."""
         return float(np.sqrt(2 / (self.count - 1))) if self.count > 1 else np.nan
 
     def histogram(self, parameter: int | str = 0) -> Curve:

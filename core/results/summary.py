@@ -60,7 +60,7 @@ def with_normalised_evidence(findings: Plain, target: "Target") -> Plain:
     without_prior = [] if target.family else [n for n in target.names if n not in target.priors]
     for name, low, high in zip(target.names, parameters.lower, parameters.upper, strict=True):
         if prior := target.priors.get(name):
-            # From the nearer tail, where the digits are.
+            # The CDF rounds to 1 in the upper tail, so use the survival function there.
             is_high = low > prior.median()
             log_mass += np.log(np.ptp((prior.sf if is_high else prior.cdf)([low, high])))
         elif name in without_prior:

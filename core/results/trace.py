@@ -12,7 +12,10 @@ from core.results.record import History, Plain, RunRecord
 
 @dataclass(frozen=True)
 class DrawStore:
-    """Never changes, so another thread can read it. A longer store may share its memory."""
+    """Immutable, so another thread can read it. A longer store may share its memory.
+
+    A full store doubles its thinning, so its size is bounded.
+    """
 
     values: Floats  # (chain, draw, ·): parameters, derived numbers, log density
     block_means: Floats  # of the steps up to each draw; empty while every step is a draw
@@ -51,7 +54,7 @@ class DrawStore:
         return DrawStore(values, blocks.mean(axis=2), self.thin * factor, self.steps)
 
     def followed_by(self, later: "DrawStore", capacity: int) -> "DrawStore":
-        """Take in a store of another thinning, with its nearest draws standing in for ours."""
+        """Append a store of another thinning, taking its nearest draw for each step needed."""
         store, steps = self, self.steps + later.steps
         while steps // store.thin >= capacity:
             store = store.coarser(2)
@@ -70,16 +73,18 @@ class DrawStore:
     def latter_half(self) -> "DrawStore":
         return self.part(self.count // 2, self.count)
 
-    def iact(self, capacity: int | None = None) -> Floats:
-        """In steps, for each column. `capacity` limits the draws looked at, to save time."""
+    def iact(self, max_draws: int | None = None) -> Floats:
+        """In steps, for each column. `max_draws` limits the draws used, to save time."""
         store = (
-            self.coarser(1 + self.count // capacity) if capacity and self.count > capacity else self
+            self.coarser(1 + self.count // max_draws)
+            if max_draws and self.count > max_draws
+            else self
         )
         return thinned_iact(store.values, store.means, store.thin)
 
 
 def _appended(held: Floats, more: Floats, capacity: int) -> Floats:
-    """Write into the spare end of the array that `held` is the start of, or move to a larger."""
+    """Append in place if `held` is the start of an array with spare capacity, or else copy."""
     count, needed = held.shape[1], held.shape[1] + more.shape[1]
     if needed == count:
         return held
@@ -94,7 +99,7 @@ def _appended(held: Floats, more: Floats, capacity: int) -> Floats:
 
 
 class GrowableArray(np.ndarray):
-    """An array with room to grow. Only the store that holds all `used` draws may add to it."""
+    """An array with spare capacity. Only the store that holds all `used` draws may append."""
 
     used: int
 

@@ -11,12 +11,12 @@ import numpy as np
 
 from core.targets.target import Target
 
-# Deep enough for a wrapper around a model around its data, and an end to any cycle.
+# Deep enough for a wrapper around a model around its data, and it ends any cycle.
 DEPTH = 6
-# Of a longer list or dict, so many items tell enough.
+# Only the first this many items of a list or dict are hashed.
 MAX_ITEMS = 1000
 
-# Taken once, so that a target which counts its calls or fills a cache stays itself.
+# Computed once, so that a target which counts its calls or fills a cache keeps its fingerprint.
 _known: WeakKeyDictionary[Target, str] = WeakKeyDictionary()
 
 
@@ -61,7 +61,7 @@ def _parts(thing: Any) -> list[Any]:
         ]
     if isinstance(thing, type | ModuleType):
         return [thing.__name__]
-    with suppress(Exception):  # another library's object may answer anything with any error
+    with suppress(Exception):  # another library's object may raise any error
         if hasattr(thing, "py_func"):  # under numba.njit
             return [thing.py_func]
         if hasattr(thing, "__array__"):

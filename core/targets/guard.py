@@ -1,4 +1,4 @@
-"""Calls the user's function, and sorts whatever happens into a value, NaN or a failure."""
+"""Calls the user's function, and turns each outcome into a log density, NaN or an error."""
 
 import math
 import threading
@@ -14,7 +14,7 @@ from core.arrays import Floats
 from core.errors import DensityError, users_traceback
 from core.targets.target import Target
 
-# ValueErrors with these words come from arithmetic far out, and not from a mistake in the code.
+# ValueErrors with these words come from arithmetic in the tails, not from a mistake in the code.
 _ARITHMETIC_WORDS = (
     "math domain",
     "expected a positive input",
@@ -29,7 +29,7 @@ _ARITHMETIC_WORDS = (
 
 
 class Abandoned(Exception):
-    """The run was stopped while a piece of work was in hand."""
+    """The run was stopped while a task was running."""
 
 
 class Guard:
@@ -40,9 +40,8 @@ class Guard:
         self._function = target.bound_function()
         self._log_prior = target.log_prior if target.priors else None
         self._dim, self._derived = target.dim, derived
-        if (
-            target.priors and target.parameters.periodic.any()
-        ):  # no bound keeps an angle in its prior
+        # An angle has no bounds, so it can leave its prior's support.
+        if target.priors and target.parameters.periodic.any():
             function, prior = self._function, target.log_prior
             self._function = lambda x: function(x) if prior(x) > -math.inf else -math.inf
 
@@ -62,8 +61,8 @@ class Guard:
     def callback(self, values: Iterator[float]) -> Callable[[], float]:
         """A function that gives the next of these values, or +inf, and never raises.
 
-        C would take whatever lay in its register for the result. A signal's exception comes just
-        as Python resumes, which for a function is before its `try`, and for a generator within.
+        If it raised, its C caller would read an undefined result. A signal's exception is raised
+        as Python resumes: before a function enters its `try`, but inside a generator's.
         """
 
         def guarded() -> Iterator[float]:

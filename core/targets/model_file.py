@@ -1,4 +1,4 @@
-"""Model files: Python source that defines `log_density` and the other words of a `Target`."""
+"""Model files: Python source that defines `log_density` and the other arguments of a `Target`."""
 
 import contextlib
 import hashlib

@@ -58,7 +58,7 @@ def checked_names(names: Iterable[str] | None, dim: int | None) -> list[str]:
 
 
 def by_name(word: str, given: Any, names: list[str]) -> dict[str, Any]:
-    """Check that one of a model's words is a dict whose keys are parameters."""
+    """Check that an argument of `Target` is a dict whose keys are parameters."""
     if given is None:
         return {}
     if not isinstance(given, Mapping):
@@ -69,7 +69,7 @@ def by_name(word: str, given: Any, names: list[str]) -> dict[str, Any]:
 def checked_parameters(
     names: list[str], bounds: Any, periodic: Any, fixed: Any, supports: dict[str, Any]
 ) -> Parameters:
-    """Combine a model's words. `supports` are the ranges of its priors, which bound it too."""
+    """Combine the arguments of `Target`. `supports`, the priors' ranges, act as bounds too."""
     ranges = dict.fromkeys(names, (-math.inf, math.inf)) | supports
     for name, pair in by_name("bounds", bounds, names).items():
         low, high = _interval(f"the bounds of {name}", pair)
@@ -258,5 +258,5 @@ def closed_form_logpdf(prior: Any) -> Callable[[float], float]:
     if not all(map(math.isfinite, shapes)) or not median > low:
         return prior.logpdf
     constant = float(prior.logpdf(median)) - form((median - loc) / scale, *shapes)
-    # The forms go on outside the support, where a periodic parameter can be.
+    # The closed forms stay finite outside the support, where a periodic parameter can be.
     return lambda x: constant + form((x - loc) / scale, *shapes) if low <= x <= high else -math.inf

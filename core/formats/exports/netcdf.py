@@ -78,7 +78,7 @@ def _variable_names(names: list[str]) -> dict[str, str]:
 
 
 def _equally_weighted(samples: Samples) -> Samples:
-    """ArviZ ignores weights, so it gets as many equally weighted draws as they are worth."""
+    """ArviZ ignores weights, so it gets equally weighted draws, as many as Kish's ESS."""
     weights = samples.stats[WEIGHT]
     rows = resampled_rows(weights, round(kish_ess(weights)))
     if not samples.is_markov:  # their order would look like a drift

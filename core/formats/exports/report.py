@@ -16,7 +16,6 @@ from matplotlib.figure import Figure
 from core.diagnostics.summary import Summary
 from core.diagnostics.table import as_html
 from core.diagnostics.text import listed, printable
-from core.diagnostics.verdict import Verdict
 from core.errors import InputError
 from core.figures import Subject, figure
 from core.figures.studies import replicates_figure, sweep_figure
@@ -87,18 +86,11 @@ def _run(record: RunRecord, summary: Summary) -> Iterator[str]:
 def _draws(summary: Summary, subject: Subject) -> Iterator[str]:
     verdict = summary.verdict
     yield f'<div class="verdict{" ok" * verdict.ok}">{verdict._repr_html_()}</div>'
-    yield scrolling(as_html(summary.rows, summary.notes, _HiddenVerdict([])))
+    yield scrolling(as_html(summary.rows, summary.notes))
     yield note(SUMMARY_KEY)
     for kind, caption in CAPTIONS.items():
         if subject.weights is None or kind == "corner":
             yield picture(partial(figure, kind, subject), caption)
-
-
-class _HiddenVerdict(Verdict):
-    """For the table, since the page gives the verdict above it."""
-
-    def _repr_html_(self) -> str:
-        return ""
 
 
 def _study(record: StudyRecord) -> Iterator[str]:

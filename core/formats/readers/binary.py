@@ -170,7 +170,7 @@ def _sample_stats(file: h5netcdf.File, prefix: str, posterior: h5netcdf.Group) -
         if key in ARVIZ_STATS and set(variable.dimensions) == set(DIMENSIONS)
     }
     shape = tuple(posterior.dimensions[axis].size for axis in DIMENSIONS)
-    # Weights that do not fit must be refused. The rest can be done without.
+    # Weights of the wrong shape are kept, to be refused later. Other statistics are dropped.
     return {k: v for k, v in stats.items() if v.shape == shape or k in (WEIGHT, LOG_WEIGHT)}
 
 

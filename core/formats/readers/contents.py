@@ -15,11 +15,11 @@ WALKERS = "Each walker is read as a chain. Walkers are not independent, so R-hat
 
 
 class UnreadableError(ValueError):
-    """Why a file cannot be read. Whoever catches it adds the file's name."""
+    """Why a file cannot be read. The caller adds the file's name."""
 
 
 class SideFileError(UnreadableError):
-    """A sampler's file that holds no posterior draws. Among files that do, it is passed over."""
+    """A sampler's file that holds no posterior draws. Among files that do, it is skipped."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Contents:
     periods: Periods = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)  # reasons for distrust
     temperature: float = 1  # the chains sampled exp(lp), which is the posterior to the power 1/T
-    is_nested: bool | None = None  # of weighted rows: no Markov chain. None if it is not known
+    is_nested: bool | None = None  # from nested sampling, so not a Markov chain; None if unknown
     is_equal_weight: bool = False  # drawn from weighted samples by the sampler itself
 
 
@@ -136,7 +136,7 @@ def interleaved_walkers(draws: Floats) -> int:
 
 
 def is_by_likelihood(log_density: Floats | None) -> bool | None:
-    """Whether rows are in the order in which nested sampling finds them. None if nothing tells."""
+    """Whether rows are in the order in which nested sampling finds them. None if unknown."""
     if log_density is None:
         return None
     values = log_density[:: len(log_density) // SAMPLE_ROWS + 1]

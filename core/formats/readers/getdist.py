@@ -179,7 +179,7 @@ def _prior_range(name: str, parameter: dict[str, Any]) -> tuple[float, float]:
 def _cobaya_temperature(table: Table, info: dict[str, Any]) -> float:
     """T·minuslogpost = minuslogprior + chi2/2, so a chain shows T even without its .yaml."""
     stated = _section(info, "sampler", "mcmc").get("temperature", "null")
-    if "post" in info:  # post-processing cools a chain
+    if "post" in info:  # post-processing reweights a chain to T = 1
         stated = "1"
     is_stated = stated.lower() not in ("null", "none", "~", "")
     tempered = table["minuslogpost"]

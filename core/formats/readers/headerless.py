@@ -1,4 +1,4 @@
-"""Tables with no header that their numbers or their file's name give away."""
+"""Tables with no header whose sampler is recognised from their numbers or their file name."""
 
 import re
 from dataclasses import replace
@@ -23,7 +23,7 @@ from core.formats.samples import LP
 # Log posterior, log likelihood, acceptance rate so far, and swap rate so far.
 PTMCMC_COLUMNS = 4
 PTMCMC_NAME = re.compile(r"chain_(hot|\d[\d.e+]*)")
-# A running rate moves by less than this share of its range from one late row to the next.
+# A running rate moves by less than this fraction of its range from one late row to the next.
 MAX_RATE_STEP = 0.02
 
 

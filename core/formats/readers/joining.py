@@ -34,7 +34,7 @@ from core.writing import PathLike
 BLOCK_VALUES = 1 << 16
 DIVERGENCE_ADVICE = "More draws will not mend that: raise adapt_delta, or reparameterise the model."
 
-# Side files with other suffixes are passed over without a notice.
+# Side files with other suffixes are skipped without a notice.
 MIGHT_BE_CHAINS = (".txt", ".dat", ".json", ".mcmc")
 
 Files = list[tuple[Path, Contents]]
@@ -164,7 +164,7 @@ def _shared_names(files: Files) -> list[str]:
 
 
 def _apply_weights(files: Files) -> tuple[Files, bool]:
-    """Whole weights count the steps that a draw lasted, so it repeats. Others stay weights."""
+    """Integer weights are multiplicities, so those draws are repeated. Others stay weights."""
     files = [(path, _reweight_tempered(found)) for path, found in files]
     chains = [chain for _, found in files for chain in found.chains]
     counts = [chain.stats[WEIGHT][chain.rows] for chain in chains if WEIGHT in chain.stats]
@@ -228,7 +228,7 @@ def _is_markov(files: Files, burn_in: float) -> bool:
 
 
 def _divergences(files: Files, first: int) -> list[str]:
-    """R-hat and ESS can look well while a Hamiltonian sampler fails to enter a region."""
+    """R-hat and ESS can look good while a Hamiltonian sampler fails to enter a region."""
     sentences = []
     for path, found in files:
         flags = [c.stats[DIVERGING][c.rows[first:]] for c in found.chains if DIVERGING in c.stats]

@@ -96,7 +96,7 @@ class Codes:
 
 
 def _comma_number(cell: str) -> float:
-    """The marks change places, so that a point among decimal commas is a fault."""
+    """Swap commas and points, so that a decimal point among decimal commas is an error."""
     has_exponent = "e" in cell or "E" in cell  # and so no thousands mark
     return float(cell.replace(",", ".") if has_exponent else cell.translate(SWAP_MARKS))
 
@@ -124,7 +124,7 @@ def _is_text(cells: tuple[str, ...]) -> bool:
 
 
 def delimiter_of(head: Head) -> str | None:
-    """The one that makes the largest share of the cells numbers."""
+    """The one that makes the largest fraction of the cells numbers."""
     lines = [line for _, line in head.lines[len(head.lines) // 2 :]]
 
     def share(delimiter: str | None) -> float:

@@ -241,7 +241,7 @@ def _ragged(path: Path, head: Head, layout: Layout) -> Table:
     names, delimiter = list(layout.names), layout.delimiter
     vectors = {at: found[1] for at, name in enumerate(names) if (found := ELEMENT.fullmatch(name))}
     first, end = min(vectors), max(vectors) + 1
-    # With several vectors, nothing tells whose a cell between them is.
+    # With several vectors, a cell between them cannot be assigned to one.
     left = end if len(set(vectors.values())) == 1 else first
     right = len(names) - end
 

@@ -16,9 +16,7 @@ import numpy as np
 
 from core.arrays import Floats
 from core.formats.memory import check_memory
-from core.formats.readers.contents import (
-    UnreadableError,
-)
+from core.formats.readers.contents import UnreadableError
 
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 # Digits compress to about a third.

@@ -19,7 +19,7 @@ Digests = list[tuple[str, str]]  # of a file's records, with their labels
 
 
 class Checkpoint:
-    """A context manager with the sole right to write `path`. Only `write` touches the file.
+    """A context manager that holds the lock on `path`. Only `write` touches the file.
 
     The file is closed between commits, so it stands alone, and may be deleted or moved. It is then
     written again. If something else has taken its name, `path` becomes a free name beside it.
@@ -54,11 +54,11 @@ class Checkpoint:
         is_locked = self._is_locked() or self._lock_again()
         if is_locked and self._is_ours():
             self._commit(label, record)
-        # Asked again, since the file may have gone during the commit.
+        # The file may have been removed during the commit.
         if not (is_locked and self._is_ours()):
             if not (is_locked and self._is_blank()):
                 self._take_free_name()
-            # Made whole and then renamed, since a kill must not leave a session with no record.
+            # Written in full and then renamed, since a kill must not leave a session with no record.
             replace_session(self.path, records, self._stored_chunks)
             self._digests = self._digests_on_disk()
         self._records = records

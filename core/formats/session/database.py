@@ -30,11 +30,7 @@ APPLICATION_ID = int.from_bytes(b"MCMC")
 PAGE_BYTES = 1 << 15
 
 # The only classes that a file can ask for. Each is a frozen dataclass of plain data.
-KINDS: dict[str, type] = {
-    "run": RunRecord,
-    "sweep": SweepRecord,
-    "replicates": ReplicatesRecord,
-}
+KINDS: dict[str, type] = {"run": RunRecord, "sweep": SweepRecord, "replicates": ReplicatesRecord}
 Record = Any  # an instance of one of KINDS
 GetChunk = Callable[[int, str], bytes]  # by the record's position and the chunk's digest
 Prefetch = Callable[[dict[int, bytes], GetChunk], GetChunk]  # given the entries by position
@@ -49,7 +45,7 @@ CREATE TABLE records (
 CREATE TABLE chunks (record INTEGER, digest TEXT, data BLOB, PRIMARY KEY (record, digest));
 """
 
-# Arrays, the one type that cattrs does not know, are whole by the time it sees them.
+# Arrays, the one type that cattrs does not know, are already unpacked when it sees them.
 _converter = cattrs.Converter(
     structure_fallback_factory=lambda _: lambda array, _: array, detailed_validation=False
 )
@@ -64,7 +60,7 @@ def check_version(database: sqlite3.Connection) -> None:
         raise ValueError("it belongs to another program")
     if (version := database.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
         raise NewerVersionError(f"format {version}; this one reads {FORMAT}")
-    # A view in place of a table could run for ever.
+    # An SQL view in place of a table could make a query run for ever.
     stored = database.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage")
     if not {"records", "chunks"} <= {name for (name,) in stored}:
         raise ValueError("a table is missing")
@@ -95,7 +91,7 @@ def put_record(
             return digest
 
         def store(row: np.ndarray) -> list[str]:
-            # The file has the last word: a chunk may have been rolled back, or dropped since.
+            # Check against the file: a chunk may have been rolled back, or dropped since.
             digests = list(takewhile(present.__contains__, stored_chunks.names(row)))
             digests += map(keep, chunks(row, skip=len(digests)))
             stored_chunks.remember(row, digests)

@@ -102,7 +102,7 @@ def _why_unreadable(path: Path, error: Exception) -> str:
     if isinstance(error, OSError):
         return (
             f"its run was killed, and a copy to recover could not be made ({error}): "
-            "set TMPDIR to a folder with room for the file"
+            "set TMPDIR to a folder with space for the file"
         )
     if size < page_size * pages:
         return f"it is truncated to {size:,} of its {page_size * pages:,} bytes"
@@ -110,7 +110,7 @@ def _why_unreadable(path: Path, error: Exception) -> str:
 
 
 # A file that fails, and stays the same for this long, is not in the middle of a commit.
-# Recovery costs a copy, so a journal earns a longer wait.
+# Recovery costs a copy, so the wait is longer if there is a journal.
 PAUSE_SECONDS, JOURNAL_PAUSE_SECONDS = 0.02, 0.3
 # SQLite's header, which counts the commits.
 HEADER_BYTES = 100

@@ -61,7 +61,7 @@ def _system_lock(lock_file: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        # Removed while held, so that a rival who opened it sees that it is gone.
+        # Removed while held, so that another writer that opened it sees that it is gone.
         # Windows refuses, and there filelock removes it.
         with suppress(OSError):
             lock_file.unlink()
@@ -69,7 +69,7 @@ def _system_lock(lock_file: Path) -> Iterator[None]:
 
 
 def _acquire(lease: filelock.SoftFileLease) -> None:
-    """Wait until the holder is known to be dead, or raise Timeout once it shows a sign of life."""
+    """Wait until the holder is known to be dead, or raise Timeout if it renews its lease."""
     touched: set[int] = set()
     deadline = time.monotonic() + 2 * LEASE_SECONDS
     while True:

@@ -9,12 +9,7 @@ import numpy as np
 from core.arrays import Floats
 from core.errors import number_between
 from core.targets.builtin.family import Family
-from core.targets.builtin.marginals import (
-    LOG_ROOT_TWO_PI,
-    Marginal,
-    NormalMarginal,
-    NormalMixture,
-)
+from core.targets.builtin.marginals import LOG_ROOT_TWO_PI, Marginal, NormalMarginal, NormalMixture
 
 # Out there a float still resolves a mode of width 1 to seven digits.
 MAX_SPACING = 1e9
