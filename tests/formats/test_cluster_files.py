@@ -159,9 +159,9 @@ def test_a_kill_at_every_write_leaves_a_checkpoint_to_read_and_resume(started, p
 @pytest.fixture
 def killed_with_log(path, make_record):
     """As version 0.1.0 leaves a session, with its last commit in the write-ahead log alone."""
-    with tempfile.TemporaryDirectory() as folder, closing(sqlite3.connect(path)) as database:
-        database.execute("PRAGMA journal_mode = WAL")
-        database.put_record(database, "run", make_record(steps=5))
+    with tempfile.TemporaryDirectory() as folder, closing(sqlite3.connect(path)) as sqlite:
+        sqlite.execute("PRAGMA journal_mode = WAL")
+        database.put_record(sqlite, "run", make_record(steps=5))
         for file in path.parent.iterdir():
             shutil.copy(file, folder)
         yield Path(folder, path.name)
@@ -190,7 +190,7 @@ def test_a_log_is_left_alone_by_a_reader_and_folded_in_by_a_writer(killed_with_l
     assert [run.steps for run in read_session(killed_with_log).values()] == [5, 6]
 
 
-def test_no_room_for_recovery_is_not_called_damage(killed_with_log, monkeypatch, tmp_path):
+def test_no_space_for_recovery_is_not_called_damage(killed_with_log, monkeypatch, tmp_path):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
     with pytest.raises(FileError, match="set TMPDIR"):
         read_session(killed_with_log)

@@ -58,7 +58,7 @@ class Checkpoint:
         if not (is_locked and self._is_ours()):
             if not (is_locked and self._is_blank()):
                 self._take_free_name()
-            # Written in full and then renamed, since a kill must not leave a session with no record.
+            # Written in full and then renamed, so that a kill cannot leave an empty session.
             replace_session(self.path, records, self._stored_chunks)
             self._digests = self._digests_on_disk()
         self._records = records
