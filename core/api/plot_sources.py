@@ -35,13 +35,12 @@ def refreshed_snapshot(job: Job, method: Method, name: str, earlier: Snapshot | 
         view = earlier.parameter
     if name in progress.names:
         view = replace(view, trace=live.trace_curve(progress.trace, progress.names.index(name)))
+    unknown = Efficiency(*[np.nan] * len(fields(Efficiency)))
     return Snapshot(
         method=method.name,
         names=progress.names,
         status=replace(progress.status, paused=job.status().paused),
-        efficiency=earlier.efficiency
-        if earlier
-        else Efficiency(*[np.nan] * len(fields(Efficiency))),
+        efficiency=earlier.efficiency if earlier else unknown,
         history=progress.trace.history(progress.search_evaluations),
         parameter=view,
         proposals=live.proposals(progress.trace),

@@ -114,11 +114,8 @@ class Target:
     def bound_function(self) -> Callable[[Floats], Any]:
         """The user's function of the free parameters alone, wrapped no more than it needs."""
         function, args, kwargs, named = self.function, self.args, self.kwargs, self.named
-        names, template, slots = (
-            self.parameters.names,
-            self.parameters.template,
-            self.parameters.slots,
-        )
+        parameters = self.parameters
+        names, template, slots = parameters.names, parameters.template, parameters.slots
         if len(slots) == len(names) and not named:
             return (lambda x: function(x, *args, **kwargs)) if args or kwargs else function
 
