@@ -26,6 +26,7 @@ from core.kernels.state import (
     Kernel,
     RoundStatistics,
 )
+from core.kernels.symmetry import Symmetry
 from core.methods.tuner import SCRATCH_VERSION, Learned, Phase, Round, Tuner, tuner_for
 from core.proposal.marginals import Marginals
 from core.proposal.mixture import Mixture
@@ -223,6 +224,7 @@ def _plain_kernel(kernel: Kernel) -> Plain:
         "maps": mixture.maps._asdict(),
         "mixture": {key: array for key, array in mixture._asdict().items() if key != "maps"},
         "reference_weight": kernel.reference_weight,
+        "symmetry": kernel.symmetry._asdict(),
     }
 
 
@@ -244,6 +246,7 @@ def _kernel(plain: Plain) -> Kernel:
         marginals=Marginals(**plain["marginals"]),
         mixture=Mixture(Maps(**plain["maps"]), **plain["mixture"]),
         reference_weight=float(plain["reference_weight"]),
+        symmetry=Symmetry(**plain["symmetry"]),
     )
 
 

@@ -154,7 +154,8 @@ def advance(
     dim, width = chains.positions.shape[-1], chains.values.shape[-1]
     chunk = Chunk(joined([chains]), joined([statistics]), *empty_output(chains, request))
     value = np.zeros(width)
-    candidate = Candidate(value[:dim] if kernel.constraints.is_plain else np.zeros(dim), value)
+    is_plain = kernel.constraints.is_plain and not len(kernel.symmetry.orders)
+    candidate = Candidate(value[:dim] if is_plain else np.zeros(dim), value)
     work = workspace(kernel.mixture, dim)
     for index in range(len(chains.generator)):
         chain, sums = rows(chunk.chains, index), rows(chunk.statistics, index)

@@ -26,6 +26,7 @@ from core.kernels.state import (
     Kernel,
     RoundStatistics,
 )
+from core.kernels.symmetry import relabel
 from core.proposal.marginals import log_reference as log_reference_density
 from core.proposal.mixture import Workspace
 from core.rng import choose, uniform
@@ -35,7 +36,7 @@ GAIN_DECAY = 0.66
 
 
 class Candidate(NamedTuple):
-    """Without constraints, `position` may be the start of `value`."""
+    """Without constraints or a symmetry, `position` may be the start of `value`."""
 
     position: Floats  # unconstrained
     value: Floats  # the constrained point, its derived numbers and its log density
@@ -78,8 +79,13 @@ def propose(
         move, chain.generator, inputs, chain.positions[rung], candidate.position
     )
     log_jacobian = 0.0 if abs(log_hastings) < math.inf else -math.inf
-    if log_jacobian == 0 and not kernel.constraints.is_plain:
+    is_symmetric = len(kernel.symmetry.orders) > 0
+    if log_jacobian == 0 and (is_symmetric or not kernel.constraints.is_plain):
         log_jacobian = constrain_one(kernel.constraints, candidate.position, candidate.value)
+        if is_symmetric and not relabel(
+            chain.generator, kernel.symmetry, candidate.value, work.noise
+        ):
+            log_jacobian = -math.inf
     return Proposed(move, log_hastings, log_jacobian)
 
 

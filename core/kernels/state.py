@@ -7,6 +7,7 @@ import numpy as np
 from core.arrays import Floats, Ints, Words
 from core.kernels.constraints import Constraints
 from core.kernels.moves import MOVES, WALK
+from core.kernels.symmetry import Symmetry, no_symmetry
 from core.proposal.marginals import Marginals, no_marginals
 from core.proposal.mixture import Mixture, no_mixture
 from core.rng import seeded
@@ -40,6 +41,7 @@ class Kernel(NamedTuple):
     mixture: Mixture
     reference_weight: float  # of the mixture in the reference; the marginals have the rest
     bridge_offsets: Floats  # typical log π/ρ between neighbours, which keeps the sums in range
+    symmetry: Symmetry
 
 
 def walk_kernel(constraints: Constraints, factor: Floats, shape: int = NORMAL) -> Kernel:
@@ -59,6 +61,7 @@ def walk_kernel(constraints: Constraints, factor: Floats, shape: int = NORMAL) -
         mixture=no_mixture(),
         reference_weight=0.0,
         bridge_offsets=np.zeros(1),
+        symmetry=no_symmetry(),
     )
 
 

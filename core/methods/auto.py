@@ -160,7 +160,8 @@ class AutoTuner(Tuner):
 
     @classmethod
     def init(cls, method: Auto, arguments: InitArguments) -> Search[tuple[Self, Floats]]:
-        constraints, peaks, positions, flags = yield from search_for_modes(arguments, method.search)
+        found, positions, flags = yield from search_for_modes(arguments, method.search)
+        constraints, peaks = found.constraints, found.modes
         moves = MoveMixture.first(peaks, flags)
         kernel = walk_kernel(constraints, moves.components[0].factor)
         tuner = cls(
@@ -168,7 +169,7 @@ class AutoTuner(Tuner):
             names=arguments.target.names,
             chain_count=arguments.chains,
             moves=moves,
-            has_searched=method.search,
+            has_searched=bool(method.search),
         )
         tuner._use_warmup_kernel()
         return tuner, positions
@@ -178,7 +179,7 @@ class AutoTuner(Tuner):
         components, scores = components_of(fields["kernel"].mixture), np.zeros(len(MOVES))
         return cls(
             moves=MoveMixture(learned.peaks, components, NO_FLAGS, scores, uses_tables=False),
-            has_searched=method.search,
+            has_searched=bool(method.search),
             traces=learned.traces,
             kept_rounds=len(learned.traces),
             restarts_left=0,

@@ -119,13 +119,19 @@ class Tempering(Method):
 class Auto(Method):
     """Finds its own start, learns a proposal like the target, and mixes the moves that pay."""
 
-    search: bool = field(default=True, metadata={"help": "Look for other modes", "type": bool})
+    # True, False, or the least number of evaluations to spend on it.
+    search: bool | int = field(
+        default=True, metadata={"help": "Look for other modes", "type": bool}
+    )
 
     name = "auto"
     about = "Learns a proposal that resembles the target, and needs the fewest evaluations"
 
     def __post_init__(self) -> None:
-        self._keep("search", _checked_switch("search", self.search))
+        if isinstance(self.search, bool | np.bool_):
+            self._keep("search", bool(self.search))
+        else:
+            self._keep("search", whole_number("search, if not True or False,", self.search))
 
 
 METHODS: dict[str, type[Method]] = {kind.name: kind for kind in (Auto, Adaptive, Fixed, Tempering)}

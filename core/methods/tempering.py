@@ -115,7 +115,8 @@ class TemperingTuner(Tuner):
 
     @classmethod
     def init(cls, method: Tempering, arguments: InitArguments) -> Search[tuple[Self, Floats]]:
-        constraints, peaks, positions, flags = yield from search_for_modes(arguments, True)
+        found, positions, flags = yield from search_for_modes(arguments, True)
+        constraints, peaks = found.constraints, found.modes
         target, count, rungs = arguments.target, arguments.chains, method.rungs or FIRST_RUNGS
         reference = ReferenceFit(
             peaks, laplace_components(peaks), flags, prior_quantiles(target, constraints)

@@ -12,13 +12,12 @@ from core.arrays import Floats
 from core.checks.modes import mode_report
 from core.fitting.objective import max_rows
 from core.fitting.ordering import CoordinateFlags, coordinate_flags
-from core.kernels.constraints import Constraints
 from core.kernels.state import NEVER, AdaptationTrace, ChainState, Kernel, RoundStatistics
 from core.methods.settings import Method
 from core.search.ask_tell import Evaluator, Search
 from core.search.bfgs import Laplace
-from core.search.merging import heaviest_modes
 from core.search.multistart import find_modes, first_positions
+from core.search.result import SearchResult
 from core.targets.target import Target
 
 # Raise this when a tuner's field comes to mean something else. A run that was saved with another
@@ -155,12 +154,12 @@ def tuner_for(method: Method | type[Method]) -> type[Tuner]:
 
 
 def search_for_modes(
-    arguments: InitArguments, look_around: bool
-) -> Search[tuple[Constraints, list[Laplace], Floats, CoordinateFlags]]:
+    arguments: InitArguments, effort: bool | int
+) -> Search[tuple[SearchResult, Floats, CoordinateFlags]]:
     """How `auto` and `tempering` begin: the modes, and a position near them for each chain."""
     target, start, count, rng = arguments
-    constraints, modes = yield from find_modes(target, start, rng, look_around)
-    evaluator = Evaluator(constraints)
-    positions = yield from first_positions(evaluator, heaviest_modes(modes), count, rng)
-    flags = yield from coordinate_flags(evaluator, positions[0], modes[0].axes)
-    return constraints, modes, positions, flags
+    found = yield from find_modes(target, start, rng, effort)
+    evaluator = Evaluator(found.constraints)
+    positions = yield from first_positions(found, count, rng)
+    flags = yield from coordinate_flags(evaluator, positions[0], found.modes[0].axes)
+    return found, positions, flags

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from core.arrays import Floats
-from core.kernels.constraints import Constraints, constrain, remove_bounds
+from core.kernels.constraints import constrain, remove_bounds
 from core.proposal.factors import square, whitened, widths_of
 from core.search.ask_tell import Evaluator, Search, together
 from core.search.bfgs import WILD, Laplace, maximise, refined
@@ -18,6 +18,7 @@ from core.search.initial_points import (
     without_logs,
 )
 from core.search.merging import DIP, MAX_MODES, NEGLIGIBLE, dip, heaviest_modes, same_mode
+from core.search.result import SearchResult
 from core.search.seeds import (
     MAX_HEAVY_TAILS,
     along_lines,
@@ -43,8 +44,8 @@ BETTER = 2.0
 
 
 def find_modes(
-    target: Target, start: Floats | None, rng: np.random.Generator, look_around: bool
-) -> Search[tuple[Constraints, list[Laplace]]]:
+    target: Target, start: Floats | None, rng: np.random.Generator, effort: bool | int
+) -> Search[SearchResult]:
     """The constraints to sample under, and the modes' Laplace approximations, heaviest first."""
     constraints = remove_bounds(target.parameters)
     values = yield from finite_starts(
@@ -59,7 +60,7 @@ def find_modes(
         evaluator = Evaluator(with_logs(constraints, walled))
         first, mode = yield from _first_maximum(evaluator, np.concatenate([found, values]), None)
     modes = [(yield from refined(evaluator, mode, rng))]
-    if look_around:
+    if effort:
         hints = around_the_start(evaluator.constraints, start, rng)
         hints += yield from scanned_bumps(evaluator, modes[0])
         starts = far_starts(target, evaluator.constraints, first, modes, rng)
@@ -67,7 +68,7 @@ def find_modes(
     modes = [without_logs(mode, walled) for mode in modes]
     if len(modes) + MAX_HEAVY_TAILS <= MAX_MODES:
         modes += yield from heavy_tail_scan(Evaluator(constraints), modes[0])
-    return constraints, modes
+    return SearchResult(constraints, modes)
 
 
 def _look_around(
@@ -153,10 +154,9 @@ def _first_maximum(
     return position, mode or Laplace(position, log_target, axes, is_maximum=False)
 
 
-def first_positions(
-    evaluator: Evaluator, modes: list[Laplace], count: int, rng: np.random.Generator
-) -> Search[Floats]:
+def first_positions(found: SearchResult, count: int, rng: np.random.Generator) -> Search[Floats]:
     """A start for each chain, drawn about the modes in turn. A poor draw is shrunk inward."""
+    evaluator, modes = Evaluator(found.constraints), heaviest_modes(found.modes)
     assigned = [modes[index % len(modes)] for index in range(count)]
     centres = np.array([mode.centre for mode in assigned])
     offsets = np.array([rng.standard_normal(len(mode.axes)) @ mode.axes for mode in assigned])

@@ -22,7 +22,7 @@ def driven(search, target):
 
 
 def modes_of(target, start=None, seed=0):
-    return driven(find_modes(target, start, np.random.default_rng(seed), True), target)[1]
+    return driven(find_modes(target, start, np.random.default_rng(seed), True), target).modes
 
 
 def test_the_laplace_approximation_of_a_normal_has_its_covariance():

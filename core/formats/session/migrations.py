@@ -148,6 +148,9 @@ def _kernel(space: Any, betas: Any, chances: Any, factors: Any, shape: int, *res
         "maps": _named([*maps, np.empty((0, 0, 2, 2))][:9], MAPS),
         "mixture": _named(layers, "weights dofs widths log_factors"),
         "reference_weight": sum(weight, 0.0),
+        "symmetry": {"orders": np.empty((0, 0), np.int64)}
+        | _named(np.empty((2, 0, 0)), "signs offsets")
+        | _named(np.empty((5, 0)), "centre scales lower upper periods"),
     }
 
 

@@ -152,6 +152,11 @@ KERNEL = {
     },
     "mixture": _each("weights dofs widths log_factors", Array("layer")),
     "reference_weight": float,
+    "symmetry": {
+        "orders": Array("labelling permuted", "i"),
+        **_each("signs offsets", Array("labelling permuted")),
+        **_each("centre scales lower upper periods", Array("permuted")),
+    },
 }
 SAMPLER = {
     "is_frozen": bool,
