@@ -1,3 +1,4 @@
+from .api.bayes_factor import log_bayes_factor as log_bayes_factor
 from .api.chains import Chains as Chains
 from .api.chains import read_chains as read_chains
 from .api.job import Job as Job

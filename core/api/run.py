@@ -18,6 +18,7 @@ from core.formats.session.file import write_session
 from core.methods.settings import METHODS, Fixed, Method
 from core.plotdata import live
 from core.results import summary as judging
+from core.results.labelling import relabelled
 from core.results.record import Estimate, RunRecord, index_of
 from core.results.snapshot import Efficiency, RunningMean, Snapshot, final_efficiency
 from core.results.summary import expectation, running_mean
@@ -53,6 +54,11 @@ class Run:
     def flat(self) -> Floats:
         """All chains as one (draw, parameter) array, which is the caller's own."""
         return np.array(self.draws, order="C").reshape(-1, len(self.names))
+
+    @cached_property
+    def relabelled(self) -> Floats:
+        """`draws` in one labelling, if the run found a symmetry. Derived values stay as drawn."""
+        return _locked(relabelled(self.record, self.draws))
 
     def __getitem__(self, name: str) -> Floats:
         return self.draws[:, :, self.names.index(one_of("parameter", name, self.names))].flatten()
@@ -95,7 +101,7 @@ class Run:
 
     @property
     def log_evidence(self) -> Estimate | None:
-        """For tempering: log ∫ exp(log_density), with each prior normalised within its bounds."""
+        """For auto and tempering: log ∫ exp(log_density), each prior normalised in its bounds."""
         found = self.record.findings.get("log_evidence")
         return found and Estimate(found["value"], found["error"])
 
@@ -131,13 +137,17 @@ class Run:
         return running_mean(self.record, index_of(parameter, self.names))
 
     def plot(
-        self, kind: str = "corner", reference: Any = None, parameters: Sequence[str] | None = None
+        self,
+        kind: str = "corner",
+        reference: Any = None,
+        parameters: Sequence[str] | None = None,
+        relabelled: bool = False,
     ) -> "Figure":
         """`"corner"`, `"trace"`, `"acf"` or `"tuning"`, as a matplotlib figure."""
         from core.figures import figure
         from core.figures.subject import subject_of
 
-        return figure(kind, subject_of(self.record), reference, parameters)
+        return figure(kind, subject_of(self.record, relabelled), reference, parameters)
 
     def extend(self, draws: int | None = None, ess: float | None = None, **words: Any) -> "Run":
         """A new run with `draws` more draws a chain, or with `ess` in all.

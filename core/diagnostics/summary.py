@@ -5,7 +5,7 @@ import json
 import math
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import asdict, astuple, dataclass, field, fields
+from dataclasses import asdict, astuple, dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -46,6 +46,14 @@ class Summary:
     verdict: Verdict
     notes: list[str]
     labels: Mapping[str, str] = field(default_factory=dict)  # LaTeX, by name
+    relabelled: "Summary | None" = None  # with a symmetry: the free parameters in one labelling
+
+    @property
+    def tables(self) -> table.Tables:
+        """A second table has only the parameters that relabelling changes."""
+        pairs = zip(self.relabelled or (), self.rows, strict=False)
+        changed = [row for row, drawn in pairs if abs(row.mean - drawn.mean) > 0]
+        return {"": self.rows} | ({"In one labelling:": changed} if changed else {})
 
     def __getitem__(self, name: str) -> Row:
         by_name = {row.name: row for row in self.rows}
@@ -61,13 +69,13 @@ class Summary:
         return len(self.rows)
 
     def __repr__(self) -> str:
-        return table.as_text(self.rows, self.notes, self.verdict)
+        return table.as_text(self.tables, self.notes, self.verdict)
 
     def __rich_console__(self, console: "Console", options: "ConsoleOptions") -> "RenderResult":
-        return table.as_rich(self.rows, self.notes, self.verdict, options.max_width)
+        return table.as_rich(self.tables, self.notes, self.verdict, options.max_width)
 
     def _repr_html_(self) -> str:
-        return table.as_html(self.rows, self.notes, self.verdict)
+        return table.as_html(self.tables, self.notes, self.verdict)
 
     def as_dict(self) -> dict[str, Any]:
         """Plain data that is valid JSON: a number that is not finite becomes None."""
@@ -77,7 +85,10 @@ class Summary:
             name = numbers.pop("name")
             parameters[name] = {k: v if math.isfinite(v) else None for k, v in numbers.items()}
         verdict = {"ok": self.verdict.ok, "reasons": list(self.verdict.reasons)}
-        return {"parameters": parameters, "verdict": verdict, "notes": list(self.notes)}
+        plain = {"parameters": parameters, "verdict": verdict, "notes": list(self.notes)}
+        if self.relabelled is not None:
+            plain["relabelled"] = self.relabelled.as_dict()["parameters"]
+        return plain
 
     def export(self, path: str | os.PathLike[str], overwrite: bool = False) -> list[Path]:
         """Write `.tex` or `.md` for a paper, or every digit as `.csv` or `.json`."""
@@ -144,6 +155,24 @@ def summary_of(
     if periods:
         own_notes.append(f"Summarised about the circular mean: {listed(periods)}.")
     return Summary(rows, Verdict([*warnings, *reasons]), [*notes, *own_notes], labels or {})
+
+
+def with_all_labellings(
+    relabelled: Summary, draws: Floats, dim: int, periods: Periods | None
+) -> Summary:
+    """The estimates of `draws`, with the diagnostics and the verdict of one labelling.
+
+    A swap of labels is a jump as wide as the posterior, so it flatters ESS and R-hat.
+    """
+    draws = unwrapped(draws, [row.name for row in relabelled], periods)
+    diagnostics = np.array([(row.ess_bulk, row.ess_tail, row.rhat, row.iact) for row in relabelled])
+    ess_bulk, ess_tail, rhat, iact = diagnostics.T
+    found = Convergence(ess_bulk, ess_tail, rhat, len(draws))
+    return replace(
+        relabelled,
+        rows=_rows(draws, [row.name for row in relabelled], found, iact),
+        relabelled=replace(relabelled, rows=relabelled.rows[:dim]),
+    )
 
 
 def _rows(

@@ -86,26 +86,33 @@ class Row:
 DROP_ORDER = (("median",), ("IACT",), ("5%", "95%"), ("ESS tail",))
 
 
-def as_text(rows: Sequence[Row], notes: Sequence[str], verdict: Verdict) -> str:
-    return "\n".join([*_lines(rows), "", *notes, str(verdict)])
+Tables = Mapping[str, Sequence[Row]]  # by title, which may be empty
 
 
-def as_rich(
-    rows: Sequence[Row], notes: Sequence[str], verdict: Verdict, width: int
-) -> "RenderResult":
+def as_text(tables: Tables, notes: Sequence[str], verdict: Verdict) -> str:
+    blocks = ["\n".join(filter(None, [title, *_lines(rows)])) for title, rows in tables.items()]
+    return "\n\n".join([*blocks, "\n".join([*notes, str(verdict)])])
+
+
+def as_rich(tables: Tables, notes: Sequence[str], verdict: Verdict, width: int) -> "RenderResult":
     from rich.text import Text
 
-    heading, *lines = _lines(rows, width)
-    yield Text(heading, style="bold")
-    yield Text("\n".join([*lines, "", *notes]))
+    for title, rows in tables.items():
+        heading, *lines = _lines(rows, width)
+        yield Text("\n".join(filter(None, [title, heading])), style="bold")
+        yield Text("\n".join([*lines, ""]))
+    yield from map(Text, notes)
     yield Text(verdict.headline, style="bold green" if verdict.ok else "bold red")
     yield from (Text(f"- {reason}") for reason in verdict.reasons)
 
 
-def as_html(rows: Sequence[Row], notes: Sequence[str], verdict: Verdict | None = None) -> str:
-    table = html_table([HEADINGS, *(row.cells() for row in rows)])
+def as_html(tables: Tables, notes: Sequence[str], verdict: Verdict | None = None) -> str:
+    blocks = (
+        html_elements("p", filter(None, [title])) + html_table([HEADINGS, *map(Row.cells, rows)])
+        for title, rows in tables.items()
+    )
     return html_block(
-        table, html_elements("p", notes), "" if verdict is None else verdict._repr_html_()
+        *blocks, html_elements("p", notes), "" if verdict is None else verdict._repr_html_()
     )
 
 

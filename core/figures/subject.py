@@ -11,6 +11,7 @@ from core.diagnostics.autocorrelation import iact
 from core.diagnostics.draws import never_moved
 from core.diagnostics.weighted import resampled
 from core.errors import InputError, one_of
+from core.results.labelling import relabelled
 from core.results.record import History, RunRecord
 from core.shapes import TARGET_RATE
 
@@ -52,13 +53,16 @@ class Subject:
             raise InputError(f"there are too few draws for the {kind} plot: run for longer")
 
 
-def subject_of(record: RunRecord) -> Subject:
+def subject_of(record: RunRecord, in_one_labelling: bool = False) -> Subject:
+    draws, warmup_draws = record.draws, record.warmup_draws
+    if in_one_labelling:
+        draws, warmup_draws = relabelled(record, draws), relabelled(record, warmup_draws)
     return Subject(
-        draws=record.draws,
+        draws=draws,
         names=record.names,
         labels=record.target.labels,
         thin=record.thin,
-        warmup_draws=record.warmup_draws if record.steps else None,
+        warmup_draws=warmup_draws if record.steps else None,
         warmup_thin=record.warmup_thin,
         history=record.history,
         warmup_steps=record.warmup_steps,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Bools, Floats, Ints
+from core.results.labelling import iact_in_one_labelling
 from core.results.record import History, Plain, RunRecord
 
 
@@ -109,7 +110,7 @@ def efficiency(
 def final_efficiency(record: RunRecord) -> Efficiency:
     chains, count, _ = record.draws.shape
     rates = record.acceptance_rate, record.esjd
-    iact = record.iact[: len(record.target.free)]
+    iact = iact_in_one_labelling(record)[: len(record.target.free)]
     return efficiency(
         final_status(record), record.history, rates, iact, chains * count * record.thin
     )

@@ -8,10 +8,11 @@ import numpy as np
 from core.arrays import Floats
 from core.diagnostics.autocorrelation import mean_ess
 from core.diagnostics.exact import misses_exact
-from core.diagnostics.summary import Summary, summary_of
+from core.diagnostics.summary import Summary, summary_of, with_all_labellings
 from core.diagnostics.text import listed
 from core.diagnostics.verdict import RunContext
 from core.errors import InputError
+from core.results.labelling import has_symmetry, iact_in_one_labelling, relabelled, symmetry_notes
 from core.results.record import Estimate, Plain, RunRecord, TargetRecord
 from core.results.snapshot import RunningMean
 from core.targets.builtin import FAMILIES, Family
@@ -36,12 +37,12 @@ def exact_warnings(record: RunRecord) -> list[str]:
 
 
 def run_summary(record: RunRecord, further_warnings: Sequence[str] = ()) -> Summary:
-    return summary_of(
-        record.draws,
+    summary = summary_of(
+        relabelled(record, record.draws),
         record.names,
-        iact=record.iact if record.thin > 1 else None,
+        iact=iact_in_one_labelling(record) if record.thin > 1 else None,
         warnings=[*record.warnings, *exact_warnings(record), *further_warnings],
-        notes=[*evidence_notes(record.findings), *record.notes],
+        notes=[*symmetry_notes(record), *evidence_notes(record.findings), *record.notes],
         constant_ok=record.names[len(record.target.free) :],
         periods=record.target.periods,
         labels=record.target.labels,
@@ -50,6 +51,10 @@ def run_summary(record: RunRecord, further_warnings: Sequence[str] = ()) -> Summ
             is_unfinished=not record.steps and bool(record.warnings),
         ),
     )
+    if not has_symmetry(record):
+        return summary
+    target = record.target
+    return with_all_labellings(summary, record.draws, len(target.free), target.periods)
 
 
 def with_normalised_evidence(findings: Plain, target: "Target") -> Plain:

@@ -79,6 +79,9 @@ def write_report(records: Mapping[str, RunRecord | StudyRecord], path: Path) -> 
 
 def _run(record: RunRecord, summary: Summary) -> Iterator[str]:
     yield from _draws(summary, replace(subject_of(record), title=""))
+    if summary.relabelled is not None:
+        subject = replace(subject_of(record, in_one_labelling=True), title="")
+        yield picture(partial(figure, "corner", subject), "The same draws in one labelling.")
     yield "<h3>How it was run</h3>"
     yield facts(_facts(record))
 
@@ -86,7 +89,7 @@ def _run(record: RunRecord, summary: Summary) -> Iterator[str]:
 def _draws(summary: Summary, subject: Subject) -> Iterator[str]:
     verdict = summary.verdict
     yield f'<div class="verdict{" ok" * verdict.ok}">{verdict._repr_html_()}</div>'
-    yield scrolling(as_html(summary.rows, summary.notes))
+    yield scrolling(as_html(summary.tables, summary.notes))
     yield note(SUMMARY_KEY)
     for kind, caption in CAPTIONS.items():
         if subject.weights is None or kind == "corner":

@@ -53,6 +53,11 @@ TARGET = {
     "builtin": OrNone(dict),
     "model_file": OrNone(str),
 }
+SYMMETRY = {
+    "orders": Array("labelling permuted", "i"),
+    **_each("signs offsets", Array("labelling permuted")),
+    **_each("centre scales lower upper periods", Array("permuted")),
+}
 RUN = {
     "target": TARGET,
     **_each("method ending", str),
@@ -152,11 +157,7 @@ KERNEL = {
     },
     "mixture": _each("weights dofs widths log_factors", Array("layer")),
     "reference_weight": float,
-    "symmetry": {
-        "orders": Array("labelling permuted", "i"),
-        **_each("signs offsets", Array("labelling permuted")),
-        **_each("centre scales lower upper periods", Array("permuted")),
-    },
+    "symmetry": SYMMETRY,
 }
 SAMPLER = {
     "is_frozen": bool,
@@ -207,11 +208,23 @@ def check_results(kind: str, record: dict[str, Any]) -> None:
             number_between(f"the period of {name}", high - low)
     if evidence := record.get("findings", {}).get("log_evidence"):
         _check(evidence, _each("value error", float), "log_evidence", {})
+    if "symmetry" in record.get("findings", {}):
+        _check_symmetry(record["findings"]["symmetry"], len(free))
+
+
+def _check_symmetry(symmetry: Any, free: int) -> None:
+    """Compiled code indexes a point by each row of `orders`."""
+    _check(symmetry, SYMMETRY, "symmetry", {})
+    rows = np.sort(symmetry["orders"]).tolist()
+    if symmetry.keys() != SYMMETRY.keys() or any(row != list(range(free)) for row in rows):
+        raise ValueError("its symmetry does not permute its parameters")
 
 
 def check_state(state: dict[str, Any], chains: int, free: int, parameters: int) -> None:
     """The compiled loop checks no index, so the arrays' shapes are checked before it runs."""
     _check(state, STATE, "state", _lengths(free, parameters) | {"chain": chains})
+    if state["sampler"]:
+        _check_symmetry(state["sampler"]["kernel"]["symmetry"], free)
 
 
 def _lengths(free: int, parameters: int) -> dict[str, int]:
