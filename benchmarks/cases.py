@@ -32,6 +32,7 @@ class Case:
     # With several modes or labellings: their weights, and which of them each draw is in.
     weights: np.ndarray | None = None
     mode_of: Callable[[np.ndarray], np.ndarray] | None = None
+    log_evidence: float | None = None  # log ∫ density, over the bounds
 
     def error(self, draws: np.ndarray) -> float:
         """The worst error of (draw, parameter) rows, as a share of what is allowed."""

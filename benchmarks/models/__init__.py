@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-import core
 from benchmarks.cases import LEVELS, Case
+from benchmarks.disguise import Disguise
 from benchmarks.models import curves, hierarchies, regressions, shapes
 from benchmarks.models.model import Model
 
@@ -44,29 +44,17 @@ def model(name: str) -> Model:
 def case(name: str, disguise: int = 0) -> Case:
     """A disguise permutes the coordinates and rescales each by 1e-3 to 1e3. The evidence stays."""
     plain, answer = model(name), json.loads((ANSWERS / f"{name}.json").read_text())
-    order, factors = np.arange(len(plain.names)), np.ones(len(plain.names))
-    if disguise:
-        rng = np.random.default_rng([disguise, len(order)])
-        order, factors = rng.permutation(order), 10 ** rng.uniform(-3, 3, len(order))
-    places, log_jacobian = np.argsort(order), np.log(factors).sum()
-    factor = dict(zip(plain.names, factors, strict=True))
-
-    def rescaled(intervals: dict[str, tuple[float, float]]) -> dict[str, tuple[float, float]]:
-        return {n: (low * factor[n], high * factor[n]) for n, (low, high) in intervals.items()}
-
-    target = core.Target(
-        lambda x: float(plain.log_density(x[places] / factors) - log_jacobian),
-        [plain.names[i] for i in order],
-        bounds=rescaled(plain.bounds),
-        periodic=rescaled(plain.periodic),
-    )
+    dim = len(plain.names)
+    rng = np.random.default_rng([disguise, dim])
+    worn = Disguise.random(rng, dim) if disguise else Disguise.none(dim)
     return Case(
         f"{name} #{disguise}" if disguise else name,
-        target,
+        worn.target(plain.log_density, plain.names, plain.bounds, plain.periodic),
         np.array(answer["mean"]),
         np.array(answer["sd"]),
         dict(zip(LEVELS, np.array(answer["quantiles"]), strict=True)),
         plain.is_heavy,
         answer["effective_size"],
-        lambda draws: plain.view(draws[..., places] / factors),
+        lambda draws: plain.view(worn.undo(draws)),
+        log_evidence=plain.log_evidence,
     )
