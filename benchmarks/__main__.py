@@ -12,7 +12,18 @@ import psutil
 
 from benchmarks.sections import SECTIONS
 
-LIBRARIES = ("numpy", "numba", "jax", "blackjax", "emcee", "pints", "cobaya", "nautilus-sampler")
+LIBRARIES = (
+    "numpy",
+    "numba",
+    "jax",
+    "blackjax",
+    "emcee",
+    "pints",
+    "cobaya",
+    "dynesty",
+    "nautilus-sampler",
+    "arviz-stats",
+)
 
 
 def machine() -> str:
@@ -27,7 +38,7 @@ def machine() -> str:
     facts = [
         f"{processor} with {psutil.cpu_count()} cores",
         f"Python {platform.python_version()}",
-        *(f"{name} {installed.get(name, 'missing')}" for name in (*LIBRARIES, "arviz-stats")),
+        *(f"{name} {installed.get(name, 'missing')}" for name in LIBRARIES),
         *(f"{blas['internal_api']} on {blas.get('architecture')}" for blas in threadpool_info()),
     ]
     return ", ".join(facts) + "."

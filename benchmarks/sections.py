@@ -18,6 +18,7 @@ class Section(NamedTuple):
 SECTIONS = {
     "posteriors": Section("Eight real posteriors, against gradient-free peers", is_one_core=True),
     "answers": Section("Evaluations to a right answer, and false trust"),
+    "hard": Section("Never ok and wrong: hard models, and generated ones"),
     "modes": Section("Several modes, and the evidence"),
     "ablation": Section("What each mechanism of auto is worth"),
     "gradients": Section("Against NUTS, and where we lose", is_one_core=True),
