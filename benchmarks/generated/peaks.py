@@ -27,7 +27,7 @@ def means(rng: np.random.Generator) -> Problem:
         return likelihoods.sum(axis=-1) - 0.5 * (x * x).sum(axis=-1) / prior_sd**2
 
     box = clusters.mean(axis=0)[:, None] + np.array([-5.5, 5.5]) / np.sqrt(size)
-    grid = integrate(log_density, box, [11] * count)
+    grid = integrate(log_density, box, [14] * count)
     return Problem(
         names,
         log_density,

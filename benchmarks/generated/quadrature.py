@@ -10,7 +10,7 @@ from benchmarks.generated.problem import DRAWS
 
 Box = Sequence[tuple[float, float]]
 DEPTH = 18  # a cell this far under the highest log density is dropped
-CELLS = 4_000  # refinement ends with at least this many left
+CELLS = 12_000  # refinement ends with at least this many left, so that quantiles are smooth
 CHUNK = 1_000  # points at a time, so that their residuals stay in the cache
 
 
