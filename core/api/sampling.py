@@ -101,7 +101,8 @@ def compare(
 ) -> Session:
     """Run each method in turn until it has spent `evaluations`, at most half on warm-up.
 
-    `methods` is a list, or a dict by label. Other keywords are those of `sample`.
+    `methods` is a list, or a dict by label. A bare "tempering" is `Tempering(learn=False)`.
+    Other keywords are those of `sample`.
     """
     target_words, words = split_target_keywords(words)
     target = as_target(target, words.get("start"), **target_words)
@@ -130,15 +131,19 @@ def compare(
     return Session(runs)
 
 
+def _compared(method: Any) -> Method:
+    return method if isinstance(method, Method) else as_method(method).for_comparison()
+
+
 def _labelled(methods: Any) -> dict[str, Method]:
     if isinstance(methods, str | Method):
         methods = [methods]
     if not methods:
         raise InputError("give at least one method to compare")
     if isinstance(methods, Mapping):
-        return {str(label): as_method(method) for label, method in methods.items()}
+        return {str(label): _compared(method) for label, method in methods.items()}
     labelled: dict[str, Method] = {}
-    for method in map(as_method, methods):
+    for method in map(_compared, methods):
         earlier = sum(other.name == method.name for other in labelled.values())
         labelled[f"{method.name} {earlier + 1}" if earlier else method.name] = method
     return labelled

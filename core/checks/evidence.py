@@ -1,12 +1,13 @@
 """The log evidence, as a product of bridges between neighbouring rungs (Meng and Wong 1996)."""
 
+import math
 from typing import Any
 
 import numpy as np
 
-from core.arrays import Floats
-from core.kernels.state import BRIDGE_DOWN, BRIDGE_UP, SWAPS, Kernel
-from core.tuning.ladder import rejection_rates
+from core.arrays import Floats, Ints
+from core.kernels.state import BRIDGE_DOWN, BRIDGE_UP, ROUND_TRIPS, SWAPS, Kernel
+from core.tuning.ladder import legs, rejection_rates
 
 # Enough to know the error to a fifth, and each still long beside the IACT.
 BATCHES = 16
@@ -31,38 +32,59 @@ def log_evidence(betas: Floats, offsets: Floats, rounds: Floats) -> tuple[float,
 MIN_TRIPS = 50
 
 
-def ladder_findings(
-    kernel: Kernel, rounds: Floats, trips: int, has_evidence: bool
-) -> dict[str, Any]:
+def ladder_findings(kernel: Kernel, rounds: Floats, has_evidence: bool) -> dict[str, Any]:
     """`rounds` are the swap statistics, as (round, chain, rung, column)."""
-    rates = rejection_rates(rounds)
-    found: dict[str, Any] = {
-        "ladder": {
-            "betas": kernel.betas,
-            "swap_rates": 1 - rates,
-            "barrier": float(rates.sum()),
-            "round_trips": trips,
-        }
-    }
-    if has_evidence and rounds[:, 0, :-1, SWAPS].sum(axis=0).min() > 0:
-        value, error = log_evidence(kernel.betas, kernel.bridge_offsets, rounds)
+    first, *second = legs(kernel)
+    found = {"ladder": _of_leg(kernel, rounds, first)}
+    if second:
+        found["ladder"]["fixed"] = _of_leg(kernel, rounds, second[0])
+    if has_evidence and rounds[:, 0, first[:-1], SWAPS].sum(axis=0).min() > 0:
+        value, error = log_evidence(
+            kernel.betas[first], kernel.bridge_offsets[first], rounds[:, :, first]
+        )
+        # The chains cover one cell of a symmetry, with the density averaged over its images.
+        value += math.log(max(len(kernel.symmetry.orders), 1))
         found["log_evidence"] = {"value": value, "error": error}
     return found
 
 
-def ladder_notes(found: dict[str, Any]) -> list[str]:
-    ladder = found["ladder"]
-    rates = " ".join(f"{rate:.2f}" for rate in ladder["swap_rates"])
+def _of_leg(kernel: Kernel, rounds: Floats, leg: Ints) -> dict[str, Any]:
+    rates = rejection_rates(rounds, leg)
+    return {
+        "betas": kernel.betas[leg],
+        "swap_rates": 1 - rates,
+        "barrier": float(rates.sum()),
+        "round_trips": int(rounds[:, :, leg[1] - 1, ROUND_TRIPS].sum()),
+    }
+
+
+def ladder_notes(ladder: dict[str, Any], is_learned: bool) -> list[str]:
+    def described(reference: str, leg: dict[str, Any]) -> str:
+        return (
+            f"To the {reference} reference: {len(leg['betas'])} rungs, barrier "
+            f"{leg['barrier']:.2f}, {leg['round_trips']:,} round trips, swap rates from "
+            f"{leg['swap_rates'].min():.2f} to {leg['swap_rates'].max():.2f}."
+        )
+
+    if not is_learned:
+        return [described("fixed", ladder)]
+    if "fixed" in ladder:
+        return [described("learned", ladder), described("fixed", ladder["fixed"])]
     return [
-        f"{len(ladder['betas'])} rungs, barrier {ladder['barrier']:.2f}, "
-        f"{ladder['round_trips']:,} round trips, swap rates {rates}.",
+        described("learned", ladder),
+        "This run has no leg to a fixed reference, which is left out where it costs too much to "
+        "cross. So it is no second opinion on modes that the search missed: for that, give "
+        "narrower bounds or priors, or run Tempering(learn=False).",
     ]
 
 
-def ladder_warnings(found: dict[str, Any]) -> list[str]:
-    if (trips := found["ladder"]["round_trips"]) >= MIN_TRIPS:
+def ladder_warnings(ladder: dict[str, Any]) -> list[str]:
+    trips, where = ladder["round_trips"], "along the ladder"
+    if "fixed" in ladder and ladder["fixed"]["round_trips"] < trips:
+        trips, where = ladder["fixed"]["round_trips"], "to the fixed reference"
+    if trips >= MIN_TRIPS:
         return []
     return [
-        f"Only {trips} round trips were made along the ladder, so the modes' weights and the "
-        f"evidence may be wrong. Run until there are {MIN_TRIPS}, or add rungs."
+        f"Only {trips} round trips were made {where}, so a mode may be missing, and the weights "
+        f"and the evidence may be wrong. Run until there are {MIN_TRIPS}."
     ]

@@ -127,9 +127,10 @@ def compare(
     """Race methods on one target, each with the same budget.
 
     TARGET is a built-in's name or a model file. With none, the classic case runs: a badly
-    scaled random walk against the methods that tune themselves.
+    scaled random walk against the methods that tune themselves. Here tempering is the textbook
+    one unless --learn is given.
     """
-    methods = options.default_methods(names or list(core.METHODS))
+    methods = [each.for_comparison() for each in options.default_methods(names or [*core.METHODS])]
     if target is None:
         target = core.CLASSIC.target
         dim = core.CLASSIC.dim if dim is None else dim

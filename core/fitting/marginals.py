@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from core.arrays import Floats
-from core.kernels.constraints import Constraints, unconstrain
+from core.kernels.constraints import LOGIT, SAME, Constraints, unconstrain
 from core.proposal.factors import widths_of
 from core.proposal.marginals import Marginals
 from core.search.bfgs import Laplace
@@ -14,6 +14,9 @@ from core.targets.target import Target
 BINS = 256  # at the centre, a bin is under 1% of the table's width
 BANDWIDTHS = (0.6, 1.2, 2.5, 5, 10, 20)  # in bins, doubling from almost no smoothing
 BROAD = 3.0  # times the table's width, to reach modes just outside the known ones
+# Widths of the fixed reference. A uniform is a logistic of this sd in logit coordinates. With one
+# bound, 90% lies from 0.007 to 130 beyond it. With none, half lies within ±10 and 90% within ±70.
+UNIFORM_WIDTH, LOG_WIDTH, FREE_WIDTH = 1.8, 3.0, 10.0
 
 
 def tabulated(
@@ -34,19 +37,48 @@ def tabulated(
         ],
         axis=0,
     )
-    # Cauchy-like out to 30 widths, and thin beyond, where a user's solver may take for ever.
-    heavy = np.where(np.abs(_edges()[:-1] + _edges()[1:]) < 60, 1, 0.02)
-    heavy = heavy / heavy.sum()
     wide = _logistic_masses(t, np.zeros(len(centres)), np.full(len(centres), BROAD))
     for index, column in enumerate([] if priors is None else priors.T):
         if np.isfinite(column).any():
             standardised = (column[np.isfinite(column)] - centres[index]) / widths[index]
             wide[index] = np.histogram(standardised, _edges())[0] / len(standardised)
-    masses = 0.35 * from_modes + 0.35 * wide + 0.3 * heavy
+    masses = 0.35 * from_modes + 0.35 * wide + 0.3 * _heavy_masses()
     if draws is not None:
         masses = defensive_weight * masses + (1 - defensive_weight) * _smoothed(
             (draws - centres) / widths
         )
+    return _tables(centres, widths, masses)
+
+
+def fixed_reference(target: Target, constraints: Constraints) -> Marginals:
+    """A broad reference that owes nothing to any evaluation of the density.
+
+    A coordinate follows its prior, or else is uniform between its bounds. With one bound it is
+    log-logistic, and with none Cauchy-like about 0.
+    """
+    is_free, is_boxed = constraints.kinds == SAME, constraints.kinds == LOGIT
+    centres = np.zeros(target.dim)
+    widths = np.where(is_free, FREE_WIDTH, np.where(is_boxed, UNIFORM_WIDTH, LOG_WIDTH))
+    logistic = _logistic_masses(_edges()[1:-1], centres, np.ones(target.dim))
+    masses = np.where(is_free[:, None], _heavy_masses(), logistic)
+    for index, column in enumerate(prior_quantiles(target, constraints).T):
+        if len(finite := np.unique(column[np.isfinite(column)])) > 1:
+            low, centres[index], high = np.quantile(finite, [0.16, 0.5, 0.84])
+            widths[index] = (high - low) / 2
+            t = (finite - centres[index]) / widths[index]
+            below = np.interp(_edges(), t, np.linspace(0, 1, len(t)))
+            # Quantiles end where the prior does not, so a thin tail goes on from there.
+            masses[index] = np.diff(below) + logistic[index] / BINS
+    return _tables(centres, widths, masses + 1e-12)
+
+
+def _heavy_masses() -> Floats:
+    """Cauchy-like out to 30 widths, and thin beyond, where a user's solver may take for ever."""
+    heavy = np.where(np.abs(_edges()[:-1] + _edges()[1:]) < 60, 1, 0.02)
+    return heavy / heavy.sum()
+
+
+def _tables(centres: Floats, widths: Floats, masses: Floats) -> Marginals:
     cumulative = np.pad(np.cumsum(masses, axis=1), [(0, 0), (1, 0)])
     cumulative /= cumulative[:, -1:]
     heights = np.diff(cumulative, axis=1) * (BINS / 2) / widths[:, None]
@@ -63,10 +95,12 @@ def _frame(modes: list[Laplace], draws: Floats | None) -> tuple[Floats, Floats]:
 
 
 def prior_quantiles(target: Target, constraints: Constraints) -> Floats:
-    """Evenly spaced quantiles of the priors, as unconstrained rows. NaN where there is none."""
+    """Evenly spaced quantiles of the priors within the bounds, as unconstrained rows, or NaN."""
     values = np.full((BINS if target.priors else 0, target.dim), np.nan)
     for name, prior in target.priors.items():
-        values[:, target.names.index(name)] = prior.ppf((np.arange(BINS) + 0.5) / BINS)
+        index = target.names.index(name)
+        low, high = prior.cdf([target.parameters.lower[index], target.parameters.upper[index]])
+        values[:, index] = prior.ppf(low + (high - low) * (np.arange(BINS) + 0.5) / BINS)
     return unconstrain(constraints, values)
 
 

@@ -18,14 +18,7 @@ from core.jobs.state import Running, RunState
 from core.kernels.constraints import Constraints
 from core.kernels.loop import joined
 from core.kernels.moves import MOVE_NAMES
-from core.kernels.state import (
-    FOLLOWED,
-    ROUND_TRIPS,
-    AdaptationTrace,
-    ChainState,
-    Kernel,
-    RoundStatistics,
-)
+from core.kernels.state import FOLLOWED, AdaptationTrace, ChainState, Kernel, RoundStatistics
 from core.kernels.symmetry import Symmetry
 from core.methods.tuner import SCRATCH_VERSION, Learned, Phase, Round, Tuner, tuner_for
 from core.proposal.marginals import Marginals
@@ -90,7 +83,6 @@ def restored(record: RunRecord, config: Config) -> RunState:
         ],
         traces=[_trace(steps, plain["move_names"]) for steps in plain["earlier_traces"]],
         swaps=[_table(swaps, SWAPS) for swaps in plain["earlier_swaps"]],
-        round_trips=state.sampling_totals[ROUND_TRIPS],
     )
     tuner = kind.frozen(
         config.method,
@@ -181,7 +173,7 @@ def _plain_chains(chains: ChainState) -> Plain:
         "positions": chains.positions,
         "values": chains.values,
         **_columns(chains.log_targets, ("log_target", "log_reference")),
-        **_columns(chains.replicas, ("replica", "last_end")),
+        **_columns(chains.replicas, ("replica", "from_leg")),
         "scales": _columns(chains.scales, MOVE_NAMES),
         "gain_counts": _columns(chains.gain_counts, MOVE_NAMES),
         "block_sums": chains.block_sums,
@@ -197,7 +189,7 @@ def _chains(plain: Plain) -> ChainState:
         positions=plain["positions"].copy(),
         values=plain["values"].copy(),
         log_targets=_table(plain, ("log_target", "log_reference")),
-        replicas=_table(plain, ("replica", "last_end")),
+        replicas=_table(plain, ("replica", "from_leg")),
         scales=_table(plain["scales"], MOVE_NAMES, absent=1),
         gain_counts=_table(plain["gain_counts"], MOVE_NAMES, absent=0),
         block_sums=plain["block_sums"].copy(),
@@ -225,6 +217,8 @@ def _plain_kernel(kernel: Kernel) -> Plain:
         "mixture": {key: array for key, array in mixture._asdict().items() if key != "maps"},
         "reference_weight": kernel.reference_weight,
         "symmetry": kernel.symmetry._asdict(),
+        "fixed_rungs": kernel.fixed_rungs,
+        "fixed_reference": kernel.fixed_reference._asdict(),
     }
 
 
@@ -247,6 +241,8 @@ def _kernel(plain: Plain) -> Kernel:
         mixture=Mixture(Maps(**plain["maps"]), **plain["mixture"]),
         reference_weight=float(plain["reference_weight"]),
         symmetry=Symmetry(**plain["symmetry"]),
+        fixed_rungs=plain["fixed_rungs"],
+        fixed_reference=Marginals(**plain["fixed_reference"]),
     )
 
 

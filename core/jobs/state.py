@@ -65,8 +65,8 @@ class RunState:
     restart_from: Floats | None = None  # takes the place of the user's start
 
     # Of the rounds that are over.
-    warmup_totals: Floats = field(default_factory=lambda: np.zeros(5))
-    sampling_totals: Floats = field(default_factory=lambda: np.zeros(5))
+    warmup_totals: Floats = field(default_factory=lambda: np.zeros(4))
+    sampling_totals: Floats = field(default_factory=lambda: np.zeros(4))
     next_check: int = 0  # in steps after warm-up
     expected_steps: float | None = None
     is_delivered: bool = False  # the kept draws are the user's, and never become warm-up

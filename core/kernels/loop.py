@@ -65,10 +65,13 @@ def run_chain(
     (rungs, dim), cold, thin = chain.positions.shape, chain.values[0], request.draw.period
     until_draw, until_trace = thin - request.draw.phase, request.trace.period - request.trace.phase
     draws = traced = marked = 0
+    # One draw of the fixed reference in |G| falls in a symmetry's cell, so a miss is drawn again.
+    # Within the cell that multiplies ρ by a constant, which cancels in a swap.
+    max_tries = len(kernel.symmetry.orders) if kernel.fixed_rungs else 0
     if rungs > 1:  # the reference may have changed since the last call
         for rung in range(rungs):
             chain.log_targets[rung, LOG_REFERENCE] = reference_at(
-                kernel, chain.positions[rung], work
+                kernel, rung, chain.positions[rung], work
             )
 
     gil = take_gil() if callbacks.use_python else -1
@@ -78,7 +81,8 @@ def run_chain(
             for rung in range(rungs):
                 copy(chain.positions[rung], trace.positions[traced, rung], dim)
             trace.info[traced, CURRENT_LOG_TARGET] = chain.log_targets[0, LOG_TARGET]
-        for rung in range(rungs - 1, -1, -1):  # the cold rung last, so its candidate remains
+        rung, tries = rungs - 1, max_tries
+        while rung >= 0:  # the cold rung last, so its candidate remains
             move, log_target, probability = take_step(
                 callbacks, kernel, chain, statistics, rung, candidate, work
             )
@@ -86,8 +90,11 @@ def run_chain(
                 if callbacks.use_python:
                     return_gil(gil)
                 return False
+            tries = tries - 1 if candidate.value[-1] == NOT_EVALUATED else 0
+            if tries <= 0:
+                rung -= 1
         if rungs > 1:
-            swap(kernel.betas, kernel.bridge_offsets, chain, statistics, request.first_step + step)
+            swap(kernel, chain, statistics, request.first_step + step, work)
 
         if until_trace == 0:
             copy(candidate.position, trace.candidates[traced], dim)

@@ -27,6 +27,7 @@ from core.kernels.state import (
     RoundStatistics,
 )
 from core.kernels.symmetry import relabel
+from core.proposal.marginals import Marginals
 from core.proposal.marginals import log_reference as log_reference_density
 from core.proposal.mixture import Workspace
 from core.rng import choose, uniform
@@ -65,13 +66,14 @@ def propose(
 ) -> Proposed:
     """Choose a move, and write its candidate in both coordinates."""
     move = choose(chain.generator, kernel.probabilities[rung])
+    marginals, reference_weight = _reference_of(kernel, rung)
     inputs = MoveInputs(
         chain.scales[rung, move],
         kernel.factors[rung],
         kernel.shape,
-        kernel.marginals,
+        marginals,
         kernel.mixture,
-        kernel.reference_weight,
+        reference_weight,
         callbacks,
         work,
     )
@@ -116,7 +118,7 @@ def accept(
     if abs(proposed.log_hastings) < math.inf:
         log_ratio = beta * (log_target - current[LOG_TARGET]) + proposed.log_hastings
         if len(kernel.betas) > 1:
-            log_reference = reference_at(kernel, candidate.position, work)
+            log_reference = reference_at(kernel, rung, candidate.position, work)
             log_ratio += (1 - beta) * (log_reference - current[LOG_REFERENCE])
         if beta == 0 or log_ratio >= 0:  # at β = 0 the candidate is an exact draw
             probability = 1.0
@@ -179,10 +181,17 @@ def _squared_jump(constraints: Constraints, before: Floats, after: Floats) -> fl
 
 
 @inlined
-def reference_at(kernel: Kernel, position: Floats, work: Workspace) -> float:
-    return log_reference_density(
-        kernel.marginals, kernel.mixture, kernel.reference_weight, position, work
-    )
+def _reference_of(kernel: Kernel, rung: int) -> tuple[Marginals, float]:
+    """The tables of the rung's leg, and the weight of q beside them."""
+    if rung >= len(kernel.betas) - kernel.fixed_rungs:
+        return kernel.fixed_reference, 0.0
+    return kernel.marginals, kernel.reference_weight
+
+
+@inlined
+def reference_at(kernel: Kernel, rung: int, position: Floats, work: Workspace) -> float:
+    marginals, weight = _reference_of(kernel, rung)
+    return log_reference_density(marginals, kernel.mixture, weight, position, work)
 
 
 @inlined

@@ -17,18 +17,22 @@ from core.shapes import NORMAL
 LOG_TARGET, LOG_REFERENCE = range(2)
 # Columns of RoundStatistics.moves, .pairs and .totals.
 TRIED, ACCEPTED, LOG_SCALE = range(3)
-SWAPS, REJECTION, BRIDGE_UP, BRIDGE_DOWN = range(4)
-EVALUATIONS, COLD_ACCEPTED, SQUARED_JUMP, INVALID, ROUND_TRIPS = range(5)
+SWAPS, REJECTION, BRIDGE_UP, BRIDGE_DOWN, ROUND_TRIPS = range(5)
+EVALUATIONS, COLD_ACCEPTED, SQUARED_JUMP, INVALID = range(4)
 # The history follows the first three totals, and the walk's scale.
 FOLLOWED = 3
-# Which end of the ladder a replica touched last.
-NEITHER, FROM_HOT, FROM_COLD = range(3)
+# A replica on its way from a reference to the target is marked with that leg, 1 or 2.
+NO_LEG = 0
 # In place of a candidate's log density, which can never be this.
 NOT_EVALUATED = np.inf
 
 
 class Kernel(NamedTuple):
-    """Rung 0 is the target itself. Only tempering has more rungs, and its last has β = 0."""
+    """Rung 0 is the target itself. Only tempering has more rungs, in one or two legs.
+
+    Along each leg β falls to 0. The first leads to the reference of `marginals` and `mixture`.
+    The last `fixed_rungs` are a second leg, which leads from rung 0 to `fixed_reference`.
+    """
 
     constraints: Constraints
     betas: Floats
@@ -42,6 +46,8 @@ class Kernel(NamedTuple):
     reference_weight: float  # of the mixture in the reference; the marginals have the rest
     bridge_offsets: Floats  # typical log π/ρ between neighbours, which keeps the sums in range
     symmetry: Symmetry
+    fixed_rungs: int
+    fixed_reference: Marginals
 
 
 def walk_kernel(constraints: Constraints, factor: Floats, shape: int = NORMAL) -> Kernel:
@@ -62,6 +68,8 @@ def walk_kernel(constraints: Constraints, factor: Floats, shape: int = NORMAL) -
         reference_weight=0.0,
         bridge_offsets=np.zeros(1),
         symmetry=no_symmetry(),
+        fixed_rungs=0,
+        fixed_reference=no_marginals(),
     )
 
 
@@ -69,13 +77,13 @@ class RoundStatistics(NamedTuple):
     """Running sums since the round began."""
 
     moves: Floats  # (chain, rung, move, column)
-    pairs: Floats  # (chain, rung, column): a rung and the next hotter one
+    pairs: Floats  # (chain, rung, column): row r is of rung r + 1 and its colder neighbour
     totals: Floats  # (chain, column)
 
 
 def empty_statistics(chains: int, rungs: int) -> RoundStatistics:
     moves = np.zeros((chains, rungs, len(MOVES), 3))
-    return RoundStatistics(moves, np.zeros((chains, rungs, 4)), np.zeros((chains, 5)))
+    return RoundStatistics(moves, np.zeros((chains, rungs, 5)), np.zeros((chains, 4)))
 
 
 class ChainState(NamedTuple):
@@ -88,7 +96,7 @@ class ChainState(NamedTuple):
     log_targets: Floats  # (chain, rung, column)
     scales: Floats  # (chain, rung, move)
     gain_counts: Floats  # (chain, rung, move): Robbins-Monro's k
-    replicas: Ints  # (chain, rung, 2): which replica is there, and the end that it came from
+    replicas: Ints  # (chain, rung, 2): which replica is there, and its mark: see NO_LEG
     block_sums: Floats  # of the values since the last draw
     since_mark: Floats  # the followed totals, since the history's last entry
     invalid_value: Floats  # the last place where the density was not a number
@@ -116,11 +124,11 @@ def new_chains(
 
 def with_rungs(chains: ChainState, sources: Ints) -> ChainState:
     """Chains on a new ladder, each of whose rungs begins as a copy of an old one."""
-    by_rung = ("positions", "values", "log_targets", "scales", "gain_counts")
+    by_rung = ("positions", "values", "log_targets", "scales", "gain_counts", "replicas")
     copies = {name: getattr(chains, name).take(sources, axis=1) for name in by_rung}
-    replicas = np.zeros((len(chains.generator), len(sources), 2), dtype=np.int64)
-    replicas[:, :, 0] = np.arange(len(sources))
-    return chains._replace(**copies, replicas=replicas)
+    copies["replicas"][:, :, 0] = np.arange(len(sources))
+    copies["replicas"][:, 1:, 1] *= np.diff(sources) != 0  # so that no trip is counted twice
+    return chains._replace(**copies)
 
 
 # Columns of AdaptationTrace.info, which are about the cold rung.

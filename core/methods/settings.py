@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -33,6 +33,11 @@ class Method:
     about: ClassVar[str]
     # Times the default cap on evaluations.
     patience: ClassVar[int] = 1
+
+    @classmethod
+    def for_comparison(cls) -> Self:
+        """The settings that the method's bare name stands for in `compare` and in the window."""
+        return cls()
 
     def plain(self) -> dict[str, Any]:
         """The settings as a file holds them. The user's own proposal is only named."""
@@ -105,6 +110,10 @@ class Tempering(Method):
     rungs: int | None = field(
         default=None, metadata={"help": "Number of rungs; chosen if left out", "type": int}
     )
+    # False is the textbook baseline: random walks on one ladder to a fixed, broad reference.
+    learn: bool = field(
+        default=True, metadata={"help": "Search for modes, and learn a reference", "type": bool}
+    )
 
     name = "tempering"
     about = "Walks on a ladder of temperatures, which cross between modes and give the evidence"
@@ -113,6 +122,12 @@ class Tempering(Method):
     def __post_init__(self) -> None:
         if self.rungs is not None:
             self._keep("rungs", whole_number("rungs", self.rungs, 2, MAX_RUNGS))
+        self._keep("learn", _checked_switch("learn", self.learn))
+
+    @classmethod
+    def for_comparison(cls) -> Self:
+        """One that learns shares the search and the proposal of `auto`, so a race shows little."""
+        return cls(learn=False)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,8 @@
-"""Parallel tempering along π^β·ρ^(1−β), which learns its ladder and its reference ρ.
+"""Parallel tempering along π^β·ρ^(1−β), on two legs that meet at π (Surjanovic et al. 2022).
 
-ρ is fitted to the cold rung (Surjanovic et al. 2022): the closer it is to π, the fewer rungs lie
-between them. Some of ρ stays broad, so that the hottest rung still goes where no draw has been.
+One leads to a reference that is fitted to the draws, and weighs the known modes in few rungs. The
+other leads to a fixed, broad one, and brings modes that are not known. Without learning, that is
+the only leg.
 """
 
 from dataclasses import dataclass, field
@@ -10,22 +11,23 @@ from typing import Any, Self
 import numpy as np
 
 from core.arrays import Floats
-from core.checks.evidence import ladder_findings, ladder_notes, ladder_warnings
+from core.checks.evidence import MIN_TRIPS, ladder_findings, ladder_notes, ladder_warnings
 from core.checks.modes import search_warnings
 from core.checks.tails import improper_warnings, tail_checks, tail_warnings
-from core.fitting.em import assembled, laplace_components, refitted
-from core.fitting.marginals import prior_quantiles, tabulated
-from core.fitting.objective import training_set
-from core.fitting.ordering import NO_FLAGS, CoordinateFlags
+from core.fitting.em import laplace_components
+from core.fitting.marginals import fixed_reference, prior_quantiles
+from core.fitting.ordering import NO_FLAGS
+from core.fitting.reference import ReferenceFit, missed_peak
+from core.kernels.constraints import remove_bounds
 from core.kernels.loop import joined
 from core.kernels.moves import MARGINAL, MOVES, REFERENCE, WALK
 from core.kernels.state import (
     LOG_REFERENCE,
     LOG_TARGET,
     ROUND_TRIPS,
+    TRIED,
     AdaptationTrace,
     ChainState,
-    Kernel,
     RoundStatistics,
     walk_kernel,
     with_rungs,
@@ -41,10 +43,9 @@ from core.methods.tuner import (
     Tuner,
     search_for_modes,
 )
-from core.proposal.component import Component
 from core.proposal.factors import covariance_of, simplest, stacked
 from core.search.ask_tell import Search
-from core.search.bfgs import Laplace
+from core.search.initial_points import finite_starts, off_the_bounds
 from core.shapes import TARGET_RATE
 from core.tuning import ladder
 from core.tuning.covariance import learned_factor, matching_scale, stretches
@@ -57,99 +58,75 @@ from core.tuning.scale import (
     with_walk_scale,
 )
 
-# A draw from the marginals has about this many coordinates far from where the draws have been.
-BROAD_COORDINATES = 1.5
-# The fitted proposal's share. It follows correlations and bends, which marginals cannot.
-FITTED_SHARE = 0.5
-DEFENSIVE_SHARE = 0.25
-# Unless log π/q scatters by this much, as it does among thousands of modes.
-MAX_RESIDUAL_SD = 2.5
-# The broad share begins as the whole, and falls by this factor with each round.
-FADING = 0.6
-
-
-@dataclass
-class ReferenceFit:
-    peaks: list[Laplace]
-    components: list[Component]
-    flags: CoordinateFlags
-    priors: Floats  # their quantiles, as points
-    rounds: int = 0
-
-    def first(self, kernel: Kernel) -> Kernel:
-        return kernel._replace(marginals=tabulated(self.peaks, None, 1.0, self.priors))
-
-    def learned(self, kernel: Kernel, cold: AdaptationTrace) -> Kernel:
-        self.rounds += 1
-        draws = cold.positions.reshape(-1, cold.positions.shape[-1])
-        dim, broad = draws.shape[1], FADING**self.rounds
-        defensive_weight = max(min(0.5, BROAD_COORDINATES / dim), broad)
-        kernel = kernel._replace(
-            marginals=tabulated(self.peaks, draws, defensive_weight, self.priors)
-        )
-        self.components = refitted(self.components, training_set([cold], 0), draws, self.flags)
-        if min(component.residual_sd for component in self.components) > MAX_RESIDUAL_SD:
-            return kernel._replace(reference_weight=0.0)
-        mixture = assembled(self.components, self.peaks, DEFENSIVE_SHARE)
-        return kernel._replace(mixture=mixture, reference_weight=FITTED_SHARE * (1 - broad))
-
-
-FIRST_RUNGS = 6
+FIRST_RUNGS = 4
 MIN_ROUNDS = 4
-# Round trips in one round that show the ladder and the reference to be good enough to freeze.
+# Round trips in one round that show the ladder and the learned reference to be good enough.
 TRIPS_TO_SETTLE, TRIPS_PER_DIM = 250, 10
 MAX_WARMUP_CALLS = 1_500_000
+# With walks a round trip takes about 8·Λ²·d evaluations, and finds less the higher d is. So the
+# second leg is left out above this Λ·d, and given up if its trips prove to cost more than this.
+MAX_BARRIER_TIMES_DIM, MAX_TRIP_COST = 30, 3000
 TRACES_KEPT = 8
-EVIDENCE_ERROR = 0.04  # a run that stops by itself goes on until the error is this small
+# A run that stops by itself goes on until the evidence's error is this small. Walks alone would
+# take millions of evaluations to reach the first.
+EVIDENCE_ERROR, TEXTBOOK_EVIDENCE_ERROR = 0.04, 0.1
 
 
 @dataclass(kw_only=True)
 class TemperingTuner(Tuner):
-    reference: ReferenceFit
-    rungs: int | None  # if the user set it
-    kept_pairs: list[Floats] = field(default_factory=list)  # tallies, by round of sampling
-    kept_trips: float = 0.0
-    traces: list[AdaptationTrace] = field(
-        default_factory=list
-    )  # the cold rung's, in the last of those
+    reference: ReferenceFit | None  # None if nothing is learned
+    rungs: int | None  # of the first leg, if the user set it
+    fixed_trips: float = 0.0  # in warm-up, to the fixed reference
+    fixed_calls: float = 0.0
+    kept_pairs: list[Floats] = field(default_factory=list)  # statistics, by round of sampling
+    traces: list[AdaptationTrace] = field(default_factory=list)  # of rung 0, in the last of those
 
     @classmethod
     def init(cls, method: Tempering, arguments: InitArguments) -> Search[tuple[Self, Floats]]:
-        found, positions, flags = yield from search_for_modes(arguments, True)
-        constraints, peaks = found.constraints, found.modes
-        target, count, rungs = arguments.target, arguments.chains, method.rungs or FIRST_RUNGS
-        reference = ReferenceFit(
-            peaks, laplace_components(peaks), flags, prior_quantiles(target, constraints)
-        )
-        kernel = reference.first(walk_kernel(constraints, simplest(peaks[0].axes)))
-        kernel.target_rates[WALK] = TARGET_RATE
+        target, start, count, rng = arguments
+        if method.learn:
+            found, positions, flags = yield from search_for_modes(arguments, True)
+            constraints, peaks = found.constraints, found.modes
+            priors = prior_quantiles(target, constraints)
+            reference = ReferenceFit(peaks, laplace_components(peaks), flags, priors)
+            kernel = reference.first(walk_kernel(constraints, simplest(peaks[0].axes)))
+            kernel = kernel._replace(
+                symmetry=found.symmetry, fixed_reference=fixed_reference(target, constraints)
+            )
+        else:
+            limits = target.parameters
+            middles = np.where(limits.periodic, limits.lower, 0) / 2
+            middles += np.where(limits.periodic, limits.upper, 0) / 2
+            constraints, reference = remove_bounds(limits, middles), None
+            values = yield from finite_starts(target, start, count, rng)
+            positions, tables = (
+                off_the_bounds(constraints, values),
+                fixed_reference(target, constraints),
+            )
+            kernel = walk_kernel(constraints, tables.widths[None])._replace(marginals=tables)
         tuner = cls(
-            kernel=kernel._replace(
-                betas=ladder.first_ladder(rungs),
-                factors=kernel.factors.repeat(rungs, axis=0),
-                bridge_offsets=np.zeros(rungs),
-            ),
+            kernel=kernel,
             names=target.names,
             chain_count=count,
             reference=reference,
             rungs=method.rungs,
         )
-        tuner._mix_moves(np.ones((rungs, len(MOVES))))
+        betas = ladder.first_ladder(method.rungs or FIRST_RUNGS)
+        factors = [kernel.factors[0]] * len(betas)
+        second: Floats = np.empty(0)
+        if reference and (path := tuner._path()).barrier * tuner.dim <= MAX_BARRIER_TIMES_DIM:
+            second = path.betas()[1:]
+        tuner._set_rungs(betas, second, factors, np.ones((len(betas) + len(second), len(MOVES))))
         return tuner, positions
 
     @classmethod
     def frozen(cls, method: Tempering, learned: Learned, **fields: Any) -> Self:
-        return cls(
-            reference=ReferenceFit(learned.peaks, [], NO_FLAGS, np.empty(0)),
-            rungs=method.rungs,
-            kept_pairs=learned.swaps,
-            kept_trips=learned.round_trips,
-            traces=learned.traces,
-            **fields,
-        )
+        reference = ReferenceFit(learned.peaks, [], NO_FLAGS, np.empty(0)) if method.learn else None
+        fields |= {"kept_pairs": learned.swaps, "traces": learned.traces}
+        return cls(reference=reference, rungs=method.rungs, **fields)
 
     def learned(self) -> Learned:
-        return Learned(self.reference.peaks, self.traces, self.kept_pairs, self.kept_trips)
+        return Learned(self.reference.peaks if self.reference else [], self.traces, self.kept_pairs)
 
     def init_state(self, chains: ChainState) -> ChainState:
         chains = with_rungs(chains, np.zeros(len(self.kernel.betas), dtype=np.int64))
@@ -158,7 +135,7 @@ class TemperingTuner(Tuner):
     def warmup_round(self, left: float) -> Round:
         steps = max((200 + 10 * self.dim) // min(self.chain_count, 4), self.warmup_steps // 2)
         if self.phase is Phase.LAST_WARMUP_ROUND:
-            steps = max(steps // 2, 3000 // self.chain_count, 100)
+            steps = max(steps // 2, 1000 // self.chain_count, 100)
         if left < 2 * steps:
             steps = int(left if self.phase is Phase.LAST_WARMUP_ROUND else max(1, left // 2))
         rows = min(2000 + 40 * self.dim, 2e7 / self.dim / len(self.kernel.betas))
@@ -168,59 +145,95 @@ class TemperingTuner(Tuner):
         self.improper = improper_warnings(
             self.kernel.constraints, chains.positions[:, 0], self.names
         )
-        if self.improper or left == 0 or self.phase is Phase.LAST_WARMUP_ROUND:
+        cold, statistics = _cold(result.trace), result.statistics
+        if self.improper or left == 0:
             self.phase = Phase.SAMPLING
             return chains
-        trips = result.statistics.totals[:, ROUND_TRIPS].sum()
+        if self._adds_peak(cold):
+            self.phase = Phase.WARMUP
+        elif self.phase is Phase.LAST_WARMUP_ROUND:
+            self.phase = Phase.SAMPLING
+            return chains
         calls = self.warmup_steps * self.chain_count * len(self.kernel.betas)
-        is_good = (
-            trips >= TRIPS_TO_SETTLE + TRIPS_PER_DIM * self.dim
-            and self.reference.rounds >= MIN_ROUNDS
-        )
-        if is_good or calls > MAX_WARMUP_CALLS or left < self.warmup_steps / 2:
+        if self._is_tuned(statistics) or calls > MAX_WARMUP_CALLS or left < self.warmup_steps / 2:
             self.phase = Phase.LAST_WARMUP_ROUND
-        chains = restarted(
-            chains, self.kernel, result.statistics, max_count=30 + self.warmup_steps / 20
-        )
+        chains = restarted(chains, self.kernel, statistics, max_count=30 + self.warmup_steps / 20)
         if result.trace.positions.shape[1] >= 8:
             chains = self._learn_walks(chains, result.trace.positions)
             # The ladder is spaced for the reference that it was measured with.
-            if self.phase is Phase.WARMUP:
-                self.kernel = self.reference.learned(self.kernel, _cold(result.trace))
-        return self._respace(chains, result.statistics)
+            if self.reference and self.phase is Phase.WARMUP:
+                self.kernel = self.reference.learned(self.kernel, cold)
+        return self._respace(chains, statistics)
+
+    def _is_tuned(self, statistics: RoundStatistics) -> bool:
+        trips = statistics.pairs[:, :, ROUND_TRIPS].sum(axis=0)
+        if self.reference is None:
+            return bool(trips[0] >= MIN_TRIPS / 2)
+        if count := self.kernel.fixed_rungs:
+            self.fixed_trips += trips[1:].sum()
+            self.fixed_calls += statistics.moves[:, -count:, :, TRIED].sum()
+        return bool(
+            trips[0] >= TRIPS_TO_SETTLE + TRIPS_PER_DIM * self.dim
+            and self.reference.rounds >= MIN_ROUNDS
+            and (self.fixed_trips >= MIN_TRIPS / 4 or not count)
+        )
+
+    def _adds_peak(self, cold: AdaptationTrace) -> bool:
+        if not (self.reference and self.kernel.fixed_rungs):
+            return False
+        if peak := missed_peak(self.reference.peaks, cold):
+            self.reference.add(peak)
+        return peak is not None
+
+    def _path(self) -> ladder.NormalPath:
+        """From the heaviest mode. Far from its centre the fixed reference is as wide as that."""
+        assert self.reference
+        peak, tables = self.reference.peaks[0], self.kernel.fixed_reference
+        return ladder.NormalPath(peak.axes, np.hypot(tables.widths, peak.centre - tables.centres))
 
     def _learn_walks(self, chains: ChainState, positions: Floats) -> ChainState:
         factors, scales = list(self.kernel.factors), chains.scales[:, :, WALK].copy()
-        for rung, old in enumerate(factors[:-1]):
-            factors[rung] = learned_factor(positions[:, :, rung], simplest(old))
-            scales[:, rung] *= matching_scale(stretches(simplest(old), factors[rung]))
-        self.kernel = self.kernel._replace(factors=stacked([*factors[:-1], factors[-2]]))
+        for rung in ladder.legs(self.kernel)[0][:-1]:
+            old = simplest(factors[rung])
+            factors[rung] = learned_factor(positions[:, :, rung], old)
+            scales[:, rung] *= matching_scale(stretches(old, factors[rung]))
+        self.kernel = self.kernel._replace(factors=stacked([*map(simplest, factors)]))
         return with_walk_scale(chains, scales)
 
     def _respace(self, chains: ChainState, statistics: RoundStatistics) -> ChainState:
-        old, rates = self.kernel.betas, ladder.rejection_rates(statistics.pairs)
-        betas = ladder.respaced(old, rates, self.rungs or ladder.wanted_rungs(rates))
-        # The hottest rung may be where the target is zero, so no other is copied from it.
-        sources = np.abs(np.sqrt(betas)[:, None] - np.sqrt(old[:-1])).argmin(axis=1)
+        first, *fixed = ladder.legs(self.kernel)
+        betas, sources = ladder.respaced_leg(self.kernel, statistics.pairs, first, self.rungs)
+        factors, second = list(self.kernel.factors[sources]), betas[:0]
+        if fixed and self.fixed_calls < MAX_TRIP_COST * max(self.fixed_trips, MIN_TRIPS):
+            second, more = ladder.respaced_leg(self.kernel, statistics.pairs, fixed[0])
+            second, sources = second[1:], np.append(sources, more[1:])
         jumps = acceptance_rates(statistics)[sources] * 2
         jumps[:, WALK] = TARGET_RATE * np.median(chains.scales[:, sources, WALK], axis=0) ** 2
         jumps[:, MARGINAL] /= self.dim
-        self.kernel = self.kernel._replace(
-            betas=betas, factors=self.kernel.factors[sources], bridge_offsets=np.zeros(len(betas))
-        )
-        self._mix_moves(jumps)
+        self._set_rungs(betas, second, factors, jumps)
         return with_rungs(chains, sources)
 
-    def _mix_moves(self, jumps: Floats) -> None:
-        """The cold rung only walks, and the hottest only draws. The rest favour long jumps."""
-        moves = [WALK, MARGINAL, REFERENCE]
-        probabilities = np.zeros_like(jumps)
-        probabilities[:, moves] = (
-            jumps[:, moves] / jumps[:, moves].sum(axis=1, keepdims=True) + 0.15
-        )
-        probabilities[[0, -1]] = np.eye(len(MOVES))[[WALK, REFERENCE]]
+    def _set_rungs(
+        self, first: Floats, second: Floats, factors: list[Floats], jumps: Floats
+    ) -> None:
+        """The target's rung only walks, and a reference's only draws. The rest favour long jumps.
+
+        Walks on the second leg have the shape of one mode. Their draws would span all the modes.
+        """
+        betas, moves = np.append(first, second), [WALK, MARGINAL, REFERENCE]
+        weights, only = np.zeros_like(jumps), np.eye(len(MOVES))
+        weights[:, moves] = jumps[:, moves] / jumps[:, moves].sum(axis=1, keepdims=True)
+        weights[: len(first), moves] += 0.15
+        weights[len(first) :, WALK] += 1
+        weights[slice(1 if self.reference else None)] = only[WALK]
+        weights[betas == 0] = only[REFERENCE]
         self.kernel = self.kernel._replace(
-            probabilities=probabilities / probabilities.sum(axis=1, keepdims=True)
+            betas=betas,
+            fixed_rungs=len(second),
+            factors=stacked(factors + (self._path().factors(second) if len(second) else [])),
+            probabilities=weights / weights.sum(axis=1, keepdims=True),
+            target_rates=TARGET_RATE * only[WALK],
+            bridge_offsets=np.zeros(len(betas)),
         )
 
     def finalize(self, chains: ChainState, result: RoundResult) -> ChainState:
@@ -237,26 +250,35 @@ class TemperingTuner(Tuner):
     def monitor(self, result: RoundResult, may_restart: bool) -> None:
         self.traces = [*self.traces[1 - TRACES_KEPT :], _cold(result.trace)]
         self.kept_pairs.append(result.statistics.pairs)
-        self.kept_trips += result.statistics.totals[:, ROUND_TRIPS].sum()
+        if self._adds_peak(joined(self.traces, axis=1)) and may_restart:
+            self.phase, self.traces, self.kept_pairs = Phase.WARMUP, [], []
+            self.kernel.target_rates[WALK] = TARGET_RATE
 
     def findings(self, chains: ChainState, statistics: RoundStatistics) -> dict[str, Any]:
-        return {"covariance": covariance_of(self.kernel.factors[0])} | self._of_ladder(statistics)
+        found = {"covariance": covariance_of(self.kernel.factors[0])} | self._of_ladder(statistics)
+        if len(self.kernel.symmetry.orders):
+            found["symmetry"] = self.kernel.symmetry._asdict()
+        return found
 
     def _of_ladder(self, statistics: RoundStatistics) -> dict[str, Any]:
-        trips = int(self.kept_trips + statistics.totals[:, ROUND_TRIPS].sum())
         rounds = np.array([*self.kept_pairs, statistics.pairs])
-        return ladder_findings(self.kernel, rounds, trips, has_evidence=self.is_sampling)
+        return ladder_findings(self.kernel, rounds, has_evidence=self.is_sampling)
 
     def diagnose(self, result: RoundResult) -> Diagnosis:
-        peaks, found = self.reference.peaks, self._of_ladder(result.statistics)
+        peaks, found = self.learned().peaks, self._of_ladder(result.statistics)
         diagnosis = self._diagnose_modes(peaks, result.draws)
         if "log_evidence" in found:
             trace = joined([*self.traces, _cold(result.trace)], axis=1)
             ends = tail_checks(trace)
-            curable = ladder_warnings(found) + tail_warnings(ends, result.draws, self.names)
-            diagnosis.warnings += curable + search_warnings(peaks, trace)
-            diagnosis.notes += ladder_notes(found)
-            diagnosis.wants_more = bool(curable) or found["log_evidence"]["error"] > EVIDENCE_ERROR
+            curable = ladder_warnings(found["ladder"]) + tail_warnings(
+                ends, result.draws, self.names
+            )
+            diagnosis.warnings += curable
+            if peaks and not self.kernel.fixed_rungs:
+                diagnosis.warnings += search_warnings(peaks, trace)
+            diagnosis.notes += ladder_notes(found["ladder"], is_learned=bool(self.reference))
+            wanted = EVIDENCE_ERROR if self.reference else TEXTBOOK_EVIDENCE_ERROR
+            diagnosis.wants_more = bool(curable) or found["log_evidence"]["error"] > wanted
         return diagnosis
 
 

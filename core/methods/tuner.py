@@ -61,7 +61,6 @@ class Learned(NamedTuple):
     peaks: list[Laplace]
     traces: list[AdaptationTrace]  # of the latest rounds of sampling
     swaps: list[Floats]  # the ladder's statistics, for each round of sampling
-    round_trips: float = 0.0
 
 
 @dataclass

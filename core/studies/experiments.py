@@ -28,7 +28,10 @@ class Example:
 # The comparison that the window opens with: a step far too small. The best σ² here is about 0.2.
 _SMALL_SCALE = math.sqrt(0.005)
 CLASSIC = Example(
-    "normal", 30, [Fixed(_SMALL_SCALE), Adaptive(scale=_SMALL_SCALE), Tempering()], 400_000
+    "normal",
+    30,
+    [Fixed(_SMALL_SCALE), Adaptive(scale=_SMALL_SCALE), Tempering(learn=False)],
+    400_000,
 )
 
 

@@ -111,6 +111,7 @@ class MethodsPanel(QWidget):
             checkbox.setToolTip(tooltip(method.about))
             checkbox.setIcon(theme.swatch(theme.colour_of(name)))
             form = self.forms[name] = Form(method)
+            form.fill_from(method.for_comparison())
             form.setContentsMargins(INDENT, 0, 0, 4)
             column.addWidget(checkbox)
             column.addWidget(form)
@@ -122,7 +123,7 @@ class MethodsPanel(QWidget):
         given = {settings.name: settings for settings in reversed(methods)}
         for name, checkbox in self.checkboxes.items():
             checkbox.setChecked(name in given)
-            self.forms[name].fill_from(given.get(name) or core.METHODS[name]())
+            self.forms[name].fill_from(given.get(name) or core.METHODS[name].for_comparison())
 
     def chosen(self) -> dict[str, core.Method]:
         """The settings of the ticked methods. Raises InputError if core refuses any."""

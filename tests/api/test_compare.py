@@ -13,10 +13,11 @@ def twin_peaks(x):
 
 
 def test_every_method_spends_the_budget(tmp_path):
-    session = core.compare("normal", evaluations=40_000, seed=1)
+    session = core.compare("normal", evaluations=200_000, seed=1)
     assert list(session.runs) == list(core.METHODS)
+    assert session.runs["tempering"].method == core.Tempering(learn=False)
     for label, run in session.runs.items():
-        assert 39_900 < run.evaluations <= 40_000
+        assert 199_900 < run.evaluations <= 200_000
         assert run.verdict.ok
         assert label in repr(session)
     json.dumps(session.table().as_dict(), allow_nan=False)

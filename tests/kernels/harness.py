@@ -13,6 +13,7 @@ from core.kernels.density import Density
 from core.kernels.loop import advance
 from core.kernels.moves import MOVE_NAMES
 from core.kernels.state import NEVER, Request, empty_statistics, new_chains, walk_kernel
+from core.kernels.symmetry import Symmetry, folded
 
 CHAINS, FRESH, STEPS = 3000, 15_000, 20
 # The chance that a correct kernel fails a check, whatever the seed.
@@ -38,8 +39,16 @@ def only(move, constraints, **components):
     )
 
 
-def chains_at(density, constraints, values, seed):
-    positions = unconstrain(constraints, values)
+def signed_permutations(case, orders, signs, centre):
+    limits, dim = case.target.parameters, case.target.dim
+    table = np.array(orders), np.array(signs, float), np.zeros((len(orders), dim))
+    return Symmetry(
+        *table, np.array(centre, float), np.ones(dim), limits.lower, limits.upper, np.zeros(dim)
+    )
+
+
+def chains_at(density, constraints, values, seed, symmetry=None):
+    positions = unconstrain(constraints, folded(symmetry, values)[0] if symmetry else values)
     log_densities = density.evaluate(values)[0]
     seeds = np.random.SeedSequence(seed).spawn(len(values))
     log_targets = log_densities + constrain(constraints, positions)[1]
@@ -68,7 +77,7 @@ def assert_invariant(case, kernel, scale=1.0, proposal=None, steps=STEPS, sample
     """`sampled` is the target that the kernel is given, if a control gives it a wrong one."""
     rng = np.random.default_rng(1)
     density, before = Density(sampled or case.target, [], proposal), case.draw(CHAINS, rng)
-    chains = chains_at(density, kernel.constraints, before, seed=2)
+    chains = chains_at(density, kernel.constraints, before, 2, kernel.symmetry)
     chains.scales[:] = scale
     after = stepped(density, kernel, chains, steps).chains.values[:, 0]
 

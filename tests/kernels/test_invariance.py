@@ -9,7 +9,7 @@ from core.kernels.constraints import keep_bounds, remove_bounds, unconstrain
 from core.kernels.moves import MOVE_NAMES
 from core.kernels.state import walk_kernel
 from core.shapes import LOG_NORMAL
-from tests.kernels.harness import Case, assert_invariant, builtin, only
+from tests.kernels.harness import Case, assert_invariant, builtin, only, signed_permutations
 from tests.kernels.proposals import rough_maps, rough_marginals, rough_mixture, student_mixture
 
 LEARNED = [move for move in MOVE_NAMES if move not in ("walk", "custom")]
@@ -116,6 +116,42 @@ def test_the_users_asymmetric_proposal():
 
 def fails():
     return pytest.raises(AssertionError, match="the distribution changed")
+
+
+# The first two coordinates swap, and the third flips.
+ORDERS, SIGNS = [[0, 1, 2], [1, 0, 2]] * 2, [[1, 1, 1]] * 2 + [[1, 1, -1]] * 2
+CARPET = builtin("carpet", 3, spacing=2)
+
+
+@pytest.mark.parametrize("move", ["walk", "independent", "crank"])
+@pytest.mark.parametrize(
+    "case", [builtin("normal", 3), CARPET, CURVED], ids=["true", "half", "false"]
+)
+def test_a_symmetry_need_not_be_true(case, move):
+    symmetry = signed_permutations(case, ORDERS, SIGNS, [-1, 1, 1])
+    kernel = learned(move, case, keep_bounds(case.target.parameters))
+    assert_invariant(case, kernel._replace(symmetry=symmetry), scale=0.6, steps=150)
+
+
+@pytest.mark.parametrize("is_true", [True, False])
+def test_a_symmetry_within_bounds(is_true):
+    def draw(count, rng):
+        return rng.gamma([2, 2 if is_true else 4], size=(count, 2))
+
+    power = 1 if is_true else 3
+    bounds = dict.fromkeys("ab", (0, None))
+    log_density = numba.njit(lambda x: math.log(x[0]) + power * math.log(x[1]) - x[0] - x[1])
+    case = Case(core.Target(log_density, list("ab"), bounds=bounds), draw)
+    symmetry = signed_permutations(case, [[0, 1], [1, 0]], np.ones((2, 2)), [1, 3])
+    kernel = only("walk", remove_bounds(case.target.parameters), symmetry=symmetry)
+    assert_invariant(case, kernel, scale=0.7, steps=40)
+
+
+def test_control_labellings_that_are_no_group():
+    symmetry = signed_permutations(CARPET, ORDERS[:3], SIGNS[:3], [-1, 1, 1])
+    kernel = only("walk", keep_bounds(CARPET.target.parameters), symmetry=symmetry)
+    with fails():
+        assert_invariant(CARPET, kernel, steps=60)
 
 
 def test_control_the_users_proposal_without_its_hastings_term():

@@ -86,6 +86,10 @@ def _sampler(course: Plain, tuner: Plain) -> Plain:
         traces = traces[len(traces) - tuner["kept_rounds"] :]
     peaks = (tuner.get("repertoire") or tuner.get("reference") or {}).get("peaks", [])
     by_move = _columns(moves.swapaxes(2, 3), MOVES)
+    # Round trips were a total, and are now counted at a leg's first pair of rungs.
+    trips = np.zeros(swaps.shape[:2])
+    trips[:, 0] = totals[:, 4]
+    trips[0, 0] += course["kept_totals"][4]
     return {
         "is_frozen": tuner["settled"],
         "improper": tuner["hopeless"],
@@ -98,7 +102,7 @@ def _sampler(course: Plain, tuner: Plain) -> Plain:
             "steps_taken": course["steps_in_round"],
             "stride": stride,
             "moves": {k: _columns(v, "tried accepted log_scale") for k, v in by_move.items()},
-            "swaps": _columns(swaps, SWAPS),
+            "swaps": _columns(swaps, SWAPS) | {"round_trips": trips},
             "totals": _columns(totals, TOTALS),
             "trace": [_steps(*trace) for trace in course["trails"]],
         },
@@ -112,7 +116,10 @@ def _sampler(course: Plain, tuner: Plain) -> Plain:
             for peak in peaks
         ],
         "earlier_traces": [_steps(*trace) for trace in traces],
-        "earlier_swaps": [_columns(swaps, SWAPS) for swaps in tuner.get("kept_pairs", [])],
+        "earlier_swaps": [
+            _columns(swaps, SWAPS) | {"round_trips": 0 * trips}
+            for swaps in tuner.get("kept_pairs", [])
+        ],
     }
 
 
@@ -121,7 +128,8 @@ def _chains(*arrays: np.ndarray) -> Plain:
     levels, scales, gain_counts, replicas, block_sums, since_mark, invalid_value = arrays[4:]
     return chains | {
         **_columns(levels, "log_target log_reference"),
-        **_columns(replicas, "replica last_end"),
+        "replica": replicas[..., 0],
+        "from_leg": replicas[..., 1] % 2,  # 2 meant that it came from the target
         "scales": _columns(scales, MOVES),
         "gain_counts": _columns(gain_counts, MOVES),
         "block_sums": block_sums,
@@ -148,6 +156,9 @@ def _kernel(space: Any, betas: Any, chances: Any, factors: Any, shape: int, *res
         "maps": _named([*maps, np.empty((0, 0, 2, 2))][:9], MAPS),
         "mixture": _named(layers, "weights dofs widths log_factors"),
         "reference_weight": sum(weight, 0.0),
+        "fixed_rungs": 0,
+        "fixed_reference": _named(np.empty((2, 0)), "centres widths")
+        | _named(np.empty((2, 0, 0)), "cumulative log_heights"),
         "symmetry": {"orders": np.empty((0, 0), np.int64)}
         | _named(np.empty((2, 0, 0)), "signs offsets")
         | _named(np.empty((5, 0)), "centre scales lower upper periods"),

@@ -43,6 +43,12 @@ def _each(keys: str, schema: Any) -> dict[str, Any]:
     return dict.fromkeys(keys.split(), schema)
 
 
+def _tables(axis: str) -> dict[str, Any]:
+    return _each("centres widths", Array(axis)) | _each(
+        "cumulative log_heights", Array(f"{axis} _")
+    )
+
+
 # Results. A dict must have these keys, a list holds items of one schema, and a type is itself.
 
 TARGET = {
@@ -114,8 +120,8 @@ RESULTS = {"run": RUN, "sweep": SWEEP, "replicates": REPLICATES}
 
 # Portable state: a run's `state`. What is kept for each move is keyed by the move's name.
 
-TOTALS = "evaluations accepted squared_jump invalid round_trips"
-SWAPS = "tried rejection bridge_up bridge_down"
+TOTALS = "evaluations accepted squared_jump invalid"
+SWAPS = "tried rejection bridge_up bridge_down round_trips"
 STEP_INFO = "log_target candidate_log_target acceptance_probability move"
 
 _SWAPS = _each(SWAPS, Array("chain rung"))
@@ -130,7 +136,7 @@ CHAINS = {
     "values": Array("chain rung value"),
     **_each("log_target log_reference", Array("chain rung")),
     **_each("scales gain_counts", ByName(Array("chain rung"))),
-    **_each("replica last_end", Array("chain rung", "i")),
+    **_each("replica from_leg", Array("chain rung", "i")),
     "block_sums": Array("chain value"),
     "since_mark": _each("evaluations accepted squared_jump", Array("chain")),
     "invalid_value": Array("chain free"),
@@ -142,10 +148,9 @@ KERNEL = {
     **_each("target_rates max_scales", ByName(float)),
     "walk_factors": Array("rung _ free"),
     "walk_shape": str,
-    "marginals": {
-        **_each("centres widths", Array("table")),
-        **_each("cumulative log_heights", Array("table _")),
-    },
+    "marginals": _tables("table"),
+    "fixed_rungs": Count(),
+    "fixed_reference": _tables("fixed-table"),
     "maps": {
         **_each("orders first_columns first_terms", Array("map _", "i")),
         "centres": Array("map _"),
@@ -224,7 +229,10 @@ def check_state(state: dict[str, Any], chains: int, free: int, parameters: int) 
     """The compiled loop checks no index, so the arrays' shapes are checked before it runs."""
     _check(state, STATE, "state", _lengths(free, parameters) | {"chain": chains})
     if state["sampler"]:
-        _check_symmetry(state["sampler"]["kernel"]["symmetry"], free)
+        kernel = state["sampler"]["kernel"]
+        _check_symmetry(kernel["symmetry"], free)
+        most = (len(kernel["betas"]) - 2) * (len(kernel["fixed_reference"]["centres"]) == free)
+        whole_number("fixed_rungs", kernel["fixed_rungs"], 0, max(most, 0))
 
 
 def _lengths(free: int, parameters: int) -> dict[str, int]:
