@@ -40,11 +40,11 @@ def without_move(name: str) -> dict[str, Any]:
 
 def mechanisms() -> dict[str, dict[str, Any]]:
     """What stands in for each name, by mechanism."""
+    from core.search.result import SearchReport
+
     return {
-        "multistart": {"search.multistart._look_around": finds(None)},
-        "line scan": {"search.multistart.scanned_bumps": finds(lambda *_: [])},
-        "surprising points": {"search.multistart.surprises": finds(lambda *_: [])},
-        "heavy-tail scan": {"search.multistart.heavy_tail_scan": finds(lambda *_: [])},
+        "multistart": {"search.waves.Waves.run": finds(lambda *_: SearchReport())},
+        "surprising points": {"search.seeds.surprising": lambda *_: np.empty(0, int)},
         "full curvature": {"search.multistart.refined": finds(lambda _, laplace, __: laplace)},
         "nonlinear terms": {"fitting.gauss_newton.forward_selection": lambda *_: []},
         "more components": {"fitting.em.MAX_COMPONENTS": 0},

@@ -13,6 +13,7 @@ from xxhash import xxh3_64_intdigest
 
 from core.arrays import Floats, Words
 from core.kernels.constraints import Constraints, constrain
+from core.search.constants import IMPOSSIBLE
 
 Result = TypeVar("Result")
 Search = Generator[Floats, Floats, Result]
@@ -23,8 +24,9 @@ class NoFinitePoint(Exception):
 
 
 class Evaluator:
-    def __init__(self, constraints: Constraints) -> None:
+    def __init__(self, constraints: Constraints, noise_sd: float = 0.0) -> None:
         self.constraints = constraints
+        self.noise_sd = noise_sd  # of the log density. Climbs widen their differences to suit it
         self.spent = 0
 
     def log_targets(self, positions: Floats) -> Search[Floats]:
@@ -32,9 +34,11 @@ class Evaluator:
         values, log_targets = constrain(self.constraints, positions)
         inside = log_targets > -np.inf
         self.spent += len(positions)
-        if inside.any():
+        if inside.all():
+            log_targets += yield values
+        elif inside.any():
             log_targets[inside] += yield values[inside]
-        return log_targets
+        return np.where(log_targets > IMPOSSIBLE, log_targets, -np.inf)
 
     def log_target(self, position: Floats) -> Search[float]:
         return float((yield from self.log_targets(position[None]))[0])
@@ -55,8 +59,10 @@ def together(searches: Sequence[Search[Result]]) -> Search[list[Result]]:
         if not batches:
             return [results[index] for index in range(len(searches))]
         log_densities = yield np.concatenate(list(batches.values()))
-        cuts = np.cumsum([len(batch) for batch in batches.values()])[:-1]
-        answers = dict(zip(batches, np.split(log_densities, cuts), strict=True))
+        answers, first = {}, 0
+        for index, batch in batches.items():
+            answers[index] = log_densities[first : first + len(batch)]
+            first += len(batch)
 
 
 def digests_of(rows: Floats) -> Words:

@@ -5,6 +5,7 @@ The inverse Hessian is held in factored form (Coope 1987), as axesᵀ·axes.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,14 +14,20 @@ from core.arrays import Floats
 from core.kernels.constraints import SAME
 from core.proposal.factors import widths_of
 from core.search.ask_tell import Evaluator, Search
-
-# The finite-difference step in standard deviations: wide, to pass over kinks and solver noise.
-SPAN = 0.3
-# An axis whose length is off by less than this is rescaled without being measured again.
-NEAR_ENOUGH = 6.0
-# A flat axis measures as infinitely long, so limit each rescaling, and their number.
-MAX_STRETCH = 1e3
-MAX_RESCALINGS = 12
+from core.search.constants import (
+    CONVERGED_GAIN,
+    FIRST_WAVE,
+    HUGE,
+    MAX_ITERATIONS,
+    MAX_LOG_STEP,
+    NEAR_ENOUGH,
+    NEGLIGIBLE,
+    PATIENCE,
+    REPEATS,
+    SCALE_RANGE,
+    SPAN,
+    WINDOW,
+)
 
 
 class Differences(NamedTuple):
@@ -28,26 +35,29 @@ class Differences(NamedTuple):
     gradient: Floats  # along the stretched axes
 
 
-def span_at(log_target: float) -> float:
-    """Far from the mass the log density is so large that a narrow difference is all rounding."""
-    return max(SPAN, 1e-5 * np.sqrt(abs(log_target)))
+def span_at(log_target: float, noise_sd: float) -> float:
+    """A second difference is span² ± √6·σ, so span² = 9σ keeps it well clear of the noise.
+
+    Far from the mass the log density is so large that its rounding is such noise.
+    """
+    return max(SPAN, 3 * noise_sd**0.5, 1e-5 * abs(log_target) ** 0.5)
 
 
 def finite_differences(
     evaluator: Evaluator, position: Floats, log_target: float, axes: Floats
 ) -> Search[Differences]:
     """Costs 2d evaluations, and more for axes whose length is far off."""
-    dim, span = len(axes), span_at(log_target)
+    dim, span = len(axes), span_at(log_target, evaluator.noise_sd)
     lengths, gradient = np.ones(dim), np.zeros(dim)
     too_short, too_long = np.zeros(dim), np.full(dim, np.inf)
     unsure = np.arange(dim)
-    for _ in range(MAX_RESCALINGS):
+    for _ in range(REPEATS):
         tried = lengths[unsure]
         steps = span * tried[:, None] * axes[unsure]
         rises = yield from _both_ways(evaluator, position, log_target, steps)
         slope, curvature = _differences(rises[: len(steps)], rises[len(steps) :], span)
         gradient[unsure] = slope / tried
-        change = np.clip(curvature**-0.5, 1 / MAX_STRETCH, MAX_STRETCH)
+        change = np.clip(curvature**-0.5, 1 / SCALE_RANGE, SCALE_RANGE)
         too_short[unsure] = np.where(change > 1, tried, too_short[unsure])
         too_long[unsure] = np.where(change < 1, tried, too_long[unsure])
         # Against a wall the curvature jumps from zero to infinite, so bisect between the two.
@@ -69,8 +79,11 @@ def _both_ways(evaluator: Evaluator, centre: Floats, base: float, steps: Floats)
 
 
 def _differences(ahead: Floats, behind: Floats, span: float) -> tuple[Floats, Floats]:
-    """The slope and |curvature|. Beside a wall (a log target of −inf) they are one-sided."""
-    is_open = np.isfinite(ahead) & np.isfinite(behind)
+    """The slope and |curvature|. Beside a wall they are one-sided.
+
+    A wall is −inf, or a penalty: a fall that dwarfs the change on the other side.
+    """
+    is_open = np.minimum(ahead, behind) > -HUGE * (1 + np.abs(np.maximum(ahead, behind)))
     open_side = np.maximum(ahead, behind)
     away_from_wall = np.where(ahead > behind, 1, -1) * np.maximum(open_side, 0) / span
     slope = np.where(is_open, (ahead - behind) / (2 * span), away_from_wall)
@@ -81,7 +94,7 @@ def curvature_axes(
     evaluator: Evaluator, position: Floats, log_target: float, axes: Floats
 ) -> Search[tuple[Floats, float]]:
     """Axes in which the Hessian is the identity, and how much longer the longest became."""
-    dim, span = len(axes), span_at(log_target)
+    dim, span = len(axes), span_at(log_target, evaluator.noise_sd)
     steps = span * axes
     singles = yield from _both_ways(evaluator, position, log_target, steps)
     ahead, behind = singles.reshape(2, dim)
@@ -91,28 +104,10 @@ def curvature_axes(
         i, j = first[chunk], second[chunk]
         both = (yield from evaluator.log_targets(position + steps[i] + steps[j])) - log_target
         hessian[i, j] = hessian[j, i] = ahead[i] + ahead[j] - both
-    hessian = np.where(np.isfinite(hessian), hessian / span**2, np.eye(dim))
+    hessian = np.where(np.abs(hessian) < HUGE, hessian / span**2, np.eye(dim))  # or it met a wall
     curvatures, directions = np.linalg.eigh(hessian)
     stretch = np.maximum(np.abs(curvatures), 1e-8) ** -0.5
     return stretch[:, None] * directions.T @ axes, float(stretch.max())
-
-
-# A run that needs more is crawling along a ridge, which the chains can follow themselves.
-MAX_ITERATIONS = 150
-# BFGS has converged when it predicts a smaller gain: within 0.2 sd of the maximum.
-CONVERGED_GAIN = 0.02
-# In a funnel the maximum is far from the mass. A run ends once it has been this far below its best
-# evidence this many times in a row. Beside a wall, a single estimate means little.
-OVERSHOOT, MAX_OVERSHOOTS = 6.0, 4
-# Steps on a log scale begin short, so as not to leave the start's basin, and never
-# multiply a parameter by more than e³, so that solvers see nothing wild.
-FIRST_LOG_STEP, LONGEST_LOG_STEP = 0.4, 3.0
-# Curvature learned where the log density was this many times lower says nothing about here.
-WILD = 1e6
-# Up to this dimension the full curvature is always worth its d²/2 evaluations.
-CHEAP_CURVATURE_DIM = 40
-# Above this it is never measured: it would take over 45,000 evaluations.
-MAX_CURVATURE_DIM = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,9 +120,11 @@ class Laplace:
     is_maximum: bool
     steepness: float = 0.0  # the squared gradient, which is not small against a wall
 
-    @property
+    @cached_property
     def evidence(self) -> float:
         """The log Laplace mass, log π(centre) + log |det axes|, up to a constant."""
+        if len(self.axes) < len(self.centre):  # the mass within the subspace that they span
+            return self.log_target + np.log(np.abs(np.linalg.qr(self.axes.T).R.diagonal())).sum()
         widths = widths_of(self.axes)
         return self.log_target + np.linalg.slogdet(self.axes / widths)[1] + np.log(widths).sum()
 
@@ -143,33 +140,42 @@ def maximise(
     axes: Floats,
     should_stop: StopRule | None = None,
 ) -> Search[Laplace | None]:
-    """A local maximum, or in a funnel the iterate with most Laplace mass (Zhang et al. 2022)."""
+    """A local maximum, or in a funnel the iterate with most Laplace mass (Zhang et al. 2022).
+
+    With fewer axes than coordinates, it keeps to the subspace that they span.
+    """
     best, best_evidence, log_targets = None, -np.inf, [log_target]
     overshoots = 0
     step = earlier_gradient = np.zeros(len(axes))
-    log_step, built_at = FIRST_LOG_STEP, log_target
+    # Steps on a log scale begin short, so as not to leave the start's basin.
+    log_step, built_at = SPAN, log_target
+    # Noise alone predicts a gain of σ²/(4·span²) = σ/36 an axis.
+    least_gain = CONVERGED_GAIN + len(axes) * evaluator.noise_sd / 18
     for _ in range(MAX_ITERATIONS):
         if should_stop and (yield from should_stop(log_targets, position)):
             return None
-        if built_at < -WILD and log_target > built_at / WILD:
+        # Curvature learned where the log density was hugely lower says nothing about here.
+        if built_at < -HUGE and log_target > built_at / HUGE and len(axes) == len(position):
             axes, step, built_at = np.diag(widths_of(axes)), np.zeros(len(axes)), log_target
         stretch, gradient = yield from finite_differences(evaluator, position, log_target, axes)
         axes = stretch[:, None] * axes
         here = Laplace(position, log_target, axes, True, float(gradient @ gradient))
         if not (evidence := here.evidence) < best_evidence:
             best, best_evidence = here, evidence
-        is_lighter = evidence < best_evidence - OVERSHOOT
-        is_past = is_lighter and best and log_target > best.log_target + OVERSHOOT
+        is_lighter = evidence < best_evidence - NEGLIGIBLE / 2
+        is_past = is_lighter and best and log_target > best.log_target + NEGLIGIBLE / 2
         overshoots = overshoots + 1 if is_past else 0
-        if best and overshoots == MAX_OVERSHOOTS:
+        if best and overshoots == WINDOW:
             return replace(best, is_maximum=False)
         axes, gradient = _bfgs_update(axes, gradient, step / stretch, earlier_gradient * stretch)
         predicted_gain = 0.5 * float(gradient @ gradient)
-        has_stalled = len(log_targets) > 4 and log_target - log_targets[-4] < 10 * CONVERGED_GAIN
+        has_stalled = (
+            len(log_targets) > WINDOW and log_target - log_targets[-WINDOW] < 10 * least_gain
+        )
         # In a funnel the maximum has less Laplace mass than earlier iterates, so keep the best.
         if is_past and best:
             here = replace(best, is_maximum=False)
-        if not predicted_gain > CONVERGED_GAIN or has_stalled:
+        if not predicted_gain > least_gain or has_stalled:
             return here
         direction = gradient @ axes
         on_log_scales = direction[evaluator.constraints.kinds != SAME]
@@ -178,7 +184,7 @@ def maximise(
             evaluator, position, log_target, direction, 2 * predicted_gain, longest
         )
         if length == longest:
-            log_step = min(1.7 * log_step, LONGEST_LOG_STEP)
+            log_step = min(2 * log_step, MAX_LOG_STEP)
         if length == 0:
             return here
         step, earlier_gradient = length * gradient, gradient
@@ -209,7 +215,7 @@ def _line_search(
 ) -> Search[tuple[float, float]]:
     """A step length by quadratic interpolation, and the log target there. 0 if none goes up."""
     length, best, best_log_target = min(1.0, longest), 0.0, log_target
-    for _ in range(16):
+    for _ in range(REPEATS):
         reached = yield from evaluator.log_target(position + length * direction)
         shortfall = log_target + slope * length - reached
         vertex = 0.5 * slope * length**2 / shortfall if shortfall > 0 else np.inf
@@ -228,7 +234,11 @@ def _line_search(
 def refined(evaluator: Evaluator, mode: Laplace, rng: np.random.Generator) -> Search[Laplace]:
     """Measure the full Hessian. It may show a ridge that BFGS has yet to follow."""
     dim = len(mode.axes)
-    if dim > CHEAP_CURVATURE_DIM:
+    is_dear = dim**2 / 2 > FIRST_WAVE  # the Hessian takes d²/2 evaluations
+    if evaluator.noise_sd:  # a climb ends on a lucky value
+        repeats = yield from evaluator.log_targets(np.tile(mode.centre, (REPEATS, 1)))
+        mode = replace(mode, log_target=max(np.median(repeats), mode.log_target - NEGLIGIBLE))
+    if is_dear:
         plain = np.diag(widths_of(mode.axes))
         stretch = (
             yield from finite_differences(evaluator, mode.centre, mode.log_target, plain)
@@ -236,10 +246,10 @@ def refined(evaluator: Evaluator, mode: Laplace, rng: np.random.Generator) -> Se
         uncorrelated = replace(mode, axes=stretch[:, None] * plain)
         if (yield from _is_normal(evaluator, uncorrelated, rng)):
             return uncorrelated
-    for _ in range(5):
-        if dim == 1 or dim > MAX_CURVATURE_DIM:
+    for _ in range(WINDOW):
+        if dim == 1 or dim**2 / 2 > 3 * PATIENCE:
             break
-        if dim > CHEAP_CURVATURE_DIM and (yield from _is_normal(evaluator, mode, rng)):
+        if is_dear and (yield from _is_normal(evaluator, mode, rng)):
             break
         axes, longest = yield from curvature_axes(
             evaluator, mode.centre, mode.log_target, mode.axes
@@ -250,9 +260,9 @@ def refined(evaluator: Evaluator, mode: Laplace, rng: np.random.Generator) -> Se
         mode = replace(mode, axes=stretch[:, None] * axes, steepness=float(gradient @ gradient))
         if not mode.is_maximum:
             break
-        if gradient @ gradient > 1:
+        if gradient @ gradient > 1 + dim * evaluator.noise_sd / 9:
             mode = (yield from maximise(evaluator, mode.centre, mode.log_target, mode.axes)) or mode
-        elif longest < 10 or np.abs(np.log(stretch)).max() < 0.1:
+        elif longest < NEAR_ENOUGH or np.abs(np.log(stretch)).max() < 0.1:
             break
     return mode
 

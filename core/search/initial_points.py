@@ -1,5 +1,6 @@
 """Initial points: the user's start, draws from the priors, or random points."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -15,14 +16,16 @@ from core.kernels.constraints import (
 )
 from core.search.ask_tell import Evaluator, NoFinitePoint, Search
 from core.search.bfgs import Laplace
+from core.search.constants import (
+    ANYWHERE,
+    BOX,
+    HUGE,
+    IMPOSSIBLE,
+    NEAR_A_START,
+    PATIENCE,
+    SCALE_RANGE,
+)
 from core.targets.target import Target
-
-# Random starts fill (−2, 2) in the coordinates without bounds, as in Stan.
-BOX = 2.0
-# Where the density is zero, look again this much farther or nearer, in turn.
-NEAR_A_START = (1e-8, 1e-5, 1e-3, 1e-2, 0.03, 0.1, 0.3, 1, 1, 3)
-ANYWHERE = (1, 0.3, 3, 1, 0.1, 10, 3, 1e-2, 30, 100, 1e-4, 1e3, 1e4, 1e6)
-MAX_TRIES = 20_000
 
 
 def random_positions(
@@ -36,14 +39,35 @@ def random_positions(
         constraints.origins + constraints.periods * (0.5 + positions / (2 * BOX)),
         positions,
     )
+    return from_priors(target, constraints, positions, lambda _: rng.uniform(0.02, 0.98, count))
+
+
+def from_priors(
+    target: Target, constraints: Constraints, positions: Floats, shares: Callable[[int], Floats]
+) -> Floats:
+    """The positions, with each coordinate that has a prior moved to these of its quantiles."""
     values = constrain(constraints, positions)[0]
     for name, prior in target.priors.items():
         index = target.names.index(name)
         low, high = prior.cdf([target.parameters.lower[index], target.parameters.upper[index]])
-        values[:, index] = prior.ppf(low + (high - low) * rng.uniform(0.02, 0.98, count))
+        values[:, index] = prior.ppf(low + (high - low) * shares(index))
     drawn = unconstrain(constraints, values)
     has_prior = np.array([name in target.priors for name in target.names])
     return np.where(has_prior & np.isfinite(drawn), drawn, positions)
+
+
+def log_likelihoods(
+    target: Target, constraints: Constraints, positions: Floats, log_targets: Floats
+) -> Floats:
+    """What the user's function returned: the log target less the Jacobian and the priors."""
+    values, log_jacobians = constrain(constraints, positions)
+    log_priors = np.array([target.log_prior(row) for row in values]) if target.priors else 0
+    return np.where(log_targets > -np.inf, log_targets - log_jacobians - log_priors, -np.inf)
+
+
+def are_equal(one: Floats, other: Floats | float) -> Bools:
+    """To the rounding that a sum of some hundreds of terms leaves."""
+    return np.isclose(one, other, rtol=1e-14, atol=1e-10)
 
 
 def off_the_bounds(constraints: Constraints, values: Floats) -> Floats:
@@ -54,7 +78,10 @@ def off_the_bounds(constraints: Constraints, values: Floats) -> Floats:
 def finite_starts(
     target: Target, given: Floats | None, count: int, rng: np.random.Generator
 ) -> Search[Floats]:
-    """`count` rows in the user's coordinates at which the density is positive."""
+    """`count` rows in the user's coordinates at which the density is positive.
+
+    They are on a penalty only if no other finite value was found.
+    """
     constraints = remove_bounds(target.parameters)
     if given is None:
         positions = random_positions(target, constraints, count, rng)
@@ -64,15 +91,35 @@ def finite_starts(
         order = np.arange(count) if len(given) <= count else rng.permutation(len(given))[:count]
         values = given[order % len(given)]
         positions = off_the_bounds(constraints, values)
-    found = (yield values) > -np.inf
-
+    log_densities = yield values
     evaluator, tries = Evaluator(constraints), 0
+    penalised, penalties = np.empty((0, target.dim)), np.empty(0)
+
+    def off_penalties(trials: Floats, log_targets: Floats) -> Search[Bools]:
+        """A penalty is huge and flat. An offset, or a point far from the mass, is only huge."""
+        nonlocal penalised, penalties
+        is_clear = log_targets > IMPOSSIBLE
+        for row in np.flatnonzero(is_clear & (log_targets < -HUGE / 10)):
+            pair = trials[row] + np.outer([0, 1], np.maximum(np.abs(trials[row]), 1) / SCALE_RANGE)
+            level = log_likelihoods(target, constraints, pair[:1], log_targets[row, None])
+            if not are_equal(penalties, level[0]).any():
+                beside = yield from evaluator.log_targets(pair[1:])
+                if not are_equal(level, log_likelihoods(target, constraints, pair[1:], beside))[0]:
+                    continue
+                penalised, penalties = np.vstack([penalised, pair[:1]]), np.append(penalties, level)
+            is_clear[row] = False
+        return is_clear
+
+    found = yield from off_penalties(
+        positions, log_densities + constrain(constraints, positions)[1]
+    )
     while not found.all():
         # Once one point is known, a short search for others is enough.
-        if evaluator.spent > (50 * count if found.any() else MAX_TRIES):
-            if not found.any():
+        if evaluator.spent > (50 * count if found.any() else PATIENCE):
+            known = values[found] if found.any() else constrain(constraints, penalised)[0]
+            if len(known) == 0:
                 raise NoFinitePoint
-            values[~found] = values[rng.choice(np.flatnonzero(found), int(np.sum(~found)))]
+            values[~found] = known[rng.choice(len(known), int(np.sum(~found)))]
             break
         size, tries = 4 + evaluator.spent // 20, tries + 1
         if found.any() or (given is not None and tries % 4):
@@ -81,7 +128,8 @@ def finite_starts(
             trials = near + width * rng.standard_normal(near.shape)
         else:
             trials = _scattered(random_positions(target, constraints, size, rng), tries, rng)
-        finite = trials[(yield from evaluator.log_targets(trials)) > -np.inf]
+        log_targets = yield from evaluator.log_targets(trials)
+        finite = trials[(yield from off_penalties(trials, log_targets))]
         slots = np.flatnonzero(~found)[: len(finite)]
         positions[slots], found[slots] = finite[: len(slots)], True
         values[slots] = constrain(constraints, positions[slots])[0]
@@ -103,16 +151,20 @@ def walls_at_zero(constraints: Constraints, positions: Floats) -> Search[Bools]:
     suspects = (
         (constraints.kinds == SAME) & (constraints.periods == 0) & np.all(positions > 0, axis=0)
     )
-    flips = np.where(np.diag(suspects)[suspects], -1e-6, 1)
-    walled = np.zeros(len(suspects), dtype=bool)
-    walled[suspects] = (
-        yield from Evaluator(constraints).log_targets(positions[0] * flips)
-    ) == -np.inf
-    # Signs that may flip only together are a second mode, which logs would hide.
-    mirrored = np.where(walled, -positions[0], positions[0])
-    return walled & (
-        walled.any() and (yield from Evaluator(constraints).log_target(mirrored)) == -np.inf
+    evaluator, walled = Evaluator(constraints), np.zeros(len(suspects), dtype=bool)
+    if not suspects.any():
+        return walled
+    flips = np.where(np.diag(suspects)[suspects], -1 / HUGE, 1)
+    inside, *outside = yield from evaluator.log_targets(
+        np.vstack([positions[0], positions[0] * flips])
     )
+    wall = -HUGE * (1 + abs(inside))
+    walled[suspects] = np.less(outside, wall)
+    if not walled.any():
+        return walled
+    # Signs that may flip only together are a second mode, which logs would hide.
+    mirrored = yield from evaluator.log_target(np.where(walled, -positions[0], positions[0]))
+    return walled & (mirrored == -np.inf or mirrored in outside)
 
 
 def with_logs(constraints: Constraints, walled: Bools) -> Constraints:

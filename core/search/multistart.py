@@ -1,15 +1,28 @@
-"""Multistart BFGS for the modes, since chains that all start in one would agree and be wrong."""
+"""The search for modes, since chains that all start in one would agree and be wrong.
 
-from collections.abc import Iterator
-from itertools import islice
+It scatters points in doubling waves and climbs from the most telling, for as long as what it has
+seen suggests that mass may be hidden. docs/search.md describes it.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 
 from core.arrays import Floats
 from core.kernels.constraints import constrain, remove_bounds
-from core.proposal.factors import square, whitened, widths_of
-from core.search.ask_tell import Evaluator, Search, together
-from core.search.bfgs import WILD, Laplace, maximise, refined
+from core.proposal.factors import square
+from core.search.ask_tell import Evaluator, Search
+from core.search.bfgs import Laplace, maximise, refined
+from core.search.constants import (
+    HUGE,
+    MATTERS,
+    MAX_MODES,
+    NEGLIGIBLE,
+    REPEATS,
+    SCALE_RANGE,
+    SPAN,
+    WINDOW,
+)
 from core.search.initial_points import (
     finite_starts,
     off_the_bounds,
@@ -17,127 +30,68 @@ from core.search.initial_points import (
     with_logs,
     without_logs,
 )
-from core.search.merging import DIP, MAX_MODES, NEGLIGIBLE, dip, heaviest_modes, same_mode
-from core.search.result import SearchResult
-from core.search.seeds import (
-    MAX_HEAVY_TAILS,
-    along_lines,
-    around_the_start,
-    far_starts,
-    heavy_tail_scan,
-    mirrored,
-    scanned_bumps,
-    surprises,
-)
+from core.search.merging import heaviest_modes
+from core.search.peaks import Peaks
+from core.search.result import SearchReport, SearchResult
+from core.search.symmetries import into_cell, symmetry_of
+from core.search.waves import Waves
 from core.targets.target import Target
 from core.tuning.covariance import factor_from_cloud
-
-# BFGS runs go side by side in waves. The search ends with the first wave that finds nothing new,
-# unless some found lower maxima: then it lasts at least this many evaluations.
-RUGGED_PATIENCE = 2500
-STALLED = 4.0  # or the best was found against a wall, with a squared gradient above this
-RIVAL = 25  # nats a dimension below the best maximum, within which a lesser one counts
-WAVE, MAX_HINTS = 5, 18
-MAX_WAVES = 6
-# A maximum takes the place of another in the same mode if its log mass is this much greater.
-BETTER = 2.0
 
 
 def find_modes(
     target: Target, start: Floats | None, rng: np.random.Generator, effort: bool | int
 ) -> Search[SearchResult]:
-    """The constraints to sample under, and the modes' Laplace approximations, heaviest first."""
-    constraints = remove_bounds(target.parameters)
-    values = yield from finite_starts(
-        target, start, 1 if start is not None and len(start) == 1 else 4, rng
+    """`effort` is False for one climb, True to follow the evidence, or a least number of calls."""
+    search, calls = _find_modes(target, start, rng, effort), 0
+    try:
+        rows = next(search)
+        while True:
+            calls += len(rows)
+            rows = search.send((yield rows))
+    except StopIteration as end:
+        return replace(end.value, report=replace(end.value.report, evaluations=calls))
+
+
+def _find_modes(
+    target: Target, start: Floats | None, rng: np.random.Generator, effort: bool | int
+) -> Search[SearchResult]:
+    constraints = remove_bounds(
+        target.parameters, (target.parameters.lower + target.parameters.upper) / 2
     )
+    count = 1 if start is not None and len(start) == 1 else WINDOW
+    values = yield from finite_starts(target, start, count, rng)
     walled = yield from walls_at_zero(constraints, off_the_bounds(constraints, values))
     evaluator = Evaluator(with_logs(constraints, walled))
-    first, mode = yield from _first_maximum(evaluator, values, start)
-    if constraints.periods.any():
-        found = constrain(evaluator.constraints, mode.centre[None])[0]
-        constraints = remove_bounds(target.parameters, found[0])
-        evaluator = Evaluator(with_logs(constraints, walled))
-        first, mode = yield from _first_maximum(evaluator, np.concatenate([found, values]), None)
-    modes = [(yield from refined(evaluator, mode, rng))]
+    peaks = Peaks(evaluator, (yield from _first_maximum(evaluator, values, start, rng)), rng)
+    yield from _cut_angles(target, peaks)
+    report, modes = SearchReport(), peaks.modes()
     if effort:
-        hints = around_the_start(evaluator.constraints, start, rng)
-        hints += yield from scanned_bumps(evaluator, modes[0])
-        starts = far_starts(target, evaluator.constraints, first, modes, rng)
-        yield from _look_around(evaluator, modes, hints, starts, rng)
+        guesses = (
+            peaks.best.centre[None]
+            if start is None
+            else off_the_bounds(evaluator.constraints, start)
+        )
+        waves = Waves(target, peaks, guesses)
+        report = yield from waves.run(effort)
+        yield from _cut_angles(target, peaks)
+        modes = peaks.modes(waves.margin)
+        if not waves.is_separable and peaks.shares()[MAX_MODES:].sum() < MATTERS / WINDOW:
+            modes = modes[:MAX_MODES]
+    noise_sd = yield from _noise_sd(evaluator, peaks.best, rng, jitter=0)
+    cut = evaluator.constraints
+    constraints = constraints._replace(lower=np.where(walled, -np.inf, cut.lower), upper=cut.upper)
     modes = [without_logs(mode, walled) for mode in modes]
-    if len(modes) + MAX_HEAVY_TAILS <= MAX_MODES:
-        modes += yield from heavy_tail_scan(Evaluator(constraints), modes[0])
-    return SearchResult(constraints, modes)
-
-
-def _look_around(
-    evaluator: Evaluator,
-    modes: list[Laplace],
-    hints: list[Floats],
-    starts: Iterator[Floats],
-    rng: np.random.Generator,
-) -> Search[None]:
-    """Run BFGS from distant starts, and keep `modes` up to date."""
-    patience, is_rugged = evaluator.spent + RUGGED_PATIENCE, False
-    for _ in range(MAX_WAVES):
-        hints = hints[:MAX_HINTS] + (yield from surprises(evaluator, modes, rng))
-        positions, known = [*hints, *islice(starts, WAVE)], list(modes)
-        runs = [new_maximum(evaluator, position, known, starts) for position in positions]
-        for found in (yield from together(runs)):
-            if found is None:
-                continue
-            best = modes[0]
-            if not best.is_maximum and found.evidence > best.evidence + BETTER:
-                modes[0] = found
-            elif found not in _contenders([*modes, found]):
-                lowest = best.log_target - RIVAL * len(found.axes)
-                is_rugged |= found.is_maximum and found.log_target > lowest
-            elif (same := (yield from same_mode(evaluator, found, modes))) is None:
-                modes[:], is_rugged = _contenders([*modes, found]), True
-            elif found.evidence > modes[same].evidence + BETTER:
-                modes[same] = found
-        fresh = yield from _refine_new(evaluator, modes, known, rng)
-        is_stalled = modes[0].is_maximum and modes[0].steepness > STALLED
-        may_hide_more = (is_rugged or is_stalled) and evaluator.spent < patience
-        if len(modes) > MAX_MODES or not (fresh or may_hide_more):
-            return
-        hints = mirrored(evaluator.constraints, [mode.centre for mode in fresh[:2]])
-        if hints and modes[0] in fresh:  # what hid the best mode may hide its twin
-            patience = evaluator.spent + RUGGED_PATIENCE
-        hints += along_lines(heaviest_modes(modes), fresh)
-
-
-def _refine_new(
-    evaluator: Evaluator, modes: list[Laplace], known: list[Laplace], rng: np.random.Generator
-) -> Search[list[Laplace]]:
-    """Refine the new modes in place, and return them. One may turn out to lead to another."""
-    kept, fresh = [mode for mode in modes if mode in known], []
-    for mode in [mode for mode in modes if mode not in known]:
-        if len(modes) <= MAX_MODES:
-            log_target, mode = mode.log_target, (yield from refined(evaluator, mode, rng))
-            has_moved = bool(kept) and mode.log_target > log_target + 0.5
-            if has_moved and (yield from same_mode(evaluator, mode, kept)) is not None:
-                continue
-        kept.append(mode)
-        fresh.append(mode)
-    modes[:] = _contenders(kept)
-    return [mode for mode in fresh if mode in modes]
-
-
-def _contenders(modes: list[Laplace]) -> list[Laplace]:
-    """Where each coordinate has its own modes, any one mode is light beside the best."""
-    best, *rest = sorted(modes, key=lambda mode: -mode.evidence)
-    least = best.evidence - NEGLIGIBLE - len(best.axes)
-    return [best, *(mode for mode in rest if mode.is_maximum and mode.evidence > least)]
+    return SearchResult(constraints, modes, peaks.symmetry, noise_sd, report)
 
 
 def _first_maximum(
-    evaluator: Evaluator, values: Floats, start: Floats | None
-) -> Search[tuple[Floats, Laplace]]:
+    evaluator: Evaluator, values: Floats, start: Floats | None, rng: np.random.Generator
+) -> Search[Laplace]:
+    """The first climb, which also sets the evaluator's noise."""
     positions = off_the_bounds(evaluator.constraints, values)
     log_targets = yield from evaluator.log_targets(positions)
-    if start is None and log_targets.max() < -WILD:  # parameters are often far smaller than 1
+    if start is None and log_targets.max() < -HUGE:  # parameters are often far smaller than 1
         nearer = np.concatenate([positions * 10.0**-power for power in (1, 2, 3, 5)])
         positions = np.vstack([positions, nearer])
         log_targets = np.append(log_targets, (yield from evaluator.log_targets(nearer)))
@@ -145,13 +99,69 @@ def _first_maximum(
     cloud = None if start is None else off_the_bounds(evaluator.constraints, start)
     guess = factor_from_cloud(cloud, len(position))
     # Small steps are the safer first guess: they stay clear of walls and overflows.
-    axes = np.diag(0.1 * np.maximum(np.abs(position), 1e-3)) if guess is None else square(guess)
-    mode = (
-        (yield from maximise(evaluator, position, log_target, axes))
-        if log_target > -np.inf
-        else None
+    axes = (
+        np.diag(0.1 * np.maximum(np.abs(position), 1 / SCALE_RANGE))
+        if guess is None
+        else square(guess)
     )
-    return position, mode or Laplace(position, log_target, axes, is_maximum=False)
+    mode = Laplace(position, log_target, axes, is_maximum=False)
+    if log_target == -np.inf:
+        return mode
+    evaluator.noise_sd = yield from _noise_sd(evaluator, mode, rng, jitter=0)
+    # Noise is often greater far from the mass, so climb again until it stays the same.
+    for _ in range(WINDOW):
+        mode = (yield from maximise(evaluator, mode.centre, mode.log_target, mode.axes)) or mode
+        before, evaluator.noise_sd = (
+            evaluator.noise_sd,
+            (yield from _noise_sd(evaluator, mode, rng, 1 / SCALE_RANGE)),
+        )
+        if before / 2 <= evaluator.noise_sd <= 2 * before:
+            break
+        mode = replace(mode, log_target=(yield from evaluator.log_target(mode.centre)))
+    return (yield from refined(evaluator, mode, rng))
+
+
+def _noise_sd(
+    evaluator: Evaluator, mode: Laplace, rng: np.random.Generator, jitter: float
+) -> Search[float]:
+    """By repeats, of which two are enough if there is none.
+
+    A jitter, in standard deviations, also shows the roughness of a solver that repeats itself.
+    """
+    steps = jitter * rng.standard_normal((2 * REPEATS, len(mode.axes))) @ mode.axes
+    log_targets = yield from evaluator.log_targets(mode.centre + steps[:2])
+    if not np.ptp(log_targets) > (SPAN**2 / 9 if jitter else 1 / HUGE):
+        return 0.0
+    log_targets = np.append(
+        log_targets, (yield from evaluator.log_targets(mode.centre + steps[2:]))
+    )
+    is_open = log_targets > log_targets.max() - HUGE / 10
+    return float(log_targets[is_open].std(ddof=1)) if is_open.sum() > 1 else 0.0
+
+
+def _cut_angles(target: Target, peaks: Peaks) -> Search[None]:
+    """Cut each angle open opposite the best peak, and climb to the peaks again."""
+    evaluator, old = peaks.evaluator, peaks.evaluator.constraints
+    is_angle, modes = old.periods > 0, peaks.modes(NEGLIGIBLE)
+    if not np.any(np.abs(peaks.best.centre[is_angle]) > SPAN):
+        return
+    values = constrain(old, np.array([mode.centre for mode in modes]))[0]
+    new = remove_bounds(target.parameters, values[0])
+    evaluator.constraints = old._replace(
+        lower=np.where(is_angle, new.lower, old.lower),
+        upper=np.where(is_angle, new.upper, old.upper),
+    )
+    for mode, position in zip(modes, off_the_bounds(evaluator.constraints, values), strict=True):
+        log_target = yield from evaluator.log_target(position)
+        top = (yield from maximise(evaluator, position, log_target, mode.axes)) or mode
+        if mode is modes[0]:
+            peaks.all = [
+                replace(peaks.all[0], mode=(yield from refined(evaluator, top, peaks.rng)))
+            ]
+        else:
+            yield from peaks.add(top)
+    if peaks.generators:
+        peaks.symmetry = symmetry_of(evaluator.constraints, peaks.group, peaks.best)
 
 
 def first_positions(found: SearchResult, count: int, rng: np.random.Generator) -> Search[Floats]:
@@ -160,54 +170,12 @@ def first_positions(found: SearchResult, count: int, rng: np.random.Generator) -
     assigned = [modes[index % len(modes)] for index in range(count)]
     centres = np.array([mode.centre for mode in assigned])
     offsets = np.array([rng.standard_normal(len(mode.axes)) @ mode.axes for mode in assigned])
-    lowest = np.array([mode.log_target for mode in assigned]) - 5 - centres.shape[1]
+    lowest = np.array([mode.log_target for mode in assigned]) - NEGLIGIBLE / 2 - centres.shape[1]
     poor = np.arange(count)
-    for _ in range(6):
-        poor = poor[
-            ~((yield from evaluator.log_targets(centres[poor] + offsets[poor])) > lowest[poor])
-        ]
-        offsets[poor] *= 0.4
+    for _ in range(REPEATS):
+        positions = centres[poor] + offsets[poor]
+        is_high = (yield from evaluator.log_targets(positions)) > lowest[poor]
+        poor = poor[~is_high | (into_cell(found.constraints, found.symmetry, positions)[1] > 0)]
+        offsets[poor] /= 2
     offsets[poor] = 0
     return centres + offsets
-
-
-# A BFGS run is abandoned if four times its last three gains would not bring it near the best.
-PATIENCE, FIRST_JUDGED, MAX_ITERATIONS = 4, 6, 30
-# The cosine between a step and the way to a mode, above which the run is heading there.
-HEADING = 0.9
-
-
-def new_maximum(
-    evaluator: Evaluator, position: Floats, known: list[Laplace], others: Iterator[Floats]
-) -> Search[Laplace | None]:
-    """Where the density is zero at the point, some of the other starts are tried."""
-    best = known[0]
-    near = 10 + 2 * len(position)  # in log density below a maximum: well beyond its typical draws
-    path: list[Floats] = []
-
-    def should_stop(log_targets: list[float], position: Floats) -> Search[bool]:
-        log_target = log_targets[-1]
-        path.append(position)
-        if not best.is_maximum:  # it may lie far down a funnel, and this run may pass the true mass
-            return len(log_targets) > MAX_ITERATIONS
-        if len(log_targets) >= FIRST_JUDGED:
-            hope = PATIENCE * (log_target - log_targets[-4]) * (len(log_targets) < MAX_ITERATIONS)
-            if best.log_target - log_target > near + hope:
-                return True
-        for mode in known:
-            here, before = whitened(np.array([position, path[-2:][0]]) - mode.centre, mode.axes)
-            drop, step = mode.log_target - log_target, here - before
-            if abs(drop - 0.5 * here @ here) < 1:  # its Laplace approximation explains the point
-                return True
-            is_heading = -step @ before > HEADING * np.linalg.norm(step) * np.linalg.norm(before)
-            is_due = drop > -1 and (drop < near or is_heading)
-            if is_due and (yield from dip(evaluator, position, log_target, mode)) < DIP:
-                return True
-        return False
-
-    axes = best.axes if best.is_maximum else np.diag(widths_of(best.axes))
-    for attempt in range(6):
-        if (log_target := (yield from evaluator.log_target(position))) > -np.inf:
-            return (yield from maximise(evaluator, position, log_target, axes, should_stop))
-        position = next(others) if attempt < 3 else (position + best.centre) / 2
-    return None

@@ -1,162 +1,186 @@
-"""Starts for BFGS, in search of modes that are not known yet."""
-
-from collections.abc import Iterator
-from itertools import combinations
+"""Where to look, and which of the points seen are worth a climb."""
 
 import numpy as np
+from scipy.special import expit, logit, ndtri
 
-from core.arrays import Floats
-from core.kernels.constraints import SAME, Constraints
-from core.proposal.factors import covariance_of, whitened, widths_of
+from core.arrays import Floats, Ints
+from core.kernels.constraints import LOGIT, SAME, Constraints, unconstrain
+from core.proposal.factors import whitened, widths_of
 from core.search.ask_tell import Evaluator, Search
 from core.search.bfgs import Laplace
-from core.search.initial_points import off_the_bounds, random_positions
+from core.search.constants import DIP, FIRST_WAVE, MAX_LOG_STEP, NEGLIGIBLE, SCALE_RANGE
+from core.search.initial_points import from_priors
 from core.targets.target import Target
 
-# In standard deviations of the best mode. On a log scale no start is farther off than e³.
-NEAREST, FARTHEST = 4, 40
-FARTHEST_LOG = 3.0
-FAR_POINTS, SURPRISES = 40, 2
-# A user's start is taken to be right to about this fraction.
-START_ERROR = 0.5
-# If half of all BFGS runs go astray, one search in 250 misses.
-START_TRIES = 8
-SCAN_REACH, SCAN_POINTS = 40, 350
+
+def _boxed(constraints: Constraints, positions: Floats) -> tuple[Floats, Floats]:
+    """Each logit as a share of its range, and the slopes of that. A logit bends straight ridges."""
+    is_logit, shares = constraints.kinds == LOGIT, expit(positions)
+    return np.where(is_logit, shares, positions), np.where(is_logit, shares * expit(-positions), 1)
 
 
-def far_starts(
+def scatter(
     target: Target,
     constraints: Constraints,
-    first: Floats,
-    modes: list[Laplace],
+    mode: Laplace,
+    guesses: Floats,
+    count: int,
     rng: np.random.Generator,
-) -> Iterator[Floats]:
-    """Mirror images, which find flipped signs and swapped labels, then random points.
-
-    `modes` may change as this goes on.
-    """
-    yield from mirrored(constraints, [first, modes[0].centre])
-    while True:
-        yield random_positions(target, constraints, 1, rng)[0]
-        yield random_positions(target, constraints, 1, rng)[0]
-        yield _scattered(constraints, modes[0], np.array([NEAREST]), rng)[0]
-
-
-def mirrored(constraints: Constraints, positions: list[Floats]) -> list[Floats]:
-    """Signs and proportions are flipped. A positive parameter stays as it is."""
-    can_flip = np.isfinite(constraints.lower) == np.isfinite(constraints.upper)
-    return [np.where(can_flip, -position, position) for position in positions if can_flip.any()]
-
-
-def _scattered(
-    constraints: Constraints, mode: Laplace, widths: Floats, rng: np.random.Generator
 ) -> Floats:
-    reach = np.outer(widths, widths_of(mode.axes))
-    reach *= rng.standard_normal(reach.shape)
-    return mode.centre + np.where(
-        constraints.kinds == SAME, reach, reach.clip(-FARTHEST_LOG, FARTHEST_LOG)
+    """A Latin hypercube, spread in five ways, since any one of them starves some kind of peak.
+
+    | Way | Between two bounds            | Elsewhere                          |
+    | 0   | the prior, or uniform         | the prior, or about 0 in units of 1 |
+    | 1   | the same, nearer the middle   | the prior, or about 0 in the mode's size |
+    | 2   | log-uniform, if positive      | about the guesses, in their size   |
+    | 3   | uniform in 1/x, as a period's | about 0 in the size of the mode's largest coordinate |
+    | 4   | about the mode, in its widths | the same                           |
+    """
+    dim, kinds, low, high = target.dim, constraints.kinds, constraints.lower, constraints.upper
+    strata = rng.permuted(np.tile(np.arange(count), (dim, 1)), axis=1).T
+    shares = (strata + rng.random((count, dim))) / count
+    normal, uniform = ndtri(shares), logit(shares)
+    radii = SCALE_RANGE ** (rng.random((count, 1)) / 2)
+
+    least = np.where(low > 0, low, high / SCALE_RANGE)
+    logs = unconstrain(constraints, least * (high / least) ** shares)
+    reciprocals = unconstrain(constraints, 1 / (shares / high + (1 - shares) / least))
+    is_positive = (low >= 0) & (constraints.periods == 0)
+    bounded = [
+        uniform,
+        uniform / 2,
+        np.where(is_positive, logs, uniform / radii**0.5),
+        np.where(is_positive & (low > 0), reciprocals, normal),
+    ]
+
+    def about(centres: Floats | float, sizes: Floats | float) -> Floats:
+        on_logs = MAX_LOG_STEP * np.tanh(normal * radii**0.5 / (2 * MAX_LOG_STEP))
+        return centres + np.where(kinds == SAME, sizes * radii * normal, on_logs)
+
+    widths, guessed = widths_of(mode.axes), guesses[rng.integers(len(guesses), size=count)]
+    sizes, on_logs = np.hypot(mode.centre, widths), np.where(kinds == SAME, 0, mode.centre)
+    free = [
+        about(0, 1 / 2),
+        about(on_logs, sizes / 4),
+        about(guessed, np.hypot(guessed, widths) / 10),
+        about(on_logs, sizes[kinds == SAME].max(initial=0) / 10),
+    ]
+    ways = [np.where(kinds == LOGIT, *pair) for pair in zip(bounded, free, strict=True)]
+    if target.priors:
+        ways[0] = from_priors(target, constraints, ways[0], lambda i: shares[:, i])
+        ways[1] = from_priors(target, constraints, ways[1], lambda i: expit(uniform[:, i] / 2))
+    steps = 2 * widths * radii * normal
+    ways.append(
+        mode.centre + np.where(kinds == SAME, steps, MAX_LOG_STEP * np.tanh(steps / MAX_LOG_STEP))
+    )
+
+    # Most points take one way in all coordinates. The rest choose anew for each.
+    way = rng.integers(len(ways) + 1, size=(count, 1))
+    return np.choose(
+        np.where(way < len(ways), way, rng.integers(len(ways), size=(count, dim))), ways
     )
 
 
-def surprises(
-    evaluator: Evaluator, modes: list[Laplace], rng: np.random.Generator
-) -> Search[list[Floats]]:
-    """Of many far points, those where the density most exceeds what the known modes explain."""
-    positions = _scattered(
-        evaluator.constraints, modes[0], np.geomspace(NEAREST, FARTHEST, FAR_POINTS), rng
+def nearest_better(positions: Floats, log_targets: Floats, modes: list[Laplace]) -> Ints:
+    """The higher points, by their distance to any that is higher still (Preuss 2010).
+
+    Distances are between ranks, which need no units.
+    """
+    top = np.argsort(-log_targets)[: min(len(positions) // 4 + 1, FIRST_WAVE)]
+    points = np.vstack([[mode.centre for mode in modes], positions[top]])
+    columns = zip(np.sort(positions, axis=0).T, points.T, strict=True)
+    ranks = np.array([np.searchsorted(*column) for column in columns], dtype=float).T
+    squares = np.sum(ranks**2, axis=1)
+    gaps = squares[len(modes) :, None] + squares - 2 * ranks[len(modes) :] @ ranks.T
+    heights = np.append([mode.log_target for mode in modes], log_targets[top])
+    gaps[heights <= log_targets[top, None]] = np.inf
+    return top[np.argsort(-gaps.min(axis=1), kind="stable")]
+
+
+def surprising(
+    constraints: Constraints, positions: Floats, log_targets: Floats, modes: list[Laplace]
+) -> Ints:
+    """The points, by how much less deep they lie than the nearest mode would have them.
+
+    About each mode, log depth is regressed on the log of the Laplace approximation's depth and on
+    the direction, so that neither a heavy tail nor a skew passes for another peak.
+    """
+    points, slopes = _boxed(constraints, positions)
+    heights = log_targets - np.log(slopes).sum(axis=1)
+    offsets, tops = [], np.empty((len(modes), 1))
+    for index, mode in enumerate(modes):
+        centre, slope = _boxed(constraints, mode.centre)
+        offsets.append(whitened(points - centre, mode.axes * slope))
+        tops[index] = mode.log_target - np.log(slope).sum()
+    squares = np.array([np.sum(each**2, axis=1) for each in offsets])
+    nearest = np.argmax(tops - squares / 2, axis=0)
+    surprises = np.full(len(points), -np.inf)
+    for index, top in enumerate(tops):
+        rows = np.flatnonzero((nearest == index) & np.isfinite(squares[index] + heights))
+        expected = np.log(NEGLIGIBLE + squares[index, rows] / 2)
+        residuals = expected - np.log(np.maximum(NEGLIGIBLE + top - heights[rows], 1))
+        directions = offsets[index][rows] / np.sqrt(1 + squares[index, rows, None])
+        terms = np.column_stack([np.vander(expected, 3), directions, directions**2])
+        if len(rows) > 4 * terms.shape[1]:
+            residuals -= terms @ np.linalg.lstsq(terms.T @ terms, terms.T @ residuals)[0]
+        surprises[rows] = residuals
+    return np.argsort(-surprises)
+
+
+def line_bumps(
+    evaluator: Evaluator,
+    modes: list[Laplace],
+    fresh: Floats,
+    weights: Floats,
+    rng: np.random.Generator,
+) -> Search[tuple[Floats, Floats, Ints]]:
+    """Give the modes one coordinate from each fresh point, and find the maxima along those lines.
+
+    The other coordinates already fit, so a narrow peak shows here long before it does in a scatter.
+    Returns the bumps, highest first, with their log targets and the coordinates that changed.
+    """
+    count, dim = fresh.shape
+    lines = dim * rng.integers(len(modes), size=count) + rng.choice(
+        dim, count, p=weights / weights.sum()
     )
-    explained = np.max(
-        [
-            mode.log_target
-            - 0.5 * np.sum(whitened(positions - mode.centre, mode.axes) ** 2, axis=1)
-            for mode in modes
-        ],
-        axis=0,
-    )
-    excess = (yield from evaluator.log_targets(positions)) - explained
-    ranked = np.argsort(-excess / (modes[0].log_target - explained + 10))
-    return list(positions[ranked[excess[ranked] > 2][:SURPRISES]])
+    positions = np.array([mode.centre for mode in modes])[lines // dim]
+    along = positions[np.arange(count), lines % dim] = fresh[np.arange(count), lines % dim]
+    log_targets = yield from evaluator.log_targets(positions)
+
+    # Each line also passes through its mode, which is no bump.
+    all_lines = np.append(lines, np.arange(dim * len(modes)))
+    order = np.lexsort([np.append(along, [mode.centre for mode in modes]), all_lines])
+    heights = np.append(log_targets, np.repeat([mode.log_target for mode in modes], dim))[order]
+    bumps, dip = [], DIP + 6 * evaluator.noise_sd
+    for line in np.split(np.arange(len(order)), np.flatnonzero(np.diff(all_lines[order])) + 1):
+        home = np.argmax(order[line])
+        for outward in (line[home:], line[home::-1]):
+            way = heights[outward]
+            is_top = (way > np.append(np.inf, way[:-1])) & (way >= np.append(way[1:], -np.inf))
+            bumps.append(order[outward[is_top & (way > np.minimum.accumulate(way) + dip)]])
+    rows = np.concatenate(bumps)
+    rows = rows[np.argsort(-log_targets[rows])]
+    return positions[rows], log_targets[rows], lines[rows] % dim
 
 
-def around_the_start(
-    constraints: Constraints, start: Floats | None, rng: np.random.Generator
-) -> list[Floats]:
-    """People give a start where the target is hard to optimise, and one run often goes astray."""
-    if start is None:
-        return []
-    guesses = off_the_bounds(constraints, start[rng.integers(len(start), size=START_TRIES)])
-    error = (
-        START_ERROR * np.where(constraints.kinds == SAME, np.abs(guesses), 1) * (len(start) == 1)
-    )
-    return list(guesses + error * rng.standard_normal(guesses.shape))
+def exchanged(
+    constraints: Constraints, modes: list[Laplace], count: int, rng: np.random.Generator
+) -> Floats:
+    """Modes with two coordinates of a kind swapped, or one reflected. A climb moves the rest.
 
-
-def along_lines(modes: list[Laplace], fresh: list[Laplace]) -> list[Floats]:
-    """Aliases and repeats lie in rows and grids: between two modes, beyond each, and across."""
-    positions = []
-    for one, other in combinations(modes, 2):
-        if one in fresh or other in fresh:
-            positions += [one.centre + k * (other.centre - one.centre) for k in (-1, 0.5, 2)]
-            if np.sum(np.abs(other.centre - one.centre) > widths_of(one.axes)) > 1:
-                is_crossed = np.arange(len(one.centre)) % 2 == 0
-                positions += [
-                    np.where(c, one.centre, other.centre) for c in (is_crossed, ~is_crossed)
-                ]
-    return positions
-
-
-def scanned_bumps(evaluator: Evaluator, mode: Laplace) -> Search[list[Floats]]:
-    """A narrow mode has too small a basin for BFGS. In few dimensions a scan can find it."""
-    dim = len(mode.centre)
-    directions = {1: [[1]], 2: [[1, 0], [0, 1], [1, 1], [1, -1]]}.get(dim, [])
-    # A mode 1% as wide as the known one shows above it over a stretch that grows with the distance.
-    reach = np.arcsinh(SCAN_REACH / 3)
-    distances = 3 * np.sinh(np.linspace(-reach, reach, SCAN_POINTS))[:, None]
-    bumps: list[tuple[float, Floats]] = []
-    for direction in np.array(directions):
-        step = widths_of(mode.axes) * direction / np.linalg.norm(direction)
-        positions = mode.centre + distances * step
-        positions = positions[
-            np.all((evaluator.constraints.kinds == SAME) | (np.abs(distances * step) < 10), axis=1)
-        ]
-        log_targets = yield from evaluator.log_targets(positions)
-        is_maximum = (log_targets[1:-1] > np.maximum(log_targets[:-2], log_targets[2:])) & (
-            np.diff(log_targets, 2) < -1
+    That finds labellings which no symmetry joins, as when their priors or units differ.
+    """
+    kinds, positions = constraints.kinds, []
+    for mode in modes:
+        centre, widths = mode.centre, widths_of(mode.axes)
+        moves = np.where(
+            np.eye(len(centre)),
+            2 * centre * np.isin(kinds, [SAME, LOGIT]),
+            centre - centre[:, None],
         )
-        bumps += zip(log_targets[1:-1][is_maximum], positions[1:-1][is_maximum], strict=True)
-    return [position for _, position in sorted(bumps, key=lambda bump: -bump[0])]
-
-
-DISTANCES = 6.0 * 3.0 ** np.arange(7)  # in standard deviations
-# A tail is followed while the log density has fallen by less than this.
-DEEPEST = 12.0
-# A heavy tail counts if it seems to hold this much mass, next to the mode's.
-MIN_MASS = 0.03
-MAX_HEAVY_TAILS = 3
-
-
-def heavy_tail_scan(evaluator: Evaluator, mode: Laplace) -> Search[list[Laplace]]:
-    """Each as a copy of the mode that is as low and as long. Costs 2d evaluations if none is."""
-    widths = widths_of(mode.axes)
-    # One standard deviation in each coordinate, with the others following as they do at the mode.
-    steps = covariance_of(mode.axes / widths) * widths
-    steps = np.concatenate([steps, -steps])
-    masses, lengths = np.zeros((2, len(steps)))
-    alive = np.arange(len(steps))
-    for distance in DISTANCES:
-        drops = mode.log_target - (
-            yield from evaluator.log_targets(mode.centre + distance * steps[alive])
-        )
-        alive, drops = alive[drops < DEEPEST], np.maximum(drops[drops < DEEPEST], 0)
-        mass = distance * np.exp(-drops) / 2.5 * (distance > DISTANCES[0])
-        lengths[alive[mass > masses[alive]]] = distance
-        masses[alive] = np.maximum(masses[alive], mass)
-    found, dim = [], len(widths)
-    for index in np.argsort(-masses.reshape(2, dim).max(axis=0))[:MAX_HEAVY_TAILS]:
-        side = index + dim * (masses[index + dim] > masses[index])
-        if masses[side] > MIN_MASS:
-            along = mode.axes[:, index] / widths[index]
-            axes = mode.axes + (lengths[side] - 1) * np.outer(along, steps[index])
-            log_target = mode.log_target + np.log(min(masses[side], 1) / lengths[side])
-            found.append(Laplace(mode.centre, log_target, axes, is_maximum=False))
-    return found
+        is_far = np.abs(moves) > 2 * np.maximum(widths, widths[:, None])
+        pairs = np.argwhere(np.triu(is_far & (kinds == kinds[:, None])))
+        for i, j in rng.permutation(pairs)[:count]:
+            positions.append(centre.copy())
+            positions[-1][[i, j]] = centre[[j, i]] * (-1 if i == j else 1)
+    return rng.permutation(np.reshape(positions, (-1, len(kinds))))[:count]

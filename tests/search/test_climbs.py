@@ -69,16 +69,14 @@ def test_every_mode_of_a_mixture_is_found(seed):
 
 
 def test_two_points_on_a_curved_ridge_are_one_mode_and_separate_maxima_are_not():
-    def mode_index(target, one, other, axes):
+    def are_one(target, one, other, axes):
         first, second = (
             Laplace(np.array(x), target.log_density(x), axes, True) for x in (one, other)
         )
-        return driven(
-            same_mode(Evaluator(remove_bounds(target.parameters)), first, [second]), target
-        )
+        return driven(same_mode(Evaluator(remove_bounds(target.parameters)), first, second), target)
 
-    assert mode_index(core.target("rosenbrock", 2), [-1.0, 1], [1.5, 2.25], 0.3 * np.eye(2)) == 0
-    assert mode_index(core.target("mixture", 2), [-15.0, 0], [15.0, 0], np.eye(2)) is None
+    assert are_one(core.target("rosenbrock", 2), [-1.0, 1], [1.5, 2.25], 0.3 * np.eye(2))
+    assert not are_one(core.target("mixture", 2), [-15.0, 0], [15.0, 0], np.eye(2))
 
 
 def test_coordinates_that_are_normal_given_the_rest_are_recognised():
@@ -104,4 +102,6 @@ def test_signs_that_flip_together_are_still_found():
     def log_density(x):
         return -np.inf if x[0] * x[1] <= 0 else -8 * np.sum((np.abs(x) - 3) ** 2)
 
-    assert len(modes_of(core.Target(log_density, dim=2), np.ones((1, 2)))) == 2
+    target = core.Target(log_density, dim=2)
+    found = driven(find_modes(target, np.ones((1, 2)), np.random.default_rng(0), True), target)
+    assert len(found.modes) * max(len(found.symmetry.orders), 1) == 2
