@@ -7,7 +7,10 @@ from scipy import stats
 
 import core
 from core import rng as variates
-from core.kernels.moves.walk import HUMP, STUDENT_DOF, propose_walk
+from core.kernels.moves import walk
+from core.kernels.moves.move import MoveInputs
+from core.kernels.moves.walk import HUMP, STUDENT_DOF
+from core.proposal.mixture import no_mixture, workspace
 from core.rng import choose, fill_normal, gamma, normal, seeded, uniform
 from tests.kernels.harness import FALSE_ALARM
 
@@ -87,18 +90,27 @@ def test_choices_follow_their_chances_and_never_take_an_impossible_one():
     )
 
 
+propose_walk = walk.MOVE.propose
+
+
 @numba.njit
-def proposed(generator, shape, scale, factor, count):
-    position = np.ones(factor.shape[1])
-    out, noise = np.empty((count, len(position))), np.empty(len(position))
+def proposed(generator, inputs, count):
+    position = np.ones(inputs.factor.shape[1])
+    out = np.empty((count, len(position)))
     for row in range(count):
-        propose_walk(generator, shape, scale, factor, position, out[row], noise)
+        propose_walk(generator, inputs, position, out[row])
     return out
 
 
 def steps_of(name, factor, scale=1.0):
     generator = seeded(np.random.SeedSequence(7))
-    candidates = proposed(generator, core.PROPOSALS.index(name), scale, factor, 100_000)
+    inputs = MoveInputs(**dict.fromkeys(MoveInputs._fields))._replace(
+        scale=scale,
+        factor=factor,
+        shape=core.PROPOSALS.index(name),
+        work=workspace(no_mixture(), factor.shape[1]),
+    )
+    candidates = proposed(generator, inputs, 100_000)
     return np.log(candidates) if name == "log-normal" else candidates - 1
 
 
