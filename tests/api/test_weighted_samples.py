@@ -32,6 +32,14 @@ def test_the_summary_is_of_the_weighted_distribution():
     assert "weighted samples" in str(summary)
 
 
+def test_two_errors_cover_a_weighted_mean_as_often_as_they_should():
+    """The weights follow the first column alone, so for the others Kish's ESS is exact."""
+    draws = np.random.default_rng(2).normal(0, 3, size=(1, 2000, 401))
+    weights = norm.pdf(draws[..., 0], 2, 1) / norm.pdf(draws[..., 0], 0, 3)
+    rows = core.summarize(draws[..., 1:], weights=weights)
+    assert 0.92 < np.mean([abs(row.mean) < 2 * row.mcse for row in rows]) < 0.985
+
+
 def test_equal_weights_and_zero_weights_change_no_estimate():
     plain = core.summarize(DRAWS[:, :500])["x1"]
     draws = np.hstack([DRAWS[:, :500], np.full((1, 9, 2), np.nan)])

@@ -101,3 +101,34 @@ def test_a_tempered_run_is_not_told_to_try_tempering(ar1, memory, gap):
     assert "try tempering" in only_reason(summarize(draws))
     tempered = RunContext(is_tempered=True, is_unfinished=False)
     assert "more rungs" in only_reason(summary_of(draws, ["a"], run=tempered))
+
+
+def test_r_hat_must_be_under_1_01(ar1):
+    """One chain is ever wider, which raises R-hat and leaves the bulk ESS alone."""
+    draws = ar1(0)
+    rhats = []
+    for spread in np.linspace(1, 1.8, 41):
+        summary = summarize(draws * np.array([1, 1, 1, spread])[:, None, None])
+        [row] = summary
+        if min(row.ess_bulk, row.ess_tail) >= 400:
+            assert summary.verdict.ok == (row.rhat < 1.01)
+            rhats.append(row.rhat)
+    assert np.histogram(rhats, [1.008, 1.01, 1.012])[0].all()
+
+
+@pytest.mark.parametrize("part", ["bulk", "tail"])
+def test_each_ess_must_reach_100_a_chain(ar1, part):
+    """Both halves of the chain hold the same values, so that R-hat has no say."""
+    sizes = []
+    for length in range(100, 1000, 10):
+        half = ar1(0.8 if part == "bulk" else 0.95, chains=1, length=length)
+        if part == "tail":  # only the lowest tenth keep their autocorrelation
+            is_rest = half > np.quantile(half, 0.1)
+            half[is_rest] = np.random.default_rng(length).permutation(half[is_rest])
+        summary = summarize(np.hstack([half, half]))
+        [row] = summary
+        ess, other = (row.ess_bulk, row.ess_tail)[:: 1 if part == "bulk" else -1]
+        if other >= 100:
+            assert summary.verdict.ok == (ess >= 100)
+            sizes.append(ess)
+    assert np.histogram(sizes, [85, 100, 115])[0].all()

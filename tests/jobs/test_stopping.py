@@ -5,8 +5,10 @@ import threading
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 import core
+from core.jobs.stopping import shortfall
 from tests.jobs.runs import bent, every_method, model
 
 
@@ -24,6 +26,16 @@ def test_every_call_is_counted_and_inside_the_bounds(method):
     assert run.record.ending == "converged"
     assert run.verdict.ok
     assert min(row.ess_bulk for row in run.summary()) >= 500
+
+
+def test_the_stopping_rule_waits_for_the_ess_of_squared_deviations():
+    """Random signs make an AR(1) series uncorrelated, and leave its squares an ACF of ρ^2k."""
+    rng, rho = np.random.default_rng(1), 0.8
+    series = lfilter([1], [1, -rho], rng.normal(size=(4, 20_000, 1)), axis=1)
+    draws = series * rng.choice([-1, 1], series.shape)
+    ess_of_squares = draws.size * (1 - rho**2) / (1 + rho**2)
+    assert shortfall(draws, 1, ess=50_000) == pytest.approx(0.55 * 50_000 / ess_of_squares, rel=0.1)
+    assert shortfall(draws, 1, ess=25_000) < 1
 
 
 @every_method

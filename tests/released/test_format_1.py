@@ -5,10 +5,14 @@ import shutil
 import zipfile
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 
 import core
+from core.proposal.marginals import Marginals, log_reference
+from core.proposal.mixture import Mixture, workspace
+from core.proposal.transport import Maps
 from tests.released import models
 from tests.released.shown import shown
 
@@ -99,6 +103,23 @@ def test_modes_are_still_known_and_weighed(released, method):
     assert [mode["weight"] for mode in longer.findings["modes"]] == pytest.approx(
         [0.7, 0.3], abs=0.04
     )
+
+
+@numba.njit
+def log_reference_at(marginals, mixture, weight, position, work):
+    return log_reference(marginals, mixture, weight, position, work)
+
+
+@pytest.mark.parametrize("name", ["tempering-sampling", "tempering-modes", "evidence"])
+def test_the_migrated_reference_gives_the_log_densities_that_were_stored(released, name):
+    """Any reference gives right draws, but the bridge sums so far hold for this one alone."""
+    sampler = core.load(released / f"{name}.mcmc").runs["tempering"].record.state["sampler"]
+    kernel, positions = sampler["kernel"], sampler["chains"]["positions"]
+    mixture = Mixture(Maps(**kernel["maps"]), **kernel["mixture"])
+    reference = Marginals(**kernel["marginals"]), mixture, kernel["reference_weight"]
+    work = workspace(mixture, positions.shape[-1])
+    found = [[log_reference_at(*reference, y, work) for y in chain] for chain in positions]
+    np.testing.assert_allclose(found, sampler["chains"]["log_reference"], rtol=1e-9)
 
 
 def test_the_evidence_says_which_meaning_it_has(released):
