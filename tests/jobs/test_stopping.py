@@ -44,9 +44,18 @@ def test_the_cap_on_evaluations(method, cap):
     target, calls = counted()
     run = core.sample(target, method, seed=1, ess=5000, max_evaluations=cap)
     assert run.evaluations == len(calls) <= cap
-    assert not run.verdict.ok or run.record.steps
+    assert run.record.ending == "max_evaluations"
+    assert not run.verdict.ok
     assert "raise max_evaluations" in str(run.summary().notes)
     assert run.snapshot().status.evaluations == len(calls)
+
+
+@every_method
+@pytest.mark.parametrize("seed", range(3))
+def test_a_run_that_the_cap_ends_short_of_its_goal_can_be_ok(method, seed):
+    run = core.sample("normal", method, dim=2, seed=seed, ess=200_000, max_evaluations=100_000)
+    assert run.record.ending == "max_evaluations"
+    assert run.verdict.ok, run.verdict.reasons
 
 
 def test_proposals_out_of_bounds_count_against_the_cap():

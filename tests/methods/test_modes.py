@@ -40,10 +40,12 @@ def test_labels_that_are_free_to_swap(method):
 
 @pytest.mark.parametrize("method", FINDERS)
 @pytest.mark.parametrize("dim", [1, 2])
-def test_a_needle_beside_a_wide_mode_is_weighed_or_doubted(method, dim):
+@pytest.mark.parametrize("seed", range(3))
+def test_a_narrow_mode_beside_a_wide_one_has_its_weight(method, dim, seed):
     case = multimodal.needle(dim)
-    run = core.sample(case.target, method, seed=1)
-    assert case.error(run.flat) < 0.07 or not run.verdict.ok
+    run = core.sample(case.target, method, seed=seed)
+    assert run.verdict.ok, run.verdict.reasons
+    assert case.error(run.flat) < 0.07
 
 
 @pytest.mark.parametrize("method", ["fixed", "adaptive"])
