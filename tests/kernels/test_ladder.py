@@ -5,7 +5,7 @@ import pytest
 
 from core.kernels.constraints import constrain, remove_bounds
 from core.kernels.density import Density
-from core.kernels.moves import MOVES
+from core.kernels.moves import MOVE_NAMES
 from core.kernels.state import REJECTION, ROUND_TRIPS, SWAPS, with_rungs
 from core.proposal.mixture import log_pdf
 from tests.kernels.harness import (
@@ -55,7 +55,8 @@ def check_ladder(case, betas, share=0.0):
     rng, density = np.random.default_rng(4), Density(case.target, [])
     constraints = remove_bounds(case.target.parameters)
     walk, marginal, reference = (
-        np.eye(len(MOVES))[MOVES.index(move)] for move in ("walk", "marginal", "reference")
+        np.eye(len(MOVE_NAMES))[MOVE_NAMES.index(move)]
+        for move in ("walk", "marginal", "reference")
     )
     kernel = only("walk", constraints)._replace(
         betas=betas,
