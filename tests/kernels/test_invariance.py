@@ -88,6 +88,15 @@ def test_a_heavy_tailed_proposal_that_is_the_target(move):
     assert_invariant(case, only(move, keep_bounds(case.target.parameters), mixture=mixture), 0.6)
 
 
+@pytest.mark.parametrize("move", ["marginal", "reference"])
+def test_a_tabulated_proposal_on_a_heavy_tailed_target(move):
+    """The proposal's density then spans decades, so a Hastings term that is a little off shows."""
+    case = builtin("student-t", 2, df=1.5)
+    kernel = learned(move, case, keep_bounds(case.target.parameters))
+    marginals = rough_marginals(np.array([[-1.0, -1.0], [1.0, 1.0]]), np.random.default_rng(3))
+    assert_invariant(case, kernel._replace(marginals=marginals), steps=60)
+
+
 def test_all_moves_mixed():
     probabilities = np.array([[move != "custom" for move in MOVE_NAMES]]) / (len(MOVE_NAMES) - 1)
     kernel = learned("walk", BOUNDED, OPENED)._replace(probabilities=probabilities)

@@ -29,6 +29,12 @@ def test_a_prior_that_is_cut_is_renormalised(words):
     assert f"Log evidence {evidence.value:.3f}" in notes
 
 
+def test_every_prior_that_is_cut_is_renormalised():
+    priors, bounds = dict.fromkeys("abc", stats.norm(0, 1)), {"a": (0, None), "b": (-1, 0.5)}
+    evidence = log_evidence(lambda x: 2.0, priors=priors, bounds=bounds)[0]
+    assert abs(evidence.value - 2) < 4 * evidence.error < 0.2
+
+
 def test_a_circular_prior_is_whole_on_any_period():
     words = {"priors": {"a": stats.vonmises(2, loc=3)}, "periodic": {"a": (-np.pi, np.pi)}}
     evidence = log_evidence(lambda x: 0.0, **words)[0]
