@@ -42,7 +42,7 @@ def test_the_suggested_burn_in_mends_the_verdict(write):
 
 @pytest.mark.parametrize("memory", [0, 0.9])
 @pytest.mark.parametrize("degrees", [3, 100])
-def test_settled_chains_get_no_advice(write, memory, degrees):
+def test_stationary_chains_get_no_advice(write, memory, degrees):
     noise = np.random.default_rng(0).standard_t(degrees, (4, 1000, 50))
     assert not suggested(core.read_chains(write(noise, memory)))
 

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 import core
-from tests.jobs.runs import assert_same, bent, model
+from tests.jobs.runs import assert_same, banana, model
 
 
-def twin_peaks(x):
+def two_modes(x):
     return np.logaddexp(-0.5 * (x[0] - 20) ** 2, -0.5 * (x[0] + 20) ** 2)
 
 
@@ -31,9 +31,9 @@ def test_labels():
     assert "&lt;b&gt;" in core.compare(model(), {"<b>": "fixed"}, 500)._repr_html_()
 
 
-def test_runs_that_disagree_are_both_in_doubt():
+def test_runs_that_disagree_both_get_a_warning():
     runs = {
-        side: core.sample(twin_peaks, core.Fixed(2), start=[start], seed=1)
+        side: core.sample(two_modes, core.Fixed(2), start=[start], seed=1)
         for side, start in (("left", -20), ("right", 20))
     }
     assert all(run.verdict.ok for run in runs.values())
@@ -77,7 +77,7 @@ def test_densities_that_share_only_a_name_do_not_disagree(targets, tmp_path):
     assert all(core.load(tmp_path / "both.mcmc").verdicts.values())
 
 
-def test_a_run_that_has_hardly_moved_casts_no_doubt_on_a_good_one():
+def test_a_run_that_has_hardly_moved_brings_no_warning_on_a_good_one():
     methods = [core.Fixed(0.0707107), "auto"]
     session = core.compare(core.target("banana", 4), methods, 60_000, seed=1)
     assert [verdict.ok for verdict in session.verdicts.values()] == [False, True]
@@ -85,7 +85,7 @@ def test_a_run_that_has_hardly_moved_casts_no_doubt_on_a_good_one():
 
 def test_a_failure_keeps_the_runs_so_far():
     calls = itertools.count()
-    target = model(lambda x: bent(x) if next(calls) < 3000 else x.typo)
+    target = model(lambda x: banana(x) if next(calls) < 3000 else x.typo)
     with pytest.raises(core.DensityError) as error:
         core.compare(target, ["fixed", "adaptive", "auto"], 2500, seed=1)
     assert list(error.value.session.runs) == ["fixed", "adaptive"]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import core
-from tests.jobs.runs import assert_same, bent, every_method, model
+from tests.jobs.runs import assert_same, banana, every_method, model
 
 
 @pytest.fixture(scope="module")
@@ -15,7 +15,7 @@ def run():
 def test_views_of_the_draws(run):
     assert run.flat.shape == (4 * run.draws.shape[1], 3)
     np.testing.assert_array_equal(run["b"], run.flat[:, 1])
-    assert bent(np.array([run.best["a"], run.best["b"]]))[0] == run.log_density.max()
+    assert banana(np.array([run.best["a"], run.best["b"]]))[0] == run.log_density.max()
     assert "sum" in run
     assert "c" not in run
     with pytest.raises(core.InputError, match="'c'"):
@@ -79,7 +79,7 @@ def test_saved_and_loaded(method, tmp_path):
         assert copy.log_evidence == run.log_evidence
     with pytest.raises(core.InputError, match="target="):
         loaded.extend(draws=10)
-    assert_same(core.load(path, bent).runs[method].extend(draws=10), run.extend(draws=10))
+    assert_same(core.load(path, banana).runs[method].extend(draws=10), run.extend(draws=10))
 
 
 @every_method

@@ -31,7 +31,7 @@ def raced(change=lambda draws: draws, cap=np.inf):
 def test_a_right_peer_stops_once_it_has_the_ess():
     trial = raced()
     assert trial.counts
-    assert trial.evaluations < 40  # one for each look
+    assert trial.evaluations < 40  # one for each convergence check
 
 
 @pytest.mark.parametrize("change", [lambda draws: draws + 0.3, lambda draws: 0.75 * draws])

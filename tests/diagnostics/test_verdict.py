@@ -81,7 +81,7 @@ def test_hardly_any_draws(ar1, length, words):
     assert words in str(summary)
 
 
-def test_doubts_count_and_notes_do_not(ar1):
+def test_warnings_count_and_notes_do_not(ar1):
     draws = ar1(0)
     assert only_reason(summary_of(draws, ["a"], warnings=["A warning."])) == "A warning."
     noted = summary_of(draws, ["a"], notes=["A note."])

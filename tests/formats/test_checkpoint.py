@@ -28,8 +28,8 @@ from core.formats.session.file import read_session
 whole = read_session(sys.argv[1])["run"]
 with Checkpoint(sys.argv[2]) as checkpoint:
     for length in itertools.cycle(range(1000, 50_000, 1000)):
-        draws, levels = whole.draws[:, :length], whole.log_density[:, :length]
-        part = dataclasses.replace(whole, draws=draws, log_density=levels, steps=length)
+        draws, log_densities = whole.draws[:, :length], whole.log_density[:, :length]
+        part = dataclasses.replace(whole, draws=draws, log_density=log_densities, steps=length)
         checkpoint.write("run", part)
         print(length, flush=True)
 """

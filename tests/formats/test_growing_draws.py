@@ -9,12 +9,12 @@ from core.formats.session.checkpoint import Checkpoint
 from core.formats.session.packing import CHUNK_BYTES
 from core.results.trace import DrawStore
 
-CHAINS, WIDTH, ROOM = 2, 8, 400_000
+CHAINS, WIDTH, CAPACITY = 2, 8, 400_000
 
 
 def grown(store, count, seed):
     values = np.random.default_rng(seed).standard_normal((CHAINS, count, WIDTH))
-    return store.extended(values, values[:, : count if store.thin > 1 else 0], count, ROOM)
+    return store.extended(values, values[:, : count if store.thin > 1 else 0], count, CAPACITY)
 
 
 def fresh(count, seed=0):

@@ -11,12 +11,12 @@ import core
 every_method = pytest.mark.parametrize("method", core.METHODS)
 
 
-def bent(x):
+def banana(x):
     a, b = x.tolist()
     return -0.5 * a * a - 2 * (b - 1 - 0.3 * a * a) ** 2, {"sum": a + b}
 
 
-def model(function=bent, **words):
+def model(function=banana, **words):
     return core.Target(function, ["a", "b"], bounds={"b": (0, None)}, **words)
 
 

@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 import core
-from tests.jobs.runs import assert_same, bent, model, until
+from tests.jobs.runs import assert_same, banana, model, until
 
 SHORT = {"seed": 1, "draws": 200, "warmup": 50}
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
@@ -114,7 +114,7 @@ def test_compiled_code_with_threads_of_its_own(monkeypatch):
 def test_ctrl_c_at_any_moment_leaves_true_draws(seed):
     def swallowing(x):
         try:
-            return bent(x)
+            return banana(x)
         except KeyboardInterrupt:
             return 1e6, {"sum": 0}
 
@@ -145,7 +145,7 @@ def test_the_cap_on_time_ends_a_call_that_hangs(begin, ctrl_c, monkeypatch):
     def hanging(x):
         if next(calls) == 3000:
             released.wait()
-        return bent(x)
+        return banana(x)
 
     try:
         run = begin(model(hanging), "fixed", seed=1, warmup=10, draws=10**5, max_time=1)

@@ -10,17 +10,17 @@ import numpy as np
 import pytest
 
 import core
-from tests.jobs.runs import assert_same, bent, every_method, model, until
+from tests.jobs.runs import assert_same, banana, every_method, model, until
 
 # The full trial is KILLS=25.
 KILLS = int(os.environ.get("KILLS", "1"))
 LIFE_SECONDS = 0.8
 SHORT = {"seed": 1, "draws": 100}
 
-# Writes after every piece, so that most kills land in a write.
+# Writes after every chunk, so that most kills land in a write.
 VICTIM = """
 import sys, time, core, core.jobs.launch
-from tests.jobs.runs import bent, model
+from tests.jobs.runs import banana, model
 core.jobs.launch.SHORTEST_GAP = core.jobs.launch.LONGEST_GAP = 0
 method, path, seed, pace = sys.argv[1:]
 core.sample("normal", method, draws=1, warmup=0)
@@ -58,11 +58,11 @@ def test_killed_at_a_random_moment(method, tmp_path):
 @pytest.mark.parametrize(
     ("target", "method", "words", "message"),
     [
-        (model(lambda x: (bent(x)[0] + 1e-6, bent(x)[1])), "fixed", {}, "data have changed"),
-        (model(lambda x: (bent(x)[0], {"sum": 0})), "fixed", {}, "data have changed"),
-        (model(lambda x: bent(x)[0]), "fixed", {}, "data have changed"),
-        (core.Target(bent, ["a", "b"]), "fixed", {}, "lower bounds"),
-        (core.Target(bent, ["a", "c"]), "fixed", {}, "names"),
+        (model(lambda x: (banana(x)[0] + 1e-6, banana(x)[1])), "fixed", {}, "data have changed"),
+        (model(lambda x: (banana(x)[0], {"sum": 0})), "fixed", {}, "data have changed"),
+        (model(lambda x: banana(x)[0]), "fixed", {}, "data have changed"),
+        (core.Target(banana, ["a", "b"]), "fixed", {}, "lower bounds"),
+        (core.Target(banana, ["a", "c"]), "fixed", {}, "names"),
         (model(), "adaptive", {}, "method"),
         (model(), core.Fixed(0.3), {}, "scale"),
         (model(), "fixed", {"seed": 2}, "seed = 1, not 2"),
@@ -83,7 +83,7 @@ def test_a_change_is_refused_and_the_file_untouched(path, target, method, words,
 def test_a_change_during_the_search_is_refused(path):
     core.sample(model(), checkpoint=path, max_evaluations=20, **SHORT)
     with pytest.raises(core.InputError, match="have changed"):
-        core.sample(model(lambda x: bent(x)[0] - 1), checkpoint=path, **SHORT)
+        core.sample(model(lambda x: banana(x)[0] - 1), checkpoint=path, **SHORT)
 
 
 def test_a_noisy_density_can_go_on(path):
@@ -100,7 +100,7 @@ def test_a_mended_model_goes_on_from_where_it_failed(path):
     assert not path.exists()
     calls = iter(range(3000))
     with pytest.raises(core.DensityError):
-        core.sample(model(lambda x: [next(calls), bent(x)][1]), "fixed", checkpoint=path, seed=1)
+        core.sample(model(lambda x: [next(calls), banana(x)][1]), "fixed", checkpoint=path, seed=1)
     assert not core.load(path).runs["fixed"].verdict.ok
     assert_same(
         core.sample(model(), "fixed", checkpoint=path), core.sample(model(), "fixed", seed=1)

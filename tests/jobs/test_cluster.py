@@ -15,7 +15,7 @@ from distributed import Client, LocalCluster
 
 import core
 from core.cli import main
-from tests.jobs.runs import assert_same, bent, every_method, model, until
+from tests.jobs.runs import assert_same, banana, every_method, model, until
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +54,7 @@ def test_a_worker_killed_in_mid_run(client, on_cluster, tmp_path):
     def slow(x):
         (tmp_path / str(os.getpid())).touch()
         time.sleep(0.001 + ballast[0])
-        return bent(x)
+        return banana(x)
 
     words = {"seed": 1, "warmup": 100, "draws": 600}
     with on_cluster():
@@ -73,7 +73,7 @@ def test_every_worker_is_used(client, on_cluster, tmp_path):
         with (tmp_path / str(os.getpid())).open("a") as tally:
             tally.write(".")
         time.sleep(0.001 + ballast[0])
-        return bent(x)
+        return banana(x)
 
     with on_cluster():
         run = core.sample(model(noting), "fixed", seed=1, warmup=0, draws=300)

@@ -49,7 +49,7 @@ def test_a_new_goal_thins_no_draws_that_were_asked_for(words):
 
 
 @pytest.fixture(scope="module")
-def before_a_return():
+def before_a_restart():
     """The seed and the length of a run that is sampling, and that left alone would tune again."""
     for seed in range(20):
         warmup = core.sample(SCHOOLS, seed=seed, draws=1).record.warmup_steps
@@ -66,8 +66,8 @@ def stopped(whole, steps, **words):
     return job.wait()
 
 
-def test_no_extension_turns_draws_into_warm_up(before_a_return, path):
-    whole, steps = before_a_return
+def test_no_extension_turns_draws_into_warm_up(before_a_restart, path):
+    whole, steps = before_a_restart
     for run in (core.sample(SCHOOLS, seed=whole.seed, draws=90), stopped(whole, steps)):
         run.save(path, overwrite=True)
         words = {"ess": 2500, "max_evaluations": 40_000}
@@ -76,8 +76,8 @@ def test_no_extension_turns_draws_into_warm_up(before_a_return, path):
             assert_keeps(longer, run)
 
 
-def test_an_interrupted_run_does_as_an_unbroken_one_and_says_so(before_a_return, path):
-    whole, steps = before_a_return
+def test_an_interrupted_run_does_as_an_unbroken_one_and_says_so(before_a_restart, path):
+    whole, steps = before_a_restart
     stopped(whole, steps, checkpoint=path)
     run = core.sample(SCHOOLS, checkpoint=path)
     assert_same(run, whole)

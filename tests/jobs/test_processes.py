@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 import core
-from tests.jobs.runs import assert_same, bent, model, until
+from tests.jobs.runs import assert_same, banana, model, until
 
 SHORT = {"seed": 1, "draws": 20, "warmup": 0}
 
@@ -114,7 +114,7 @@ def test_a_density_that_kills_its_worker():
     parent = os.getpid()
     with pytest.raises(core.DensityError, match="worker process died"):
         core.sample(lambda x: os._exit(1) if os.getpid() != parent else 0, dim=1, workers=2)
-    assert core.sample(model(bent), "fixed", workers=2, **SHORT).record.ending == "draws"
+    assert core.sample(model(banana), "fixed", workers=2, **SHORT).record.ending == "draws"
 
 
 def test_stop_ends_a_worker_that_hangs(tmp_path):

@@ -7,7 +7,7 @@ import pytest
 
 import core
 from core.formats.session import schema
-from tests.jobs.runs import assert_same, bent, every_method, model
+from tests.jobs.runs import assert_same, banana, every_method, model
 
 
 def saved_with(run, path, **changes):
@@ -31,7 +31,7 @@ def test_scratch_that_cannot_be_read_restarts_the_warm_up(method, tmp_path):
     early = job.wait()
     path = saved_with(early, tmp_path / "run.mcmc", scratch=early.record.scratch | {"tuner": {}})
     calls = []
-    run = core.sample(model(lambda x: calls.append(x) or bent(x)), method, checkpoint=path)
+    run = core.sample(model(lambda x: calls.append(x) or banana(x)), method, checkpoint=path)
     assert run.verdict.ok
     assert "warm-up started again" in str(run.summary().notes)
     assert 0 < len(calls) - (run.evaluations - early.evaluations) <= 200  # the check's calls

@@ -9,12 +9,12 @@ from scipy.signal import lfilter
 
 import core
 from core.jobs.stopping import shortfall
-from tests.jobs.runs import bent, every_method, model
+from tests.jobs.runs import banana, every_method, model
 
 
 def counted():
     calls = []
-    return model(lambda x: calls.append(x) or bent(x)), calls
+    return model(lambda x: calls.append(x) or banana(x)), calls
 
 
 @every_method
@@ -112,7 +112,7 @@ def test_ctrl_c_keeps_the_draws():
     def interrupted(x):
         if next(calls) == 20_000:
             signal.raise_signal(signal.SIGINT)
-        return bent(x)
+        return banana(x)
 
     run = core.sample(model(interrupted), "fixed", seed=1, warmup=10, draws=10**6)
     assert run.record.ending == "stopped"
@@ -127,7 +127,7 @@ def test_stop_does_not_wait_for_a_density_that_hangs():
         if next(calls) == 5000:
             hung.set()
             released.wait()
-        return bent(x)
+        return banana(x)
 
     job = core.start(model(hanging), "fixed", seed=1, warmup=10, draws=10**6)
     hung.wait()
@@ -160,4 +160,4 @@ def test_stop_does_not_wait_for_a_density_that_hangs():
 )
 def test_wrong_keywords(words, message):
     with pytest.raises(core.InputError, match=message):
-        core.sample(bent, dim=2, **words)
+        core.sample(banana, dim=2, **words)

@@ -15,7 +15,7 @@ from core.kernels.moves import MOVE_NAMES
 from core.kernels.state import NEVER, Request, empty_statistics, new_chains, walk_kernel
 
 CHAINS, FRESH, STEPS = 3000, 15_000, 20
-# The chance that a correct kernel fails a check, whatever the seed.
+# The probability that a correct kernel fails a check, whatever the seed.
 FALSE_ALARM = 1e-4
 MIN_MOVED = 0.5
 

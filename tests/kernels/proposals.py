@@ -61,7 +61,7 @@ def student_mixture(maps, weights, dofs, widths):
 
 
 def rough_mixture(positions, rng):
-    """Two parts, each with a core and a skirt."""
+    """Two components, each with a main layer and a defensive one."""
     return student_mixture(
         rough_maps(positions, rng, components=2),
         weights=[0.5, 0.15, 0.25, 0.1],

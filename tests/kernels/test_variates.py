@@ -76,7 +76,7 @@ def test_gamma_variates(shape):
     assert_follows(drawn(GAMMA, 200_000, shape), stats.gamma(shape))
 
 
-def test_choices_follow_their_chances_and_never_take_an_impossible_one():
+def test_choices_follow_their_probabilities_and_never_take_an_impossible_one():
     probabilities = np.array([0.0, 0.2, 0.0, 0.7, 0.1, 0.0])
     counts = np.bincount(
         drawn(CHOICE, 100_000, *probabilities).astype(int), minlength=len(probabilities)

@@ -39,7 +39,7 @@ def test_the_spread_of_many_starts_is_its_first_covariance():
 
 
 @pytest.mark.parametrize("method", ["fixed", "adaptive"])
-def test_a_walk_that_cannot_enter_a_neck_is_not_trusted(method):
+def test_a_walk_that_cannot_enter_a_funnel_is_not_trusted(method):
     funnel = core.target("funnel", 10)
     run = core.sample(funnel, method, max_evaluations=2_000_000, seed=1)
     assert "narrows at low x1" in " ".join(run.verdict.reasons)

@@ -33,7 +33,7 @@ def test_a_built_in_within_its_budget(name, dim, most):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_neck_of_a_funnel_has_its_share(seed):
+def test_the_narrow_end_of_a_funnel_has_its_mass(seed):
     run = checked(cases.builtin("funnel", 10), seed)
     assert 0.01 < np.mean(run["x1"] < -6) < 0.04
     assert run.evaluations <= 50_000
@@ -65,11 +65,11 @@ def test_two_errors_cover_the_truth_as_often_as_they_should():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_low_shelf_that_holds_much_of_the_mass(seed):
+def test_a_low_wide_component_that_holds_much_of_the_mass(seed):
     def log_density(x):
         return np.logaddexp(-0.5 * x @ x, -6 - 0.5 * np.sum((x / [300, 1, 1]) ** 2))
 
     run = core.sample(log_density, dim=3, seed=seed)
-    shelf = 300 * np.exp(-6)
+    odds = 300 * np.exp(-6)
     assert run.verdict.ok
-    assert np.mean(np.abs(run["x1"]) > 6) == pytest.approx(shelf / (1 + shelf), abs=0.06)
+    assert np.mean(np.abs(run["x1"]) > 6) == pytest.approx(odds / (1 + odds), abs=0.06)

@@ -10,7 +10,7 @@ FINDERS = ["auto", "tempering"]
 
 
 @pytest.mark.parametrize("method", FINDERS)
-def test_a_turned_mixture_of_unequal_parts(method):
+def test_a_rotated_mixture_of_unequal_components(method):
     case = multimodal.turned_mixture(seed=1)
     run = core.sample(case.target, method, seed=1)
     assert run.verdict.ok
@@ -69,7 +69,7 @@ def test_without_the_search_auto_stays_near_the_start_and_says_so():
     assert "No search" in " ".join(run.summary().notes)
 
 
-def test_a_bent_ridge_is_not_called_several_modes():
+def test_a_curved_ridge_is_not_called_several_modes():
     run = core.sample(core.target("rosenbrock", 4), seed=1)
     assert run.verdict.ok
     assert "modes" not in " ".join(run.summary().notes)

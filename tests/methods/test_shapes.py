@@ -54,7 +54,7 @@ def test_a_density_that_is_zero_almost_everywhere(method):
 
 
 @pytest.mark.parametrize("method", TUNED)
-def test_a_start_on_the_bound_where_the_peak_is(method):
+def test_a_start_on_the_bound_where_the_mode_is(method):
     target = core.Target(lambda x: -x.sum(), ["a", "b"], bounds=dict.fromkeys("ab", (0, None)))
     assert_right(core.sample(target, method, start=[0, 0], seed=1), [1, 1], [1, 1])
 
@@ -79,7 +79,7 @@ def test_cauchy_tails(method):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_wide_skirt_is_found(seed):
+def test_a_wide_component_is_found(seed):
     def log_density(x):
         squares = x @ x
         return np.logaddexp(np.log(0.9) - squares / 2, np.log(0.1 / 3**20) - squares / 18)
@@ -106,7 +106,7 @@ def test_an_angle_that_the_data_say_nothing_about(method):
     assert stats.kstest(run["a"], stats.uniform(-1, 2).cdf).statistic < 0.06
 
 
-def test_noise_as_large_as_the_differences_of_a_climb():
+def test_noise_as_large_as_the_finite_differences_of_bfgs():
     def log_density(x):
         return -0.5 * x @ x + 0.5 * np.sin(1e7 * x.sum())
 

@@ -99,11 +99,11 @@ def test_an_error_in_the_density_reaches_the_caller():
 
 
 @pytest.mark.parametrize(
-    ("scales", "doubt"), [([1e9, 1e10], "No step was accepted"), ([0.01, 0.02, 0.03], "an end")]
+    ("scales", "warning"), [([1e9, 1e10], "No step was accepted"), ([0.01, 0.02, 0.03], "an end")]
 )
-def test_scales_that_miss_the_peak_say_so(scales, doubt):
+def test_scales_that_miss_the_peak_say_so(scales, warning):
     [said] = core.sweep(NORMAL, scales, steps=2000, seed=1).doubts
-    assert doubt in said
+    assert warning in said
 
 
 @pytest.mark.parametrize(

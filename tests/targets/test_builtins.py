@@ -120,10 +120,10 @@ def test_draws_have_the_stated_means_and_covariance(name):
 @every_variant
 @pytest.mark.parametrize("index", [0, 1])
 def test_pdf_cdf_and_quantile_agree(family, index):
-    levels = np.array([0.001, 0.1, 0.45, 0.9, 0.999])
-    points = family.quantile(index, levels)
-    np.testing.assert_allclose(family.cdf(index, points), levels, atol=1e-9)
-    for low, high, mass in zip(points, points[1:], np.diff(levels), strict=False):
+    probabilities = np.array([0.001, 0.1, 0.45, 0.9, 0.999])
+    points = family.quantile(index, probabilities)
+    np.testing.assert_allclose(family.cdf(index, points), probabilities, atol=1e-9)
+    for low, high, mass in zip(points, points[1:], np.diff(probabilities), strict=False):
         area, _ = integrate.quad(lambda x: family.pdf(index, x), low, high, limit=200)
         assert area == pytest.approx(mass, abs=1e-7)
     assert tuple(family.quantile(index, [0, 1])) == family.support

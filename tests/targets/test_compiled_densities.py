@@ -91,6 +91,6 @@ def test_a_function_that_numba_cannot_compile():
         {"args": (DATA, 2.0), "priors": {"x1": scipy.stats.norm()}},
     ],
 )
-def test_words_that_need_python(words):
+def test_keywords_that_need_python(words):
     runs = (core.sample(f, "fixed", dim=1, **words, **SHORT) for f in (shifted, shifted.py_func))
     assert_same(*runs)

@@ -121,7 +121,7 @@ def test_a_density_that_changes_or_keeps_its_argument(method):
     run = core.sample(log_density, method, start=start, **SHORT)
     assert_same(run, core.sample(lambda x: -x @ x, method, start=[0.5], **SHORT))
     assert start[0] == 0.5
-    assert all(-x @ x / 4 == level for x, level in kept)
+    assert all(-x @ x / 4 == value for x, value in kept)
 
 
 @pytest.mark.parametrize("masked", [np.ma.masked, np.ma.masked_invalid([np.nan])])

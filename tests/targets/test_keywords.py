@@ -1,4 +1,4 @@
-"""Each word of a model, with each method, and the errors that they can hold."""
+"""Each keyword of a model, with each method, and the errors that they can hold."""
 
 import numpy as np
 import pytest
@@ -25,8 +25,8 @@ def test_bounds_fixed_args_kwargs_named_derived_and_labels(method):
         assert p["rate"] == 2
         assert p["gamma"] >= 0 >= p["negative"]
         assert 0 <= p["share"] <= top
-        level = (shape - 1) * np.log(p["gamma"]) - p["rate"] * p["gamma"] + p["negative"]
-        return level, {"twice": 2 * p["share"]}
+        value = (shape - 1) * np.log(p["gamma"]) - p["rate"] * p["gamma"] + p["negative"]
+        return value, {"twice": 2 * p["share"]}
 
     run = core.sample(
         log_density,
@@ -204,6 +204,6 @@ def test_a_derived_name_may_not_be_a_parameters():
         core.sample(lambda x: (normal(x), {"a": 1}), "fixed", names=AB)
 
 
-def test_a_target_takes_no_second_set_of_words():
+def test_a_target_takes_no_second_set_of_keywords():
     with pytest.raises(core.InputError, match="bounds can go only with a function"):
         core.sample(core.Target(normal, AB), bounds={"a": (0, 1)})
