@@ -5,14 +5,16 @@ import threading
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 import core
-from tests.jobs.runs import bent, every_method, model
+from core.jobs.stopping import shortfall
+from tests.jobs.runs import banana, every_method, model
 
 
 def counted():
     calls = []
-    return model(lambda x: calls.append(x) or bent(x)), calls
+    return model(lambda x: calls.append(x) or banana(x)), calls
 
 
 @every_method
@@ -26,15 +28,34 @@ def test_every_call_is_counted_and_inside_the_bounds(method):
     assert min(row.ess_bulk for row in run.summary()) >= 500
 
 
+def test_the_stopping_rule_waits_for_the_ess_of_squared_deviations():
+    """Random signs make an AR(1) series uncorrelated, and leave its squares an ACF of ρ^2k."""
+    rng, rho = np.random.default_rng(1), 0.8
+    series = lfilter([1], [1, -rho], rng.normal(size=(4, 20_000, 1)), axis=1)
+    draws = series * rng.choice([-1, 1], series.shape)
+    ess_of_squares = draws.size * (1 - rho**2) / (1 + rho**2)
+    assert shortfall(draws, 1, ess=50_000) == pytest.approx(0.55 * 50_000 / ess_of_squares, rel=0.1)
+    assert shortfall(draws, 1, ess=25_000) < 1
+
+
 @every_method
 @pytest.mark.parametrize("cap", [1, 7, 100, 1500])
 def test_the_cap_on_evaluations(method, cap):
     target, calls = counted()
     run = core.sample(target, method, seed=1, ess=5000, max_evaluations=cap)
     assert run.evaluations == len(calls) <= cap
-    assert not run.verdict.ok or run.record.steps
+    assert run.record.ending == "max_evaluations"
+    assert not run.verdict.ok
     assert "raise max_evaluations" in str(run.summary().notes)
     assert run.snapshot().status.evaluations == len(calls)
+
+
+@every_method
+@pytest.mark.parametrize("seed", range(3))
+def test_a_run_that_the_cap_ends_short_of_its_goal_can_be_ok(method, seed):
+    run = core.sample("normal", method, dim=2, seed=seed, ess=200_000, max_evaluations=100_000)
+    assert run.record.ending == "max_evaluations"
+    assert run.verdict.ok, run.verdict.reasons
 
 
 def test_proposals_out_of_bounds_count_against_the_cap():
@@ -91,7 +112,7 @@ def test_ctrl_c_keeps_the_draws():
     def interrupted(x):
         if next(calls) == 20_000:
             signal.raise_signal(signal.SIGINT)
-        return bent(x)
+        return banana(x)
 
     run = core.sample(model(interrupted), "fixed", seed=1, warmup=10, draws=10**6)
     assert run.record.ending == "stopped"
@@ -106,7 +127,7 @@ def test_stop_does_not_wait_for_a_density_that_hangs():
         if next(calls) == 5000:
             hung.set()
             released.wait()
-        return bent(x)
+        return banana(x)
 
     job = core.start(model(hanging), "fixed", seed=1, warmup=10, draws=10**6)
     hung.wait()
@@ -139,4 +160,4 @@ def test_stop_does_not_wait_for_a_density_that_hangs():
 )
 def test_wrong_keywords(words, message):
     with pytest.raises(core.InputError, match=message):
-        core.sample(bent, dim=2, **words)
+        core.sample(banana, dim=2, **words)

@@ -16,7 +16,7 @@ from core.kernels.state import NEVER, Request, empty_statistics, new_chains, wal
 from core.kernels.symmetry import Symmetry, folded
 
 CHAINS, FRESH, STEPS = 3000, 15_000, 20
-# The chance that a correct kernel fails a check, whatever the seed.
+# The probability that a correct kernel fails a check, whatever the seed.
 FALSE_ALARM = 1e-4
 MIN_MOVED = 0.5
 

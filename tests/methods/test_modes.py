@@ -10,7 +10,7 @@ FINDERS = ["auto", "tempering"]
 
 
 @pytest.mark.parametrize("method", FINDERS)
-def test_a_turned_mixture_of_unequal_parts(method):
+def test_a_rotated_mixture_of_unequal_components(method):
     case = multimodal.turned_mixture(seed=1)
     run = core.sample(case.target, method, seed=1)
     assert run.verdict.ok
@@ -40,10 +40,12 @@ def test_labels_that_are_free_to_swap(method):
 
 @pytest.mark.parametrize("method", FINDERS)
 @pytest.mark.parametrize("dim", [1, 2])
-def test_a_needle_beside_a_wide_mode_is_weighed_or_doubted(method, dim):
+@pytest.mark.parametrize("seed", range(3))
+def test_a_narrow_mode_beside_a_wide_one_has_its_weight(method, dim, seed):
     case = multimodal.needle(dim)
-    run = core.sample(case.target, method, seed=1)
-    assert case.error(run.flat) < 0.07 or not run.verdict.ok
+    run = core.sample(case.target, method, seed=seed)
+    assert run.verdict.ok, run.verdict.reasons
+    assert case.error(run.flat) < 0.07
 
 
 @pytest.mark.parametrize("method", ["fixed", "adaptive"])
@@ -67,7 +69,7 @@ def test_without_the_search_auto_stays_near_the_start_and_says_so():
     assert "No search" in " ".join(run.summary().notes)
 
 
-def test_a_bent_ridge_is_not_called_several_modes():
+def test_a_curved_ridge_is_not_called_several_modes():
     run = core.sample(core.target("rosenbrock", 4), seed=1)
     assert run.verdict.ok
     assert "modes" not in " ".join(run.summary().notes)
