@@ -32,6 +32,7 @@ from core.kernels.state import (
     walk_kernel,
     with_rungs,
 )
+from core.kernels.symmetry import folded
 from core.methods.settings import Tempering
 from core.methods.tuner import (
     Diagnosis,
@@ -266,13 +267,12 @@ class TemperingTuner(Tuner):
 
     def diagnose(self, result: RoundResult) -> Diagnosis:
         peaks, found = self.learned().peaks, self._of_ladder(result.statistics)
-        diagnosis = self._diagnose_modes(peaks, result.draws)
+        draws = folded(self.kernel.symmetry, result.draws)[0]
+        diagnosis = self._diagnose_modes(peaks, draws)
         if "log_evidence" in found:
             trace = joined([*self.traces, _cold(result.trace)], axis=1)
             ends = tail_checks(trace)
-            curable = ladder_warnings(found["ladder"]) + tail_warnings(
-                ends, result.draws, self.names
-            )
+            curable = ladder_warnings(found["ladder"]) + tail_warnings(ends, draws, self.names)
             diagnosis.warnings += curable
             if peaks and not self.kernel.fixed_rungs:
                 diagnosis.warnings += search_warnings(peaks, trace)

@@ -11,6 +11,7 @@ from core.jobs.records import target_record
 from core.kernels.constraints import constrain, unconstrain
 from core.kernels.loop import rows
 from core.kernels.state import LOG_TARGET, ChainState, Kernel, new_chains
+from core.kernels.symmetry import folded
 from core.methods.settings import Method
 from core.results.studies import ReplicatesRecord
 from core.results.trace import DrawStore
@@ -124,7 +125,8 @@ def _placed(
     tuned: ChainState, kernel: Kernel, seeds: list[np.random.SeedSequence], values: Floats
 ) -> ChainState:
     """Copies of tuned chains, each with its own generator and a new point on its cold rung."""
-    points = unconstrain(kernel.constraints, values[:, : tuned.positions.shape[-1]])
+    in_cell, _ = folded(kernel.symmetry, values[:, : tuned.positions.shape[-1]])
+    points = unconstrain(kernel.constraints, in_cell)
     log_targets = values[:, -1] + constrain(kernel.constraints, points)[1]
     fresh = new_chains(seeds, points, values, log_targets)
     tuned.positions[:, 0], tuned.values[:, 0] = points, values

@@ -1,5 +1,7 @@
 """The Tempering tab: the ladder, its swap rates, and the replicas' paths through the rungs."""
 
+from typing import Any
+
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
@@ -23,6 +25,18 @@ ABOUT = (
 )
 
 
+def _legs(ladder: Ladder) -> tuple[Any, Any]:
+    """The first leg, and the second or None."""
+    first = ladder.findings["ladder"]
+    return first, first.get("fixed")
+
+
+def _in_a_line(ladder: Ladder, key: str, shared: int = 0) -> Any:
+    """The legs end to end, from the learned reference through the target to the fixed one."""
+    first, second = _legs(ladder)
+    return np.append(first[key][::-1], second[key][shared:]) if second else np.asarray(first[key])
+
+
 def _rung_ticks(count: int) -> list[list[tuple[float, str]]]:
     return [[(rung, str(rung)) for rung in range(1, count + 1, -(-count // MAX_LABELS))]]
 
@@ -30,8 +44,9 @@ def _rung_ticks(count: int) -> list[list[tuple[float, str]]]:
 class LadderPlot(Plot):
     title = "Ladder"
     about = (
-        "Rung 1 has β = 1 and samples the target. The last has β = 0 and samples a plain "
-        "reference. The rungs crowd where the density changes most between the two."
+        "The rung with β = 1 samples the target, and one with β = 0 a plain reference. With two "
+        "legs the learned reference comes first, and the fixed one last. The rungs crowd where "
+        "the density changes most."
     )
     x_label, y_label = "rung", "inverse temperature β"
 
@@ -41,7 +56,7 @@ class LadderPlot(Plot):
         self.curve, self.points = self.line(pg.mkPen(colour)), self.dots(colour, 9)
 
     def draw(self, ladder: Ladder) -> None:
-        betas = np.asarray(ladder.findings["ladder"]["betas"])
+        betas = _in_a_line(ladder, "betas", shared=1)
         rungs = 1 + np.arange(len(betas))
         self.curve.setData(rungs, betas, antialias=True)
         self.points.setData(rungs, betas)
@@ -65,7 +80,7 @@ class SwapRatePlot(Plot):
         )
 
     def draw(self, ladder: Ladder) -> None:
-        rates = np.nan_to_num(ladder.findings["ladder"]["swap_rates"])
+        rates = np.nan_to_num(_in_a_line(ladder, "swap_rates"))
         self.bars.setOpts(x=1.5 + np.arange(len(rates)), height=rates)
         self.x_axis.setTicks(_rung_ticks(len(rates) + 1))
         self.set_ranges((0.5, len(rates) + 1.5), (0, 1))
@@ -77,7 +92,7 @@ class ReplicaPathPlot(Plot):
         "Each line follows one replica of the first chain through its latest swaps. Long runs "
         "from edge to edge carry fresh draws from the reference down to the target."
     )
-    x_label, y_label = "steps ago", "rung (1 is the target)"
+    x_label, y_label = "steps ago", "rung"
 
     def __init__(self) -> None:
         super().__init__()
@@ -91,7 +106,11 @@ class ReplicaPathPlot(Plot):
 
     def draw(self, ladder: Ladder) -> None:
         steps = min(MAX_STEPS, STEPS_PER_RUNG * ladder.replicas.shape[1])
-        rungs = 1.0 + np.argsort(ladder.replicas[-steps:], axis=1).T
+        replicas, (first, second) = ladder.replicas[-steps:], _legs(ladder)
+        turned = len(first["betas"]) if second else 1
+        replicas = np.hstack([replicas[:, :turned][:, ::-1], replicas[:, turned:]])
+        rungs = 1.0 + np.argsort(replicas, axis=1).T
+        self.y_axis.name(f"rung ({turned} is the target)", max_length=40)
         count, length = rungs.shape
         ago = np.arange(length)[::-1]
         for replica, curve in enumerate(self.curves):
@@ -130,15 +149,16 @@ class TemperingTab(Page):
 
     def draw(self, frame: Frame) -> None:
         assert frame.ladder
-        ladder = frame.ladder.findings["ladder"]
+        first, second = _legs(frame.ladder)
+        legs = {"learned leg, ": first, "fixed leg, ": second} if second else {"": first}
         summary = [
-            f"{elided(frame.ladder.label)}: {len(ladder['betas'])} rungs",
-            f"barrier {ladder['barrier']:.2f}".replace("nan", "not yet known"),
-            f"{ladder['round_trips']:,} round trips",
+            f"{name}{len(leg['betas'])} rungs, barrier {leg['barrier']:.2f}, "
+            f"{leg['round_trips']:,} round trips"
+            for name, leg in legs.items()
         ]
         if evidence := frame.ladder.findings.get("log_evidence"):
             label = core.evidence_label(frame.ladder.findings)
             summary.append(f"{label} {evidence['value']:.3f} ± {evidence['error']:.2g}")
-        self.summary.setText("  ·  ".join(summary))
+        self.summary.setText(f"{elided(frame.ladder.label)}: {'  ·  '.join(summary)}")
         for plot in (self.rungs, self.swaps, self.paths):
             plot.draw(frame.ladder)

@@ -32,6 +32,22 @@ def test_an_empty_tab_says_how_to_fill_it(user):
         assert any("press" in each.text().lower() for each in labels if each.isVisible())
 
 
+def test_two_legs_are_shown_as_one_line_through_the_target(user):
+    user.choose("mixture", 2, ["tempering"], evaluations=100_000)
+    learn = user.setup.methods.forms["tempering"].editors["learn"]
+    assert not learn.isChecked()
+    user.tick(learn)
+    user.run()
+    user.wait_until_idle()
+    tab = user.tab(Tab.TEMPERING)
+    betas = tab.rungs.curve.yData.tolist()
+    assert (betas[0], betas.count(1), betas[-1]) == (0, 1, 0)
+    assert len(tab.swaps.bars.opts["height"]) == len(betas) - 1
+    assert all(np.abs(np.diff(curve.yData)).max() == 1 for curve in tab.paths.curves)
+    assert tab.paths.y_axis.labelText == f"rung ({betas.index(1) + 1} is the target)"
+    assert "fixed leg" in tab.summary.text()
+
+
 def test_the_table_drives_the_plots_and_they_save_as_images(user, tmp_path):
     user.choose("correlated", 6, ["adaptive", "tempering"], evaluations=200_000)
     user.run()
