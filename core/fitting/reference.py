@@ -61,13 +61,32 @@ class ReferenceFit:
 # A new mode is a cluster of this many distinct draws, with none out to GAP times its radius.
 # By chance such a gap has the probability 1.3^−30. One visit could be a stay in a heavy tail.
 MIN_CLUSTER, GAP, MIN_VISITS = 30, 1.3, 3
+# Nats above every known maximum: more than a climb that stopped early would leave.
+ABOVE_ALL = 5.0
 
 
 def missed_peak(peaks: list[Laplace], cold: AdaptationTrace) -> Laplace | None:
+    if len(peaks) >= MAX_MODES or cold.info.size == 0:
+        return None
+    return _cluster(peaks, cold) or _needle(peaks, cold)
+
+
+def _needle(peaks: list[Laplace], cold: AdaptationTrace) -> Laplace | None:
+    """A draw far above every peak, where steps are too long to move. Equal mass sets its width."""
+    heights = cold.info[:, :, CURRENT_LOG_TARGET]
+    highest, height = max(peaks, key=lambda peak: peak.log_target), float(heights.max())
+    if not (highest.is_maximum and height > highest.log_target + ABOVE_ALL):
+        return None
+    centre = cold.positions[:, :, 0][heights == height][0]
+    narrowing = np.exp(max((highest.log_target - height) / len(centre), -20))
+    return Laplace(centre, height, highest.axes * narrowing, False)
+
+
+def _cluster(peaks: list[Laplace], cold: AdaptationTrace) -> Laplace | None:
     """A cluster of draws that holds no known peak, about the draw that those explain least."""
     positions, log_targets = cold.positions[:, :, 0], cold.info[:, :, CURRENT_LOG_TARGET]
     points, firsts = np.unique(positions.reshape(-1, positions.shape[2]), axis=0, return_index=True)
-    if len(peaks) >= MAX_MODES or len(points) <= MIN_CLUSTER:
+    if len(points) <= MIN_CLUSTER:
         return None
     heights = log_targets.ravel()[firsts]
     explained = np.array(

@@ -25,7 +25,6 @@ from core.kernels.state import (
     LOG_REFERENCE,
     LOG_TARGET,
     ROUND_TRIPS,
-    TRIED,
     AdaptationTrace,
     ChainState,
     RoundStatistics,
@@ -65,8 +64,11 @@ MIN_ROUNDS = 4
 TRIPS_TO_SETTLE, TRIPS_PER_DIM = 250, 10
 MAX_WARMUP_CALLS = 1_500_000
 # With walks a round trip takes about 8·Λ²·d evaluations, and finds less the higher d is. So the
-# second leg is left out above this Λ·d, and given up if its trips prove to cost more than this.
-MAX_BARRIER_TIMES_DIM, MAX_TRIP_COST = 30, 3000
+# second leg is left out if Λ·max(d, 3) is above this.
+MAX_BARRIER_TIMES_DIM = 30
+# Warm-up waits for FIRST_TRIPS on it, and gives it up after MAX_TRIP_COST·(trips + FIRST_TRIPS)
+# evaluations: the first trips take longest, since no replica is yet on its way.
+FIRST_TRIPS, MAX_TRIP_COST = 15, 3000
 TRACES_KEPT = 8
 # A run that stops by itself goes on until the evidence's error is this small. Walks alone would
 # take millions of evaluations to reach the first.
@@ -77,8 +79,7 @@ EVIDENCE_ERROR, TEXTBOOK_EVIDENCE_ERROR = 0.04, 0.1
 class TemperingTuner(Tuner):
     reference: ReferenceFit | None  # None if nothing is learned
     rungs: int | None  # of the first leg, if the user set it
-    fixed_trips: float = 0.0  # in warm-up, to the fixed reference
-    fixed_calls: float = 0.0
+    fixed_trips: float = 0.0  # on the second leg, warm-up included
     kept_pairs: list[Floats] = field(default_factory=list)  # statistics, by round of sampling
     traces: list[AdaptationTrace] = field(default_factory=list)  # of rung 0, in the last of those
 
@@ -115,7 +116,8 @@ class TemperingTuner(Tuner):
         betas = ladder.first_ladder(method.rungs or FIRST_RUNGS)
         factors = [kernel.factors[0]] * len(betas)
         second: Floats = np.empty(0)
-        if reference and (path := tuner._path()).barrier * tuner.dim <= MAX_BARRIER_TIMES_DIM:
+        max_barrier = MAX_BARRIER_TIMES_DIM / max(tuner.dim, 3)
+        if reference and (path := tuner._path()).barrier <= max_barrier:
             second = path.betas()[1:]
         tuner._set_rungs(betas, second, factors, np.ones((len(betas) + len(second), len(MOVES))))
         return tuner, positions
@@ -155,8 +157,8 @@ class TemperingTuner(Tuner):
         elif self.phase is Phase.LAST_WARMUP_ROUND:
             self.phase = Phase.SAMPLING
             return chains
-        calls = self.warmup_steps * self.chain_count * len(self.kernel.betas)
-        if self._is_tuned(statistics) or calls > MAX_WARMUP_CALLS or left < self.warmup_steps / 2:
+        is_late = self._warmup_calls > MAX_WARMUP_CALLS or left < self.warmup_steps / 2
+        if self._is_tuned(statistics) or is_late:
             self.phase = Phase.LAST_WARMUP_ROUND
         chains = restarted(chains, self.kernel, statistics, max_count=30 + self.warmup_steps / 20)
         if result.trace.positions.shape[1] >= 8:
@@ -166,17 +168,19 @@ class TemperingTuner(Tuner):
                 self.kernel = self.reference.learned(self.kernel, cold)
         return self._respace(chains, statistics)
 
+    @property
+    def _warmup_calls(self) -> int:
+        return self.warmup_steps * self.chain_count * len(self.kernel.betas)
+
     def _is_tuned(self, statistics: RoundStatistics) -> bool:
         trips = statistics.pairs[:, :, ROUND_TRIPS].sum(axis=0)
         if self.reference is None:
             return bool(trips[0] >= MIN_TRIPS / 2)
-        if count := self.kernel.fixed_rungs:
-            self.fixed_trips += trips[1:].sum()
-            self.fixed_calls += statistics.moves[:, -count:, :, TRIED].sum()
+        self.fixed_trips += trips[1:].sum()
         return bool(
             trips[0] >= TRIPS_TO_SETTLE + TRIPS_PER_DIM * self.dim
             and self.reference.rounds >= MIN_ROUNDS
-            and (self.fixed_trips >= MIN_TRIPS / 4 or not count)
+            and (self.fixed_trips >= FIRST_TRIPS or not self.kernel.fixed_rungs)
         )
 
     def _adds_peak(self, cold: AdaptationTrace) -> bool:
@@ -205,7 +209,7 @@ class TemperingTuner(Tuner):
         first, *fixed = ladder.legs(self.kernel)
         betas, sources = ladder.respaced_leg(self.kernel, statistics.pairs, first, self.rungs)
         factors, second = list(self.kernel.factors[sources]), betas[:0]
-        if fixed and self.fixed_calls < MAX_TRIP_COST * max(self.fixed_trips, MIN_TRIPS):
+        if fixed and self._warmup_calls < MAX_TRIP_COST * (self.fixed_trips + FIRST_TRIPS):
             second, more = ladder.respaced_leg(self.kernel, statistics.pairs, fixed[0])
             second, sources = second[1:], np.append(sources, more[1:])
         jumps = acceptance_rates(statistics)[sources] * 2
@@ -251,6 +255,7 @@ class TemperingTuner(Tuner):
     def monitor(self, result: RoundResult, may_restart: bool) -> None:
         self.traces = [*self.traces[1 - TRACES_KEPT :], _cold(result.trace)]
         self.kept_pairs.append(result.statistics.pairs)
+        self.fixed_trips += result.statistics.pairs[:, 1:, ROUND_TRIPS].sum()
         if self._adds_peak(joined(self.traces, axis=1)) and may_restart:
             self.phase, self.traces, self.kept_pairs = Phase.WARMUP, [], []
             self.kernel.target_rates[WALK] = TARGET_RATE
@@ -273,9 +278,7 @@ class TemperingTuner(Tuner):
             trace = joined([*self.traces, _cold(result.trace)], axis=1)
             ends = tail_checks(trace)
             curable = ladder_warnings(found["ladder"]) + tail_warnings(ends, draws, self.names)
-            diagnosis.warnings += curable
-            if peaks and not self.kernel.fixed_rungs:
-                diagnosis.warnings += search_warnings(peaks, trace)
+            diagnosis.warnings += curable + (search_warnings(peaks, trace) if peaks else [])
             diagnosis.notes += ladder_notes(found["ladder"], is_learned=bool(self.reference))
             wanted = EVIDENCE_ERROR if self.reference else TEXTBOOK_EVIDENCE_ERROR
             diagnosis.wants_more = bool(curable) or found["log_evidence"]["error"] > wanted
