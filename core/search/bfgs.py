@@ -16,6 +16,7 @@ from core.proposal.factors import widths_of
 from core.search.ask_tell import Evaluator, Search
 from core.search.constants import (
     CONVERGED_GAIN,
+    FINE_SPAN,
     FIRST_WAVE,
     HUGE,
     MAX_ITERATIONS,
@@ -35,19 +36,19 @@ class Differences(NamedTuple):
     gradient: Floats  # along the stretched axes
 
 
-def span_at(log_target: float, noise_sd: float) -> float:
+def span_at(log_target: float, noise_sd: float, least: float = SPAN) -> float:
     """A second difference is span² ± √6·σ, so span² = 9σ keeps it well clear of the noise.
 
     Far from the mass the log density is so large that its rounding is such noise.
     """
-    return max(SPAN, 3 * noise_sd**0.5, 1e-5 * abs(log_target) ** 0.5)
+    return max(least, 3 * noise_sd**0.5, 1e-5 * abs(log_target) ** 0.5)
 
 
 def finite_differences(
-    evaluator: Evaluator, position: Floats, log_target: float, axes: Floats
+    evaluator: Evaluator, position: Floats, log_target: float, axes: Floats, span: float = SPAN
 ) -> Search[Differences]:
     """Costs 2d evaluations, and more for axes whose length is far off."""
-    dim, span = len(axes), span_at(log_target, evaluator.noise_sd)
+    dim, span = len(axes), span_at(log_target, evaluator.noise_sd, span)
     lengths, gradient = np.ones(dim), np.zeros(dim)
     too_short, too_long = np.zeros(dim), np.full(dim, np.inf)
     unsure = np.arange(dim)
@@ -139,6 +140,7 @@ def maximise(
     log_target: float,
     axes: Floats,
     should_stop: StopRule | None = None,
+    span: float = SPAN,
 ) -> Search[Laplace | None]:
     """A local maximum, or in a funnel the iterate with most Laplace mass (Zhang et al. 2022).
 
@@ -157,7 +159,9 @@ def maximise(
         # Curvature learned where the log density was hugely lower says nothing about here.
         if built_at < -HUGE and log_target > built_at / HUGE and len(axes) == len(position):
             axes, step, built_at = np.diag(widths_of(axes)), np.zeros(len(axes)), log_target
-        stretch, gradient = yield from finite_differences(evaluator, position, log_target, axes)
+        stretch, gradient = yield from finite_differences(
+            evaluator, position, log_target, axes, span
+        )
         axes = stretch[:, None] * axes
         here = Laplace(position, log_target, axes, True, float(gradient @ gradient))
         if not (evidence := here.evidence) < best_evidence:
@@ -177,20 +181,40 @@ def maximise(
             here = replace(best, is_maximum=False)
         if not predicted_gain > least_gain or has_stalled:
             return here
-        direction = gradient @ axes
-        on_log_scales = direction[evaluator.constraints.kinds != SAME]
-        longest = log_step / np.abs(on_log_scales).max(initial=1e-300)
+        on_log_scales = axes[:, evaluator.constraints.kinds != SAME]
+        heading = _damped(gradient, on_log_scales, log_step)
+        reach = np.abs(heading @ on_log_scales).max(initial=1e-300)
         length, higher = yield from _line_search(
-            evaluator, position, log_target, direction, 2 * predicted_gain, longest
+            evaluator,
+            position,
+            log_target,
+            heading @ axes,
+            float(heading @ gradient),
+            log_step / reach,
         )
-        if length == longest:
+        if length * reach > log_step / 2:
             log_step = min(2 * log_step, MAX_LOG_STEP)
         if length == 0:
             return here
-        step, earlier_gradient = length * gradient, gradient
+        step, earlier_gradient = length * heading, gradient
         position, log_target = position + step @ axes, higher
         log_targets.append(log_target)
     return best and replace(best, is_maximum=False)
+
+
+def _damped(gradient: Floats, limited: Floats, limit: float) -> Floats:
+    """The step (I + λ·L·Lᵀ)⁻¹·g, with λ so large that no element of step·L is over the limit.
+
+    Shortening the whole step would let one flat coordinate hold back all the others.
+    """
+    if not limit < np.abs(gradient @ limited).max(initial=0) < np.inf:
+        return gradient
+    bases, lengths, turn = np.linalg.svd(limited, full_matrices=False)
+    along = gradient @ bases
+    dampings = 2.0 ** np.arange(-2, 4 * REPEATS) / lengths[0] ** 2
+    shrunk = along / (1 + dampings[:, None] * lengths**2)
+    is_over = np.abs(shrunk * lengths @ turn).max(axis=1) > limit
+    return gradient + bases @ (shrunk[min(is_over.sum(), len(shrunk) - 1)] - along)
 
 
 def _bfgs_update(
@@ -235,9 +259,6 @@ def refined(evaluator: Evaluator, mode: Laplace, rng: np.random.Generator) -> Se
     """Measure the full Hessian. It may show a ridge that BFGS has yet to follow."""
     dim = len(mode.axes)
     is_dear = dim**2 / 2 > FIRST_WAVE  # the Hessian takes d²/2 evaluations
-    if evaluator.noise_sd:  # a climb ends on a lucky value
-        repeats = yield from evaluator.log_targets(np.tile(mode.centre, (REPEATS, 1)))
-        mode = replace(mode, log_target=max(np.median(repeats), mode.log_target - NEGLIGIBLE))
     if is_dear:
         plain = np.diag(widths_of(mode.axes))
         stretch = (
@@ -260,8 +281,9 @@ def refined(evaluator: Evaluator, mode: Laplace, rng: np.random.Generator) -> Se
         mode = replace(mode, axes=stretch[:, None] * axes, steepness=float(gradient @ gradient))
         if not mode.is_maximum:
             break
-        if gradient @ gradient > 1 + dim * evaluator.noise_sd / 9:
-            mode = (yield from maximise(evaluator, mode.centre, mode.log_target, mode.axes)) or mode
+        top = yield from maximise(evaluator, mode.centre, mode.log_target, axes, span=FINE_SPAN)
+        if top and top.log_target > mode.log_target + SPAN**2 + 3 * evaluator.noise_sd:
+            mode = top
         elif longest < NEAR_ENOUGH or np.abs(np.log(stretch)).max() < 0.1:
             break
     return mode

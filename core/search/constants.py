@@ -46,6 +46,8 @@ MAX_LOG_STEP = 3.0
 
 # The finite-difference step in standard deviations: wide, to pass over kinks and solver noise.
 SPAN = 0.3
+# The step for the last stretch of a climb. A wide one leaves the crest of a thin, curved ridge.
+FINE_SPAN = 0.03
 # An axis whose length is off by less than this is rescaled without being measured again.
 NEAR_ENOUGH = 6.0
 # A climb that needs more is crawling along a ridge, which the chains can follow themselves.

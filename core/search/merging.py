@@ -3,10 +3,10 @@
 import numpy as np
 
 from core.arrays import Floats
-from core.proposal.factors import whitened
+from core.proposal.factors import whitened, widths_of
 from core.search.ask_tell import Evaluator, Search
 from core.search.bfgs import Laplace, maximise
-from core.search.constants import DIP, MAX_MODES, NEGLIGIBLE, REPEATS, WINDOW
+from core.search.constants import DIP, FINE_SPAN, MAX_MODES, NEGLIGIBLE, REPEATS, WINDOW
 
 __all__ = ["MAX_MODES", "distance", "heaviest_modes", "same_mode", "valley"]
 
@@ -22,10 +22,15 @@ def valley(
     """The deepest dip on the segment to the mode, less what DIP and the noise allow."""
     count = int(np.clip(np.nan_to_num(distance(position, mode)), WINDOW, REPEATS))
     stops = (np.arange(count)[:, None] + 0.5) / count
-    between = yield from evaluator.log_targets(position + stops * (mode.centre - position))
+    points, noise_sd = position + stops * (mode.centre - position), evaluator.noise_sd
+    between = yield from evaluator.log_targets(points)
+    if noise_sd:  # it may be far greater here than at the mode
+        again = yield from evaluator.log_targets(points)
+        noise_sd = max(noise_sd, np.nan_to_num(np.median(np.abs(between - again)), posinf=0))
+        between = np.maximum(between, again)
     way = np.array([log_target, *between, mode.log_target])
     rims = np.minimum(np.maximum.accumulate(way), np.maximum.accumulate(way[::-1])[::-1])
-    return float(np.max(rims - way)) - DIP - 4 * evaluator.noise_sd
+    return float(np.max(rims - way) - DIP - 4 * noise_sd)
 
 
 def same_mode(
@@ -43,12 +48,14 @@ def same_mode(
     if not bends or len(one.centre) == 1:
         return False
     middle = (one.centre + other.centre) / 2
-    chord = whitened(one.centre - other.centre, other.axes)
+    # The normal of the plane halfway, with each coordinate in the modes' marginal widths.
+    widths = widths_of(one.axes) + widths_of(other.axes)
+    normal = (other.axes / widths) @ ((one.centre - other.centre) / widths)
     log_target = yield from evaluator.log_target(middle)
-    if not np.isfinite(log_target + chord.sum()):
+    if not np.isfinite(log_target + normal.sum()):
         return False
     lowest = min(one.log_target, other.log_target) - DIP - 4 * evaluator.noise_sd
-    across = np.linalg.qr(chord[:, None], "complete")[0].T[1:] @ other.axes
+    across = np.linalg.qr(normal[:, None], "complete")[0].T[1:] @ other.axes
 
     def is_over(log_targets: list[float], position: Floats) -> Search[bool]:
         nonlocal middle, log_target
@@ -56,7 +63,7 @@ def same_mode(
         yield from ()
         return log_target > lowest + DIP / 2 or len(log_targets) > REPEATS
 
-    yield from maximise(evaluator, middle, log_target, across, is_over)
+    yield from maximise(evaluator, middle, log_target, across, is_over, FINE_SPAN)
     bend = Laplace(middle, log_target, other.axes, is_maximum=False)
     return (
         log_target > lowest

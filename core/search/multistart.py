@@ -76,7 +76,7 @@ def _find_modes(
         report = yield from waves.run(effort)
         yield from _cut_angles(target, peaks)
         modes = peaks.modes(waves.margin)
-        if not waves.is_separable and peaks.shares()[MAX_MODES:].sum() < MATTERS / WINDOW:
+        if not peaks.is_separable and peaks.shares()[MAX_MODES:].sum() < MATTERS / WINDOW:
             modes = modes[:MAX_MODES]
     noise_sd = yield from _noise_sd(evaluator, peaks.best, rng, jitter=0)
     cut = evaluator.constraints

@@ -1,6 +1,6 @@
 """The peaks seen so far: climbs that add to them, and the symmetry that joins them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -38,6 +38,7 @@ class Peaks:
         self.generators: list[symmetries.Map] = []
         self.group = symmetries.identity(len(first.centre))[None]
         self.symmetry = no_symmetry()
+        self.is_separable = False
         self._probed: list[Peak] = []
 
     @property
@@ -103,11 +104,22 @@ class Peaks:
             )
 
         axes = best.axes if best.is_maximum else np.diag(widths_of(best.axes))
-        return (yield from maximise(self.evaluator, position, log_target, axes, should_stop))
+        end = yield from maximise(self.evaluator, position, log_target, axes, should_stop)
+        if not (end and end.is_maximum):
+            return end
+        # Borrowed axes may all cross a stiff direction, so that any point seems a maximum.
+        plain = np.diag(widths_of(end.axes))
+        again = yield from maximise(self.evaluator, end.centre, end.log_target, plain, should_stop)
+        return end if again and again.log_target < end.log_target + DIP else again
 
     def add(self, mode: Laplace, hits: int = 1, is_refined: bool = False) -> Search[None]:
         """Count a climb's end as a hit on a known peak, or as a new one."""
         mode, dim = self._in_cell(mode), len(mode.centre)
+        if self.evaluator.noise_sd:  # a climb ends on a lucky value
+            repeats = yield from self.evaluator.log_targets(np.tile(mode.centre, (REPEATS, 1)))
+            mode = replace(
+                mode, log_target=min(np.quantile(repeats, 0.75, method="lower"), mode.log_target)
+            )
         rank = sum(peak.mode.evidence > mode.evidence for peak in self.all)
         counts = (
             mode.evidence > self.best.evidence - NEGLIGIBLE - dim
@@ -122,7 +134,7 @@ class Peaks:
         if not (mode.is_maximum or self.best.is_maximum):  # two points of one funnel
             same = self.all[0]
         for peak in dict.fromkeys([nearest, self.all[0]]):
-            bends = WINDOW * (is_leading and peak.mode.evidence > mode.evidence - NEGLIGIBLE)
+            bends = WINDOW * (is_leading and not self.is_separable)
             if not same and (yield from same_mode(self.evaluator, mode, peak.mode, bends)):
                 same = peak
         if same:
@@ -149,11 +161,14 @@ class Peaks:
         row = symmetries.into_cell(constraints, self.symmetry, mode.centre[None])[1][0]
         return symmetries.image_of(constraints, self.group[row], mode) if row else mode
 
-    def is_separable(self) -> Search[bool]:
+    def test_separability(self) -> Search[None]:
         """Whether log π(a, b) + log π(a′, b′) = log π(a, b′) + log π(a′, b) among the peaks.
 
         Then each coordinate has modes of its own, which lines find and the marginal move visits.
         """
+        if len(self.all) == 1:
+            self.is_separable = False
+            return
         modes, dim = self.modes()[:REPEATS], len(self.best.centre)
         picked = [modes[index % len(modes)] for index in range(REPEATS)]
         one = np.array([m.centre + self.rng.standard_normal(dim) @ m.axes for m in picked])
@@ -161,7 +176,9 @@ class Peaks:
         mask = self.rng.permuted(np.tile(np.arange(dim) % 2, (REPEATS, 1)), axis=1)
         points = np.vstack([one, np.where(mask, one, other), np.where(mask, other, one)])
         whole, *crossed = (yield from self.evaluator.log_targets(points)).reshape(3, -1)
-        return bool(np.all(np.abs(whole + np.roll(whole, 1) - sum(crossed)) < DIP / WINDOW))
+        self.is_separable = bool(
+            np.all(np.abs(whole + np.roll(whole, 1) - sum(crossed)) < DIP / WINDOW)
+        )
 
     def find_symmetries(self) -> Search[Floats]:
         """Extend the group. Returns images of the peaks under the guesses that it did not take."""

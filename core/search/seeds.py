@@ -19,6 +19,11 @@ def _boxed(constraints: Constraints, positions: Floats) -> tuple[Floats, Floats]
     return np.where(is_logit, shares, positions), np.where(is_logit, shares * expit(-positions), 1)
 
 
+def _tamed(constraints: Constraints, steps: Floats) -> Floats:
+    """Steps that stay within MAX_LOG_STEP on a log or logit scale."""
+    return np.where(constraints.kinds == SAME, steps, MAX_LOG_STEP * np.tanh(steps / MAX_LOG_STEP))
+
+
 def scatter(
     target: Target,
     constraints: Constraints,
@@ -54,8 +59,8 @@ def scatter(
     ]
 
     def about(centres: Floats | float, sizes: Floats | float) -> Floats:
-        on_logs = MAX_LOG_STEP * np.tanh(normal * radii**0.5 / (2 * MAX_LOG_STEP))
-        return centres + np.where(kinds == SAME, sizes * radii * normal, on_logs)
+        spreads = np.where(kinds == SAME, sizes * radii, radii**0.5 / 2)
+        return centres + _tamed(constraints, spreads * normal)
 
     widths, guessed = widths_of(mode.axes), guesses[rng.integers(len(guesses), size=count)]
     sizes, on_logs = np.hypot(mode.centre, widths), np.where(kinds == SAME, 0, mode.centre)
@@ -69,10 +74,7 @@ def scatter(
     if target.priors:
         ways[0] = from_priors(target, constraints, ways[0], lambda i: shares[:, i])
         ways[1] = from_priors(target, constraints, ways[1], lambda i: expit(uniform[:, i] / 2))
-    steps = 2 * widths * radii * normal
-    ways.append(
-        mode.centre + np.where(kinds == SAME, steps, MAX_LOG_STEP * np.tanh(steps / MAX_LOG_STEP))
-    )
+    ways.append(mode.centre + _tamed(constraints, 2 * widths * radii * normal))
 
     # Most points take one way in all coordinates. The rest choose anew for each.
     way = rng.integers(len(ways) + 1, size=(count, 1))
@@ -133,11 +135,11 @@ def line_bumps(
     fresh: Floats,
     weights: Floats,
     rng: np.random.Generator,
-) -> Search[tuple[Floats, Floats, Ints]]:
+) -> Search[tuple[Floats, Ints]]:
     """Give the modes one coordinate from each fresh point, and find the maxima along those lines.
 
     The other coordinates already fit, so a narrow peak shows here long before it does in a scatter.
-    Returns the bumps, highest first, with their log targets and the coordinates that changed.
+    Returns the bumps, highest first, and the most that a line along each coordinate had.
     """
     count, dim = fresh.shape
     lines = dim * rng.integers(len(modes), size=count) + rng.choice(
@@ -151,36 +153,60 @@ def line_bumps(
     all_lines = np.append(lines, np.arange(dim * len(modes)))
     order = np.lexsort([np.append(along, [mode.centre for mode in modes]), all_lines])
     heights = np.append(log_targets, np.repeat([mode.log_target for mode in modes], dim))[order]
-    bumps, dip = [], DIP + 6 * evaluator.noise_sd
+    bumps = []
     for line in np.split(np.arange(len(order)), np.flatnonzero(np.diff(all_lines[order])) + 1):
         home = np.argmax(order[line])
         for outward in (line[home:], line[home::-1]):
             way = heights[outward]
             is_top = (way > np.append(np.inf, way[:-1])) & (way >= np.append(way[1:], -np.inf))
-            bumps.append(order[outward[is_top & (way > np.minimum.accumulate(way) + dip)]])
+            floor = np.minimum.accumulate(way)
+            # The variance of a simulated log likelihood grows about as its depth does.
+            noise = evaluator.noise_sd * np.sqrt(1 + np.nan_to_num(way[0] - floor, posinf=0))
+            bumps.append(order[outward[is_top & (way > floor + DIP + 6 * noise)]])
     rows = np.concatenate(bumps)
     rows = rows[np.argsort(-log_targets[rows])]
-    return positions[rows], log_targets[rows], lines[rows] % dim
+    counts = np.bincount(lines[rows], minlength=dim * len(modes)).reshape(-1, dim)
+    return positions[rows], counts.max(axis=0)
 
 
 def exchanged(
-    constraints: Constraints, modes: list[Laplace], count: int, rng: np.random.Generator
-) -> Floats:
-    """Modes with two coordinates of a kind swapped, or one reflected. A climb moves the rest.
+    evaluator: Evaluator, mode: Laplace, count: int, rng: np.random.Generator
+) -> Search[Floats]:
+    """The mode with two coordinates of a kind swapped, or one reflected, if that is past a valley.
 
-    That finds labellings which no symmetry joins, as when their priors or units differ.
+    A climb moves the rest. That finds labellings which no symmetry joins, as when their priors or
+    units differ. Tries up to `count`, and returns the highest first.
     """
-    kinds, positions = constraints.kinds, []
-    for mode in modes:
-        centre, widths = mode.centre, widths_of(mode.axes)
-        moves = np.where(
-            np.eye(len(centre)),
-            2 * centre * np.isin(kinds, [SAME, LOGIT]),
-            centre - centre[:, None],
+    kinds, centre, widths = evaluator.constraints.kinds, mode.centre, widths_of(mode.axes)
+    moves = centre - centre[:, None] + np.diag(2 * centre * np.isin(kinds, [SAME, LOGIT]))
+    is_far = np.abs(moves) > 2 * np.minimum(widths, widths[:, None])
+    i, j = rng.permutation(np.argwhere(np.triu(is_far & (kinds == kinds[:, None]))))[:count].T
+    positions, rows = np.tile(centre, (len(i), 1)), np.arange(len(i))
+    positions[rows, i], positions[rows, j] = centre[j], np.where(i == j, -1, 1) * centre[i]
+    # Scales that differ would throw a positive parameter far out, where solvers are slow.
+    positions = positions[
+        np.all(
+            np.isin(kinds, [SAME, LOGIT]) | (np.abs(positions - centre) < 2 * MAX_LOG_STEP), axis=1
         )
-        is_far = np.abs(moves) > 2 * np.maximum(widths, widths[:, None])
-        pairs = np.argwhere(np.triu(is_far & (kinds == kinds[:, None])))
-        for i, j in rng.permutation(pairs)[:count]:
-            positions.append(centre.copy())
-            positions[-1][[i, j]] = centre[[j, i]] * (-1 if i == j else 1)
-    return rng.permutation(np.reshape(positions, (-1, len(kinds))))[:count]
+    ]
+    both = np.vstack([positions, (positions + centre) / 2])
+    ends, middles = (yield from evaluator.log_targets(both)).reshape(2, -1)
+    order = np.argsort(-ends)
+    return positions[order[(ends > middles + DIP + 6 * evaluator.noise_sd)[order]]]
+
+
+def scanned(evaluator: Evaluator, mode: Laplace) -> Search[Floats]:
+    """In one or two dimensions, bumps on a fine scan of the axes and the diagonals, highest first.
+
+    A peak 1% as wide as the mode shows above it over a stretch that grows with the distance.
+    """
+    dim, half = len(mode.centre), FIRST_WAVE // 4
+    lines = np.array({1: [[1]], 2: [[1, 0], [0, 1], [1, 1], [1, -1]]}.get(dim, np.empty((0, dim))))
+    steps = widths_of(mode.axes) * lines / np.linalg.norm(lines, axis=1, keepdims=True)
+    positions = mode.centre + _tamed(
+        evaluator.constraints, 3 * np.sinh(np.linspace(-3, 3, 2 * half))[:, None, None] * steps
+    )
+    way = (yield from evaluator.log_targets(positions.reshape(-1, dim))).reshape(2 * half, -1)
+    is_sharp = np.diff(way, 2, axis=0) < -2 * (DIP + 6 * evaluator.noise_sd)
+    is_bump = is_sharp & (way[1:-1] > np.maximum(way[:-2], way[2:]))
+    return positions[1:-1][is_bump][np.argsort(-way[1:-1][is_bump])]

@@ -74,11 +74,19 @@ def _agree(one: Floats, other: Floats) -> Bools:
 
 
 def reflections(constraints: Constraints, mode: Laplace) -> list[Map]:
-    """Of each coordinate in which the mode is off the middle, and of all at once."""
+    """Of each coordinate in which the mode is off the middle, and of all at once.
+
+    Each may come with half a turn of an angle, as an amplitude's sign does with its phase.
+    """
     dim, can_flip = len(mode.centre), np.isin(constraints.kinds, [SAME, LOGIT])
-    is_off = (np.abs(mode.centre) > widths_of(mode.axes)) | (constraints.periods > 0)
-    flips = [*np.eye(dim, dtype=bool)[can_flip & is_off], can_flip]
-    return [identity(dim) - np.outer([0, 2, 0], flip) for flip in flips]
+    is_angle, singles = constraints.periods > 0, np.eye(dim, dtype=np.int64)
+    is_off = (np.abs(mode.centre) > widths_of(mode.axes)) | is_angle
+    none = np.zeros(dim, dtype=np.int64)
+    return [
+        np.array([np.arange(dim), 1 - 2 * flip, turn])
+        for flip in [*singles[can_flip & is_off], can_flip, none]
+        for turn in [none, *singles[is_angle][:REPEATS]]
+    ]
 
 
 def swaps(evaluator: Evaluator, mode: Laplace, rng: np.random.Generator) -> Search[list[Map]]:
@@ -97,8 +105,8 @@ def swaps(evaluator: Evaluator, mode: Laplace, rng: np.random.Generator) -> Sear
     # Those of one range all take one value. A lone share is ½, which 1 − x leaves in place too.
     middles = np.where(constraints.kinds == LOGIT, sum(_ends(constraints)) / 2, 0)
     is_lone = (alike.sum(axis=1) == 1) & (constraints.kinds == LOGIT) & ~is_angle
-    base = np.where(is_lone, middles, [np.quantile(values[row], SPAN) for row in alike])
-    nudges = np.array([np.quantile(values[row], 1 - SPAN) for row in alike]) - base
+    base = np.where(is_lone, middles, [np.quantile(values[row], 1 / 3) for row in alike])
+    nudges = np.array([np.quantile(values[row], 1) for row in alike]) - base
     nudges = np.where(is_lone, (values - base) / 2, nudges)
 
     def at(points: Floats) -> Search[Floats]:
@@ -120,7 +128,7 @@ def swaps(evaluator: Evaluator, mode: Laplace, rng: np.random.Generator) -> Sear
             free = free[np.argsort((free != i) & (free != g[0, i]), kind="stable")][:REPEATS]
             free = np.array([second] if i == first else [i, i] if is_lone[i] else free)
             signs = np.array([1, -1]) if is_lone[i] else np.ones(len(free), dtype=np.int64)
-            nudge = nudges[i] * rng.uniform(SPAN, 1)
+            nudge = nudges[i] * rng.uniform(0.5, 1)
             one[i] += nudge
             trials = other + nudge * signs[:, None] * np.eye(dim)[free]
             wanted, *got = yield from at(np.vstack([one, trials]))

@@ -15,6 +15,7 @@ from core.search.constants import (
     PATIENCE,
     REPEATS,
     RUGGED,
+    WINDOW,
 )
 from core.search.initial_points import (
     are_equal,
@@ -36,29 +37,33 @@ class Waves:
         self.is_tried = np.empty(0, dtype=bool)
         self.bumps = np.zeros(target.dim)  # found along each coordinate
         self.plateau: float | None = None  # a log likelihood that much of the scatter has
-        self.is_separable = False
 
     @property
     def margin(self) -> float:
         """Where each coordinate has its own modes, any one mode is light beside the best."""
-        return NEGLIGIBLE + self.target.dim * self.is_separable
+        return NEGLIGIBLE + self.target.dim * self.peaks.is_separable
 
     def run(self, least: int) -> Search[SearchReport]:
         evaluator, peaks, size, count = self.evaluator, self.peaks, FIRST_WAVE, 2
+        yield from peaks.climb_from((yield from seeds.scanned(evaluator, peaks.best))[:REPEATS])
         while True:
             before = evaluator.spent
             climbs = yield from self._wave(size, count)
+            cost = max(evaluator.spent - before - size, 1) / max(climbs, 1)
+            while self._is_hard_to_reach() and max(evaluator.spent, self._wanted()) <= PATIENCE / 3:
+                if not (yield from self._climb_from_scatter(1)):
+                    break
+                yield from self._follow_symmetries()
             wanted = self._wanted()
             left = max(min(wanted, 4 * PATIENCE), least) - evaluator.spent
             if left <= 0:
                 break
             # Climbs get about as many evaluations as the scatter, unless none is worth making.
-            cost = max(evaluator.spent - before - size, 1) / max(climbs, 1)
             size = int(np.clip(left / 2, FIRST_WAVE, 2 * size))
             count = int(np.clip(size / cost / 4, 2, size / (4 * REPEATS)))
         if self._is_product():
             return SearchReport(peaks=len(peaks.all))
-        unsettled = "peaks" * (wanted > evaluator.spent)
+        unsettled = "peaks" * (wanted > 1.5 * evaluator.spent)  # one came in the last quarter
         # A constant may be a flat density. One as low as a floor stands in for something smaller.
         if self._is_on_plateau() and self._is_floor():
             unsettled = "plateau"
@@ -71,46 +76,58 @@ class Waves:
         """Evaluate `size` points, and climb from `count` of each kind. Returns how many climbs."""
         peaks, rng, constraints = self.peaks, self.rng, self.evaluator.constraints
         fresh = seeds.scatter(self.target, constraints, peaks.best, self.guesses, size, rng)
-        on_lines = 0 if self._is_on_plateau() else size // 3
+        on_lines = 0 if self._is_on_plateau() else size // 3 * (1 + self._is_bumpy())
+        if self._is_bumpy():
+            # A narrow peak's twins often share its place, and differ in a sign or a phase.
+            twins = fresh[-size // REPEATS :]
+            twins[:] = np.where(rng.random(twins.shape) < 0.5, peaks.best.centre, twins)
         yield from self._look_at(fresh[on_lines:])
-        positions = into_cell(constraints, peaks.symmetry, self.positions)[0]
-        modes, starts = peaks.modes(), []
-        if len(positions):
-            for order in (
-                seeds.surprising(constraints, positions, self.log_targets, modes[:MAX_MODES]),
-                seeds.nearest_better(positions, self.log_targets, modes),
-            ):
-                rows = order[~self.is_tried[order]][:count]
-                self.is_tried[rows] = True
-                starts += list(positions[rows])
-            yield from peaks.climb_from(np.reshape(starts, (-1, self.target.dim)))
+        climbs = yield from self._climb_from_scatter(count)
 
-        # The best peak, and another of the good ones in case the best is a dead end.
-        modes = peaks.modes()
-        through = [
-            modes[0],
-            *(modes[i] for i in rng.permutation(min(len(modes), MAX_MODES))[:1] if i),
-        ]
-        weights = 1 + np.sqrt(self.bumps) + self.target.dim * self._flat_coordinates()
-        bumps, _, along = yield from seeds.line_bumps(
+        # Through the best peak and some others, since a line shows only what suits its peak.
+        modes = peaks.modes()[: 2 * REPEATS]
+        through = [modes[0], *(modes[1 + i] for i in rng.permutation(len(modes) - 1)[: WINDOW - 1])]
+        if len(peaks.all) > REPEATS:
+            # Peaks are narrow where they are many, so half of the values follow those seen.
+            centres = [mode.centre for mode in peaks.modes()]
+            fresh[: on_lines // 2] = np.quantile(centres, rng.random(on_lines // 2), axis=0)
+        weights = 1 + self.bumps + self.target.dim * self._flat_coordinates()
+        bumps, counts = yield from seeds.line_bumps(
             self.evaluator, through, fresh[:on_lines], weights, rng
         )
-        self.bumps = np.maximum(
-            self.bumps, np.bincount(along, minlength=self.target.dim) / len(through)
+        self.bumps = np.maximum(self.bumps, counts)
+        rivals = peaks.modes(NEGLIGIBLE)[:MAX_MODES]
+        swapped = yield from seeds.exchanged(
+            self.evaluator, rivals[rng.integers(len(rivals))], size // 32, rng
         )
-        swapped = seeds.exchanged(constraints, peaks.modes(NEGLIGIBLE)[:MAX_MODES], count // 2, rng)
-        yield from peaks.climb_from(np.vstack([bumps[:count], swapped]))
+        yield from peaks.climb_from(np.vstack([bumps[:count], swapped[:count]]))
 
-        self.is_separable = len(peaks.all) > 1 and (yield from peaks.is_separable())
-        if self.is_separable:
-            peaks.forget_symmetry()
-        elif not self._is_on_plateau():
-            yield from self._follow((yield from peaks.find_symmetries()))
-        return len(starts) + len(bumps[:count]) + len(swapped)
+        yield from self._follow_symmetries()
+        return climbs + len(bumps[:count]) + len(swapped[:count])
 
-    def _follow(self, images: Floats) -> Search[None]:
-        """Climb from the images under near-symmetries that are high, and are no known peak."""
+    def _climb_from_scatter(self, count: int) -> Search[int]:
+        """From `count` surprising points and as many that are far from any better one."""
+        if self.is_tried.all():
+            return 0
+        peaks, constraints, rows = self.peaks, self.evaluator.constraints, np.empty(0, dtype=int)
+        positions, modes = into_cell(constraints, peaks.symmetry, self.positions)[0], peaks.modes()
+        for order in (
+            seeds.surprising(constraints, positions, self.log_targets, modes[:MAX_MODES]),
+            seeds.nearest_better(positions, self.log_targets, modes),
+        ):
+            rows = np.append(rows, order[~self.is_tried[order]][:count])
+            self.is_tried[rows] = True
+        yield from peaks.climb_from(positions[rows])
+        return len(rows)
+
+    def _follow_symmetries(self) -> Search[None]:
+        """Find them, and climb from the images under near-symmetries that are high and unknown."""
         peaks = self.peaks
+        yield from peaks.test_separability()
+        if self.peaks.is_separable or self._is_on_plateau():
+            peaks.forget_symmetry()
+            return
+        images = yield from peaks.find_symmetries()
         images = into_cell(self.evaluator.constraints, peaks.symmetry, images)[0]
         for mode in peaks.modes(NEGLIGIBLE):
             images = images[np.sum(whitened(images - mode.centre, mode.axes) ** 2, axis=1) > 4]
@@ -150,11 +167,19 @@ class Waves:
         """A uniform coordinate's logit has a Laplace sd of √2. Above 1 the data say little."""
         return (self.evaluator.constraints.kinds == LOGIT) & (widths_of(self.peaks.best.axes) > 1)
 
+    def _is_hard_to_reach(self) -> bool:
+        """Whether most climbs ended low or were given up. They may have missed a higher top."""
+        hits = sum(peak.hits for peak in self.peaks.all[: len(self.peaks.modes(NEGLIGIBLE))])
+        return hits < min(1 + self.is_tried.sum() / 2, WINDOW)
+
+    def _is_bumpy(self) -> bool:
+        return bool(self.bumps.max() >= RUGGED)
+
     def _is_product(self) -> bool:
         """Whether the peaks are combinations of the modes of several coordinates."""
         modes = self.peaks.modes(self.margin)
         spreads = np.ptp([mode.centre for mode in modes], axis=0) / widths_of(modes[0].axes)
-        return self.is_separable and len(modes) > MAX_MODES and np.sum(spreads > 2) > 1
+        return self.peaks.is_separable and len(modes) > MAX_MODES and np.sum(spreads > 2) > 1
 
     def _wanted(self) -> float:
         """The evaluations that the evidence so far calls for."""
@@ -163,11 +188,20 @@ class Waves:
             return 0
         if self._is_on_plateau():
             return 2 * PATIENCE
-        has_rivals = len(peaks.modes(NEGLIGIBLE)) > 1 and not self.is_separable
-        is_rugged = max(len(peaks.all), self.bumps.max()) >= RUGGED
+        rivals = (
+            0
+            if self.peaks.is_separable and not self._is_bumpy()
+            else len(peaks.modes(NEGLIGIBLE)) - 1
+        )
         is_open = peaks.unseen_mass() > MATTERS
-        if has_rivals or is_rugged or self.plateau is not None:
-            return max(PATIENCE, 2 * peaks.last_discovery(), 2 * spent * is_open)
+        latest = peaks.last_discovery()
+        if rivals or len(peaks.all) >= RUGGED or self._is_bumpy() or self.plateau is not None:
+            # Where no peak stands out among many bumps, all may be noise beside one that is unseen.
+            may_be_noise = self._is_bumpy() and rivals > 1
+            if may_be_noise:
+                latest = max(latest, *(peak.found_at for peak in peaks.all[:RUGGED]))
+            least = PATIENCE * (1 + may_be_noise + (rivals >= RUGGED))
+            return max(least, 2 * latest, 2 * spent * is_open)
         if is_open or self._flat_coordinates().any():
             return PATIENCE / 3
-        return 2 * peaks.last_discovery() * (len(peaks.all) > 1)
+        return 2 * latest * (len(peaks.all) > 1)
