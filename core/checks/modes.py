@@ -1,18 +1,22 @@
 """The weight of each mode among the draws, and warnings about modes that were missed."""
 
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from core.arrays import Floats, Ints
+from core.constants import Tuning
+from core.diagnostics.autocorrelation import mean_ess
 from core.diagnostics.text import listed
 from core.fitting.em import assignments_of, laplace_components, laplace_weights
 from core.kernels.constraints import Constraints, unconstrain
 from core.kernels.state import CURRENT_LOG_TARGET, AdaptationTrace
 from core.proposal.factors import widths_of
 from core.search.bfgs import Laplace
+from core.search.constants import MATTERS
 from core.search.merging import MAX_MODES, heaviest_modes
+from core.search.result import SearchReport
 
 # Enough to know each weight to about 0.01.
 MAX_DRAWS = 8000
@@ -24,16 +28,22 @@ OVERLOOKED = 5.0
 VALLEY = 0.5
 
 
+class ModeReport(NamedTuple):
+    modes: list[dict[str, Any]]  # each one's weight and centre
+    notes: list[str]
+    warnings: list[str]  # of those that were not visited
+    is_precise: bool = True  # whether the weights are known well enough
+
+
 def mode_report(
     constraints: Constraints, modes: list[Laplace], draws: Floats, names: list[str]
-) -> tuple[list[dict[str, Any]], list[str], list[str]]:
-    """Each mode's weight and centre, notes that say so, and warnings about those not visited."""
+) -> ModeReport:
     values = draws[:, :: 1 + draws.shape[0] * draws.shape[1] // MAX_DRAWS].reshape(-1, len(names))
     if len(modes) < 2 or len(values) == 0:
-        return [], [], []
+        return ModeReport([], [], [])
     positions = unconstrain(constraints, values)
     if len(modes) > MAX_MODES:
-        return [], _of_many_modes(modes, positions, names), []
+        return ModeReport([], _of_many_modes(modes, positions, names), [])
     modes = heaviest_modes(modes)
     assignments = assignments_of(laplace_components(modes), positions)
     centres = np.array([mode.centre for mode in modes])
@@ -59,9 +69,41 @@ def mode_report(
         if weights[index] >= LIGHT
     ]
     if len(found) < 2:
-        return [], [], warnings
+        return ModeReport([], [], warnings)
     notes = [f"The target has {len(found)} modes, and a mean across them describes none."]
-    return found, notes + [_described(i + 1, entry) for i, entry in enumerate(found)], warnings
+    notes += [_described(i + 1, entry) for i, entry in enumerate(found)]
+    return ModeReport(
+        found, notes, warnings, weights_are_known(assignments.reshape(len(draws), -1))
+    )
+
+
+def weights_are_known(labels: Ints) -> bool:
+    """Whether each weight w that matters has a small relative error, √((1 − w) / (w·ESS)).
+
+    `labels` are (chain, draw). A weight that seems to be half of what matters may be more.
+    """
+    weights = np.bincount(labels.ravel()) / max(labels.size, 1)
+    judged = np.flatnonzero((weights > MATTERS / 2) & (weights < 1))
+    if len(judged) == 0:
+        return True
+    ess, floored = (
+        mean_ess((labels[..., None] == judged) * 1.0),
+        np.maximum(weights[judged], MATTERS),
+    )
+    return not np.any((1 - floored) / (floored * ess) > Tuning.WEIGHT_ERROR**2)
+
+
+def unsettled_warnings(report: SearchReport) -> list[str]:
+    more = f"Auto(search={4 * report.evaluations:_})"
+    warnings = {
+        "peaks": f"The search was still finding peaks after {report.evaluations:,} evaluations, "
+        f"and {report.peaks:,} so far, so one that holds mass may be unseen. Buy a longer search: "
+        f"{more}.",
+        "plateau": "The density had one and the same low value wherever the search looked, as "
+        "when a likelihood underflows or a penalty marks impossible points, so the mass may be "
+        "elsewhere. Give a start at a point that fits the data.",
+    }
+    return [warnings[report.unsettled]] if report.unsettled else []
 
 
 def search_warnings(modes: list[Laplace], trace: AdaptationTrace) -> list[str]:

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from core.arrays import Floats, Ints
-from core.fitting.defensive import defensive_components, with_defensive_layer
+from core.fitting.defensive import with_defensive_layer
 from core.fitting.gauss_newton import Fit, Fitting, initial_fit, penalty_of_terms, with_radial_fit
 from core.fitting.objective import MAX_LOG_TARGET_DROP, MIN_RESIDUAL_SD, Loss, TrainingSet, loss
 from core.fitting.ordering import CoordinateFlags, causal_order, funnel_directions, with_funnels
 from core.proposal.component import Component, as_mixture, linear_component
 from core.proposal.factors import simplest, whitened
-from core.proposal.mixture import Mixture, log_pdf
+from core.proposal.mixture import log_pdf
 from core.search.bfgs import Laplace
 from core.search.merging import MAX_MODES, heaviest_modes
 from core.tuning.covariance import learned_factor
@@ -58,11 +58,10 @@ def refitted(
     return min(scored, key=lambda pair: pair[0].total + _penalty(pair[1]))[1]
 
 
-def assembled(components: list[Component], modes: list[Laplace], defensive_share: float) -> Mixture:
-    """q: the fitted and defensive components, and Laplace fits so that no refit can lose a mode."""
+def with_modes(components: list[Component], modes: list[Laplace]) -> list[Component]:
+    """Adds a Laplace fit at each mode, so that no refit can lose one."""
     has_few_modes = len(heaviest_modes(modes)) > 1 and len(modes) <= MAX_MODES
-    laplace = _at_min_weight(laplace_components(modes)) if has_few_modes else []
-    return as_mixture([*components, *defensive_components(components, defensive_share), *laplace])
+    return [*components, *(_at_min_weight(laplace_components(modes)) if has_few_modes else [])]
 
 
 def _at_min_weight(components: list[Component]) -> list[Component]:

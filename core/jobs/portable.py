@@ -27,6 +27,7 @@ from core.proposal.transport import Maps
 from core.results.record import Plain, RunRecord
 from core.results.trace import RunTrace
 from core.search.bfgs import Laplace
+from core.search.result import SearchReport
 from core.shapes import PROPOSALS
 
 TOTALS, SWAPS, STEP_INFO = schema.TOTALS.split(), schema.SWAPS.split(), schema.STEP_INFO.split()
@@ -93,6 +94,8 @@ def restored(record: RunRecord, config: Config) -> RunState:
         phase=Phase.SAMPLING,
         warmup_steps=record.warmup_steps,
         improper=plain["improper"],
+        search=SearchReport(**record.findings["search"]) if "search" in record.findings else None,
+        noise_sd=record.findings.get("noise_sd", 0.0),
     )
     return _running(state, tuner, plain)
 

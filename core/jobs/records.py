@@ -8,10 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from core.checks.unfinished import STILL_SEARCHING
+from core.diagnostics.draws import unwrapped
 from core.jobs.config import Config
 from core.jobs.one_thread import one_thread
 from core.jobs.portable import scratch_of, state_of
 from core.jobs.state import Running, RunState
+from core.kernels.constraints import periods_by_name
 from core.kernels.state import INVALID
 from core.methods.tuner import Diagnosis
 from core.results.record import RunRecord, TargetRecord
@@ -108,28 +111,45 @@ def diagnosis(state: RunState, ending: str) -> Diagnosis:
     if isinstance(state, Running):
         with one_thread():
             found = state.tuner.diagnose(state.round_result())
+        found.findings = with_normalised_evidence(found.findings, state.config.target)
         found.findings |= findings(state)
-        found.warnings[:0] = state.tuner.improper
+        found.warnings = [*state.tuner.improper] or found.warnings
+    is_capped = ending.startswith("max") and not state.config.plan.spends_budget
     if ending == "failed":
         found.warnings.insert(0, "The run ended in an error: mend its cause, and run it again.")
+    elif is_capped and (cause := _why_unfinished(state)):
+        found.warnings, found.findings["is_unfinished"] = [cause], True
     elif not state.trace.kept.steps and state.trace.warmup.count:
         found.warnings.append(
             "The run ended in warm-up, so these draws are only the latter half of that: "
             "run for longer."
         )
-    if ending in _SHORT_ENDINGS and not (state.config.plan.spends_budget and ending[:3] == "max"):
+    if ending in _SHORT_ENDINGS and (is_capped or not ending.startswith("max")):
         found.notes.append(_SHORT_ENDINGS[ending])
     _tell_of_invalid_values(state, found)
     if state.is_noisy:
+        sd = state.tuner.noise_sd if isinstance(state, Running) else 0
+        found.findings |= {"noise_sd": sd} if sd else {}
         found.notes.append(
-            "The density gave two values at one point. The draws follow the mean of "
-            "exp(log_density), and the seed does not fix them."
+            f"The density gave two values at one point{f', with an sd of {sd:.2g}' * bool(sd)}. "
+            "The draws follow the mean of exp(log_density), and the seed does not fix them."
         )
     found.notes += [
         f"The density gave a {at}: {text}" for at, text in state.density_warnings.items()
     ]
     found.notes += state.notes
     return found
+
+
+def _why_unfinished(state: RunState) -> str | None:
+    if not isinstance(state, Running):
+        return STILL_SEARCHING if getattr(state.config.method, "search", False) else None
+    tuner = state.tuner
+    if tuner.search and tuner.search.unsettled:  # which is the cause
+        return None
+    draws = tuner.in_one_labelling(state.trace.best_store().values[:, :, : tuner.dim])
+    periods = periods_by_name(tuner.kernel.constraints, tuner.names)
+    return tuner.why_unfinished(unwrapped(draws, tuner.names, periods), state.evaluations)
 
 
 def _tell_of_invalid_values(state: RunState, found: Diagnosis) -> None:

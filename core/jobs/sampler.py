@@ -17,10 +17,12 @@ from core.jobs.one_thread import one_thread
 from core.jobs.search import advance_search, begin_search, place_chains
 from core.jobs.state import Running, RunState
 from core.kernels.constraints import periods_by_name
-from core.kernels.state import empty_statistics
-from core.methods.tuner import Phase, Round
+from core.kernels.state import ChainState, empty_statistics
+from core.methods.tuner import Phase, Round, Tuner
 from core.parallel.scheduler import Scheduler
 from core.results.trace import DrawStore
+from core.search.ask_tell import AskTell, Search
+from core.tuning.noise import noise_sd
 
 # If the ESS is met and the method asks for more, the run aims to be this many times as long.
 EXTRA_LENGTH = 1.3
@@ -47,17 +49,22 @@ def run_sampler(state: RunState, scheduler: Scheduler, observer: Observer) -> tu
         with observer.turn() as max_steps:
             state = copy.copy(state)  # so that Stop can take the last one at any moment
             scheduler.check_workers(state.check_points)
-            if isinstance(state, Running):
+            if isinstance(state, Running) and search:
+                advance_search(state, search, scheduler)
+                search = _after_probes(state, search)
+            elif isinstance(state, Running):
                 _sample(state, scheduler, max_steps)
-                if state.steps_in_round == state.round.steps:
-                    _adapt(state)
+                if state.steps_in_round == state.round.steps and state.tuner.is_sampling:
+                    _monitor(state)
+                elif state.steps_in_round == state.round.steps:
+                    search = _after_probes(state, _begin_retuning(state))
                 _check_convergence(state)
             elif search is None:
                 search = begin_search(state)
             elif search.result is None:
                 advance_search(state, search, scheduler)
             else:
-                state = place_chains(state, search, scheduler)
+                state, search = place_chains(state, search, scheduler), None
                 _begin_round(state)
         observer.report(state)
         observer.checkpoint()
@@ -101,25 +108,51 @@ def _sample(state: Running, scheduler: Scheduler, max_steps: float) -> None:
 
 
 @one_thread()
-def _adapt(state: Running) -> None:
-    """At the end of a round: retune in warm-up, and in sampling see that the kernel copes."""
-    tuner = state.tuner = copy.deepcopy(state.tuner)
-    plan, result = state.config.plan, state.round_result()
-    if tuner.is_sampling:
-        state.sampling_totals = state.sampling_totals + state.round_totals
-        is_final = plan.warmup is not None or plan.draws or state.is_delivered
-        tuner.monitor(result, may_restart=not is_final and _warmup_left(state) > 0)
-        if not tuner.is_sampling:
-            _return_to_warmup(state)
-    else:
-        state.warmup_totals = state.warmup_totals + state.round_totals
-        tuner.warmup_steps = state.trace.steps
-        state.chains = tuner.update(state.chains, result, _warmup_left(state))
-        if tuner.is_sampling and plan.warmup is not None and _warmup_left(state) > 0:
-            tuner.phase = Phase.WARMUP  # a warm-up of the user's length goes on
-        elif tuner.is_sampling:
-            _end_warmup(state)
+def _monitor(state: Running) -> None:
+    """At the end of a round of sampling, see that the kernel copes."""
+    tuner, plan = copy.deepcopy(state.tuner), state.config.plan
+    state.tuner, state.sampling_totals = tuner, state.sampling_totals + state.round_totals
+    is_final = plan.warmup is not None or plan.draws or state.is_delivered
+    tuner.monitor(state.round_result(), may_restart=not is_final and _warmup_left(state) > 0)
+    if not tuner.is_sampling:
+        _return_to_warmup(state)
     _begin_round(state)
+
+
+@one_thread()
+def _begin_retuning(state: Running) -> AskTell:
+    """At the end of a round of warm-up. It may call the density, so it is resumed as a search is."""
+    return AskTell(_retuned(copy.copy(state)), state.search_digests, state.search_values)
+
+
+def _retuned(state: Running) -> Search[tuple[Tuner, ChainState]]:
+    state.attempts -= len(state.search_digests)  # as at the end of the round, if this is a replay
+    tuner, left, plan = copy.deepcopy(state.tuner), _warmup_left(state), state.config.plan
+    tuner.warmup_steps = state.trace.steps
+    if state.is_noisy:
+        tuner.noise_sd = yield from noise_sd(state.chains.values[:, 0, : tuner.dim])
+    chains = tuner.update(state.chains, state.round_result(), left)
+    rng = np.random.default_rng([*state.config.seeds()[0].generate_state(4), tuner.warmup_steps])
+    yield from tuner.probe(
+        min(state.attempts, (state.config.cap - state.attempts) / 2), not left, rng
+    )
+    if plan.warmup is not None and left > 0:
+        tuner.phase = Phase.WARMUP if tuner.is_sampling else tuner.phase  # it is the user's length
+    return tuner, chains
+
+
+@one_thread()
+def _after_probes(state: Running, retuning: AskTell) -> AskTell | None:
+    """Go on with the retuned kernel, unless there are still points to evaluate for it."""
+    if retuning.result is None:
+        return retuning
+    state.warmup_totals = state.warmup_totals + state.round_totals
+    state.search_digests, state.search_values = np.empty(0, np.uint64), np.empty(0)
+    state.tuner, state.chains = retuning.result
+    if state.tuner.is_sampling:
+        _end_warmup(state)
+    _begin_round(state)
+    return None
 
 
 def _check_convergence(state: Running) -> None:
@@ -128,7 +161,7 @@ def _check_convergence(state: Running) -> None:
         return
     periods = periods_by_name(tuner.kernel.constraints, tuner.names)
     with one_thread():
-        draws = unwrapped(kept.values[:, :, :-1], tuner.names, periods)
+        draws = unwrapped(tuner.in_one_labelling(kept.values[:, :, :-1]), tuner.names, periods)
         shortfall = stopping.shortfall(draws, tuner.dim, plan.ess)
         if shortfall <= 1 and tuner.diagnose(state.round_result()).wants_more:
             shortfall = EXTRA_LENGTH

@@ -24,6 +24,7 @@ from core.tuning.covariance import (
     matching_scale,
     stretches,
 )
+from core.tuning.noise import under_noise
 from core.tuning.scale import far_off, frozen, optimal_scale, pooled, restarted, with_walk_scale
 
 # Each round adds this share to the steps since the estimate last changed beyond recognition.
@@ -42,6 +43,7 @@ SCALE_SHARE = 0.2
 @dataclass(kw_only=True)
 class AdaptiveTuner(WalkTuner):
     learns_covariance: bool = False
+    target_rate: float = 0.0  # without noise
     window: Window = field(default_factory=Window)
 
     @classmethod
@@ -60,6 +62,7 @@ class AdaptiveTuner(WalkTuner):
             chain_count=count,
             first_scale=scale,
             learns_covariance=method.covariance,
+            target_rate=method.target_rate,
         )
         return tuner, (yield from finite_starts(target, start, count, rng))
 
@@ -74,8 +77,10 @@ class AdaptiveTuner(WalkTuner):
         return Round(steps, self.window.stride(self.dim, self.chain_count))
 
     def update(self, chains: ChainState, result: RoundResult, left: float) -> ChainState:
-        self.improper = improper_warnings(self.kernel.constraints, chains.positions, self.names)
+        self.improper = improper_warnings(self.kernel.constraints, chains, self.names)
         is_near = not far_off(self.kernel, result.statistics).any()
+        rates = np.where(self.kernel.target_rates > 0, self.target_rate, 0)
+        self.kernel = self.kernel._replace(target_rates=under_noise(rates, self.noise_sd))
         if self.improper or left == 0 or self.phase is Phase.LAST_WARMUP_ROUND:
             self.phase = Phase.SAMPLING
             return chains

@@ -13,7 +13,7 @@ import numpy as np
 from core.arrays import Floats
 from core.checks.evidence import MIN_TRIPS, ladder_findings, ladder_notes, ladder_warnings
 from core.checks.modes import search_warnings
-from core.checks.tails import improper_warnings, tail_checks, tail_warnings
+from core.checks.tails import improper_warnings, tail_warnings
 from core.fitting.em import laplace_components
 from core.fitting.marginals import fixed_reference, prior_quantiles
 from core.fitting.ordering import NO_FLAGS
@@ -31,7 +31,6 @@ from core.kernels.state import (
     walk_kernel,
     with_rungs,
 )
-from core.kernels.symmetry import folded
 from core.methods.settings import Tempering
 from core.methods.tuner import (
     Diagnosis,
@@ -49,6 +48,7 @@ from core.search.initial_points import finite_starts, off_the_bounds
 from core.shapes import TARGET_RATE
 from core.tuning import ladder
 from core.tuning.covariance import learned_factor, matching_scale, stretches
+from core.tuning.noise import under_noise
 from core.tuning.scale import (
     acceptance_rates,
     frozen,
@@ -110,6 +110,7 @@ class TemperingTuner(Tuner):
             kernel=kernel,
             names=target.names,
             chain_count=count,
+            search=found.report if method.learn else None,
             reference=reference,
             rungs=method.rungs,
         )
@@ -145,9 +146,7 @@ class TemperingTuner(Tuner):
         return Round(steps, 1 + int(steps * self.chain_count / rows))
 
     def update(self, chains: ChainState, result: RoundResult, left: float) -> ChainState:
-        self.improper = improper_warnings(
-            self.kernel.constraints, chains.positions[:, 0], self.names
-        )
+        self.improper = improper_warnings(self.kernel.constraints, chains, self.names)
         cold, statistics = _cold(result.trace), result.statistics
         if self.improper or left == 0:
             self.phase = Phase.SAMPLING
@@ -237,7 +236,7 @@ class TemperingTuner(Tuner):
             fixed_rungs=len(second),
             factors=stacked(factors + (self._path().factors(second) if len(second) else [])),
             probabilities=weights / weights.sum(axis=1, keepdims=True),
-            target_rates=TARGET_RATE * only[WALK],
+            target_rates=under_noise(TARGET_RATE * only[WALK], self.noise_sd),
             bridge_offsets=np.zeros(len(betas)),
         )
 
@@ -258,13 +257,11 @@ class TemperingTuner(Tuner):
         self.fixed_trips += result.statistics.pairs[:, 1:, ROUND_TRIPS].sum()
         if self._adds_peak(joined(self.traces, axis=1)) and may_restart:
             self.phase, self.traces, self.kept_pairs = Phase.WARMUP, [], []
-            self.kernel.target_rates[WALK] = TARGET_RATE
+            rates = TARGET_RATE * np.eye(len(MOVES))[WALK]
+            self.kernel = self.kernel._replace(target_rates=under_noise(rates, self.noise_sd))
 
     def findings(self, chains: ChainState, statistics: RoundStatistics) -> dict[str, Any]:
-        found = {"covariance": covariance_of(self.kernel.factors[0])} | self._of_ladder(statistics)
-        if len(self.kernel.symmetry.orders):
-            found["symmetry"] = self.kernel.symmetry._asdict()
-        return found
+        return {"covariance": covariance_of(self.kernel.factors[0])} | self._of_ladder(statistics)
 
     def _of_ladder(self, statistics: RoundStatistics) -> dict[str, Any]:
         rounds = np.array([*self.kept_pairs, statistics.pairs])
@@ -272,16 +269,15 @@ class TemperingTuner(Tuner):
 
     def diagnose(self, result: RoundResult) -> Diagnosis:
         peaks, found = self.learned().peaks, self._of_ladder(result.statistics)
-        draws = folded(self.kernel.symmetry, result.draws)[0]
-        diagnosis = self._diagnose_modes(peaks, draws)
+        diagnosis = self._diagnose_modes(peaks, result.draws)
+        draws = self.in_one_labelling(result.draws)
         if "log_evidence" in found:
             trace = joined([*self.traces, _cold(result.trace)], axis=1)
-            ends = tail_checks(trace)
-            curable = ladder_warnings(found["ladder"]) + tail_warnings(ends, draws, self.names)
+            curable = ladder_warnings(found["ladder"]) + tail_warnings(trace, draws, self.names)
             diagnosis.warnings += curable + (search_warnings(peaks, trace) if peaks else [])
             diagnosis.notes += ladder_notes(found["ladder"], is_learned=bool(self.reference))
             wanted = EVIDENCE_ERROR if self.reference else TEXTBOOK_EVIDENCE_ERROR
-            diagnosis.wants_more = bool(curable) or found["log_evidence"]["error"] > wanted
+            diagnosis.wants_more |= bool(curable) or found["log_evidence"]["error"] > wanted
         return diagnosis
 
 

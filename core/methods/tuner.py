@@ -2,27 +2,28 @@
 
 import importlib
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from core.arrays import Floats
-from core.checks.modes import mode_report
+from core.checks.modes import mode_report, unsettled_warnings, weights_are_known
 from core.fitting.objective import max_rows
 from core.fitting.ordering import CoordinateFlags, coordinate_flags
 from core.kernels.state import NEVER, AdaptationTrace, ChainState, Kernel, RoundStatistics
+from core.kernels.symmetry import folded
 from core.methods.settings import Method
 from core.search.ask_tell import Evaluator, Search
 from core.search.bfgs import Laplace
 from core.search.multistart import find_modes, first_positions
-from core.search.result import SearchResult
+from core.search.result import SearchReport, SearchResult
 from core.targets.target import Target
 
 # Raise this when a tuner's field comes to mean something else. A run that was saved with another
 # number goes on from its portable state alone.
-SCRATCH_VERSION = 1
+SCRATCH_VERSION = 2
 
 
 class Phase(Enum):
@@ -79,6 +80,8 @@ class Tuner(ABC):
     phase: Phase = Phase.WARMUP
     warmup_steps: int = 0
     improper: list[str] = field(default_factory=list)  # reasons why no more steps would help
+    search: SearchReport | None = None  # of a method that searches for modes
+    noise_sd: float = 0.0  # of the log density, where the chains are
 
     @classmethod
     def check(cls, method: Any, target: Target) -> None:
@@ -110,6 +113,10 @@ class Tuner(ABC):
     def update(self, chains: ChainState, result: RoundResult, left: float) -> ChainState:
         """Retune after a round of warm-up, and set the phase to sampling if that is enough."""
 
+    def probe(self, budget: float, is_last: bool, rng: np.random.Generator) -> Search[None]:
+        """After `update`, evaluate points of the tuner's own choosing, about `budget` at most."""
+        yield from ()
+
     @abstractmethod
     def finalize(self, chains: ChainState, result: RoundResult) -> ChainState:
         """End the warm-up, whether or not it is enough."""
@@ -131,8 +138,31 @@ class Tuner(ABC):
         """What the method has to say of the draws. It changes nothing."""
 
     def _diagnose_modes(self, modes: list[Laplace], draws: Floats) -> Diagnosis:
-        found, notes, warnings = mode_report(self.kernel.constraints, modes, draws, self.names)
-        return Diagnosis(warnings, notes, {"modes": found} if found else {})
+        """What the search and the draws say of peaks and labellings."""
+        diagnosis, symmetry = Diagnosis(), self.kernel.symmetry
+        if len(symmetry.orders) > 1:
+            draws, labellings = folded(symmetry, draws)
+            diagnosis.findings["symmetry"] = symmetry._asdict()
+            diagnosis.wants_more = not weights_are_known(labellings)
+        report = mode_report(self.kernel.constraints, modes, draws, self.names)
+        diagnosis.warnings, diagnosis.notes = report.warnings, report.notes
+        diagnosis.wants_more |= not report.is_precise
+        diagnosis.findings |= {"modes": report.modes} if report.modes else {}
+        if self.search:
+            diagnosis.findings["search"] = asdict(self.search)
+            diagnosis.warnings[:0] = unsettled_warnings(self.search)
+        return diagnosis
+
+    def why_unfinished(self, draws: Floats, evaluations: int) -> str | None:
+        """The cause, if the method can tell, of a run that met its cap with too few draws."""
+        return None
+
+    def in_one_labelling(self, draws: Floats) -> Floats:
+        """Columns past the free parameters stay as they are."""
+        if len(self.kernel.symmetry.orders) < 2:
+            return draws
+        free = folded(self.kernel.symmetry, draws[..., : self.dim])[0]
+        return np.concatenate([free, draws[..., self.dim :]], axis=-1)
 
     def _round(self, steps: int) -> Round:
         """A round whose trace has no more rows than a fit can use."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Floats, Words
-from core.compiling import inlined, outlined
+from core.compiling import compiled_loop, inlined, outlined
 from core.proposal.mixture import Mixture, Workspace, draw_mixture, log_mixture
 from core.rng import uniform
 
@@ -100,3 +100,15 @@ def draw_reference(
         draw_mixture(generator, mixture, candidate, work)
     else:
         draw_product(generator, marginals, candidate)
+
+
+@compiled_loop
+def _log_products(tables: Marginals, positions: Floats, out: Floats) -> None:
+    for row in range(len(positions)):
+        out[row] = log_product(tables, positions[row])
+
+
+def log_products(tables: Marginals, positions: Floats) -> Floats:
+    out = np.empty(len(positions))
+    _log_products(tables, np.array(positions, order="C"), out)
+    return out

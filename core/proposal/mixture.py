@@ -11,7 +11,7 @@ import numpy as np
 from core.arrays import Floats, Words
 from core.compiling import compiled_loop, inlined, outlined
 from core.proposal.transport import Maps, forward, inverse, no_maps
-from core.rng import choose, fill_normal, gamma
+from core.rng import choose, fill_normal, gamma, seeded
 
 # A main layer that is fitted to the target, and a wide defensive one for what the fit missed.
 LAYERS_EACH = 2
@@ -102,3 +102,16 @@ def log_pdf(mixture: Mixture, positions: Floats) -> tuple[Floats, Floats]:
     out = np.empty((len(positions), 1 + len(mixture.weights)))
     _log_pdf(mixture, np.array(positions, order="C"), workspace(mixture, positions.shape[1]), out)
     return out[:, 0], out[:, 1:].reshape(len(positions), len(mixture.maps.orders), LAYERS_EACH)
+
+
+@compiled_loop
+def _draws_from(generator: Words, mixture: Mixture, work: Workspace, out: Floats) -> None:
+    for row in range(len(out)):
+        draw_mixture(generator, mixture, out[row], work)
+
+
+def draws_from(mixture: Mixture, count: int, rng: np.random.Generator) -> Floats:
+    out = np.empty((count, mixture.maps.orders.shape[1]))
+    generator = seeded(rng.bit_generator.seed_seq.spawn(1)[0])
+    _draws_from(generator, mixture, workspace(mixture, out.shape[1]), out)
+    return out

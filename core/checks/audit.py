@@ -1,0 +1,142 @@
+"""The audit at the end of warm-up: whether each marginal ends where the mass does, or where q does.
+
+Chains see only what q proposes, so no check of their draws can tell. Both ends of each marginal are
+probed past the draws. Where π is not as q has it, the ridge is followed and weighed without q.
+"""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from core.arrays import Floats
+from core.checks.ridges import RidgeFollower, Slice
+from core.constants import Tuning
+from core.diagnostics.text import listed
+from core.kernels.constraints import Constraints, unconstrain
+from core.kernels.state import CURRENT_LOG_TARGET, AdaptationTrace, Kernel
+from core.proposal.component import Component, as_mixture, linear_component
+from core.proposal.mixture import draws_from, log_pdf
+from core.search.ask_tell import Evaluator, Search
+from core.search.constants import MATTERS
+from core.search.symmetries import into_cell
+
+
+@dataclass
+class Audit:
+    slices: list[Slice] = field(default_factory=list)
+    unfinished: list[tuple[int, int]] = field(default_factory=list)  # a coordinate and a side
+
+    def anchors(self, components: list[Component]) -> list[Component]:
+        """A component for each slice that the fitted ones fail to cover, with the mass they lack."""
+        mixture, anchors = as_mixture(components), []
+        for each in self.slices:
+            if (lacking := each.lacking_in(mixture)) > Tuning.LEAST_MASS / 4:
+                centre, dim = each.laplace.centre, len(each.laplace.centre)
+                normal = linear_component(
+                    centre, each.laplace.axes, np.arange(dim), 10.0 + 10 * dim, True
+                )
+                anchors.append(replace(normal, weight=lacking))
+        return anchors
+
+    def lost_variance(self, components: list[Component]) -> float:
+        """The largest share of a coordinate's variance that lies where the components do not reach."""
+        mixture, lost = as_mixture(components), np.zeros(len(components[0].order))
+        for each in self.slices:
+            lost[each.coordinate] += each.lacking_in(mixture) * (1 + each.distance**2)
+        return float(lost.max())
+
+    def warnings(self, constraints: Constraints, draws: Floats, names: list[str]) -> list[str]:
+        """Of ridges that were not followed to their ends, by the audit or by the chains."""
+        if not (self.slices and draws.size):
+            return []
+        ends = dict.fromkeys(self.unfinished)
+        positions = unconstrain(constraints, draws.reshape(-1, len(names)))
+        for end in dict.fromkeys((each.coordinate, each.side) for each in self.slices):
+            coordinate, side = end
+            reach = np.max(side * positions[:, coordinate], initial=-np.inf)
+            beyond = sum(
+                each.masses.sum()
+                for each in self.slices
+                if (each.coordinate, each.side) == end
+                and side * (each.laplace.centre - each.laplace.axes[0])[coordinate] > reach
+            )
+            if beyond > MATTERS:
+                ends[end] = None
+        if not ends:
+            return []
+        places = [f"{'high' if side > 0 else 'low'} {names[index]}" for index, side in ends]
+        return [
+            f"A ridge or a funnel runs on past the draws, toward {listed(places)}, and mass lies "
+            "along it. Reparameterise so that the data fix each parameter by itself."
+        ]
+
+
+class CellEvaluator(Evaluator):
+    """Sees the density as the chains do, for which it is zero in every other labelling."""
+
+    def __init__(self, kernel: Kernel, noise_sd: float) -> None:
+        super().__init__(kernel.constraints, noise_sd)
+        self.symmetry = kernel.symmetry
+
+    def log_targets(self, positions: Floats) -> Search[Floats]:
+        log_targets = yield from super().log_targets(positions)
+        is_outside = into_cell(self.constraints, self.symmetry, positions)[1] > 0
+        return np.where(is_outside, -np.inf, log_targets)
+
+
+def audited(
+    evaluator: Evaluator,
+    components: list[Component],
+    factor: Floats,
+    trace: AdaptationTrace,
+    budget: float,
+    rng: np.random.Generator,
+) -> Search[Audit]:
+    """`trace` holds the latest draws, and `factor` is of their covariance."""
+    positions = trace.positions[:, :, 0].reshape(-1, trace.candidates.shape[-1])
+    log_targets, mixture = trace.info[..., CURRENT_LOG_TARGET].ravel(), as_mixture(components)
+    ratios = log_targets - log_pdf(mixture, positions)[0]
+    low, log_evidence, high = np.quantile(ratios, [0.16, 0.5, 0.84])
+    tolerance, audit = Tuning.TOLERANCE + high - low + 2 * evaluator.noise_sd, Audit()
+    if not np.isfinite(tolerance) or not np.all(positions.std(axis=0) > 0):
+        return audit
+
+    probes = _probes(components, positions.mean(axis=0), rng)
+    rows = probes.reshape(-1, probes.shape[-1])
+    at_probes = (yield from evaluator.log_targets(rows)) - log_evidence
+    follower = RidgeFollower(evaluator, positions, log_targets, factor, log_evidence, budget, rng)
+    is_open = np.ones(len(probes), dtype=bool)
+    while is_open.any() and evaluator.spent < budget:
+        mixture = as_mixture([*components, *audit.anchors(components)])
+        strays = _strays((at_probes - log_pdf(mixture, rows)[0]).reshape(len(probes), -1))
+        end = int(np.where(is_open, strays, -np.inf).argmax())
+        if not strays[end] > tolerance:
+            break
+        is_open[end], coordinate, side = False, end // 2, 2 * (end % 2) - 1
+        slices, has_ended = yield from follower.follow(coordinate, side)
+        audit.slices += slices
+        if not has_ended and slices and slices[-1].lacking_in(mixture) > Tuning.LEAST_MASS:
+            audit.unfinished.append((coordinate, side))
+    return audit
+
+
+def _probes(components: list[Component], centre: Floats, rng: np.random.Generator) -> Floats:
+    """(end, probe, d): draws from q at nearly one depth, and one twice as far for a low plateau."""
+    main_layers = as_mixture([replace(each, defensive_weight=1e-9) for each in components])
+    draws = draws_from(main_layers, int(2 * Tuning.PROBES / Tuning.PROBE_TAIL), rng)
+    draws = draws[np.isfinite(draws).all(axis=1)]
+    ranks, order = 3 * Tuning.PROBES // 2 + np.arange(Tuning.PROBES), draws.argsort(axis=0)
+    near = draws[np.stack([order[ranks].T, order[-1 - ranks].T], axis=1).reshape(-1, len(ranks))]
+    return np.concatenate([near, 2 * near.mean(axis=1, keepdims=True) - centre], axis=1)
+
+
+def _strays(ratios: Floats) -> Floats:
+    """For each end, from log π − log q − log Z at its probes.
+
+    Where the mass ends, these fall alike. Where q has left the ridge they scatter, and where its
+    tail is too light they rise. At a wall, some are −inf.
+    """
+    ratios = np.clip(np.nan_to_num(ratios, nan=-np.inf), -1e3, 1e3)
+    near = ratios[:, :-1]
+    scatter = np.where(near.max(axis=1) > -1e3, near.std(axis=1, ddof=1), 1e3)
+    return np.maximum(scatter, np.maximum(near.mean(axis=1), ratios[:, -1]))

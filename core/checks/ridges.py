@@ -1,0 +1,109 @@
+"""Follows a ridge or a funnel outward, in slices, and weighs each without the use of q.
+
+A slice holds one coordinate and maximises over the rest. Its mass comes from importance sampling
+about that maximum, with the Laplace approximation as the proposal (Tierney and Kadane 1986).
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from core.arrays import Floats
+from core.constants import Tuning
+from core.proposal.factors import square
+from core.proposal.mixture import Mixture, log_pdf
+from core.search.ask_tell import Evaluator, Search
+from core.search.bfgs import Laplace, curvature_axes, finite_differences, maximise
+from core.search.constants import FIRST_WAVE, NEGLIGIBLE, REPEATS
+
+
+@dataclass(frozen=True)
+class Slice:
+    coordinate: int
+    side: int  # the direction in which the ridge was followed
+    distance: float  # from the draws' mean, in their standard deviations
+    laplace: Laplace  # its first axis runs along the ridge
+    points: Floats
+    log_densities: Floats  # log π − log Z at each
+    masses: Floats  # the share of the target that each stands for
+
+    def lacking_in(self, mixture: Mixture) -> float:
+        """The mass of this slice where q is too low, by more than the tolerance, to reach it."""
+        excess = self.log_densities - log_pdf(mixture, self.points)[0] - Tuning.TOLERANCE
+        return float(self.masses @ -np.expm1(-np.fmax(excess, 0)))
+
+
+@dataclass
+class RidgeFollower:
+    evaluator: Evaluator
+    positions: Floats  # the draws, as rows
+    log_targets: Floats
+    factor: Floats  # of their covariance
+    log_evidence: float
+    budget: float  # the count at which the evaluator must stop
+    rng: np.random.Generator
+
+    def follow(self, coordinate: int, side: int) -> Search[tuple[list[Slice], bool]]:
+        """Slices from the last 2% of the draws outward, and whether the mass was seen to end."""
+        depths, factor = side * self.positions[:, coordinate], square(self.factor)
+        sd, is_deep = depths.std(), depths >= np.quantile(depths, 0.98)
+        first = np.flatnonzero(is_deep)[depths[is_deep].argmin()]
+        column = factor[:, coordinate]
+        axes = np.linalg.qr(column[:, None], "complete")[0].T[1:] @ factor
+        axes[:, coordinate] = 0
+        here = yield from self._top(self.positions[first], self.log_targets[first], axes)
+        # At first the ridge's direction is the regression of the others on this coordinate.
+        tangent, step, slices = side * column @ factor / (column @ column), sd / 2, []
+        while self.evaluator.spent < self.budget:
+            guess = here.centre + step * tangent
+            log_target = yield from self.evaluator.log_target(guess)
+            if not log_target > here.log_target - 3 * NEGLIGIBLE and step > sd / REPEATS**2:
+                step /= 3
+                continue
+            if log_target == -np.inf:
+                return slices, True
+            top = yield from self._top(guess, log_target, here.axes)
+            tangent = (top.centre - here.centre) / step
+            distance = (side * top.centre[coordinate] - depths.mean()) / sd
+            found = yield from self._weighed(top, step * tangent, coordinate)
+            slices.append(Slice(coordinate, side, distance, *found))
+            if not slices[-1].masses.sum() * max(1, sd / step) > Tuning.LEAST_MASS:
+                return slices, True
+            # Aim for a guess that is as far off the ridge as a typical draw: the miss grows as step².
+            miss = max(top.log_target - log_target, 0) / (1 + len(axes) / 2)
+            here, step = top, step * np.clip((miss + 1e-9) ** -0.25, 0.5, 2)
+        return slices, False
+
+    def _top(self, position: Floats, log_target: float, axes: Floats) -> Search[Laplace]:
+        """The maximum within the span of `axes`, or as near as a few iterations get."""
+        top = Laplace(position, log_target, axes, is_maximum=False)
+        if len(axes) == 0:
+            return top
+
+        def is_enough(log_targets: list[float], reached: Floats) -> Search[bool]:
+            nonlocal top
+            top = replace(top, centre=reached, log_target=log_targets[-1])
+            yield from ()
+            return len(log_targets) > REPEATS
+
+        top = (yield from maximise(self.evaluator, position, log_target, axes, is_enough)) or top
+        place = self.evaluator, top.centre, top.log_target
+        if 1 < len(axes) ** 2 / 2 < FIRST_WAVE:
+            top = replace(top, axes=(yield from curvature_axes(*place, top.axes))[0])
+        stretch = (yield from finite_differences(*place, top.axes)).stretch
+        return replace(top, axes=stretch[:, None] * top.axes)
+
+    def _weighed(
+        self, top: Laplace, stride: Floats, coordinate: int
+    ) -> Search[tuple[Laplace, Floats, Floats, Floats]]:
+        """mass = |stride| · mean π(y) / (Z · N(y)), over draws y from the slice's normal N."""
+        noise = self.rng.standard_normal((REPEATS if len(top.axes) else 1, len(top.axes)))
+        points = top.centre + noise @ top.axes
+        log_densities = (yield from self.evaluator.log_targets(points)) - self.log_evidence
+        log_normals = -0.5 * np.sum(noise**2 + math.log(2 * math.pi), axis=1)
+        log_normals -= top.evidence - top.log_target
+        masses = np.exp(log_densities - log_normals)
+        masses = np.nan_to_num(masses * abs(stride[coordinate]) / len(points), posinf=1)
+        laplace = replace(top, axes=np.vstack([stride / 2, top.axes]))
+        return laplace, points, log_densities, np.minimum(masses, 1)
