@@ -10,6 +10,7 @@ import numpy as np
 
 from core.arrays import Floats
 from core.checks.ridges import RidgeFollower, Slice
+from core.checks.tails import trace_funnels
 from core.constants import Tuning
 from core.diagnostics.text import listed
 from core.kernels.constraints import Constraints, unconstrain
@@ -27,7 +28,7 @@ class Audit:
     unfinished: list[tuple[int, int]] = field(default_factory=list)  # a coordinate and a side
 
     def anchors(self, components: list[Component]) -> list[Component]:
-        """A component for each slice that the fitted ones fail to cover, with the mass they lack."""
+        """A component for each slice that these fail to cover, with the mass that they lack."""
         mixture, anchors = as_mixture(components), []
         for each in self.slices:
             if (lacking := each.lacking_in(mixture)) > Tuning.LEAST_MASS / 4:
@@ -39,7 +40,7 @@ class Audit:
         return anchors
 
     def lost_variance(self, components: list[Component]) -> float:
-        """The largest share of a coordinate's variance that lies where the components do not reach."""
+        """The largest share of a coordinate's variance that lies beyond the components' reach."""
         mixture, lost = as_mixture(components), np.zeros(len(components[0].order))
         for each in self.slices:
             lost[each.coordinate] += each.lacking_in(mixture) * (1 + each.distance**2)
@@ -97,20 +98,23 @@ def audited(
     log_targets, mixture = trace.info[..., CURRENT_LOG_TARGET].ravel(), as_mixture(components)
     ratios = log_targets - log_pdf(mixture, positions)[0]
     low, log_evidence, high = np.quantile(ratios, [0.16, 0.5, 0.84])
-    tolerance, audit = Tuning.TOLERANCE + high - low + 2 * evaluator.noise_sd, Audit()
-    if not np.isfinite(tolerance) or not np.all(positions.std(axis=0) > 0):
+    sd, audit = (high - low) / 2 + evaluator.noise_sd, Audit()
+    if not np.isfinite(sd) or not np.all(positions.std(axis=0) > 0):
         return audit
 
     probes = _probes(components, positions.mean(axis=0), rng)
     rows = probes.reshape(-1, probes.shape[-1])
     at_probes = (yield from evaluator.log_targets(rows)) - log_evidence
     follower = RidgeFollower(evaluator, positions, log_targets, factor, log_evidence, budget, rng)
+    # A fit knows only as much of a funnel as the chains have seen, so its neck is always followed.
+    is_neck = (trace_funnels(trace)[:, None] == [-1, 1]).ravel()
     is_open = np.ones(len(probes), dtype=bool)
     while is_open.any() and evaluator.spent < budget:
         mixture = as_mixture([*components, *audit.anchors(components)])
-        strays = _strays((at_probes - log_pdf(mixture, rows)[0]).reshape(len(probes), -1))
+        strays = _strays((at_probes - log_pdf(mixture, rows)[0]).reshape(len(probes), -1), sd)
+        strays[is_neck] = np.inf
         end = int(np.where(is_open, strays, -np.inf).argmax())
-        if not strays[end] > tolerance:
+        if not strays[end] > Tuning.TOLERANCE:
             break
         is_open[end], coordinate, side = False, end // 2, 2 * (end % 2) - 1
         slices, has_ended = yield from follower.follow(coordinate, side)
@@ -130,8 +134,8 @@ def _probes(components: list[Component], centre: Floats, rng: np.random.Generato
     return np.concatenate([near, 2 * near.mean(axis=1, keepdims=True) - centre], axis=1)
 
 
-def _strays(ratios: Floats) -> Floats:
-    """For each end, from log π − log q − log Z at its probes.
+def _strays(ratios: Floats, sd: float) -> Floats:
+    """For each end, from log π − log q − log Z at its probes, and its sd among the draws.
 
     Where the mass ends, these fall alike. Where q has left the ridge they scatter, and where its
     tail is too light they rise. At a wall, some are −inf.
@@ -139,4 +143,4 @@ def _strays(ratios: Floats) -> Floats:
     ratios = np.clip(np.nan_to_num(ratios, nan=-np.inf), -1e3, 1e3)
     near = ratios[:, :-1]
     scatter = np.where(near.max(axis=1) > -1e3, near.std(axis=1, ddof=1), 1e3)
-    return np.maximum(scatter, np.maximum(near.mean(axis=1), ratios[:, -1]))
+    return np.max([scatter - 2 * sd, near.mean(axis=1) - sd, ratios[:, -1] - 2 * sd], axis=0)

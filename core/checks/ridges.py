@@ -45,34 +45,38 @@ class RidgeFollower:
     rng: np.random.Generator
 
     def follow(self, coordinate: int, side: int) -> Search[tuple[list[Slice], bool]]:
-        """Slices from the last 2% of the draws outward, and whether the mass was seen to end."""
+        """Slices from the last 1% of the draws outward, and whether the mass was seen to end."""
         depths, factor = side * self.positions[:, coordinate], square(self.factor)
-        sd, is_deep = depths.std(), depths >= np.quantile(depths, 0.98)
-        first = np.flatnonzero(is_deep)[depths[is_deep].argmin()]
-        column = factor[:, coordinate]
+        sd, first = depths.std(), np.argsort(depths)[int(0.99 * len(depths))]
+        guess, log_target, column = (
+            self.positions[first],
+            self.log_targets[first],
+            factor[:, coordinate],
+        )
         axes = np.linalg.qr(column[:, None], "complete")[0].T[1:] @ factor
         axes[:, coordinate] = 0
-        here = yield from self._top(self.positions[first], self.log_targets[first], axes)
         # At first the ridge's direction is the regression of the others on this coordinate.
-        tangent, step, slices = side * column @ factor / (column @ column), sd / 2, []
+        tangent, step = side * column @ factor / (column @ column), sd / 2
+        slices: list[Slice] = []
         while self.evaluator.spent < self.budget:
-            guess = here.centre + step * tangent
-            log_target = yield from self.evaluator.log_target(guess)
-            if not log_target > here.log_target - 3 * NEGLIGIBLE and step > sd / REPEATS**2:
-                step /= 3
-                continue
-            if log_target == -np.inf:
-                return slices, True
-            top = yield from self._top(guess, log_target, here.axes)
-            tangent = (top.centre - here.centre) / step
+            top = yield from self._top(guess, log_target, axes)
+            if slices:
+                tangent = (top.centre - slices[-1].laplace.centre) / step
             distance = (side * top.centre[coordinate] - depths.mean()) / sd
             found = yield from self._weighed(top, step * tangent, coordinate)
             slices.append(Slice(coordinate, side, distance, *found))
             if not slices[-1].masses.sum() * max(1, sd / step) > Tuning.LEAST_MASS:
                 return slices, True
-            # Aim for a guess that is as far off the ridge as a typical draw: the miss grows as step².
+            # Aim for a guess as far off the ridge as a typical draw. The miss grows as step².
             miss = max(top.log_target - log_target, 0) / (1 + len(axes) / 2)
-            here, step = top, step * np.clip((miss + 1e-9) ** -0.25, 0.5, 2)
+            step, axes = step * np.clip((miss + 1e-9) ** -0.25, 0.5, 2), top.axes
+            while True:
+                guess = top.centre + step * tangent
+                log_target = yield from self.evaluator.log_target(guess)
+                if log_target > top.log_target - 3 * NEGLIGIBLE:
+                    break
+                if (step := step / 3) < sd / REPEATS**2:  # a wall
+                    return slices, True
         return slices, False
 
     def _top(self, position: Floats, log_target: float, axes: Floats) -> Search[Laplace]:

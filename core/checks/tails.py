@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.arrays import Floats
+from core.arrays import Floats, Ints
 from core.constants import Tuning
 from core.diagnostics.autocorrelation import mean_ess
 from core.diagnostics.text import listed
@@ -18,15 +18,21 @@ from core.kernels.state import (
 from core.search.constants import HUGE
 
 
+def trace_funnels(trace: AdaptationTrace) -> Ints:
+    """For each coordinate, the side on which the steps show a funnel to narrow, or 0."""
+    log_targets = trace.info[..., CURRENT_LOG_TARGET]
+    positions = trace.positions[:, :, 0].reshape(log_targets.size, -1)
+    ess = np.nan_to_num(mean_ess(log_targets[..., None])[0], nan=1)
+    weights = np.full(len(positions), ess / len(positions))
+    return funnel_directions(positions, log_targets.ravel(), weights)
+
+
 def _sticky_ends(trace: AdaptationTrace) -> list[tuple[int, int]]:
     """Each coordinate and side where acceptance, in the deepest 2% of the steps, is far lower."""
     positions = trace.positions[:, :, 0].reshape(-1, trace.candidates.shape[-1])
     if 0.05 * len(positions) < Tuning.FEW_DRAWS:
         return []
-    log_targets, rates = trace.info[..., CURRENT_LOG_TARGET], trace.info[..., ACCEPTANCE].ravel()
-    ess = np.nan_to_num(mean_ess(log_targets[..., None])[0], nan=1)
-    weights = np.full(len(positions), ess / len(positions))
-    funnels, found = funnel_directions(positions, log_targets.ravel(), weights), []
+    rates, funnels, found = trace.info[..., ACCEPTANCE].ravel(), trace_funnels(trace), []
     for side in (-1, 1):
         is_deep = side * positions >= np.quantile(side * positions, 0.98, axis=0)
         relative_rate = rates @ is_deep / is_deep.sum(axis=0) / rates.mean()

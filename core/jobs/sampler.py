@@ -121,7 +121,7 @@ def _monitor(state: Running) -> None:
 
 @one_thread()
 def _begin_retuning(state: Running) -> AskTell:
-    """At the end of a round of warm-up. It may call the density, so it is resumed as a search is."""
+    """After a round of warm-up. It may call the density, so it is resumed as a search is."""
     return AskTell(_retuned(copy.copy(state)), state.search_digests, state.search_values)
 
 
