@@ -255,7 +255,7 @@ class TemperingTuner(Tuner):
         self.traces = [*self.traces[1 - TRACES_KEPT :], _cold(result.trace)]
         self.kept_pairs.append(result.statistics.pairs)
         self.fixed_trips += result.statistics.pairs[:, 1:, ROUND_TRIPS].sum()
-        if self._adds_peak(joined(self.traces, axis=1)) and may_restart:
+        if may_restart and self._adds_peak(joined(self.traces, axis=1)):
             self.phase, self.traces, self.kept_pairs = Phase.WARMUP, [], []
             rates = TARGET_RATE * np.eye(len(MOVES))[WALK]
             self.kernel = self.kernel._replace(target_rates=under_noise(rates, self.noise_sd))
