@@ -1,4 +1,4 @@
-"""The search for modes, driven as a job drives it."""
+"""Climbs, Laplace approximations and the test for one mode."""
 
 import numpy as np
 import pytest
@@ -10,19 +10,11 @@ from core.proposal.factors import covariance_of
 from core.search.ask_tell import Evaluator
 from core.search.bfgs import Laplace
 from core.search.merging import same_mode
-from core.search.multistart import find_modes
-
-
-def driven(search, target):
-    with np.errstate(all="ignore"), pytest.raises(StopIteration) as end:  # noqa: PT012
-        rows = next(search)
-        while True:
-            rows = search.send(np.array([target.log_density(row) for row in rows]))
-    return end.value.value
+from tests.search.driving import driven, searched
 
 
 def modes_of(target, start=None, seed=0):
-    return driven(find_modes(target, start, np.random.default_rng(seed), True), target).modes
+    return searched(target, seed, start=start).modes
 
 
 def test_the_laplace_approximation_of_a_normal_has_its_covariance():
@@ -103,5 +95,5 @@ def test_signs_that_flip_together_are_still_found():
         return -np.inf if x[0] * x[1] <= 0 else -8 * np.sum((np.abs(x) - 3) ** 2)
 
     target = core.Target(log_density, dim=2)
-    found = driven(find_modes(target, np.ones((1, 2)), np.random.default_rng(0), True), target)
+    found = searched(target, start=np.ones((1, 2)))
     assert len(found.modes) * max(len(found.symmetry.orders), 1) == 2
