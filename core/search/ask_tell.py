@@ -44,6 +44,20 @@ class Evaluator:
         return float((yield from self.log_targets(position[None]))[0])
 
 
+class Averaged(Evaluator):
+    """Takes the mean of several calls to a noisy density."""
+
+    def __init__(self, evaluator: Evaluator, repeats: int) -> None:
+        super().__init__(evaluator.constraints, evaluator.noise_sd)
+        self._evaluator, self._repeats = evaluator, repeats
+
+    def log_targets(self, positions: Floats) -> Search[Floats]:
+        calls = yield from self._evaluator.log_targets(np.repeat(positions, self._repeats, axis=0))
+        is_finite = np.isfinite(calls := calls.reshape(-1, self._repeats))  # an estimate may be 0
+        means = calls.sum(axis=1, where=is_finite) / is_finite.sum(axis=1).clip(1)
+        return np.where(is_finite.any(axis=1), means, -np.inf)
+
+
 def together(searches: Sequence[Search[Result]]) -> Search[list[Result]]:
     """Run searches side by side, so that each batch has work for more workers."""
     results: dict[int, Result] = {}

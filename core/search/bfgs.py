@@ -16,14 +16,11 @@ from core.proposal.factors import widths_of
 from core.search.ask_tell import Evaluator, Search
 from core.search.constants import (
     CONVERGED_GAIN,
-    FINE_SPAN,
-    FIRST_WAVE,
     HUGE,
     MAX_ITERATIONS,
     MAX_LOG_STEP,
     NEAR_ENOUGH,
     NEGLIGIBLE,
-    PATIENCE,
     REPEATS,
     SCALE_RANGE,
     SPAN,
@@ -253,47 +250,3 @@ def _line_search(
         else:
             length = max(0.2 * length, min(vertex, 0.5 * length))
     return best, best_log_target
-
-
-def refined(evaluator: Evaluator, mode: Laplace, rng: np.random.Generator) -> Search[Laplace]:
-    """Measure the full Hessian. It may show a ridge that BFGS has yet to follow."""
-    dim = len(mode.axes)
-    is_dear = dim**2 / 2 > FIRST_WAVE  # the Hessian takes d²/2 evaluations
-    if is_dear:
-        plain = np.diag(widths_of(mode.axes))
-        stretch = (
-            yield from finite_differences(evaluator, mode.centre, mode.log_target, plain)
-        ).stretch
-        uncorrelated = replace(mode, axes=stretch[:, None] * plain)
-        if (yield from _is_normal(evaluator, uncorrelated, rng)):
-            return uncorrelated
-    for _ in range(WINDOW):
-        if dim == 1 or dim**2 / 2 > 3 * PATIENCE:
-            break
-        if is_dear and (yield from _is_normal(evaluator, mode, rng)):
-            break
-        axes, longest = yield from curvature_axes(
-            evaluator, mode.centre, mode.log_target, mode.axes
-        )
-        stretch, gradient = yield from finite_differences(
-            evaluator, mode.centre, mode.log_target, axes
-        )
-        mode = replace(mode, axes=stretch[:, None] * axes, steepness=float(gradient @ gradient))
-        if not mode.is_maximum:
-            break
-        top = yield from maximise(evaluator, mode.centre, mode.log_target, axes, span=FINE_SPAN)
-        if top and top.log_target > mode.log_target + SPAN**2 + 3 * evaluator.noise_sd:
-            mode = top
-        elif longest < NEAR_ENOUGH or np.abs(np.log(stretch)).max() < 0.1:
-            break
-    return mode
-
-
-def _is_normal(evaluator: Evaluator, mode: Laplace, rng: np.random.Generator) -> Search[bool]:
-    """Whether the correlations are already right, tested near the centre where skew is small."""
-    noise = rng.standard_normal((40, len(mode.axes)))
-    # One direction that is far too short gives the errors an sd of 0.7.
-    steps = 0.1 * noise @ mode.axes
-    log_targets = yield from evaluator.log_targets(mode.centre + np.concatenate([steps, -steps]))
-    drops = (mode.log_target - log_targets.reshape(2, -1).mean(axis=0)) / 0.1**2
-    return bool(np.std(drops - 0.5 * np.sum(noise**2, axis=1)) < 0.25)

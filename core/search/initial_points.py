@@ -19,11 +19,11 @@ from core.search.bfgs import Laplace
 from core.search.constants import (
     ANYWHERE,
     BOX,
+    FINE_SPAN,
     HUGE,
     IMPOSSIBLE,
     NEAR_A_START,
     PATIENCE,
-    SCALE_RANGE,
 )
 from core.targets.target import Target
 
@@ -66,8 +66,8 @@ def log_likelihoods(
 
 
 def are_equal(one: Floats, other: Floats | float) -> Bools:
-    """To the rounding that a sum of some hundreds of terms leaves."""
-    return np.isclose(one, other, rtol=1e-14, atol=1e-10)
+    """To the rounding left by adding the Jacobian and the priors and taking them off."""
+    return np.isclose(one, other, rtol=1e-15, atol=1e-10)
 
 
 def off_the_bounds(constraints: Constraints, values: Floats) -> Floats:
@@ -100,13 +100,14 @@ def finite_starts(
         nonlocal penalised, penalties
         is_clear = log_targets > IMPOSSIBLE
         for row in np.flatnonzero(is_clear & (log_targets < -HUGE / 10)):
-            pair = trials[row] + np.outer([0, 1], np.maximum(np.abs(trials[row]), 1) / SCALE_RANGE)
-            level = log_likelihoods(target, constraints, pair[:1], log_targets[row, None])
+            here = trials[row, None]
+            level = log_likelihoods(target, constraints, here, log_targets[row, None])
             if not are_equal(penalties, level[0]).any():
-                beside = yield from evaluator.log_targets(pair[1:])
-                if not are_equal(level, log_likelihoods(target, constraints, pair[1:], beside))[0]:
+                sides = here + FINE_SPAN * np.outer([1, -1], np.maximum(np.abs(here), 1))
+                beside = yield from evaluator.log_targets(sides)
+                if not are_equal(level, log_likelihoods(target, constraints, sides, beside)).any():
                     continue
-                penalised, penalties = np.vstack([penalised, pair[:1]]), np.append(penalties, level)
+                penalised, penalties = np.vstack([penalised, here]), np.append(penalties, level)
             is_clear[row] = False
         return is_clear
 

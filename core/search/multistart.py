@@ -12,7 +12,7 @@ from core.arrays import Floats
 from core.kernels.constraints import constrain, remove_bounds
 from core.proposal.factors import square
 from core.search.ask_tell import Evaluator, Search
-from core.search.bfgs import Laplace, maximise, refined
+from core.search.bfgs import Laplace, maximise
 from core.search.constants import (
     HUGE,
     MATTERS,
@@ -32,6 +32,7 @@ from core.search.initial_points import (
 )
 from core.search.merging import heaviest_modes
 from core.search.peaks import Peaks
+from core.search.refining import refined
 from core.search.result import SearchReport, SearchResult
 from core.search.symmetries import into_cell, symmetry_of
 from core.search.waves import Waves

@@ -8,11 +8,12 @@ from core.arrays import Floats
 from core.kernels.symmetry import no_symmetry
 from core.proposal.factors import whitened, widths_of
 from core.search import symmetries
-from core.search.ask_tell import Evaluator, Search, together
-from core.search.bfgs import Laplace, maximise, refined
+from core.search.ask_tell import Averaged, Evaluator, Search, together
+from core.search.bfgs import Laplace, maximise
 from core.search.constants import (
     DIP,
     MATTERS,
+    MAX_GROUP,
     MAX_ITERATIONS,
     MAX_MODES,
     NEGLIGIBLE,
@@ -20,6 +21,7 @@ from core.search.constants import (
     WINDOW,
 )
 from core.search.merging import distance, same_mode, valley
+from core.search.refining import refined
 
 
 @dataclass(eq=False)
@@ -116,10 +118,8 @@ class Peaks:
         """Count a climb's end as a hit on a known peak, or as a new one."""
         mode, dim = self._in_cell(mode), len(mode.centre)
         if self.evaluator.noise_sd:  # a climb ends on a lucky value
-            repeats = yield from self.evaluator.log_targets(np.tile(mode.centre, (REPEATS, 1)))
-            mode = replace(
-                mode, log_target=min(np.quantile(repeats, 0.75, method="lower"), mode.log_target)
-            )
+            mean = yield from Averaged(self.evaluator, REPEATS).log_target(mode.centre)
+            mode = replace(mode, log_target=mean)
         rank = sum(peak.mode.evidence > mode.evidence for peak in self.all)
         counts = (
             mode.evidence > self.best.evidence - NEGLIGIBLE - dim
@@ -196,7 +196,8 @@ class Peaks:
                 or not symmetries.moves(constraints, g, best)[0]
             ):
                 continue
-            if (yield from symmetries.holds(self.evaluator, g, best, self.rng)):
+            has_room = 2 * len(self.group) <= MAX_GROUP
+            if has_room and (yield from symmetries.holds(self.evaluator, g, best, self.rng)):
                 group = symmetries.closure(constraints, [*self.generators, g])
                 # A map that left the mode in place would cut it in two.
                 if group is not None and symmetries.moves(constraints, group[1:], best).all():

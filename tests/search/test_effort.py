@@ -65,7 +65,9 @@ def test_a_narrow_period_among_hundreds_of_low_peaks(seed):
 @pytest.mark.parametrize(("dim", "count"), [(3, 2), (7, 4), (3, 12)])
 def test_every_peak_of_a_mixture(dim, count):
     rng = np.random.default_rng(dim)
-    means = rng.uniform(-10, 10, (count, dim))
+    # One to a cell of a grid, since a peak on another's shoulder has no maximum of its own.
+    cells = np.unravel_index(rng.choice(4**dim, count, replace=False), [4] * dim)
+    means = 5 * np.transpose(cells) - 7.5 + rng.uniform(-0.5, 0.5, (count, dim))
     found = searched(normal_mixture(means, np.geomspace(0.3, 0.8, count)))
     assert len(found.modes) == count
     assert np.linalg.norm(means[:, None] - centres(found), axis=2).min(axis=1).max() < 0.5

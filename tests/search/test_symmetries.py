@@ -82,7 +82,9 @@ def test_the_group_is_whole_and_true(model, size, seed):
     assert len(symmetry.orders) == size
     images = symmetry.signs * centre[symmetry.orders] + symmetry.offsets
     images = np.where(symmetry.periods > 0, images % (2 * np.pi), images)
-    assert [target.log_density(x) for x in images] == pytest.approx([target.log_density(centre)] * size)
+    assert [target.log_density(x) for x in images] == pytest.approx(
+        [target.log_density(centre)] * size
+    )
     assert folded(symmetry, images)[0] == pytest.approx(np.tile(centre, (size, 1)))
 
     positions = driven(first_positions(found, 50, np.random.default_rng(0)), target)
