@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Floats
-from core.fitting.em import assembled, laplace_components, refitted
+from core.fitting.em import laplace_components, refitted, with_modes
 from core.fitting.marginals import tabulated
 from core.fitting.objective import training_set
 from core.fitting.ordering import CoordinateFlags
 from core.kernels.state import CURRENT_LOG_TARGET, AdaptationTrace, Kernel
-from core.proposal.component import Component
+from core.proposal.component import Component, as_mixture
 from core.proposal.factors import square, whitened
 from core.search.bfgs import Laplace
 from core.search.merging import MAX_MODES
@@ -20,7 +20,6 @@ from core.tuning.covariance import learned_factor
 BROAD_COORDINATES = 1.5
 # The fitted proposal's share. It follows correlations and bends, which marginals cannot.
 FITTED_SHARE = 0.5
-DEFENSIVE_SHARE = 0.25
 # Unless log π/q scatters by this much, as it does among thousands of modes.
 MAX_RESIDUAL_SD = 2.5
 # The broad share begins as the whole, and falls by this factor with each round.
@@ -49,7 +48,7 @@ class ReferenceFit:
         self.components = refitted(self.components, training_set([cold], 0), draws, self.flags)
         if min(component.residual_sd for component in self.components) > MAX_RESIDUAL_SD:
             return kernel._replace(reference_weight=0.0)
-        mixture = assembled(self.components, self.peaks, DEFENSIVE_SHARE)
+        mixture = as_mixture(with_modes(self.components, self.peaks))
         return kernel._replace(mixture=mixture, reference_weight=FITTED_SHARE * (1 - broad))
 
     def add(self, peak: Laplace) -> None:
