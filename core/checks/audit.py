@@ -5,6 +5,7 @@ probed past the draws. Where π is not as q has it, the ridge is followed and we
 """
 
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from core.diagnostics.text import listed
 from core.kernels.constraints import Constraints, unconstrain
 from core.kernels.state import CURRENT_LOG_TARGET, AdaptationTrace, Kernel
 from core.proposal.component import Component, as_mixture, linear_component
-from core.proposal.mixture import draws_from, log_pdf
+from core.proposal.mixture import Mixture, draws_from, log_pdf
 from core.search.ask_tell import Evaluator, Search
 from core.search.constants import MATTERS
 from core.search.symmetries import into_cell
@@ -85,12 +86,24 @@ class CellEvaluator(Evaluator):
         return np.where(is_outside, -np.inf, log_targets)
 
 
+class Budget(NamedTuple):
+    """In evaluations."""
+
+    usual: float  # for ends that prove to hold nothing new
+    most: float
+
+
+def unnormalised(components: list[Component]) -> Mixture:
+    mixture, total = as_mixture(components), sum(each.weight for each in components)
+    return mixture._replace(log_factors=mixture.log_factors + np.log(total))
+
+
 def audited(
     evaluator: Evaluator,
     components: list[Component],
     factor: Floats,
     trace: AdaptationTrace,
-    budget: float,
+    budget: Budget,
     rng: np.random.Generator,
 ) -> Search[Audit]:
     """`trace` holds the latest draws, and `factor` is of their covariance."""
@@ -105,20 +118,26 @@ def audited(
     probes = _probes(components, positions.mean(axis=0), rng)
     rows = probes.reshape(-1, probes.shape[-1])
     at_probes = (yield from evaluator.log_targets(rows)) - log_evidence
-    follower = RidgeFollower(evaluator, positions, log_targets, factor, log_evidence, budget, rng)
+    follower = RidgeFollower(
+        evaluator, positions, log_targets, factor, log_evidence, budget.most, rng
+    )
     # A fit knows only as much of a funnel as the chains have seen, so its neck is always followed.
     is_neck = (trace_funnels(trace)[:, None] == [-1, 1]).ravel()
-    is_open = np.ones(len(probes), dtype=bool)
-    while is_open.any() and evaluator.spent < budget:
-        mixture = as_mixture([*components, *audit.anchors(components)])
+    is_open, fruitful = np.ones(len(probes), dtype=bool), 0
+    while is_open.any() and evaluator.spent - fruitful < budget.usual:
+        anchors, before = audit.anchors(components), evaluator.spent
+        mixture = as_mixture([*components, *anchors])
         strays = _strays((at_probes - log_pdf(mixture, rows)[0]).reshape(len(probes), -1), sd)
         strays[is_neck] = np.inf
         end = int(np.where(is_open, strays, -np.inf).argmax())
         if not strays[end] > Tuning.TOLERANCE:
             break
         is_open[end], coordinate, side = False, end // 2, 2 * (end % 2) - 1
-        slices, has_ended = yield from follower.follow(coordinate, side)
+        known = unnormalised(anchors) if anchors else None
+        slices, has_ended = yield from follower.follow(coordinate, side, known)
         audit.slices += slices
+        if sum(each.lacking_in(mixture) for each in slices) > MATTERS:
+            fruitful += evaluator.spent - before
         if not has_ended and slices and slices[-1].lacking_in(mixture) > Tuning.LEAST_MASS:
             audit.unfinished.append((coordinate, side))
     return audit

@@ -44,8 +44,13 @@ class RidgeFollower:
     budget: float  # the count at which the evaluator must stop
     rng: np.random.Generator
 
-    def follow(self, coordinate: int, side: int) -> Search[tuple[list[Slice], bool]]:
-        """Slices from the last 1% of the draws outward, and whether the mass was seen to end."""
+    def follow(
+        self, coordinate: int, side: int, known: Mixture | None
+    ) -> Search[tuple[list[Slice], bool]]:
+        """Slices from the last 1% of the draws outward, and whether the mass was seen to end.
+
+        One ridge is the end of several marginals, so this stops where it joins a `known` one.
+        """
         depths, factor = side * self.positions[:, coordinate], square(self.factor)
         sd, first = depths.std(), np.argsort(depths)[int(0.99 * len(depths))]
         guess, log_target, column = (
@@ -65,7 +70,9 @@ class RidgeFollower:
             distance = (side * top.centre[coordinate] - depths.mean()) / sd
             found = yield from self._weighed(top, step * tangent, coordinate)
             slices.append(Slice(coordinate, side, distance, *found))
-            if not slices[-1].masses.sum() * max(1, sd / step) > Tuning.LEAST_MASS:
+            if not (mass := slices[-1].masses.sum()) * max(1, sd / step) > Tuning.LEAST_MASS:
+                return slices, True
+            if known and len(slices) > 2 and slices[-1].lacking_in(known) < mass / 4:
                 return slices, True
             # Aim for a guess as far off the ridge as a typical draw. The miss grows as step².
             miss = max(top.log_target - log_target, 0) / (1 + len(axes) / 2)

@@ -8,6 +8,7 @@ from core.arrays import Floats
 from core.diagnostics.autocorrelation import mean_ess
 from core.kernels.loop import joined
 from core.kernels.state import ACCEPTANCE, CANDIDATE_LOG_TARGET, CURRENT_LOG_TARGET, AdaptationTrace
+from core.search.constants import HUGE
 
 # A point this far below the lowest draw (1/400 of its density) says little about the mass.
 MAX_LOG_TARGET_DROP = 6.0
@@ -57,6 +58,9 @@ def training_set(traces: list[AdaptationTrace], first_draws: int) -> TrainingSet
     ess = np.nan_to_num(np.median(mean_ess(trace.positions[:, early:, 0])), nan=2)
     effective = np.sqrt(min(ess, kish_size) * kish_size)
     observation_weight, effective = 0.6 * effective / kish_size, min(effective, limit / 2)
+    # The regression cannot see q's mass beyond a wall. There it must not outweigh the likelihood.
+    walled = np.mean(~(trace.info[:, early:, CANDIDATE_LOG_TARGET] > lowest - HUGE))
+    observation_weight *= (kish_size / len(unique)) ** min(1, 5 * walled) * (1 - walled) ** 2
 
     weights *= effective / weights.sum()
     training = TrainingSet(positions[unique], log_targets[unique], weights, observation_weight)

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from core.arrays import Floats
-from core.checks.audit import CellEvaluator, audited
+from core.checks.audit import Budget, CellEvaluator, audited
 from core.checks.bridge import bridged_evidence
 from core.checks.modes import search_warnings
 from core.checks.tails import improper_warnings, tail_warnings
@@ -121,7 +121,7 @@ class AutoTuner(Tuner):
         most = min(Tuning.WARMUP_COST_RATIO * saving, Tuning.MAX_CALLS_PER_DIM * (20 + self.dim))
         return calls < most and not has_stalled
 
-    def probe(self, budget: float, is_last: bool, rng: np.random.Generator) -> Search[None]:
+    def probe(self, budget: Budget, is_last: bool, rng: np.random.Generator) -> Search[None]:
         """The audit, when warm-up first seems over. If it finds mass that q lacks, it is not."""
         if self.is_audited or self.improper or not (self.traces and (self.is_sampling or is_last)):
             return

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from core.arrays import Floats
+from core.checks.audit import Budget
 from core.checks.modes import mode_report, unsettled_warnings, weights_are_known
 from core.fitting.objective import max_rows
 from core.fitting.ordering import CoordinateFlags, coordinate_flags
@@ -113,8 +114,8 @@ class Tuner(ABC):
     def update(self, chains: ChainState, result: RoundResult, left: float) -> ChainState:
         """Retune after a round of warm-up, and set the phase to sampling if that is enough."""
 
-    def probe(self, budget: float, is_last: bool, rng: np.random.Generator) -> Search[None]:
-        """After `update`, evaluate points of the tuner's own choosing, about `budget` at most."""
+    def probe(self, budget: Budget, is_last: bool, rng: np.random.Generator) -> Search[None]:
+        """After `update`, evaluate points of the tuner's own choosing."""
         yield from ()
 
     @abstractmethod
