@@ -28,6 +28,10 @@ class Tuning:
 
     # The audit
 
+    # Calls for each dimension after which a warm-up that is not over may be creeping along a ridge.
+    AUDIT_AFTER = 400
+    # The end of warm-up is audited again if that has grown so many times longer since.
+    AUDIT_AGAIN = 8
     # Probes at each end of a marginal. Their scatter shows a ridge that is 3 widths off, 9 in 10.
     PROBES = 4
     # The share of q that lies beyond the probes: past the draws, but where mass still matters.

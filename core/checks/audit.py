@@ -144,13 +144,15 @@ def audited(
 
 
 def _probes(components: list[Component], centre: Floats, rng: np.random.Generator) -> Floats:
-    """(end, probe, d): draws from q at nearly one depth, and one twice as far for a low plateau."""
+    """(end, probe, d): draws from q at nearly one depth, and two far ones for a low plateau."""
     main_layers = as_mixture([replace(each, defensive_weight=1e-9) for each in components])
     draws = draws_from(main_layers, int(2 * Tuning.PROBES / Tuning.PROBE_TAIL), rng)
     draws = draws[np.isfinite(draws).all(axis=1)]
     ranks, order = 3 * Tuning.PROBES // 2 + np.arange(Tuning.PROBES), draws.argsort(axis=0)
     near = draws[np.stack([order[ranks].T, order[-1 - ranks].T], axis=1).reshape(-1, len(ranks))]
-    return np.concatenate([near, 2 * near.mean(axis=1, keepdims=True) - centre], axis=1)
+    means = near.mean(axis=1, keepdims=True)
+    own = np.eye(len(centre)).repeat(2, axis=0)[:, None]
+    return np.concatenate([near, 2 * means - centre, means + 2 * own * (means - centre)], axis=1)
 
 
 def _strays(ratios: Floats, sd: float) -> Floats:
@@ -160,6 +162,8 @@ def _strays(ratios: Floats, sd: float) -> Floats:
     tail is too light they rise. At a wall, some are −inf.
     """
     ratios = np.clip(np.nan_to_num(ratios, nan=-np.inf), -1e3, 1e3)
-    near = ratios[:, :-1]
+    near, far = np.split(ratios, [Tuning.PROBES], axis=1)
     scatter = np.where(near.max(axis=1) > -1e3, near.std(axis=1, ddof=1), 1e3)
-    return np.max([scatter - 2 * sd, near.mean(axis=1) - sd, ratios[:, -1] - 2 * sd], axis=0)
+    return np.max(
+        [scatter - 2 * sd, 2 * (near.mean(axis=1) - sd), far.max(axis=1) - 2 * sd], axis=0
+    )

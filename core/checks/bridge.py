@@ -45,7 +45,8 @@ def _bridge(proposed: Floats, drawn: Floats) -> tuple[float, float]:
     """The error and the value, from log π/q at draws from q, and at the (chain, step) draws.
 
     Z = mean_q[w / (w + kZ)] / mean_π[1 / (w + kZ)] by iteration, where w = π/q and k is the ratio
-    of the two effective sizes. The error is Frühwirth-Schnatter's (2004).
+    of the two effective sizes. An accepted proposal is in both means, so their relative errors
+    add in full.
     """
     value = float(np.median(drawn))
     if not np.isfinite(value) or proposed.max() == -np.inf:
@@ -60,8 +61,8 @@ def _bridge(proposed: Floats, drawn: Floats) -> tuple[float, float]:
         value += (change := math.log(up.mean() / down.mean()))
         if abs(change) < 1e-6:
             break
-    variance = up.var() / up.mean() ** 2 / len(up) + down.var() / down.mean() ** 2 / _ess(down)
-    return math.sqrt(variance), value
+    errors = up.std() / up.mean() / len(up) ** 0.5, down.std() / down.mean() / _ess(down) ** 0.5
+    return float(sum(errors)), value
 
 
 def _ess(series: Floats) -> float:

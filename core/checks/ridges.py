@@ -63,6 +63,7 @@ class RidgeFollower:
         # At first the ridge's direction is the regression of the others on this coordinate.
         tangent, step = side * column @ factor / (column @ column), sd / 2
         slices: list[Slice] = []
+        density = np.inf
         while self.evaluator.spent < self.budget:
             top = yield from self._top(guess, log_target, axes)
             if slices:
@@ -70,7 +71,10 @@ class RidgeFollower:
             distance = (side * top.centre[coordinate] - depths.mean()) / sd
             found = yield from self._weighed(top, step * tangent, coordinate)
             slices.append(Slice(coordinate, side, distance, *found))
-            if not (mass := slices[-1].masses.sum()) * max(1, sd / step) > Tuning.LEAST_MASS:
+            # A level tail may be long, so it has ended only if it is both light and falling.
+            mass, before = slices[-1].masses.sum(), density
+            density = mass / step
+            if not density * max(sd, step) > Tuning.LEAST_MASS and not density > before / 2:
                 return slices, True
             if known and len(slices) > 2 and slices[-1].lacking_in(known) < mass / 4:
                 return slices, True

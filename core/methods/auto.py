@@ -43,7 +43,7 @@ from core.tuning.noise import under_noise
 class AutoTuner(Tuner):
     moves: MoveMixture
     has_searched: bool
-    is_audited: bool = False
+    audited_at: int = 0  # steps of warm-up
     traces: list[AdaptationTrace] = field(default_factory=list)  # of the latest rounds
     kept_rounds: int = 0  # how many of those are from sampling
     kept_steps: int = 0
@@ -122,10 +122,13 @@ class AutoTuner(Tuner):
         return calls < most and not has_stalled
 
     def probe(self, budget: Budget, is_last: bool, rng: np.random.Generator) -> Search[None]:
-        """The audit, when warm-up first seems over. If it finds mass that q lacks, it is not."""
-        if self.is_audited or self.improper or not (self.traces and (self.is_sampling or is_last)):
+        """The audit. If it finds mass that q lacks, warm-up goes on."""
+        is_slow = self.warmup_steps * self.chain_count > Tuning.AUDIT_AFTER * self.dim
+        is_due = self.is_sampling or is_last or (is_slow and not self.audited_at)
+        is_stale = self.warmup_steps > Tuning.AUDIT_AGAIN * self.audited_at
+        if self.improper or not (self.traces and is_due and is_stale):
             return
-        moves, self.is_audited = self.moves, True
+        moves, self.audited_at = self.moves, self.warmup_steps
         components = with_modes(moves.components, moves.peaks)
         trace = joined(self.traces[-2:], axis=1)
         evaluator = CellEvaluator(self.kernel, self.noise_sd)
