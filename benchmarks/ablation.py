@@ -35,7 +35,8 @@ def without_move(name: str) -> dict[str, Any]:
     from core.kernels.moves import MOVES
 
     unused = {"min_probability": 0, "min_warmup_probability": 0}
-    return {"methods.auto.MOVES": [m._replace(**unused) if m.name == name else m for m in MOVES]}
+    moves = [move._replace(**unused) if move.name == name else move for move in MOVES]
+    return {"methods.move_mixture.MOVES": moves}
 
 
 def mechanisms() -> dict[str, dict[str, Any]]:
@@ -49,11 +50,10 @@ def mechanisms() -> dict[str, dict[str, Any]]:
         "nonlinear terms": {"fitting.gauss_newton.forward_selection": lambda *_: []},
         "more components": {"fitting.em.MAX_COMPONENTS": 0},
         "funnel terms": {"fitting.em.funnel_directions": lambda x, *_: np.zeros(x.shape[1], int)},
-        "defensive components": {"fitting.em.defensive_components": lambda *_: []},
         "fitted defensive layer": {"fitting.em.with_defensive_layer": lambda first, *_: first},
-        "tail check": {"methods.auto.tail_checks": lambda *_: []},
+        "audit": {"methods.auto.AutoTuner.probe": finds(None)},
+        "sticky-tail check": {"methods.auto.tail_warnings": lambda *_: []},
         "restart": {"methods.auto.AutoTuner.monitor": _without_restarts()},
-        "longer warm-up": {"methods.auto.HARD_TARGET_CALLS": 0},
         "tpCN": without_move("crank"),
         "latent jump": without_move("leap"),
     }

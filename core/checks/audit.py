@@ -5,6 +5,7 @@ probed past the draws. Where π is not as q has it, the ridge is followed and we
 """
 
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +15,11 @@ from core.checks.ridges import RidgeFollower, Slice
 from core.checks.tails import trace_funnels
 from core.constants import Tuning
 from core.diagnostics.text import listed
+from core.fitting.em import laplace_component
 from core.kernels.constraints import Constraints, unconstrain
 from core.kernels.state import CURRENT_LOG_TARGET, AdaptationTrace, Kernel
-from core.proposal.component import Component, as_mixture, linear_component
-from core.proposal.mixture import Mixture, draws_from, log_pdf
+from core.proposal.component import Component, as_mixture
+from core.proposal.mixture import draws_from, log_pdf
 from core.search.ask_tell import Evaluator, Search
 from core.search.constants import MATTERS
 from core.search.symmetries import into_cell
@@ -29,15 +31,16 @@ class Audit:
     unfinished: list[tuple[int, int]] = field(default_factory=list)  # a coordinate and a side
 
     def anchors(self, components: list[Component]) -> list[Component]:
-        """A component for each slice that these fail to cover, with the mass that they lack."""
-        mixture, anchors = as_mixture(components), []
-        for each in self.slices:
-            if (lacking := each.lacking_in(mixture)) > Tuning.LEAST_MASS / 4:
-                centre, dim = each.laplace.centre, len(each.laplace.centre)
-                normal = linear_component(
-                    centre, each.laplace.axes, np.arange(dim), 10.0 + 10 * dim, True
-                )
-                anchors.append(replace(normal, weight=lacking))
+        """A component for each slice that these fail to cover, with the mass that they lack.
+
+        One ridge is the end of several marginals, so an anchor may cover later slices too.
+        """
+        anchors: list[Component] = []
+        for _, ridge in groupby(self.slices, lambda each: (each.coordinate, each.side)):
+            mixture = as_mixture([*components, *anchors])
+            for each in ridge:
+                if (lacking := each.lacking_in(mixture)) > Tuning.LEAST_MASS / 2:
+                    anchors.append(replace(laplace_component(each.laplace), weight=lacking))
         return anchors
 
     def lost_variance(self, components: list[Component]) -> float:
@@ -93,11 +96,6 @@ class Budget(NamedTuple):
     most: float
 
 
-def unnormalised(components: list[Component]) -> Mixture:
-    mixture, total = as_mixture(components), sum(each.weight for each in components)
-    return mixture._replace(log_factors=mixture.log_factors + np.log(total))
-
-
 def audited(
     evaluator: Evaluator,
     components: list[Component],
@@ -133,8 +131,7 @@ def audited(
         if not strays[end] > Tuning.TOLERANCE:
             break
         is_open[end], coordinate, side = False, end // 2, 2 * (end % 2) - 1
-        known = unnormalised(anchors) if anchors else None
-        slices, has_ended = yield from follower.follow(coordinate, side, known)
+        slices, has_ended = yield from follower.follow(coordinate, side)
         audit.slices += slices
         if sum(each.lacking_in(mixture) for each in slices) > MATTERS:
             fruitful += evaluator.spent - before

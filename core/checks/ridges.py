@@ -44,13 +44,8 @@ class RidgeFollower:
     budget: float  # the count at which the evaluator must stop
     rng: np.random.Generator
 
-    def follow(
-        self, coordinate: int, side: int, known: Mixture | None
-    ) -> Search[tuple[list[Slice], bool]]:
-        """Slices from the last 1% of the draws outward, and whether the mass was seen to end.
-
-        One ridge is the end of several marginals, so this stops where it joins a `known` one.
-        """
+    def follow(self, coordinate: int, side: int) -> Search[tuple[list[Slice], bool]]:
+        """Slices from the last 1% of the draws outward, and whether the mass was seen to end."""
         depths, factor = side * self.positions[:, coordinate], square(self.factor)
         sd, first = depths.std(), np.argsort(depths)[int(0.99 * len(depths))]
         guess, log_target, column = (
@@ -72,11 +67,8 @@ class RidgeFollower:
             found = yield from self._weighed(top, step * tangent, coordinate)
             slices.append(Slice(coordinate, side, distance, *found))
             # A level tail may be long, so it has ended only if it is both light and falling.
-            mass, before = slices[-1].masses.sum(), density
-            density = mass / step
+            before, density = density, slices[-1].masses.sum() / step
             if not density * max(sd, step) > Tuning.LEAST_MASS and not density > before / 2:
-                return slices, True
-            if known and len(slices) > 2 and slices[-1].lacking_in(known) < mass / 4:
                 return slices, True
             # Aim for a guess as far off the ridge as a typical draw. The miss grows as step².
             miss = max(top.log_target - log_target, 0) / (1 + len(axes) / 2)

@@ -14,6 +14,9 @@ from core.diagnostics.convergence import MAX_RHAT, Convergence
 from core.diagnostics.draws import MIN_DRAWS, never_moved
 from core.diagnostics.text import count, html_block, html_list, listed, printable
 
+IMPROPER_ADVICE = (
+    " If it drifts without end, the density may be improper and need bounds or a prior."
+)
 STUCK_ADVICE = "Try a smaller proposal scale or another start, and check the density near there."
 
 
@@ -45,11 +48,13 @@ class Verdict:
 class RunContext:
     """What is known of the run beyond its draws. It selects the advice that the verdict gives."""
 
-    is_tempered: bool
-    is_unfinished: bool  # another reason says to run for longer
+    is_tempered: bool = False
+    is_unfinished: bool = False  # another reason says to run for longer
+    is_explained: bool = False  # another reason gives the cause of all that the draws show
+    is_bounded: bool = False  # on both sides of every parameter
 
 
-NO_CONTEXT = RunContext(is_tempered=False, is_unfinished=False)
+NO_CONTEXT = RunContext()
 
 
 def judge(
@@ -61,6 +66,8 @@ def judge(
 ) -> tuple[list[str], list[str]]:
     """Reasons for distrust, and notes on the parameters that were not judged."""
     chains, length, _ = draws.shape
+    if run.is_explained:
+        return [], []
     if chains * length == 0:
         return ["The run ended before any draw was kept. Allow it more time or evaluations."], []
     if length < MIN_DRAWS:
@@ -149,8 +156,7 @@ def poor_mixing(
         yield (
             f"{too_short} to estimate the IACT of {who} (ESS {count(found.ess_bulk[worst])} and "
             f"R-hat {found.rhat[worst]:.2f}{whose}). Run for much longer. If the trace jumps "
-            f"between modes, {remedy}. If it drifts without end, the density may be improper and "
-            "need bounds or a prior."
+            f"between modes, {remedy}.{'' if run.is_bounded else IMPROPER_ADVICE}"
         )
     elif (rest := failing & ~apart).any():
         yield f"{too_short} for {_shortfall(names, found, rest)}"

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from core.arrays import Floats, Ints
+from core.constants import Tuning
 from core.fitting.defensive import with_defensive_layer
 from core.fitting.gauss_newton import Fit, Fitting, initial_fit, penalty_of_terms, with_radial_fit
 from core.fitting.objective import MAX_LOG_TARGET_DROP, MIN_RESIDUAL_SD, Loss, TrainingSet, loss
@@ -215,15 +216,17 @@ def laplace_weights(modes: list[Laplace]) -> Floats:
     return np.nan_to_num(evidences / evidences.sum(), nan=1 / len(modes))
 
 
+def laplace_component(mode: Laplace) -> Component:
+    dim = len(mode.centre)
+    dof = 10.0 + 10 * dim
+    return linear_component(mode.centre, simplest(mode.axes), np.arange(dim), dof, whiten=True)
+
+
 def laplace_components(modes: list[Laplace]) -> list[Component]:
     """Student-t Laplace approximations. Each has some weight, since its evidence may be wrong."""
-    modes, dim = heaviest_modes(modes), len(modes[0].centre)
+    modes = heaviest_modes(modes)
+    weights = laplace_weights(modes) + Tuning.DEFENSIVE_WEIGHT / len(modes)
     return [
-        replace(
-            linear_component(
-                mode.centre, simplest(mode.axes), np.arange(dim), 10.0 + 10 * dim, whiten=True
-            ),
-            weight=float(weight + 0.2 / len(modes)),
-        )
-        for mode, weight in zip(modes, laplace_weights(modes), strict=True)
+        replace(laplace_component(mode), weight=float(weight))
+        for mode, weight in zip(modes, weights, strict=True)
     ]

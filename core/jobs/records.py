@@ -118,7 +118,7 @@ def diagnosis(state: RunState, ending: str) -> Diagnosis:
     if ending == "failed":
         found.warnings.insert(0, "The run ended in an error: mend its cause, and run it again.")
     elif is_capped and (cause := _why_unfinished(state)):
-        found.warnings, found.findings["is_unfinished"] = [cause], True
+        found.warnings, found.findings["is_explained"] = [cause], True
     elif not state.trace.kept.steps and state.trace.warmup.count:
         found.warnings.append(
             "The run ended in warm-up, so these draws are only the latter half of that: "

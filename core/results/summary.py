@@ -48,8 +48,9 @@ def run_summary(record: RunRecord, further_warnings: Sequence[str] = ()) -> Summ
         labels=record.target.labels,
         run=RunContext(
             is_tempered="ladder" in record.findings,
-            is_unfinished="is_unfinished" in record.findings
-            or (not record.steps and bool(record.warnings)),
+            is_unfinished=not record.steps and bool(record.warnings),
+            is_explained="is_explained" in record.findings,
+            is_bounded=bool(np.isfinite([record.target.lower, record.target.upper]).all()),
         ),
     )
     if not has_symmetry(record):

@@ -7,8 +7,7 @@ import pytest
 
 import core
 from core.checks.modes import search_warnings
-from core.checks.tails import tail_checks, tail_warnings
-from core.fitting.defensive import defensive_components
+from core.checks.tails import tail_warnings
 from core.fitting.em import refitted
 from core.fitting.gauss_newton import Fitting, with_radial_fit
 from core.fitting.marginals import tabulated
@@ -135,16 +134,6 @@ def test_funnels_are_told_from_skew(name, funnels):
     assert funnel_directions(*exact_training_set(name, 5)[:3]).tolist() == funnels
 
 
-def test_defensive_components_raise_q_down_a_funnel_and_a_normal_has_none():
-    components, deep = fitted(exact_training_set("funnel", 5)), np.array([[-12.0, 0, 0, 0, 0]])
-    gain = (
-        log_pdf(as_mixture(defensive_components(components, 1)), deep)[0]
-        - log_pdf(as_mixture(components), deep)[0]
-    )
-    assert gain > 3
-    assert defensive_components(fitted(exact_training_set("normal", 5)), 1) == []
-
-
 def trace_of(training, probabilities, moves, candidates):
     notes = np.zeros((1, len(training.log_targets), 4))
     notes[0, :, CURRENT_LOG_TARGET], notes[0, :, ACCEPTANCE], notes[0, :, MOVE] = (
@@ -158,12 +147,10 @@ def trace_of(training, probabilities, moves, candidates):
 def test_a_tail_where_chains_stick_gets_a_warning_until_it_has_enough_draws():
     training = exact_training_set("funnel", 5, count=3000)
     probabilities = np.where(training.positions[:, 0] < -5, 0.01, 0.5)
-    ends, names = (
-        tail_checks(trace_of(training, probabilities, WALK, training.positions)),
-        list("vabcd"),
-    )
-    assert "low v" in tail_warnings(ends, np.repeat(training.positions[None, :500], 6, 1), names)[0]
-    assert tail_warnings(ends, training.positions[None], names) == []
+    trace, names = trace_of(training, probabilities, WALK, training.positions), list("vabcd")
+    few = np.repeat(training.positions[None, :500], 6, 1)
+    assert "low v" in tail_warnings(trace, few, names)[0]
+    assert tail_warnings(trace, training.positions[None], names) == []
 
 
 def test_move_probabilities_follow_the_slowest_coordinate():
