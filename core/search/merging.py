@@ -61,7 +61,7 @@ def same_mode(
         nonlocal middle, log_target
         middle, log_target = position, log_targets[-1]
         yield from ()
-        return log_target > lowest + DIP / 2 or len(log_targets) > REPEATS
+        return log_target > lowest + DIP / 2 or len(log_targets) > 2 * REPEATS
 
     yield from maximise(evaluator, middle, log_target, across, is_over, FINE_SPAN)
     bend = Laplace(middle, log_target, other.axes, is_maximum=False)

@@ -34,7 +34,7 @@ from core.search.merging import heaviest_modes
 from core.search.peaks import Peaks
 from core.search.refining import refined
 from core.search.result import SearchReport, SearchResult
-from core.search.symmetries import into_cell, symmetry_of
+from core.search.symmetries import into_cell
 from core.search.waves import Waves
 from core.targets.target import Target
 from core.tuning.covariance import factor_from_cloud
@@ -130,14 +130,15 @@ def _noise_sd(
     A jitter, in standard deviations, also shows the roughness of a solver that repeats itself.
     """
     steps = jitter * rng.standard_normal((2 * REPEATS, len(mode.axes))) @ mode.axes
-    log_targets = yield from evaluator.log_targets(mode.centre + steps[:2])
-    if not np.ptp(log_targets) > (SPAN**2 / 9 if jitter else 1 / HUGE):
+    # Less than this would not widen a difference. Mirrored steps cancel any slope.
+    least = SPAN**2 / 9 if jitter else 1 / HUGE
+    pair = yield from evaluator.log_targets(mode.centre + np.outer([1, -1], steps[0]))
+    if not abs(pair.mean() - mode.log_target if jitter else pair[0] - pair[1]) > least:
         return 0.0
-    log_targets = np.append(
-        log_targets, (yield from evaluator.log_targets(mode.centre + steps[2:]))
-    )
+    log_targets = yield from evaluator.log_targets(mode.centre + steps)
     is_open = log_targets > log_targets.max() - HUGE / 10
-    return float(log_targets[is_open].std(ddof=1)) if is_open.sum() > 1 else 0.0
+    noise_sd = float(log_targets[is_open].std(ddof=1)) if is_open.sum() > 1 else 0.0
+    return noise_sd if noise_sd > least else 0.0
 
 
 def _cut_angles(target: Target, peaks: Peaks) -> Search[None]:
@@ -161,8 +162,7 @@ def _cut_angles(target: Target, peaks: Peaks) -> Search[None]:
             ]
         else:
             yield from peaks.add(top)
-    if peaks.generators:
-        peaks.symmetry = symmetry_of(evaluator.constraints, peaks.group, peaks.best)
+    peaks.fold()
 
 
 def first_positions(found: SearchResult, count: int, rng: np.random.Generator) -> Search[Floats]:

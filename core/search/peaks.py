@@ -68,15 +68,18 @@ class Peaks:
         pairs = zip(self.all, self.shares(), strict=True)
         return max((peak.found_at for peak, share in pairs if share > MATTERS), default=0)
 
-    def climb_from(self, positions: Floats) -> Search[None]:
+    def climb_from(self, positions: Floats, hit: int = 1) -> Search[None]:
+        """`hit` is 0 for starts that were made from a peak, and so say nothing by returning."""
         positions = symmetries.into_cell(self.evaluator.constraints, self.symmetry, positions)[0]
         log_targets = yield from self.evaluator.log_targets(positions)
         starts = zip(positions, log_targets, strict=True)
-        ends = yield from together([self._climb(*start) for start in starts if start[1] > -np.inf])
+        ends = yield from together(
+            [self._climb(*start, hit) for start in starts if start[1] > -np.inf]
+        )
         for end in sorted((end for end in ends if end), key=lambda end: -end.log_target):
-            yield from self.add(end)
+            yield from self.add(end, hit)
 
-    def _climb(self, position: Floats, log_target: float) -> Search[Laplace | None]:
+    def _climb(self, position: Floats, log_target: float, hit: int) -> Search[Laplace | None]:
         """A climb that begins with the best peak's curvature, and ends once its end is plain."""
         best, known, dim = self.best, self.all[:MAX_MODES], len(position)
         centres = np.array([peak.mode.centre for peak in known])
@@ -95,7 +98,7 @@ class Peaks:
                 and expected < near + 2 * drop
                 and (yield from valley(self.evaluator, position, log_targets[-1], peak.mode)) < 0
             ):
-                peak.hits += 1
+                peak.hits += hit
                 return True
             if len(log_targets) <= WINDOW + 1:
                 return False
@@ -153,8 +156,16 @@ class Peaks:
         if same:
             same.mode, same.hits = mode, same.hits + hits
         else:
-            self.all.append(Peak(mode, self.evaluator.spent, hits))
+            self.all.append(Peak(mode, self.evaluator.spent, max(hits, 1)))
         self.all.sort(key=lambda peak: -np.nan_to_num(peak.mode.evidence, nan=-np.inf))
+
+    def merge_rivals(self) -> Search[None]:
+        """Test those reached once again, from the other end. Stalls on a ridge seldom repeat."""
+        for peak, share in list(zip(self.all, self.shares(), strict=True))[1:MAX_MODES]:
+            is_doubtful = peak.hits == 1 and share > MATTERS and not self.is_separable
+            if is_doubtful and (yield from same_mode(self.evaluator, self.best, peak.mode)):
+                self.all.remove(peak)
+                self.all[0].hits += 1
 
     def _in_cell(self, mode: Laplace) -> Laplace:
         constraints = self.evaluator.constraints
@@ -182,7 +193,12 @@ class Peaks:
 
     def find_symmetries(self) -> Search[Floats]:
         """Extend the group. Returns images of the peaks under the guesses that it did not take."""
-        constraints, best, guesses = self.evaluator.constraints, self.best, []
+        constraints, best = self.evaluator.constraints, self.best
+        guesses: list[symmetries.Map] = []
+        if not symmetries.moves(constraints, self.group[1:], best).all():
+            # The group was found at a lesser peak, and would cut this one in two. Build it again.
+            guesses, self.generators = self.generators, []
+            self.group, self.symmetry = self.group[:1], no_symmetry()
         if self.all[0] not in self._probed:
             guesses += yield from symmetries.swaps(self.evaluator, best, self.rng)
             guesses += symmetries.reflections(constraints, best)
@@ -204,13 +220,14 @@ class Peaks:
                     self.generators, self.group = [*self.generators, g], group
                     continue
             seeds.append(symmetries.images(constraints, g, np.array([m.centre for m in rivals])))
-        if len(self.group) > 1:
-            self.symmetry = symmetries.symmetry_of(constraints, self.group, best)
-            self._fold()
+        self.fold()
         return np.vstack([np.empty((0, len(best.centre))), *seeds])
 
-    def _fold(self) -> None:
-        """Bring the peaks into the cell, where the images of one fall together."""
+    def fold(self) -> None:
+        """Bring the peaks into the cell about the best, where the images of one fall together."""
+        if not self.generators:
+            return
+        self.symmetry = symmetries.symmetry_of(self.evaluator.constraints, self.group, self.best)
         kept: list[Peak] = []
         for peak in self.all:
             peak.mode = self._in_cell(peak.mode)
@@ -222,6 +239,3 @@ class Peaks:
             else:
                 kept.append(peak)
         self.all = kept
-
-    def forget_symmetry(self) -> None:
-        self.generators, self.group, self.symmetry = [], self.group[:1], no_symmetry()

@@ -48,7 +48,7 @@ def refined(evaluator: Evaluator, mode: Laplace, rng: np.random.Generator) -> Se
         if not mode.is_maximum:
             break
         top = yield from maximise(evaluator, mode.centre, mode.log_target, axes, span=FINE_SPAN)
-        if top and top.log_target > mode.log_target + SPAN**2 + 3 * evaluator.noise_sd:
+        if top and top.log_target > mode.log_target + SPAN**2 + evaluator.noise_sd:
             mode = top
         elif longest < NEAR_ENOUGH or np.abs(np.log(stretch)).max() < 0.1:
             break

@@ -44,7 +44,9 @@ class Waves:
         return NEGLIGIBLE + self.target.dim * self.peaks.is_separable
 
     def run(self, least: int) -> Search[SearchReport]:
-        evaluator, peaks, size, count = self.evaluator, self.peaks, FIRST_WAVE, 2
+        evaluator, peaks, count = self.evaluator, self.peaks, 2
+        # Only a box can be filled, so there more points are worth more.
+        size = FIRST_WAVE * (2 if np.all(evaluator.constraints.kinds == LOGIT) else 1)
         yield from peaks.climb_from((yield from seeds.scanned(evaluator, peaks.best))[:REPEATS])
         while True:
             before = evaluator.spent
@@ -53,6 +55,7 @@ class Waves:
             while self._is_hard_to_reach() and max(evaluator.spent, self._wanted()) <= PATIENCE / 3:
                 if not (yield from self._climb_from_scatter(1)):
                     break
+                yield from self._climb_from_redrawn(1)
                 yield from self._follow_symmetries()
             wanted = self._wanted()
             left = max(min(wanted, 4 * PATIENCE), least) - evaluator.spent
@@ -75,6 +78,7 @@ class Waves:
     def _wave(self, size: int, count: int) -> Search[int]:
         """Evaluate `size` points, and climb from `count` of each kind. Returns how many climbs."""
         peaks, rng, constraints = self.peaks, self.rng, self.evaluator.constraints
+        redrawn = count if len(self.positions) else 0  # not in the first wave
         fresh = seeds.scatter(self.target, constraints, peaks.best, self.guesses, size, rng)
         on_lines = 0 if self._is_on_plateau() else size // 3 * (1 + self._is_bumpy())
         if self._is_bumpy():
@@ -102,8 +106,10 @@ class Waves:
         )
         yield from peaks.climb_from(np.vstack([bumps[:count], swapped[:count]]))
 
+        yield from self._climb_from_redrawn(redrawn)
+        yield from peaks.merge_rivals()
         yield from self._follow_symmetries()
-        return climbs + len(bumps[:count]) + len(swapped[:count])
+        return redrawn + climbs + len(bumps[:count]) + len(swapped[:count])
 
     def _climb_from_scatter(self, count: int) -> Search[int]:
         """From `count` surprising points and as many that are far from any better one."""
@@ -120,12 +126,18 @@ class Waves:
         yield from peaks.climb_from(positions[rows])
         return len(rows)
 
+    def _climb_from_redrawn(self, count: int) -> Search[None]:
+        """From the best peak with a coordinate drawn afresh, which can give an idle term a use."""
+        starts, rows = np.tile(self.peaks.best.centre, (count, 1)), np.arange(count)
+        columns = self.rng.integers(self.target.dim, size=count)
+        starts[rows, columns] = self.rng.choice(self.positions, count)[rows, columns]
+        yield from self.peaks.climb_from(starts, hit=0)
+
     def _follow_symmetries(self) -> Search[None]:
         """Find them, and climb from the images under near-symmetries that are high and unknown."""
         peaks = self.peaks
         yield from peaks.test_separability()
-        if self.peaks.is_separable or self._is_on_plateau():
-            peaks.forget_symmetry()
+        if peaks.is_separable or self._is_on_plateau():
             return
         images = yield from peaks.find_symmetries()
         images = into_cell(self.evaluator.constraints, peaks.symmetry, images)[0]
@@ -170,7 +182,7 @@ class Waves:
     def _is_hard_to_reach(self) -> bool:
         """Whether most climbs ended low or were given up. They may have missed a higher top."""
         hits = sum(peak.hits for peak in self.peaks.all[: len(self.peaks.modes(NEGLIGIBLE))])
-        return hits < min(1 + self.is_tried.sum() / 2, WINDOW)
+        return hits < min(1 + self.is_tried.sum() / 2, REPEATS / 2)
 
     def _is_bumpy(self) -> bool:
         return bool(self.bumps.max() >= RUGGED)
@@ -202,6 +214,7 @@ class Waves:
                 latest = max(latest, *(peak.found_at for peak in peaks.all[:RUGGED]))
             least = PATIENCE * (1 + may_be_noise + (rivals >= RUGGED))
             return max(least, 2 * latest, 2 * spent * is_open)
-        if is_open or self._flat_coordinates().any():
+        # A sum of like terms has lesser maxima, in which two of them share one job.
+        if is_open or peaks.generators or self._flat_coordinates().any():
             return PATIENCE / 3
         return 2 * latest * (len(peaks.all) > 1)

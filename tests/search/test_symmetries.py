@@ -110,3 +110,20 @@ def test_a_group_that_is_too_large_gives_a_subgroup():
     y = np.arange(8) * 10.0
     target = core.Target(lambda x: -0.5 * np.sum((np.sort(x) - y) ** 2), dim=8)
     assert 1 < len(searched(target).symmetry.orders) <= 5040
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_sign_is_lost_where_each_coordinate_has_its_own_modes(seed):
+    def log_density(x):
+        return -8 * (abs(x[0]) - 3) ** 2 + np.logaddexp(-2 * x[1] ** 2, -2 * (x[1] - 6) ** 2 - 1)
+
+    found = searched(core.Target(log_density, dim=2), seed)
+    assert len(found.modes) * max(len(found.symmetry.orders), 1) == 4
+
+
+def test_a_symmetry_of_a_lesser_peak_does_not_cut_the_best_in_two():
+    def log_density(x):
+        return np.logaddexp(-2 * np.sum((np.abs(x) - 9) ** 2) - 30, -2 * x @ x)
+
+    found = searched(core.Target(log_density, dim=3), start=np.full((1, 3), 9.0))
+    assert (len(found.modes), len(found.symmetry.orders)) == (1, 0)
