@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.arrays import Floats
+from core.arrays import Bools, Floats
 from core.kernels.constraints import LOGIT
 from core.proposal.factors import whitened, widths_of
 from core.search import seeds
@@ -44,9 +44,10 @@ class Waves:
         return NEGLIGIBLE + self.target.dim * self.peaks.is_separable
 
     def run(self, least: int) -> Search[SearchReport]:
-        evaluator, peaks, count = self.evaluator, self.peaks, 2
-        # Only a box can be filled, so there more points are worth more.
-        size = FIRST_WAVE * (2 if np.all(evaluator.constraints.kinds == LOGIT) else 1)
+        evaluator, peaks = self.evaluator, self.peaks
+        # Only a box can be filled, so there more points and climbs are worth more.
+        is_box = np.all(evaluator.constraints.kinds == LOGIT)
+        size, count = (2 * FIRST_WAVE, 4) if is_box else (FIRST_WAVE, 2)
         yield from peaks.climb_from((yield from seeds.scanned(evaluator, peaks.best))[:REPEATS])
         while True:
             before = evaluator.spent
@@ -89,8 +90,9 @@ class Waves:
         climbs = yield from self._climb_from_scatter(count)
 
         # Through the best peak and some others, since a line shows only what suits its peak.
-        modes = peaks.modes()[: 2 * REPEATS]
-        through = [modes[0], *(modes[1 + i] for i in rng.permutation(len(modes) - 1)[: WINDOW - 1])]
+        others = peaks.modes()[1 : 4 * REPEATS]
+        picked = rng.permutation(len(others))[: max(WINDOW - 1, 2 * on_lines // FIRST_WAVE)]
+        through = [peaks.best, *(others[index] for index in picked)]
         if len(peaks.all) > REPEATS:
             # Peaks are narrow where they are many, so half of the values follow those seen.
             centres = [mode.centre for mode in peaks.modes()]
@@ -100,6 +102,8 @@ class Waves:
             self.evaluator, through, fresh[:on_lines], weights, rng
         )
         self.bumps = np.maximum(self.bumps, counts)
+        if self._is_bumpy():
+            bumps = bumps[self._are_new(bumps)]
         rivals = peaks.modes(NEGLIGIBLE)[:MAX_MODES]
         swapped = yield from seeds.exchanged(
             self.evaluator, rivals[rng.integers(len(rivals))], size // 32, rng
@@ -110,6 +114,18 @@ class Waves:
         yield from peaks.merge_rivals()
         yield from self._follow_symmetries()
         return redrawn + climbs + len(bumps[:count]) + len(swapped[:count])
+
+    def _are_new(self, bumps: Floats) -> Bools:
+        """Along the bumpiest coordinate, which are clear of the peaks that are well known.
+
+        Every line meets those, and they would take all the climbs.
+        """
+        along, is_new = np.argmax(self.bumps), np.ones(len(bumps), dtype=bool)
+        for peak in self.peaks.all:
+            if peak.hits > 2:
+                gaps = np.abs(bumps[:, along] - peak.mode.centre[along])
+                is_new &= gaps > REPEATS * widths_of(peak.mode.axes)[along]
+        return is_new
 
     def _climb_from_scatter(self, count: int) -> Search[int]:
         """From `count` surprising points and as many that are far from any better one."""
