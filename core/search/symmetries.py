@@ -10,7 +10,7 @@ from core.kernels.symmetry import Symmetry, folded
 from core.proposal.factors import whitened, widths_of
 from core.search.ask_tell import Evaluator, Search
 from core.search.bfgs import Laplace
-from core.search.constants import HUGE, MAX_GROUP, NEAR_ENOUGH, REPEATS, SPAN
+from core.search.constants import DIP, HUGE, MAX_GROUP, NEAR_ENOUGH, REPEATS, SPAN
 from core.search.merging import same_mode
 
 # A map is three rows of integers: (g·x)ᵢ = mᵢ + signᵢ·(x − m)[orderᵢ] + turnsᵢ·periodᵢ/2, where m
@@ -174,7 +174,11 @@ def holds(evaluator: Evaluator, g: Map, mode: Laplace, rng: np.random.Generator)
         here, there = (yield from _log_densities(evaluator, both)).reshape(2, -1)
         if not _agree(here, there).all():
             return False
-    return not (yield from same_mode(evaluator, image, mode))
+    # Halfway in the user's coordinates, where a convex wall cannot come between the two.
+    ends = np.array([mode.centre, image.centre])
+    halfway = unconstrain(constraints, constrain(constraints, ends)[0].mean(axis=0))
+    top, middle = yield from _log_densities(evaluator, np.array([mode.centre, halfway]))
+    return middle < top - DIP and not (yield from same_mode(evaluator, image, mode))
 
 
 def moves(constraints: Constraints, maps: Map, mode: Laplace) -> Bools:

@@ -121,10 +121,11 @@ class Waves:
         Every line meets those, and they would take all the climbs.
         """
         along, is_new = np.argmax(self.bumps), np.ones(len(bumps), dtype=bool)
+        # The narrowest peak sets the reach, since a broad one may have a needle on it.
+        reach = REPEATS * min(widths_of(mode.axes)[along] for mode in self.peaks.modes())
         for peak in self.peaks.all:
             if peak.hits > 2:
-                gaps = np.abs(bumps[:, along] - peak.mode.centre[along])
-                is_new &= gaps > REPEATS * widths_of(peak.mode.axes)[along]
+                is_new &= np.abs(bumps[:, along] - peak.mode.centre[along]) > reach
         return is_new
 
     def _climb_from_scatter(self, count: int) -> Search[int]:
@@ -228,6 +229,7 @@ class Waves:
             may_be_noise = self._is_bumpy() and rivals > 1
             if may_be_noise:
                 latest = max(latest, *(peak.found_at for peak in peaks.all[:RUGGED]))
+                is_open |= rivals > 2 * MAX_MODES and not peaks.is_separable
             least = PATIENCE * (1 + may_be_noise + (rivals >= RUGGED))
             return max(least, 2 * latest, 2 * spent * is_open)
         # A sum of like terms has lesser maxima, in which two of them share one job.
