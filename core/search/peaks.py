@@ -41,7 +41,7 @@ class Peaks:
         self.group = symmetries.identity(len(first.centre))[None]
         self.symmetry = no_symmetry()
         self.is_separable = False
-        self._probed: list[Peak] = []
+        self._probed: Laplace | None = None
 
     @property
     def best(self) -> Laplace:
@@ -195,14 +195,13 @@ class Peaks:
         """Extend the group. Returns images of the peaks under the guesses that it did not take."""
         constraints, best = self.evaluator.constraints, self.best
         guesses: list[symmetries.Map] = []
-        if not symmetries.moves(constraints, self.group[1:], best).all():
-            # The group was found at a lesser peak, and would cut this one in two. Build it again.
+        if best is not self._probed:
+            # A group that was found at a lesser peak may cut this one in two, so build it again.
             guesses, self.generators = self.generators, []
             self.group, self.symmetry = self.group[:1], no_symmetry()
-        if self.all[0] not in self._probed:
             guesses += yield from symmetries.swaps(self.evaluator, best, self.rng)
             guesses += symmetries.reflections(constraints, best)
-        self._probed.append(self.all[0])
+        self._probed = best
         rivals = self.modes(NEGLIGIBLE)[:REPEATS]
         guesses += [symmetries.matching(constraints, best, mode) for mode in rivals[1:]]
         seeds = []
