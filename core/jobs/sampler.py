@@ -24,7 +24,7 @@ from core.parallel.scheduler import Scheduler
 from core.results.trace import DrawStore
 from core.search.ask_tell import AskTell, Search
 from core.search.constants import PATIENCE
-from core.tuning.noise import noise_sd
+from core.search.noise import noise_sd
 
 # If the ESS is met and the method asks for more, the run aims to be this many times as long.
 EXTRA_LENGTH = 1.3

@@ -16,6 +16,7 @@ from core.methods.settings import Adaptive
 from core.methods.tuner import InitArguments, Phase, Round, RoundResult
 from core.search.ask_tell import Search
 from core.search.initial_points import finite_starts
+from core.search.noise import under_noise
 from core.shapes import LOG_NORMAL, PROPOSALS
 from core.tuning.covariance import (
     Window,
@@ -24,7 +25,6 @@ from core.tuning.covariance import (
     matching_scale,
     stretches,
 )
-from core.tuning.noise import under_noise
 from core.tuning.scale import far_off, frozen, optimal_scale, pooled, restarted, with_walk_scale
 
 # Each round adds this share to the steps since the estimate last changed beyond recognition.

@@ -33,10 +33,10 @@ from core.methods.tuner import (
 from core.proposal.component import components_of
 from core.proposal.factors import covariance_of
 from core.search.ask_tell import Search
+from core.search.noise import under_noise
 from core.tuning import scale
 from core.tuning.covariance import matching_scale, stretches
 from core.tuning.move_weights import implied_iact, measured_iact, min_ess, move_scores
-from core.tuning.noise import under_noise
 
 
 @dataclass(kw_only=True)

@@ -45,10 +45,10 @@ from core.methods.tuner import (
 from core.proposal.factors import covariance_of, simplest, stacked
 from core.search.ask_tell import Search
 from core.search.initial_points import finite_starts, off_the_bounds
+from core.search.noise import under_noise
 from core.shapes import TARGET_RATE
 from core.tuning import ladder
 from core.tuning.covariance import learned_factor, matching_scale, stretches
-from core.tuning.noise import under_noise
 from core.tuning.scale import (
     acceptance_rates,
     frozen,

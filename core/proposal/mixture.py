@@ -112,6 +112,6 @@ def _draws_from(generator: Words, mixture: Mixture, work: Workspace, out: Floats
 
 def draws_from(mixture: Mixture, count: int, rng: np.random.Generator) -> Floats:
     out = np.empty((count, mixture.maps.orders.shape[1]))
-    generator = seeded(rng.bit_generator.seed_seq.spawn(1)[0])
+    generator = seeded(np.random.SeedSequence(int(rng.integers(2**63))))
     _draws_from(generator, mixture, workspace(mixture, out.shape[1]), out)
     return out

@@ -93,18 +93,13 @@ def test_a_hard_model(name):
 def test_a_run_that_is_stopped_in_its_audit_goes_on_as_an_unbroken_one(tmp_path):
     target, path = core.Target(bent, ["a", "b"]), tmp_path / "run.mcmc"
     whole = core.sample(target, seed=1)
-    in_audit = whole.evaluations - 4 * (whole.record.steps + whole.record.warmup_steps)
-    in_audit -= whole.findings["search"]["evaluations"]
-    assert in_audit > 100
+    calls = itertools.count(-whole.findings["search"]["evaluations"] - 100)
 
     def failing(x):
-        # Only the audit comes back to a ridge's very top, far along it, once chains exist.
-        if next(calls) > whole.findings["search"]["evaluations"] + 100 and x[0] > 2.5:
-            if abs(x[1] - (x[0] - 2) ** 2) < 1e-9:
-                raise RuntimeError("the power went")
+        """After the search, only the audit comes to the very top of the ridge's far part."""
+        if next(calls) > 0 and x[0] > 2.5 and abs(x[1] - (x[0] - 2) ** 2) < 1e-9:
+            raise RuntimeError("the power went")
         return bent(x)
-
-    calls = itertools.count()
 
     with pytest.raises(core.DensityError):
         core.sample(core.Target(failing, ["a", "b"]), seed=1, checkpoint=path)

@@ -7,7 +7,7 @@ import core
 from benchmarks import generated
 from core.checks.modes import weights_are_known
 from core.checks.unfinished import why_unfinished
-from core.tuning.noise import under_noise
+from core.search.noise import under_noise
 
 
 def noisy_normal(sd, seed=0):
