@@ -48,7 +48,7 @@ def mechanisms() -> dict[str, dict[str, Any]]:
         "surprising points": {"search.seeds.surprising": lambda *_: np.empty(0, int)},
         "full curvature": {"search.multistart.refined": finds(lambda _, laplace, __: laplace)},
         "nonlinear terms": {"fitting.gauss_newton.forward_selection": lambda *_: []},
-        "more components": {"fitting.em.MAX_COMPONENTS": 0},
+        "more components": {"fitting.em._with_another_component": lambda *_: None},
         "funnel terms": {"fitting.em.funnel_directions": lambda x, *_: np.zeros(x.shape[1], int)},
         "fitted defensive layer": {"fitting.em.with_defensive_layer": lambda first, *_: first},
         "audit": {"methods.auto.AutoTuner.probe": finds(None)},

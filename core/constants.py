@@ -25,6 +25,28 @@ class Tuning:
 
     # The share of a table, or of q in warm-up, that does not come from the draws. It bounds π/q.
     DEFENSIVE_WEIGHT = 0.2
+    # Divided among the components as a floor on their weights, so that no known mode is ever lost.
+    MIN_COMPONENT_WEIGHT = 0.04
+    # Above this residual sd about a quarter of proposals fail, so try another map or mixture.
+    FITS_BADLY = 0.5
+    # Effective draws for each dimension, without which a new component would only fit noise.
+    DRAWS_TO_SPLIT = 15
+    # A fit with residuals this small needs no further round to prove it.
+    NEAR_PERFECT = 0.26
+    # Above this dimension pairs of coordinates are too many to screen, or to refit a good q for.
+    COSTLY_DIM = 200
+    # The defensive layer has heavy tails, to keep the importance weights π/q bounded.
+    DEFENSIVE_DOF = 3.0
+    # The range of its weight, at first so light that a perfect fit loses little to it.
+    LAYER_WEIGHTS = (0.025, 0.5)
+    # The widths that it may have, for a peak with a wide skirt. The first is the usual one.
+    LAYER_WIDTHS = (2.0, 1.4, 3.2, 5.0, 10.0)
+    # Slopes and intercepts that put a hinge one standard deviation out on each side.
+    HINGES = ((2.0, -2.0), (-2.0, -2.0))
+    # Of a table's smoothing, in bins, doubling from almost none.
+    BANDWIDTHS = (0.6, 1.2, 2.5, 5, 10, 20)
+    # Times a table's width, to reach modes just outside the known ones.
+    BROAD = 3.0
 
     # The audit
 
@@ -55,3 +77,43 @@ class Tuning:
     MANY_DIMS = 30
     # With fewer effective draws than this, a tail or an overlap is not measured at all.
     FEW_DRAWS = 10
+    # Enough to know each weight to about 0.01.
+    DRAWS_FOR_WEIGHTS = 8000
+    # A lighter mode is not reported. An unvisited one needs ten times as much for a warning.
+    LIGHT = 0.005
+    # A bin with under this fraction of the draws at the lower maximum is too empty to be chance.
+    VALLEY = 0.5
+    # Beyond any physical quantity, and well short of where a square overflows. And on a log scale.
+    FARTHEST, FARTHEST_LOG = 1e80, 400.0
+
+    # The fit
+
+    # All pairs of features would be too many, so one of a pair is from the few likeliest parents.
+    MAX_PARENTS = 4
+    # Nats that a new term must gain. There are more products, so the best gains more by chance.
+    PENALTY, PRODUCT_PENALTY = 4.0, 7.0
+    # A term is dropped below this fraction of its penalty, so that it does not come and go.
+    DROP_PENALTY = 0.4
+    # Prior sd of each channel's coefficients; nearly flat for the conditional mean.
+    PRIOR_SDS = (100.0, 1.5, 0.5, 0.5)
+    # From a little heavier than a Cauchy to practically normal.
+    MIN_DOF, MAX_DOF = 0.8, 2000.0
+    # These bound the time of a fit. The next round goes on from where it stopped.
+    MAX_PASSES = 6
+    MAX_EXTRA_TERMS = 500
+    # In nats. Smaller gains hardly change the acceptance rate.
+    MIN_GAIN_PER_POINT = 0.02
+    # A roughly geometric grid, from very heavy tails to nearly normal ones.
+    RADIAL_DOFS = (1.5, 3, 6, 12, 30, 100, 1000)
+    # As factors on the width that gives the draws their median squared length.
+    RADIAL_WIDTHS = (0.6, 0.8, 1, 1.25)
+    # A point this far below the lowest draw (1/400 of its density) says little about the mass.
+    MAX_LOG_TARGET_DROP = 6.0
+    # Residuals this small leave nine proposals in ten accepted, and are not worth more terms.
+    MIN_RESIDUAL_SD = 0.17
+    # Where q is too high a proposal is only wasted, so a heavy-tailed loss discounts it.
+    RESIDUAL_DOF = 4.0
+    # Third and fourth differences below this are rounding.
+    ROUNDING = 1e-5
+    # Nats of log density for each standard deviation of the coordinate. Skew alone gives under 1.
+    MIN_FUNNEL_SLOPE = 1.2

@@ -18,15 +18,6 @@ from core.search.constants import MATTERS
 from core.search.merging import MAX_MODES, heaviest_modes
 from core.search.result import SearchReport
 
-# Enough to know each weight to about 0.01.
-MAX_DRAWS = 8000
-# A mode lighter than this is not reported. An unvisited one needs ten times as much for a warning.
-LIGHT = 0.005
-# Nats above the best known maximum: more than a BFGS run that stopped early would leave.
-OVERLOOKED = 5.0
-# A bin with under this fraction of the draws at the lower maximum is too empty to be chance.
-VALLEY = 0.5
-
 
 class ModeReport(NamedTuple):
     modes: list[dict[str, Any]]  # each one's weight and centre
@@ -38,7 +29,9 @@ class ModeReport(NamedTuple):
 def mode_report(
     constraints: Constraints, modes: list[Laplace], draws: Floats, names: list[str]
 ) -> ModeReport:
-    values = draws[:, :: 1 + draws.shape[0] * draws.shape[1] // MAX_DRAWS].reshape(-1, len(names))
+    values = draws[:, :: 1 + draws.shape[0] * draws.shape[1] // Tuning.DRAWS_FOR_WEIGHTS].reshape(
+        -1, len(names)
+    )
     if len(modes) < 2 or len(values) == 0:
         return ModeReport([], [], [])
     positions = unconstrain(constraints, values)
@@ -54,7 +47,7 @@ def mode_report(
     warnings = [
         f"The search found a mode that seems to hold {missed:.0%} of the mass, and the chains "
         "never reached it. Run for longer, or sample that mode by itself with bounds."
-    ] * bool(missed > 10 * LIGHT)
+    ] * bool(missed > 10 * Tuning.LIGHT)
 
     assignments = _joined_across_ridges(modes, positions, assignments)
     weights = np.bincount(assignments) / len(values)
@@ -66,7 +59,7 @@ def mode_report(
             ),
         }
         for index in np.argsort(-weights)
-        if weights[index] >= LIGHT
+        if weights[index] >= Tuning.LIGHT
     ]
     if len(found) < 2:
         return ModeReport([], [], warnings)
@@ -111,7 +104,9 @@ def search_warnings(modes: list[Laplace], trace: AdaptationTrace) -> list[str]:
     log_targets = trace.info[:, :, CURRENT_LOG_TARGET]
     highest = max(mode.log_target for mode in modes)
     if not (
-        modes[0].is_maximum and log_targets.size and np.median(log_targets) > highest + OVERLOOKED
+        modes[0].is_maximum
+        and log_targets.size
+        and np.median(log_targets) > highest + Tuning.MAX_LOG_TARGET_DROP
     ):
         return []
     return [
@@ -123,7 +118,7 @@ def search_warnings(modes: list[Laplace], trace: AdaptationTrace) -> list[str]:
 def _has_valley(projections: Floats) -> bool:
     """Whether draws are scarce somewhere between two maxima, which are at 0 and 1."""
     counts = np.histogram(projections, 7, (-0.2, 1.2))[0]
-    return bool(counts[1:-1].min() + 1 < VALLEY * min(counts[:2].max(), counts[-2:].max()))
+    return bool(counts[1:-1].min() + 1 < Tuning.VALLEY * min(counts[:2].max(), counts[-2:].max()))
 
 
 def _joined_across_ridges(modes: list[Laplace], positions: Floats, assignments: Ints) -> Ints:
@@ -134,7 +129,9 @@ def _joined_across_ridges(modes: list[Laplace], positions: Floats, assignments: 
         widths = widths_of(modes[one].axes) + widths_of(modes[other].axes)
         line = (modes[other].centre - modes[one].centre) / widths
         if not _has_valley(offsets / widths @ line / (line @ line)):
-            is_light = min(np.mean(assignments == one), np.mean(assignments == other)) < LIGHT
+            is_light = (
+                min(np.mean(assignments == one), np.mean(assignments == other)) < Tuning.LIGHT
+            )
             labels[labels == labels[other]] = labels[other if is_light else one]
     return labels[assignments]
 

@@ -63,13 +63,9 @@ def tail_warnings(trace: AdaptationTrace, draws: Floats, names: list[str]) -> li
     ]
 
 
-# Beyond any physical quantity, and well short of where a square overflows. And on a log scale.
-FARTHEST, FARTHEST_LOG = 1e80, 400.0
-
-
 def improper_warnings(constraints: Constraints, chains: ChainState, names: list[str]) -> list[str]:
     positions, log_targets = chains.positions[:, 0], chains.log_targets[:, 0, LOG_TARGET]
-    limits = np.where(constraints.kinds == SAME, FARTHEST, FARTHEST_LOG)
+    limits = np.where(constraints.kinds == SAME, Tuning.FARTHEST, Tuning.FARTHEST_LOG)
     falls, rises = (positions < -limits).any(axis=0), (positions > limits).any(axis=0)
     if not (falls | rises).any():
         return []

@@ -3,12 +3,8 @@
 import numpy as np
 
 from core.arrays import Bools, Floats, Ints
+from core.constants import Tuning
 from core.proposal.transport import FEATURES_EACH, LEFT, LOG_SD, MEAN, RIGHT
-
-# All pairs of features would be too many, so one of a pair is from the few likeliest parents.
-MAX_PARENTS = 4
-# Beyond this, the pairs of coordinates are too many to screen.
-MAX_DIM_FOR_PARENTS = 200
 
 
 def screened_terms(
@@ -22,7 +18,7 @@ def screened_terms(
     dim = gradient_terms.shape[1]
     limit = min(40 + 8 * dim, 300)
     tail_terms = np.array([(i, channel, 0, 0) for i in range(dim) for channel in (RIGHT, LEFT)])
-    if not 1 < dim <= MAX_DIM_FOR_PARENTS:
+    if not 1 < dim <= Tuning.COSTLY_DIM:
         return tail_terms
     # Single precision is ample for a ranking, and twice as fast.
     features = np.clip(features, -1e4, 1e4).astype(np.float32)
@@ -46,7 +42,7 @@ def screened_terms(
     # A parent of many, such as a hierarchical scale, may hide in each child's own noise.
     by_parent += by_parent.sum(axis=0) / np.maximum(np.arange(dim)[::-1], 1)
     for i in range(1, dim):
-        likeliest = np.argsort(-by_parent[i, :i])[:MAX_PARENTS]
+        likeliest = np.argsort(-by_parent[i, :i])[: Tuning.MAX_PARENTS]
         rows = (1 + FEATURES_EACH * likeliest[:, None] + np.arange(FEATURES_EACH)).ravel()
         earlier, both = slice(1, 1 + FEATURES_EACH * i), [MEAN, LOG_SD]
         gradient = (gradient_terms[both, i, None] * features[rows]) @ features[earlier].T

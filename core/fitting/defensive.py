@@ -5,23 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from core.arrays import Floats
-from core.proposal.component import (
-    DEFENSIVE_DOF,
-    FIRST_DEFENSIVE_WIDTH,
-    MIN_DEFENSIVE_WEIGHT,
-    Component,
-    log_student,
-)
-
-WIDTHS = FIRST_DEFENSIVE_WIDTH * np.array([1, 0.7, 1.6, 2.5, 5])
-MAX_DEFENSIVE_WEIGHT = 0.5
+from core.constants import Tuning
+from core.proposal.component import Component, log_student
 
 
 def with_defensive_layer(component: Component, squares: Floats, weights: Floats) -> Component:
     """The likeliest width and weight, by EM, given the draws' squared lengths in z."""
-    dim, widths = len(component.order), WIDTHS[:, None]
+    dim, widths = len(component.order), np.array(Tuning.LAYER_WIDTHS)[:, None]
     log_defensive = log_student(
-        squares / widths**2, dim, min(component.dof, DEFENSIVE_DOF)
+        squares / widths**2, dim, min(component.dof, Tuning.DEFENSIVE_DOF)
     ) - dim * np.log(widths)
     odds = np.exp(np.clip(log_defensive - log_student(squares, dim, component.dof), -100, 100))
     fractions = np.full_like(widths, 0.1)
@@ -31,11 +23,13 @@ def with_defensive_layer(component: Component, squares: Floats, weights: Floats)
             @ weights[:, None]
             / weights.sum()
         )
-        fractions = np.clip(fractions, MIN_DEFENSIVE_WEIGHT, MAX_DEFENSIVE_WEIGHT)
+        fractions = np.clip(fractions, *Tuning.LAYER_WEIGHTS)
     # The usual width stays unless the draws speak clearly for another.
     best = np.argmax(
         np.log(1 - fractions + fractions * odds) @ weights + 3 * (np.arange(len(odds)) == 0)
     )
     return replace(
-        component, defensive_weight=float(fractions[best, 0]), defensive_width=float(WIDTHS[best])
+        component,
+        defensive_weight=float(fractions[best, 0]),
+        defensive_width=float(widths[best, 0]),
     )

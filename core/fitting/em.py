@@ -8,7 +8,7 @@ from core.arrays import Floats, Ints
 from core.constants import Tuning
 from core.fitting.defensive import with_defensive_layer
 from core.fitting.gauss_newton import Fit, Fitting, initial_fit, penalty_of_terms, with_radial_fit
-from core.fitting.objective import MAX_LOG_TARGET_DROP, MIN_RESIDUAL_SD, Loss, TrainingSet, loss
+from core.fitting.objective import Loss, TrainingSet, loss
 from core.fitting.ordering import CoordinateFlags, causal_order, funnel_directions, with_funnels
 from core.proposal.component import Component, as_mixture, linear_component
 from core.proposal.factors import simplest, whitened
@@ -16,15 +16,6 @@ from core.proposal.mixture import log_pdf
 from core.search.bfgs import Laplace
 from core.search.merging import MAX_MODES, heaviest_modes
 from core.tuning.covariance import learned_factor
-
-# Every step evaluates every component's map, so more would slow the chains.
-MAX_COMPONENTS = 8
-# Divided among the components as a floor on their weights, so that no known mode is ever lost.
-MIN_COMPONENT_WEIGHT = 0.04
-# Above this residual sd about a quarter of proposals fail, so try another number of components.
-FITS_BADLY = 0.5
-# Effective draws for each dimension, without which a new component would only fit noise.
-DRAWS_TO_SPLIT = 15
 
 
 def refitted(
@@ -41,8 +32,8 @@ def refitted(
     components = _em_step(components, training, draws, flags)
     current = _loss(components, training)
     if not (
-        current.residual_sd > FITS_BADLY
-        or (is_slow and current.residual_sd > 1.5 * MIN_RESIDUAL_SD)
+        current.residual_sd > Tuning.FITS_BADLY
+        or (is_slow and current.residual_sd > Tuning.NEAR_PERFECT)
     ):
         return components
     rivals = []
@@ -51,8 +42,8 @@ def refitted(
         main, *rest = sorted(components, key=lambda component: -component.weight)
         whole = refitted_component(replace(main, weight=1.0), training, draws, flags)
         rivals.append([whole, *_at_min_weight(rest)])
-    has_draws = training.weights.sum() > DRAWS_TO_SPLIT * draws.shape[1]
-    may_split = has_draws and len(components) < MAX_COMPONENTS
+    has_draws = training.weights.sum() > Tuning.DRAWS_TO_SPLIT * draws.shape[1]
+    may_split = has_draws and len(components) < MAX_MODES
     if may_split and (more := _with_another_component(components, training, current, draws)):
         rivals.append(_em_step(more, training, draws, flags))
     scored = [(current, components), *((_loss(rival, training), rival) for rival in rivals)]
@@ -66,7 +57,9 @@ def with_modes(components: list[Component], modes: list[Laplace]) -> list[Compon
 
 
 def _at_min_weight(components: list[Component]) -> list[Component]:
-    return [replace(each, weight=MIN_COMPONENT_WEIGHT / len(components)) for each in components]
+    return [
+        replace(each, weight=Tuning.MIN_COMPONENT_WEIGHT / len(components)) for each in components
+    ]
 
 
 def _responsibilities(components: list[Component], positions: Floats) -> Floats:
@@ -107,9 +100,13 @@ def _em_step(
         )
         # The old weight is a prior worth 20 draws, since chains may not have crossed over yet.
         count = training.weights @ responsibility + 20 * component.weight / total_weight
-        weight = count / (training.weights.sum() + 20) + MIN_COMPONENT_WEIGHT / len(components)
+        weight = count / (training.weights.sum() + 20) + Tuning.MIN_COMPONENT_WEIGHT / len(
+            components
+        )
         lowest = own.log_targets[own.weights > 0.1 * training.weights.mean()].min(initial=np.inf)
-        own = own.where((responsibility > 0.2) & (own.log_targets > lowest - MAX_LOG_TARGET_DROP))
+        own = own.where(
+            (responsibility > 0.2) & (own.log_targets > lowest - Tuning.MAX_LOG_TARGET_DROP)
+        )
         component = refitted_component(component, own, draws[assignments == index], flags)
         fitted.append(replace(component, weight=float(weight)))
     return fitted
@@ -140,18 +137,6 @@ def _with_another_component(
     return [*components[:index], *halves, *components[index + 1 :]]
 
 
-# Below this residual sd, a map fitted from scratch would gain too little to be worth its time.
-FITS_WELL = 0.3
-# Or below this, if the map has just beaten one.
-FITS_FAIRLY = 0.6
-# Above this, fits from scratch would take most of the time of a run.
-MANY_DIMS = 30
-# Below this observation weight the chains mix too slowly for a small residual sd to prove much.
-MIXING_WELL = 0.3
-# Nats for each observation in favour of a map built for a funnel, whose gain lies past the draws.
-FUNNEL_BONUS = 0.25
-
-
 def refitted_component(
     component: Component, training: TrainingSet, draws: Floats, flags: CoordinateFlags
 ) -> Component:
@@ -163,33 +148,22 @@ def refitted_component(
     funnels = funnel_directions(training.positions, training.log_targets, training.weights)
     funnels = funnels * ~flags.is_quadratic
     fitting = Fitting(component, training)
-    if dim > MANY_DIMS and fitting.fit.loss.residual_sd > 1 and fitting.fit.cost < np.inf:
+    if dim > Tuning.MANY_DIMS and fitting.fit.loss.residual_sd > 1 and fitting.fit.cost < np.inf:
         refitting = Fitting(with_radial_fit(fitting.fit, training), training)
         fitting = min(fitting, refitting, key=lambda each: each.fit.cost)
     best = fitting.improve()
     # Only a map that was built for a funnel extrapolates into it, however well another fits.
     lacks_funnel = bool(np.any((funnels[component.order] != 0) & (component.funnels == 0)))
-    good_enough = FITS_FAIRLY if component.beat_fresh_fit else FITS_WELL
-    beat_fresh_fit = False
-    is_good = (
-        best.cost < np.inf
-        and best.loss.residual_sd < good_enough
-        and training.observation_weight > MIXING_WELL
-    )
+    is_good = best.cost < np.inf and best.loss.residual_sd < Tuning.FITS_BADLY
     # In many dimensions a fresh map is slow to fit, and seldom better.
-    is_futile = dim > MANY_DIMS and (
-        component.beat_fresh_fit
-        or best.loss.residual_sd < FITS_FAIRLY
-        or training.weights.sum() < dim
+    is_futile = dim > Tuning.MANY_DIMS and (
+        component.beat_fresh_fit or training.weights.sum() < dim
     )
+    beat_fresh_fit = False
     if lacks_funnel or not (is_good or is_futile) or best.cost == np.inf:
         fresh = _fresh_fit(training, factor, flags, funnels)
-        bonus = (
-            lacks_funnel * FUNNEL_BONUS * training.observation_weight * len(training.log_targets)
-        )
-        if fresh.penalised_loss < best.penalised_loss + bonus:
-            best = fresh
-        beat_fresh_fit = best is not fresh
+        beat_fresh_fit = not fresh.penalised_loss < best.penalised_loss
+        best = best if beat_fresh_fit else fresh
     if best.cost < np.inf:
         component = with_defensive_layer(
             replace(best.component, weight=component.weight, residual_sd=best.loss.residual_sd),

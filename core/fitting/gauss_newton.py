@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Floats, Ints
+from core.constants import Tuning
 from core.fitting.basis import forward_selection, keys, screened_terms
-from core.fitting.objective import MIN_RESIDUAL_SD, Loss, TrainingSet, loss
+from core.fitting.objective import Loss, TrainingSet, loss
 from core.proposal.component import (
     CHANNEL,
     COORDINATE,
@@ -21,22 +22,6 @@ from core.proposal.component import (
     products,
 )
 from core.proposal.transport import LOG_SD, MEAN, RIGHT
-
-# Nats that a new term must gain. There are more products, so the best gains more by chance.
-PENALTY, PRODUCT_PENALTY = 4.0, 7.0
-# A term is dropped below this fraction of its penalty, so that it does not come and go.
-DROP_PENALTY = 0.4
-# Prior sd of each channel's coefficients; nearly flat for the conditional mean.
-PRIOR_SDS = np.array([100.0, 1.5, 0.5, 0.5])
-# From a little heavier than a Cauchy to practically normal.
-MIN_DOF, MAX_DOF = 0.8, 2000.0
-# These bound the time of a fit. The next round goes on from where it stopped.
-MAX_PASSES, INITIAL_PASSES, MAX_STEPS = 6, 4, 6
-MAX_EXTRA_TERMS = 500
-# So near its floor, the residual sd leaves nothing for more terms to explain.
-CONVERGED_RESIDUAL_SD = 1.05 * MIN_RESIDUAL_SD
-# In nats. Smaller gains hardly change the acceptance rate.
-MIN_GAIN_PER_POINT = 0.02
 
 
 class Fit(NamedTuple):
@@ -63,13 +48,17 @@ def penalty_of_terms(terms: Ints) -> float:
 
 def _penalties(terms: Ints) -> Floats:
     is_base = (terms[:, ONE] == 0) & (terms[:, CHANNEL] <= LOG_SD)
-    return np.where(is_base, 0, np.where(terms[:, OTHER] > 0, PRODUCT_PENALTY, PENALTY))
+    return np.where(
+        is_base, 0, np.where(terms[:, OTHER] > 0, Tuning.PRODUCT_PENALTY, Tuning.PENALTY)
+    )
 
 
 def _precisions(terms: Ints) -> Floats:
     is_constant = (terms[:, ONE] == 0) & (terms[:, CHANNEL] < RIGHT)
     narrowing = np.where((terms[:, CHANNEL] > MEAN) & (terms[:, OTHER] > 0), 3, 1)
-    return np.where(is_constant, 0.01, narrowing / PRIOR_SDS[terms[:, CHANNEL]]) ** 2
+    return (
+        np.where(is_constant, 0.01, narrowing / np.take(Tuning.PRIOR_SDS, terms[:, CHANNEL])) ** 2
+    )
 
 
 class Fitting:
@@ -78,14 +67,14 @@ class Fitting:
         self._fits_tails = True
         self.fit = self._evaluated(component, products(self._features, component.terms), None)
 
-    def improve(self, passes: int = MAX_PASSES, fit_tails: bool = True) -> Fit:
+    def improve(self, passes: int = Tuning.MAX_PASSES, fit_tails: bool = True) -> Fit:
         """Each pass adds and drops terms, then takes Gauss-Newton steps until the gain is small.
 
         Heavy tails can mask a missing term, so a new map keeps ν fixed at first (`fit_tails`).
         """
         training = self._training
         observations = training.observation_weight * len(training.log_targets)
-        tolerance = MIN_GAIN_PER_POINT * max(observations, training.weights.sum())
+        tolerance = Tuning.MIN_GAIN_PER_POINT * max(observations, training.weights.sum())
         self._fits_tails = fit_tails
         if self.fit.cost == np.inf:
             return self.fit
@@ -93,8 +82,9 @@ class Fitting:
             self._descend(np.inf, tolerance)
         for _ in range(passes):
             before = self.fit.cost
+            # So near its floor, the residual sd leaves nothing for more terms to explain.
             if (
-                self.fit.loss.residual_sd < CONVERGED_RESIDUAL_SD
+                self.fit.loss.residual_sd < 1.05 * Tuning.MIN_RESIDUAL_SD
                 and training.observation_weight > 1e-6
             ):
                 break
@@ -104,7 +94,7 @@ class Fitting:
         return self.fit
 
     def _descend(self, gain: float, tolerance: float) -> None:
-        for _ in range(MAX_STEPS):
+        for _ in range(Tuning.MAX_PASSES):
             if 0 < gain < 2 * tolerance or not (gain := self._step(revise=False)) > 0:
                 break
 
@@ -124,7 +114,7 @@ class Fitting:
         coefficients = np.pad(component.coefficients, (0, len(terms) - count + 1))
         precisions = np.append(_precisions(terms), 1.0)
         gradient = jacobian @ current.gradient_terms - precisions * coefficients
-        if not self._fits_tails or (component.dof > 0.99 * MAX_DOF and gradient[-1] < 0):
+        if not self._fits_tails or (component.dof > 0.99 * Tuning.MAX_DOF and gradient[-1] < 0):
             gradient[-1] = jacobian[-1] = 0
         curvature = self._curvature(terms, design, jacobian)
         curvature[np.diag_indices(len(gradient))] += precisions + 1e-9 * curvature.diagonal()
@@ -143,12 +133,12 @@ class Fitting:
 
         def moved(length: float) -> Fit:
             *values, tail = start + length * change
-            dof = 1 / np.clip(tail, 1 / MAX_DOF, 1 / MIN_DOF)
+            dof = 1 / np.clip(tail, 1 / Tuning.MAX_DOF, 1 / Tuning.MIN_DOF)
             stepped = replace(component, coefficients=np.array(values), dof=dof)
             return self._evaluated(stepped, design, current)
 
         before = self.fit.cost
-        to_beat = before + DROP_PENALTY * _penalties(terms[dropped]).sum()
+        to_beat = before + Tuning.DROP_PENALTY * _penalties(terms[dropped]).sum()
         self.fit = _line_search(moved, to_beat, gradient[used] @ change) or self.fit
         return max(0.0, before - self.fit.cost)
 
@@ -181,7 +171,7 @@ class Fitting:
         inverse = _solved(curvature[np.ix_(held, held)], np.eye(count + 1))
         shared = curvature[np.ix_(offered, held)]
         projector = shared @ inverse
-        room = 4 * len(self.fit.component.order) + MAX_EXTRA_TERMS - count
+        room = 4 * len(self.fit.component.order) + Tuning.MAX_EXTRA_TERMS - count
         chosen = forward_selection(
             curvature[np.ix_(offered, offered)] - projector @ shared.T,
             gradient[offered] - projector @ gradient[held],
@@ -191,7 +181,7 @@ class Fitting:
         # Of two collinear terms each looks redundant, so drop only one in a channel at a time.
         best = coefficients[held] + inverse @ gradient[held]
         wald = (0.5 * best**2 / inverse.diagonal())[:-1]  # the rise in the loss without each term
-        losses = wald - DROP_PENALTY * _penalties(terms[:count])
+        losses = wald - Tuning.DROP_PENALTY * _penalties(terms[:count])
         redundant = np.argsort(losses)[: np.sum(losses < 0)]
         redundant = redundant[np.unique(keys(terms[redundant]) >> 40, return_index=True)[1]]
         used = np.concatenate([np.setdiff1d(np.arange(count), redundant), offered[chosen]])
@@ -221,7 +211,7 @@ def initial_fit(component: Component, training: TrainingSet) -> Component:
         weights=training.weights * 0.5 / training.observation_weight, observation_weight=1e-12
     )
     draws = draws.where(training.weights > 0.02 * training.weights.mean())
-    return _FisherScoring(component, draws).improve(INITIAL_PASSES, fit_tails=False).component
+    return _FisherScoring(component, draws).improve(fit_tails=False).component
 
 
 class _FisherScoring(Fitting):
@@ -252,12 +242,6 @@ class _FisherScoring(Fitting):
         return curvature
 
 
-# A roughly geometric grid, from very heavy tails to nearly normal ones.
-DOFS = (1.5, 3, 6, 12, 30, 100, 1000)
-# As factors on the width that gives the draws their median squared length.
-WIDTHS = (0.6, 0.8, 1, 1.25)
-
-
 def with_radial_fit(fit: Fit, training: TrainingSet) -> Component:
     """ν and a common width by grid search. In many dimensions Gauss-Newton finds them slowly."""
     component, squares, dim = fit.component, fit.pdf.squares, len(fit.component.order)
@@ -269,7 +253,10 @@ def with_radial_fit(fit: Fit, training: TrainingSet) -> Component:
         log_q = log_student(squares / width**2, dim, dof) - dim * np.log(width)
         return loss(training, log_q + fit.pdf.log_jacobian).total
 
-    tries = [(component.dof, 1.0), *((dof, typical * width) for dof in DOFS for width in WIDTHS)]
+    tries = [
+        (component.dof, 1.0),
+        *((dof, typical * width) for dof in Tuning.RADIAL_DOFS for width in Tuning.RADIAL_WIDTHS),
+    ]
     dof, width = min(tries, key=lambda each: cost(*each))
     is_width = (component.terms[:, CHANNEL] == LOG_SD) & (component.terms[:, ONE] == 0)
     coefficients = component.coefficients + is_width * np.log(width)

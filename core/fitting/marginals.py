@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from core.arrays import Floats
+from core.constants import Tuning
 from core.kernels.constraints import LOGIT, SAME, Constraints, unconstrain
 from core.proposal.factors import widths_of
 from core.proposal.marginals import Marginals
@@ -12,8 +13,6 @@ from core.search.bfgs import Laplace
 from core.targets.target import Target
 
 BINS = 256  # at the centre, a bin is under 1% of the table's width
-BANDWIDTHS = (0.6, 1.2, 2.5, 5, 10, 20)  # in bins, doubling from almost no smoothing
-BROAD = 3.0  # times the table's width, to reach modes just outside the known ones
 # Widths of the fixed reference. A uniform is a logistic of this sd in logit coordinates. With one
 # bound, 90% lies from 0.007 to 130 beyond it. With none, half lies within ±10 and 90% within ±70.
 UNIFORM_WIDTH, LOG_WIDTH, FREE_WIDTH = 1.8, 3.0, 10.0
@@ -37,7 +36,7 @@ def tabulated(
         ],
         axis=0,
     )
-    wide = _logistic_masses(t, np.zeros(len(centres)), np.full(len(centres), BROAD))
+    wide = _logistic_masses(t, np.zeros(len(centres)), np.full(len(centres), Tuning.BROAD))
     for index, column in enumerate([] if priors is None else priors.T):
         if np.isfinite(column).any():
             standardised = (column[np.isfinite(column)] - centres[index]) / widths[index]
@@ -119,7 +118,7 @@ def _logistic_masses(t: Floats, centres: Floats, widths: Floats) -> Floats:
 @cache
 def _smoothers() -> Floats:
     apart = np.subtract.outer(np.arange(BINS), np.arange(BINS))
-    kernels = np.exp(-0.5 * (apart / np.array(BANDWIDTHS)[:, None, None]) ** 2)
+    kernels = np.exp(-0.5 * (apart / np.array(Tuning.BANDWIDTHS)[:, None, None]) ** 2)
     return kernels / kernels.sum(axis=2, keepdims=True)
 
 

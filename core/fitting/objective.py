@@ -5,13 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Floats
+from core.constants import Tuning
 from core.diagnostics.autocorrelation import mean_ess
 from core.kernels.loop import joined
 from core.kernels.state import ACCEPTANCE, CANDIDATE_LOG_TARGET, CURRENT_LOG_TARGET, AdaptationTrace
 from core.search.constants import HUGE
-
-# A point this far below the lowest draw (1/400 of its density) says little about the mass.
-MAX_LOG_TARGET_DROP = 6.0
 
 
 class TrainingSet(NamedTuple):
@@ -47,7 +45,7 @@ def training_set(traces: list[AdaptationTrace], first_draws: int) -> TrainingSet
 
     lowest = trace.info[:, early:, CURRENT_LOG_TARGET].min()
     useful = np.flatnonzero(
-        np.isfinite(log_targets) & (log_targets >= lowest - MAX_LOG_TARGET_DROP)
+        np.isfinite(log_targets) & (log_targets >= lowest - Tuning.MAX_LOG_TARGET_DROP)
     )
     rows = np.ascontiguousarray(positions[useful]).view(f"V{8 * dim}").ravel()
     _, firsts, copies = np.unique(rows, return_index=True, return_inverse=True)
@@ -72,12 +70,6 @@ def training_set(traces: list[AdaptationTrace], first_draws: int) -> TrainingSet
     return training._replace(weights=weights / probability).where(is_kept)
 
 
-# Residuals this small leave nine proposals in ten accepted, and are not worth more terms.
-MIN_RESIDUAL_SD = 0.17
-# Where q is too high a proposal is only wasted, so a heavy-tailed loss discounts those residuals.
-RESIDUAL_DOF = 4.0
-
-
 class Loss(NamedTuple):
     total: float
     offset: float  # c, which estimates the log of the target's normalising constant
@@ -91,7 +83,7 @@ def loss(training: TrainingSet, log_q: Floats, warm_start: Loss | None = None) -
 
     The first sum is the negative log likelihood of the weighted draws. The second is a robust
     regression of log π on log q, as an independence sampler always accepts if π/q is constant.
-    Its offset c and scale s are profiled out by IRLS, and s₀ = MIN_RESIDUAL_SD.
+    Its offset c and scale s are profiled out by IRLS, and s₀ is the least residual sd.
 
         ρ(t) = t²/2 for 0 < t < 2, and 2t − 2 above (Huber);  2·log(1 + t²/4) for t ≤ 0 (Student-t).
     """
@@ -106,10 +98,14 @@ def loss(training: TrainingSet, log_q: Floats, warm_start: Loss | None = None) -
         residuals = ratios - offset
         weights = _irls_weights(residuals / sd)
         offset += np.vdot(weights, residuals) / weights.sum()
-        sd = np.sqrt(np.vdot(weights, (ratios - offset) ** 2) / len(ratios) + MIN_RESIDUAL_SD**2)
+        sd = np.sqrt(
+            np.vdot(weights, (ratios - offset) ** 2) / len(ratios) + Tuning.MIN_RESIDUAL_SD**2
+        )
     t = (ratios - offset) / sd
-    losses = 0.5 * np.where(t > 0, _huber(t), RESIDUAL_DOF * np.log1p(t * t / RESIDUAL_DOF))
-    of_residuals = losses.sum() + len(t) * (np.log(sd) + 0.5 * (MIN_RESIDUAL_SD / sd) ** 2)
+    losses = 0.5 * np.where(
+        t > 0, _huber(t), Tuning.RESIDUAL_DOF * np.log1p(t * t / Tuning.RESIDUAL_DOF)
+    )
+    of_residuals = losses.sum() + len(t) * (np.log(sd) + 0.5 * (Tuning.MIN_RESIDUAL_SD / sd) ** 2)
     irls_weights = training.observation_weight * _irls_weights(t) / sd**2
     return Loss(
         total=float(training.observation_weight * of_residuals - training.weights @ log_q),
@@ -127,4 +123,4 @@ def _huber(t: Floats) -> Floats:
 
 def _irls_weights(t: Floats) -> Floats:
     """ρ′(t) / t."""
-    return np.where(t > 0, 2 / np.maximum(t, 2), 1 / (1 + t * t / RESIDUAL_DOF))
+    return np.where(t > 0, 2 / np.maximum(t, 2), 1 / (1 + t * t / Tuning.RESIDUAL_DOF))

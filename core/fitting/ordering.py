@@ -6,14 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Bools, Floats, Ints
+from core.constants import Tuning
 from core.kernels.constraints import LOG_ABOVE
 from core.proposal.component import Component
 from core.proposal.factors import square, whitened, widths_of
 from core.search.ask_tell import Evaluator, Search
-
-STEPS = np.array([-2.0, -1, 1, 2])  # in standard deviations, with the other coordinates held
-# Third and fourth differences below this are rounding.
-ROUNDING = 1e-5
 
 
 class CoordinateFlags(NamedTuple):
@@ -31,18 +28,13 @@ def coordinate_flags(
     """By third and fourth differences along each coordinate, in 4d + 1 evaluations."""
     dim = len(position)
     widths = 1 / np.linalg.norm(whitened(np.eye(dim), axes), axis=1)
-    moved = position + (STEPS[:, None, None] * np.diag(widths)).reshape(-1, dim)
+    steps = np.array([-2.0, -1, 1, 2])  # in standard deviations, with the other coordinates held
+    moved = position + (steps[:, None, None] * np.diag(widths)).reshape(-1, dim)
     log_targets = yield from evaluator.log_targets(np.vstack([position, moved]))
-    far_low, low, high, far_high = log_targets[1:].reshape(len(STEPS), dim) - log_targets[0]
+    far_low, low, high, far_high = log_targets[1:].reshape(len(steps), dim) - log_targets[0]
     third, fourth = far_high - far_low - 2 * (high - low), far_high + far_low - 4 * (high + low)
-    is_quadratic = np.hypot(third, fourth) < ROUNDING * np.abs(high + low)
+    is_quadratic = np.hypot(third, fourth) < Tuning.ROUNDING * np.abs(high + low)
     return CoordinateFlags(evaluator.constraints.kinds == LOG_ABOVE, is_quadratic)
-
-
-# In nats, and small, to break near ties. Positive parameters, which may be scales, go early, as
-# do those that many others depend on, such as a hierarchy's mean. Both keep the map sparse.
-SCALE_PRIORITY = 0.15
-HUB_PRIORITY = 0.3
 
 
 def causal_order(
@@ -70,11 +62,8 @@ def causal_order(
     gains += 1.5 * ((standardised.T * weights) @ log_sizes) ** 2
     margins = np.maximum(np.nan_to_num(gains - gains.T) - noise, 0)
 
-    # Partial correlations, among the narrowest draws if there is a funnel.
-    depth = np.exp(np.clip(standardised @ funnels, -3, 3)) * weights
-    dependence = _partial_correlations(standardised, depth / depth.sum()) ** 2
-    priorities = 100 * (np.abs(funnels) - flags.is_quadratic) + SCALE_PRIORITY * flags.is_positive
-    priorities += HUB_PRIORITY * (dependence.sum(axis=0) - dependence.max(axis=0))
+    # A funnel's axis goes first, and a conditionally normal coordinate last.
+    priorities = 100 * (np.abs(funnels) - flags.is_quadratic)
 
     # Place next the coordinate that the remaining ones predict least.
     order, left = [], np.ones(len(gains), dtype=bool)
@@ -84,18 +73,6 @@ def causal_order(
         left[order[-1]] = False
         costs += 0.3 * margins[:, order[-1]] - margins[order[-1]]
     return np.array(order, dtype=np.int64)
-
-
-def _partial_correlations(standardised: Floats, weights: Floats) -> Floats:
-    standardised = standardised - weights @ standardised
-    covariance = (standardised.T * weights) @ standardised
-    precision = np.linalg.inv(covariance + np.diag(0.01 * covariance.diagonal() + 1e-12))
-    log_sizes = np.sqrt(precision.diagonal())
-    return precision / np.outer(log_sizes, log_sizes) - np.eye(len(log_sizes))
-
-
-# Nats of log density for each standard deviation of the coordinate. Skew alone gives under 1.
-MIN_FUNNEL_SLOPE = 1.2
 
 
 def funnel_directions(positions: Floats, log_targets: Floats, weights: Floats) -> Ints:
@@ -114,7 +91,7 @@ def funnel_directions(positions: Floats, log_targets: Floats, weights: Floats) -
         steepest = int(np.abs(slopes).argmax())
         slope = slopes[steepest]
         noise = np.sqrt(max(weights @ centred**2 - slope**2, 0) / size)
-        if not abs(slope) > max(MIN_FUNNEL_SLOPE, 5 * noise) or funnels[steepest]:
+        if not abs(slope) > max(Tuning.MIN_FUNNEL_SLOPE, 5 * noise) or funnels[steepest]:
             break
         funnels[steepest] = np.sign(slope)
         centred = centred - slope * standardised[:, steepest]

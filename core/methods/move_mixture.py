@@ -19,11 +19,6 @@ from core.search.bfgs import Laplace
 from core.search.merging import MAX_MODES
 from core.tuning.move_weights import PERFECT, implied_iact, probabilities_from
 
-# A fit with residuals this small needs no further round to prove it.
-NEAR_PERFECT = 0.26
-# Above this dimension a fit takes longer than the few evaluations that it would save a good one.
-COSTLY_DIM = 150
-
 
 @dataclass
 class MoveMixture:
@@ -45,7 +40,7 @@ class MoveMixture:
     @property
     def is_near_perfect(self) -> bool:
         is_promising = len(self.peaks) == 1 and self.scores.max() > 0.4 * PERFECT
-        return bool(is_promising and self.components[0].residual_sd < NEAR_PERFECT)
+        return bool(is_promising and self.components[0].residual_sd < Tuning.NEAR_PERFECT)
 
     @property
     def _is_separable(self) -> bool:
@@ -59,7 +54,7 @@ class MoveMixture:
         first_trusted = max(len(traces) - 3, min(1, len(traces) - 1))
         positions = joined(traces[first_trusted:], axis=1).positions
         draws = positions.reshape(-1, positions.shape[-1])
-        is_done = draws.shape[1] > COSTLY_DIM and self.scores[INDEPENDENT] > 0.6 * PERFECT
+        is_done = draws.shape[1] > Tuning.COSTLY_DIM and self.scores[INDEPENDENT] > 0.6 * PERFECT
         if not (self._is_separable or is_done):
             training = training_set(traces, first_trusted)
             is_slow = len(traces) > 2 and bool(self.scores.max() < 0.4 * PERFECT)

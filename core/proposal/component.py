@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from core.arrays import Floats, Ints
+from core.constants import Tuning
 from core.proposal.factors import square, widths_of
 from core.proposal.mixture import LAYERS_EACH, Mixture
 from core.proposal.transport import (
@@ -21,13 +22,6 @@ from core.proposal.transport import (
 # Columns of `Component.terms`. ONE and OTHER index the two features that a term multiplies.
 COORDINATE, CHANNEL, ONE, OTHER = range(4)
 CHANNELS = 4
-# The defensive layer has heavy tails, to keep the importance weights π/q bounded.
-DEFENSIVE_DOF = 3.0
-# At first twice as wide as the main layer, and so light that a perfect fit loses little to it.
-MIN_DEFENSIVE_WEIGHT = 0.025
-FIRST_DEFENSIVE_WIDTH = 2.0
-# Slopes and intercepts that put a hinge one standard deviation out on each side.
-HINGES = ((2.0, -2.0), (-2.0, -2.0))
 
 
 @dataclass(frozen=True)
@@ -44,8 +38,8 @@ class Component:
     weight: float = 1.0
     residual_sd: float = np.inf  # the sd of log π − log q where it was fitted
     beat_fresh_fit: bool = False  # in the last round, so another is unlikely to do better
-    defensive_weight: float = MIN_DEFENSIVE_WEIGHT
-    defensive_width: float = FIRST_DEFENSIVE_WIDTH
+    defensive_weight: float = Tuning.LAYER_WEIGHTS[0]
+    defensive_width: float = Tuning.LAYER_WIDTHS[0]
 
     def used_hinges(self) -> Floats:
         is_used = np.isin(np.arange(FEATURES_EACH * len(self.order)) + 1, self.terms[:, ONE:])
@@ -72,7 +66,7 @@ def linear_component(
         coefficients=np.zeros(2 * dim),
         dof=dof,
         funnels=np.zeros(dim, dtype=np.int64),
-        hinges=np.tile(HINGES, (dim, 1, 1)),
+        hinges=np.tile(Tuning.HINGES, (dim, 1, 1)),
         factor=factor,
     )
 
@@ -108,7 +102,9 @@ def as_mixture(components: list[Component]) -> Mixture:
         [(c.weight * (1 - c.defensive_weight), c.weight * c.defensive_weight) for c in components]
     ).ravel()
     weights /= weights.sum()
-    dofs = np.array([(each.dof, min(each.dof, DEFENSIVE_DOF)) for each in components]).ravel()
+    dofs = np.array(
+        [(each.dof, min(each.dof, Tuning.DEFENSIVE_DOF)) for each in components]
+    ).ravel()
     widths = np.array([(1.0, component.defensive_width) for component in components]).ravel()
     constants = np.array([log_student(0.0, dim, dof) for dof in dofs])
     return Mixture(maps, weights, dofs, widths, np.log(weights) + constants - dim * np.log(widths))
