@@ -169,7 +169,8 @@ def holds(evaluator: Evaluator, g: Map, mode: Laplace, rng: np.random.Generator)
     constraints, image = evaluator.constraints, image_of(evaluator.constraints, g, mode)
     radii = np.geomspace(SPAN, NEAR_ENOUGH, REPEATS)[:, None]
     points = mode.centre + radii * rng.standard_normal((REPEATS, len(mode.axes))) @ mode.axes
-    for some in (points[:1], points[1:]):
+    # The centre comes first: the other points may all be on a penalty, as are their images.
+    for some in (mode.centre[None], points):
         both = np.vstack([some, images(constraints, g, some)])
         here, there = (yield from _log_densities(evaluator, both)).reshape(2, -1)
         if not _agree(here, there).all():
