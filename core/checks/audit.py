@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Floats
-from core.checks.ridges import RidgeFollower, Slice
+from core.checks.ridges import RidgeFollower, Slice, mass_of
 from core.checks.tails import trace_funnels
 from core.constants import Tuning
 from core.diagnostics.text import listed
@@ -21,7 +21,6 @@ from core.kernels.state import CURRENT_LOG_TARGET, AdaptationTrace, Kernel
 from core.proposal.component import Component, as_mixture
 from core.proposal.mixture import draws_from, log_pdf
 from core.search.ask_tell import Evaluator, Search
-from core.search.constants import MATTERS
 from core.search.symmetries import into_cell
 
 
@@ -29,6 +28,7 @@ from core.search.symmetries import into_cell
 class Audit:
     slices: list[Slice] = field(default_factory=list)
     unfinished: list[tuple[int, int]] = field(default_factory=list)  # a coordinate and a side
+    draws_share: float = 1.0  # of the mass, in the region that the audited draws covered
 
     def anchors(self, components: list[Component]) -> list[Component]:
         """A component for each slice that these fail to cover, with the mass that they lack.
@@ -65,7 +65,7 @@ class Audit:
                 if (each.coordinate, each.side) == end
                 and side * (each.laplace.centre - each.laplace.axes[0])[coordinate] > reach
             )
-            if beyond > MATTERS:
+            if beyond > Tuning.MATTERS:
                 ends[end] = None
         if not ends:
             return []
@@ -132,8 +132,13 @@ def audited(
             break
         is_open[end], coordinate, side = False, end // 2, 2 * (end % 2) - 1
         slices, has_ended = yield from follower.follow(coordinate, side)
-        audit.slices += slices
-        if sum(each.lacking_in(mixture) for each in slices) > MATTERS:
+        # Z was reckoned from the draws, so it lacks the mass that they missed.
+        growth = max(1.0, mass_of(slices))
+        audit.slices = [each.rescaled(growth) for each in [*audit.slices, *slices]]
+        slices = audit.slices[len(audit.slices) - len(slices) :]
+        audit.draws_share /= growth
+        follower.log_evidence += np.log(growth)
+        if sum(each.lacking_in(mixture) for each in slices) > Tuning.MATTERS:
             fruitful += evaluator.spent - before
         if not has_ended and slices and slices[-1].lacking_in(mixture) > Tuning.LEAST_MASS:
             audit.unfinished.append((coordinate, side))

@@ -38,7 +38,9 @@ def bridged_evidence(kernel: Kernel, trace: AdaptationTrace) -> dict[str, float]
     if not error < Tuning.FEW_DRAWS**-0.5:
         return None
     # The chains cover one cell of a symmetry, with the density averaged over its images.
-    return {"value": value + math.log(max(len(kernel.symmetry.orders), 1)), "error": error}
+    value += math.log(max(len(kernel.symmetry.orders), 1))
+    # A light mode or the very end of a tail may be missing, which no draw shows.
+    return {"value": value, "error": math.hypot(error, Tuning.LIGHT)}
 
 
 def _bridge(proposed: Floats, drawn: Floats) -> tuple[float, float]:

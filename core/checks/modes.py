@@ -14,8 +14,7 @@ from core.kernels.constraints import Constraints, unconstrain
 from core.kernels.state import CURRENT_LOG_TARGET, AdaptationTrace
 from core.proposal.factors import widths_of
 from core.search.bfgs import Laplace
-from core.search.constants import MATTERS
-from core.search.merging import MAX_MODES, heaviest_modes
+from core.search.merging import heaviest_modes
 from core.search.result import SearchReport
 
 
@@ -27,7 +26,11 @@ class ModeReport(NamedTuple):
 
 
 def mode_report(
-    constraints: Constraints, modes: list[Laplace], draws: Floats, names: list[str]
+    constraints: Constraints,
+    modes: list[Laplace],
+    draws: Floats,
+    names: list[str],
+    is_product: bool,
 ) -> ModeReport:
     values = draws[:, :: 1 + draws.shape[0] * draws.shape[1] // Tuning.DRAWS_FOR_WEIGHTS].reshape(
         -1, len(names)
@@ -35,10 +38,10 @@ def mode_report(
     if len(modes) < 2 or len(values) == 0:
         return ModeReport([], [], [])
     positions = unconstrain(constraints, values)
-    if len(modes) > MAX_MODES:
+    if is_product:
         return ModeReport([], _of_many_modes(modes, positions, names), [])
-    modes = heaviest_modes(modes)
-    assignments = assignments_of(laplace_components(modes), positions)
+    modes = heaviest_modes(modes, Tuning.MAX_ANCHORED)
+    assignments = assignments_of(laplace_components(modes, len(modes)), positions)
     centres = np.array([mode.centre for mode in modes])
     distances = np.abs(centres - positions.mean(axis=0))
     is_outside = np.any(distances > 3 * positions.std(axis=0), axis=1)
@@ -64,7 +67,7 @@ def mode_report(
     if len(found) < 2:
         return ModeReport([], [], warnings)
     notes = [f"The target has {len(found)} modes, and a mean across them describes none."]
-    notes += [_described(i + 1, entry) for i, entry in enumerate(found)]
+    notes += [_described(i + 1, entry) for i, entry in enumerate(found[: Tuning.MAX_MODES])]
     return ModeReport(
         found, notes, warnings, weights_are_known(assignments.reshape(len(draws), -1))
     )
@@ -76,12 +79,12 @@ def weights_are_known(labels: Ints) -> bool:
     `labels` are (chain, draw). A weight that seems to be half of what matters may be more.
     """
     weights = np.bincount(labels.ravel()) / max(labels.size, 1)
-    judged = np.flatnonzero((weights > MATTERS / 2) & (weights < 1))
+    judged = np.flatnonzero((weights > Tuning.MATTERS / 2) & (weights < 1))
     if len(judged) == 0:
         return True
     ess, floored = (
         mean_ess((labels[..., None] == judged) * 1.0),
-        np.maximum(weights[judged], MATTERS),
+        np.maximum(weights[judged], Tuning.MATTERS),
     )
     return not np.any((1 - floored) / (floored * ess) > Tuning.WEIGHT_ERROR**2)
 

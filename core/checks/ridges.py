@@ -15,7 +15,6 @@ from core.proposal.factors import square
 from core.proposal.mixture import Mixture, log_pdf
 from core.search.ask_tell import Evaluator, Search
 from core.search.bfgs import Laplace, curvature_axes, finite_differences, maximise
-from core.search.constants import FIRST_WAVE, NEGLIGIBLE, REPEATS
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,15 @@ class Slice:
         """The mass of this slice where q is too low, by more than the tolerance, to reach it."""
         excess = self.log_densities - log_pdf(mixture, self.points)[0] - Tuning.TOLERANCE
         return float(self.masses @ -np.expm1(-np.fmax(excess, 0)))
+
+    def rescaled(self, factor: float) -> "Slice":
+        """For a Z that is so many times larger."""
+        log_densities = self.log_densities - math.log(factor)
+        return replace(self, log_densities=log_densities, masses=self.masses / factor)
+
+
+def mass_of(slices: list[Slice]) -> float:
+    return float(sum(each.masses.sum() for each in slices))
 
 
 @dataclass
@@ -68,7 +76,8 @@ class RidgeFollower:
             slices.append(Slice(coordinate, side, distance, *found))
             # A level tail may be long, so it has ended only if it is both light and falling.
             before, density = density, slices[-1].masses.sum() / step
-            if not density * max(sd, step) > Tuning.LEAST_MASS and not density > before / 2:
+            least = Tuning.LEAST_MASS * (1 + mass_of(slices))
+            if not density * max(sd, step) > least and not density > before / 2:
                 return slices, True
             # Aim for a guess as far off the ridge as a typical draw. The miss grows as step².
             miss = max(top.log_target - log_target, 0) / (1 + len(axes) / 2)
@@ -76,9 +85,9 @@ class RidgeFollower:
             while True:
                 guess = top.centre + step * tangent
                 log_target = yield from self.evaluator.log_target(guess)
-                if log_target > top.log_target - 3 * NEGLIGIBLE:
+                if log_target > top.log_target - 3 * Tuning.NEGLIGIBLE:
                     break
-                if (step := step / 3) < sd / REPEATS**2:  # a wall
+                if (step := step / 3) < sd / Tuning.REPEATS**2:  # a wall
                     return slices, True
         return slices, False
 
@@ -92,11 +101,11 @@ class RidgeFollower:
             nonlocal top
             top = replace(top, centre=reached, log_target=log_targets[-1])
             yield from ()
-            return len(log_targets) > REPEATS
+            return len(log_targets) > Tuning.REPEATS
 
         top = (yield from maximise(self.evaluator, position, log_target, axes, is_enough)) or top
         place = self.evaluator, top.centre, top.log_target
-        if 1 < len(axes) ** 2 / 2 < FIRST_WAVE:
+        if 1 < len(axes) ** 2 / 2 < Tuning.FIRST_WAVE:
             top = replace(top, axes=(yield from curvature_axes(*place, top.axes))[0])
         stretch = (yield from finite_differences(*place, top.axes)).stretch
         return replace(top, axes=stretch[:, None] * top.axes)
@@ -105,12 +114,11 @@ class RidgeFollower:
         self, top: Laplace, stride: Floats, coordinate: int
     ) -> Search[tuple[Laplace, Floats, Floats, Floats]]:
         """mass = |stride| · mean π(y) / (Z · N(y)), over draws y from the slice's normal N."""
-        noise = self.rng.standard_normal((REPEATS if len(top.axes) else 1, len(top.axes)))
+        noise = self.rng.standard_normal((Tuning.REPEATS if len(top.axes) else 1, len(top.axes)))
         points = top.centre + noise @ top.axes
         log_densities = (yield from self.evaluator.log_targets(points)) - self.log_evidence
         log_normals = -0.5 * np.sum(noise**2 + math.log(2 * math.pi), axis=1)
         log_normals -= top.evidence - top.log_target
-        masses = np.exp(log_densities - log_normals)
-        masses = np.nan_to_num(masses * abs(stride[coordinate]) / len(points), posinf=1)
+        ratios = np.exp(np.minimum(np.nan_to_num(log_densities - log_normals, nan=-np.inf), 300))
         laplace = replace(top, axes=np.vstack([stride / 2, top.axes]))
-        return laplace, points, log_densities, np.minimum(masses, 1)
+        return laplace, points, log_densities, ratios * abs(stride[coordinate]) / len(points)

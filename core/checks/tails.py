@@ -15,7 +15,6 @@ from core.kernels.state import (
     AdaptationTrace,
     ChainState,
 )
-from core.search.constants import HUGE
 
 
 def trace_funnels(trace: AdaptationTrace) -> Ints:
@@ -70,7 +69,7 @@ def improper_warnings(constraints: Constraints, chains: ChainState, names: list[
     if not (falls | rises).any():
         return []
     gone, labels = falls | rises, np.array(names, dtype=object)
-    if np.ptp(log_targets) == 0 and log_targets[0] < -HUGE:
+    if np.ptp(log_targets) == 0 and log_targets[0] < -Tuning.HUGE:
         return [
             f"The log density was {log_targets[0]:.3g} wherever the chains went, which looks like "
             "a penalty for impossible points. Give a start at a possible one."

@@ -14,7 +14,7 @@ from core.proposal.component import Component, as_mixture, linear_component
 from core.proposal.factors import simplest, whitened
 from core.proposal.mixture import log_pdf
 from core.search.bfgs import Laplace
-from core.search.merging import MAX_MODES, heaviest_modes
+from core.search.merging import heaviest_modes
 from core.tuning.covariance import learned_factor
 
 
@@ -43,7 +43,7 @@ def refitted(
         whole = refitted_component(replace(main, weight=1.0), training, draws, flags)
         rivals.append([whole, *_at_min_weight(rest)])
     has_draws = training.weights.sum() > Tuning.DRAWS_TO_SPLIT * draws.shape[1]
-    may_split = has_draws and len(components) < MAX_MODES
+    may_split = has_draws and len(components) < Tuning.MAX_MODES
     if may_split and (more := _with_another_component(components, training, current, draws)):
         rivals.append(_em_step(more, training, draws, flags))
     scored = [(current, components), *((_loss(rival, training), rival) for rival in rivals)]
@@ -51,9 +51,14 @@ def refitted(
 
 
 def with_modes(components: list[Component], modes: list[Laplace]) -> list[Component]:
-    """Adds a Laplace fit at each mode, so that no refit can lose one."""
-    has_few_modes = len(heaviest_modes(modes)) > 1 and len(modes) <= MAX_MODES
-    return [*components, *(_at_min_weight(laplace_components(modes)) if has_few_modes else [])]
+    """Adds a Laplace fit at each mode, so that no refit can lose one.
+
+    Beyond those that have fitted components, it has to carry the mode's whole weight.
+    """
+    laplace = laplace_components(modes, Tuning.MAX_ANCHORED) if modes else []
+    if len(laplace) < 2:
+        return components
+    return [*components, *_at_min_weight(laplace[: Tuning.MAX_MODES]), *laplace[Tuning.MAX_MODES :]]
 
 
 def _at_min_weight(components: list[Component]) -> list[Component]:
@@ -196,9 +201,9 @@ def laplace_component(mode: Laplace) -> Component:
     return linear_component(mode.centre, simplest(mode.axes), np.arange(dim), dof, whiten=True)
 
 
-def laplace_components(modes: list[Laplace]) -> list[Component]:
+def laplace_components(modes: list[Laplace], most: int = Tuning.MAX_MODES) -> list[Component]:
     """Student-t Laplace approximations. Each has some weight, since its evidence may be wrong."""
-    modes = heaviest_modes(modes)
+    modes = heaviest_modes(modes, most)
     weights = laplace_weights(modes) + Tuning.DEFENSIVE_WEIGHT / len(modes)
     return [
         replace(laplace_component(mode), weight=float(weight))

@@ -9,7 +9,6 @@ from core.constants import Tuning
 from core.diagnostics.autocorrelation import mean_ess
 from core.kernels.loop import joined
 from core.kernels.state import ACCEPTANCE, CANDIDATE_LOG_TARGET, CURRENT_LOG_TARGET, AdaptationTrace
-from core.search.constants import HUGE
 
 
 class TrainingSet(NamedTuple):
@@ -57,7 +56,7 @@ def training_set(traces: list[AdaptationTrace], first_draws: int) -> TrainingSet
     effective = np.sqrt(min(ess, kish_size) * kish_size)
     observation_weight, effective = 0.6 * effective / kish_size, min(effective, limit / 2)
     # The regression cannot see q's mass beyond a wall. There it must not outweigh the likelihood.
-    walled = np.mean(~(trace.info[:, early:, CANDIDATE_LOG_TARGET] > lowest - HUGE))
+    walled = np.mean(~(trace.info[:, early:, CANDIDATE_LOG_TARGET] > lowest - Tuning.HUGE))
     observation_weight *= (kish_size / len(unique)) ** min(1, 5 * walled) * (1 - walled) ** 2
 
     weights *= effective / weights.sum()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Floats
+from core.constants import Tuning
 from core.fitting.em import laplace_components, refitted, with_modes
 from core.fitting.marginals import tabulated
 from core.fitting.objective import training_set
@@ -13,7 +14,6 @@ from core.kernels.state import CURRENT_LOG_TARGET, AdaptationTrace, Kernel
 from core.proposal.component import Component, as_mixture
 from core.proposal.factors import square, whitened
 from core.search.bfgs import Laplace
-from core.search.merging import MAX_MODES
 from core.tuning.covariance import learned_factor
 
 # A draw from the marginals has about this many coordinates far from where the draws have been.
@@ -65,7 +65,7 @@ ABOVE_ALL = 5.0
 
 
 def missed_peak(peaks: list[Laplace], cold: AdaptationTrace) -> Laplace | None:
-    if len(peaks) >= MAX_MODES or cold.info.size == 0:
+    if len(peaks) >= Tuning.MAX_MODES or cold.info.size == 0:
         return None
     return _cluster(peaks, cold) or _needle(peaks, cold)
 

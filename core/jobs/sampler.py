@@ -12,6 +12,7 @@ from typing import Protocol
 import numpy as np
 
 from core.checks.audit import Budget
+from core.constants import Tuning
 from core.diagnostics.draws import unwrapped
 from core.jobs import stopping
 from core.jobs.one_thread import one_thread
@@ -23,7 +24,6 @@ from core.methods.tuner import Phase, Round, Tuner
 from core.parallel.scheduler import Scheduler
 from core.results.trace import DrawStore
 from core.search.ask_tell import AskTell, Search
-from core.search.constants import PATIENCE
 from core.search.noise import noise_sd
 
 # If the ESS is met and the method asks for more, the run aims to be this many times as long.
@@ -136,7 +136,7 @@ def _retuned(state: Running) -> Search[tuple[Tuner, ChainState]]:
     chains = tuner.update(state.chains, state.round_result(), left)
     rng = np.random.default_rng([*state.config.seeds()[0].generate_state(4), tuner.warmup_steps])
     # Probes may cost half of what the run has, or with cause far more, but leave room for draws.
-    most = min((state.config.cap - state.attempts) / 2, PATIENCE + 4 * state.attempts)
+    most = min((state.config.cap - state.attempts) / 2, Tuning.PATIENCE + 4 * state.attempts)
     yield from tuner.probe(Budget(min(state.attempts / 2, most), most), not left, rng)
     if plan.warmup is not None and left > 0:
         tuner.phase = Phase.WARMUP if tuner.is_sampling else tuner.phase  # it is the user's length

@@ -12,7 +12,6 @@ from core.checks.modes import search_warnings
 from core.checks.tails import improper_warnings, tail_warnings
 from core.checks.unfinished import why_unfinished
 from core.constants import Tuning
-from core.fitting.em import with_modes
 from core.fitting.marginals import tabulated
 from core.fitting.ordering import NO_FLAGS
 from core.kernels.loop import joined
@@ -53,7 +52,7 @@ class AutoTuner(Tuner):
     @classmethod
     def init(cls, method: Auto, arguments: InitArguments) -> Search[tuple[Self, Floats]]:
         found, positions, flags = yield from search_for_modes(arguments, method.search)
-        moves = MoveMixture.first(found.modes, flags)
+        moves = MoveMixture.first(found.modes, flags, found.report.is_product)
         kernel = walk_kernel(found.constraints, moves.components[0].factor)
         tuner = cls(
             kernel=kernel._replace(
@@ -126,10 +125,11 @@ class AutoTuner(Tuner):
         is_slow = self.warmup_steps * self.chain_count > Tuning.AUDIT_AFTER * self.dim
         is_due = self.is_sampling or is_last or (is_slow and not self.audited_at)
         is_stale = self.warmup_steps > Tuning.AUDIT_AGAIN * self.audited_at
+        is_stale |= self.moves.audit.draws_share < 0.5  # it saw only a corner of the target
         if self.improper or not (self.traces and is_due and is_stale):
             return
         moves, self.audited_at = self.moves, self.warmup_steps
-        components = with_modes(moves.components, moves.peaks)
+        components = moves.without_anchors()
         trace = joined(self.traces[-2:], axis=1)
         evaluator = CellEvaluator(self.kernel, self.noise_sd)
         moves.audit = yield from audited(

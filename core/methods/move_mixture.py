@@ -16,7 +16,6 @@ from core.kernels.moves import INDEPENDENT, MARGINAL, MOVES, REFERENCE, TPCN, WA
 from core.kernels.state import AdaptationTrace, Kernel
 from core.proposal.component import Component, as_mixture
 from core.search.bfgs import Laplace
-from core.search.merging import MAX_MODES
 from core.tuning.move_weights import PERFECT, implied_iact, probabilities_from
 
 
@@ -29,13 +28,14 @@ class MoveMixture:
     flags: CoordinateFlags
     scores: Floats  # of each move
     uses_tables: bool
+    is_product: bool = False  # each coordinate has its own modes, too many in all to list
     audit: Audit = field(default_factory=Audit)
 
     @classmethod
-    def first(cls, peaks: list[Laplace], flags: CoordinateFlags) -> "MoveMixture":
+    def first(cls, peaks: list[Laplace], flags: CoordinateFlags, is_product: bool) -> "MoveMixture":
         scores = np.zeros(len(MOVES))
         scores[[WALK, INDEPENDENT, TPCN]] = 0.3, 1, 0.6
-        return cls(peaks, laplace_components(peaks), flags, scores, uses_tables=len(peaks) > 1)
+        return cls(peaks, laplace_components(peaks), flags, scores, len(peaks) > 1, is_product)
 
     @property
     def is_near_perfect(self) -> bool:
@@ -47,7 +47,7 @@ class MoveMixture:
         """Whether the tables do so much better than the mixture that fitting it is a waste."""
         dim = len(self.components[0].order)
         to_beat = max(5 * self.scores[[INDEPENDENT, TPCN]].max(), 0.3 / dim)
-        return bool(len(self.peaks) > MAX_MODES and self.scores[MARGINAL] > to_beat)
+        return bool(len(self.peaks) > Tuning.MAX_MODES and self.scores[MARGINAL] > to_beat)
 
     def learned(self, kernel: Kernel, traces: list[AdaptationTrace]) -> Kernel:
         """Refit to the latest rounds. The first, and all but the last three, are not draws."""
@@ -73,9 +73,12 @@ class MoveMixture:
         """The steps for each effective draw that the scores promise after warm-up."""
         return implied_iact(self.scores, self._probabilities(in_warmup=False))
 
+    def without_anchors(self) -> list[Component]:
+        return with_modes(self.components, [] if self.is_product else self.peaks)
+
     def kernel_with_moves(self, kernel: Kernel, in_warmup: bool) -> Kernel:
         """q has the fitted components, and anchors for the mass that they do not reach."""
-        components = with_modes(self.components, self.peaks)
+        components = self.without_anchors()
         anchors = self.audit.anchors(components)
         # In warm-up the anchors bring the next fit its points, however light they are.
         floor = in_warmup * Tuning.DEFENSIVE_WEIGHT / max(len(anchors), 1)

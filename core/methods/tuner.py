@@ -11,6 +11,7 @@ import numpy as np
 from core.arrays import Floats
 from core.checks.audit import Budget
 from core.checks.modes import mode_report, unsettled_warnings, weights_are_known
+from core.constants import Tuning
 from core.fitting.objective import max_rows
 from core.fitting.ordering import CoordinateFlags, coordinate_flags
 from core.kernels.state import NEVER, AdaptationTrace, ChainState, Kernel, RoundStatistics
@@ -145,7 +146,8 @@ class Tuner(ABC):
             draws, labellings = folded(symmetry, draws)
             diagnosis.findings["symmetry"] = symmetry._asdict()
             diagnosis.wants_more = not weights_are_known(labellings)
-        report = mode_report(self.kernel.constraints, modes, draws, self.names)
+        is_product = self.search.is_product if self.search else len(modes) > Tuning.MAX_MODES
+        report = mode_report(self.kernel.constraints, modes, draws, self.names, is_product)
         diagnosis.warnings, diagnosis.notes = report.warnings, report.notes
         diagnosis.wants_more |= not report.is_precise
         diagnosis.findings |= {"modes": report.modes} if report.modes else {}

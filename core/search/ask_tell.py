@@ -12,8 +12,8 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from core.arrays import Floats, Words
+from core.constants import Tuning
 from core.kernels.constraints import Constraints, constrain
-from core.search.constants import IMPOSSIBLE
 
 Result = TypeVar("Result")
 Search = Generator[Floats, Floats, Result]
@@ -38,7 +38,7 @@ class Evaluator:
             log_targets += yield values
         elif inside.any():
             log_targets[inside] += yield values[inside]
-        return np.where(log_targets > IMPOSSIBLE, log_targets, -np.inf)
+        return np.where(log_targets > Tuning.IMPOSSIBLE, log_targets, -np.inf)
 
     def log_target(self, position: Floats) -> Search[float]:
         return float((yield from self.log_targets(position[None]))[0])

@@ -11,21 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Floats
+from core.constants import Tuning
 from core.kernels.constraints import SAME
 from core.proposal.factors import widths_of
 from core.search.ask_tell import Evaluator, Search
-from core.search.constants import (
-    CONVERGED_GAIN,
-    HUGE,
-    MAX_ITERATIONS,
-    MAX_LOG_STEP,
-    NEAR_ENOUGH,
-    NEGLIGIBLE,
-    REPEATS,
-    SCALE_RANGE,
-    SPAN,
-    WINDOW,
-)
 
 
 class Differences(NamedTuple):
@@ -33,7 +22,7 @@ class Differences(NamedTuple):
     gradient: Floats  # along the stretched axes
 
 
-def span_at(log_target: float, noise_sd: float, least: float = SPAN) -> float:
+def span_at(log_target: float, noise_sd: float, least: float = Tuning.SPAN) -> float:
     """A second difference is span² ± √6·σ, so span² = 9σ keeps it well clear of the noise.
 
     Far from the mass the log density is so large that its rounding is such noise.
@@ -42,25 +31,29 @@ def span_at(log_target: float, noise_sd: float, least: float = SPAN) -> float:
 
 
 def finite_differences(
-    evaluator: Evaluator, position: Floats, log_target: float, axes: Floats, span: float = SPAN
+    evaluator: Evaluator,
+    position: Floats,
+    log_target: float,
+    axes: Floats,
+    span: float = Tuning.SPAN,
 ) -> Search[Differences]:
     """Costs 2d evaluations, and more for axes whose length is far off."""
     dim, span = len(axes), span_at(log_target, evaluator.noise_sd, span)
     lengths, gradient = np.ones(dim), np.zeros(dim)
     too_short, too_long = np.zeros(dim), np.full(dim, np.inf)
     unsure = np.arange(dim)
-    for _ in range(REPEATS):
+    for _ in range(Tuning.REPEATS):
         tried = lengths[unsure]
         steps = span * tried[:, None] * axes[unsure]
         rises = yield from _both_ways(evaluator, position, log_target, steps)
         slope, curvature = _differences(rises[: len(steps)], rises[len(steps) :], span)
         gradient[unsure] = slope / tried
-        change = np.clip(curvature**-0.5, 1 / SCALE_RANGE, SCALE_RANGE)
+        change = np.clip(curvature**-0.5, 1 / Tuning.SCALE_RANGE, Tuning.SCALE_RANGE)
         too_short[unsure] = np.where(change > 1, tried, too_short[unsure])
         too_long[unsure] = np.where(change < 1, tried, too_long[unsure])
         # Against a wall the curvature jumps from zero to infinite, so bisect between the two.
         low, high = too_short[unsure], too_long[unsure]
-        is_done = (change < NEAR_ENOUGH) & (change > 1 / NEAR_ENOUGH)
+        is_done = (change < Tuning.NEAR_ENOUGH) & (change > 1 / Tuning.NEAR_ENOUGH)
         is_bracketed = ~is_done & (low > 0) & (high < np.inf)
         lengths[unsure] = np.where(is_bracketed, np.sqrt(low * high), tried * change)
         unsure = unsure[~is_done & (high > 3 * low)]
@@ -81,7 +74,7 @@ def _differences(ahead: Floats, behind: Floats, span: float) -> tuple[Floats, Fl
 
     A wall is −inf, or a penalty: a fall that dwarfs the change on the other side.
     """
-    is_open = np.minimum(ahead, behind) > -HUGE * (1 + np.abs(np.maximum(ahead, behind)))
+    is_open = np.minimum(ahead, behind) > -Tuning.HUGE * (1 + np.abs(np.maximum(ahead, behind)))
     open_side = np.maximum(ahead, behind)
     away_from_wall = np.where(ahead > behind, 1, -1) * np.maximum(open_side, 0) / span
     slope = np.where(is_open, (ahead - behind) / (2 * span), away_from_wall)
@@ -102,7 +95,9 @@ def curvature_axes(
         i, j = first[chunk], second[chunk]
         both = (yield from evaluator.log_targets(position + steps[i] + steps[j])) - log_target
         hessian[i, j] = hessian[j, i] = ahead[i] + ahead[j] - both
-    hessian = np.where(np.abs(hessian) < HUGE, hessian / span**2, np.eye(dim))  # or it met a wall
+    hessian = np.where(
+        np.abs(hessian) < Tuning.HUGE, hessian / span**2, np.eye(dim)
+    )  # or it met a wall
     curvatures, directions = np.linalg.eigh(hessian)
     stretch = np.maximum(np.abs(curvatures), 1e-8) ** -0.5
     return stretch[:, None] * directions.T @ axes, float(stretch.max())
@@ -137,7 +132,7 @@ def maximise(
     log_target: float,
     axes: Floats,
     should_stop: StopRule | None = None,
-    span: float = SPAN,
+    span: float = Tuning.SPAN,
 ) -> Search[Laplace | None]:
     """A local maximum, or in a funnel the iterate with most Laplace mass (Zhang et al. 2022).
 
@@ -147,14 +142,18 @@ def maximise(
     overshoots = 0
     step = earlier_gradient = np.zeros(len(axes))
     # Steps on a log scale begin short, so as not to leave the start's basin.
-    log_step, built_at = SPAN, log_target
+    log_step, built_at = Tuning.SPAN, log_target
     # Noise alone predicts a gain of σ²/(4·span²) = σ/36 an axis.
-    least_gain = CONVERGED_GAIN + len(axes) * evaluator.noise_sd / 18
-    for _ in range(MAX_ITERATIONS):
+    least_gain = Tuning.CONVERGED_GAIN + len(axes) * evaluator.noise_sd / 18
+    for _ in range(Tuning.MAX_ITERATIONS):
         if should_stop and (yield from should_stop(log_targets, position)):
             return None
         # Curvature learned where the log density was hugely lower says nothing about here.
-        if built_at < -HUGE and log_target > built_at / HUGE and len(axes) == len(position):
+        if (
+            built_at < -Tuning.HUGE
+            and log_target > built_at / Tuning.HUGE
+            and len(axes) == len(position)
+        ):
             axes, step, built_at = np.diag(widths_of(axes)), np.zeros(len(axes)), log_target
         stretch, gradient = yield from finite_differences(
             evaluator, position, log_target, axes, span
@@ -163,15 +162,16 @@ def maximise(
         here = Laplace(position, log_target, axes, True, float(gradient @ gradient))
         if not (evidence := here.evidence) < best_evidence:
             best, best_evidence = here, evidence
-        is_lighter = evidence < best_evidence - NEGLIGIBLE / 2
-        is_past = is_lighter and best and log_target > best.log_target + NEGLIGIBLE / 2
+        is_lighter = evidence < best_evidence - Tuning.NEGLIGIBLE / 2
+        is_past = is_lighter and best and log_target > best.log_target + Tuning.NEGLIGIBLE / 2
         overshoots = overshoots + 1 if is_past else 0
-        if best and overshoots == WINDOW:
+        if best and overshoots == Tuning.WINDOW:
             return replace(best, is_maximum=False)
         axes, gradient = _bfgs_update(axes, gradient, step / stretch, earlier_gradient * stretch)
         predicted_gain = 0.5 * float(gradient @ gradient)
         has_stalled = (
-            len(log_targets) > WINDOW and log_target - log_targets[-WINDOW] < 10 * least_gain
+            len(log_targets) > Tuning.WINDOW
+            and log_target - log_targets[-Tuning.WINDOW] < 10 * least_gain
         )
         # In a funnel the maximum has less Laplace mass than earlier iterates, so keep the best.
         if is_past and best:
@@ -190,7 +190,7 @@ def maximise(
             log_step / reach,
         )
         if length * reach > log_step / 2:
-            log_step = min(2 * log_step, MAX_LOG_STEP)
+            log_step = min(2 * log_step, Tuning.MAX_LOG_STEP)
         if length == 0:
             return here
         step, earlier_gradient = length * heading, gradient
@@ -208,7 +208,7 @@ def _damped(gradient: Floats, limited: Floats, limit: float) -> Floats:
         return gradient
     bases, lengths, turn = np.linalg.svd(limited, full_matrices=False)
     along = gradient @ bases
-    dampings = 2.0 ** np.arange(-2, 4 * REPEATS) / lengths[0] ** 2
+    dampings = 2.0 ** np.arange(-2, 4 * Tuning.REPEATS) / lengths[0] ** 2
     shrunk = along / (1 + dampings[:, None] * lengths**2)
     is_over = np.abs(shrunk * lengths @ turn).max(axis=1) > limit
     return gradient + bases @ (shrunk[min(is_over.sum(), len(shrunk) - 1)] - along)
@@ -236,7 +236,7 @@ def _line_search(
 ) -> Search[tuple[float, float]]:
     """A step length by quadratic interpolation, and the log target there. 0 if none goes up."""
     length, best, best_log_target = min(1.0, longest), 0.0, log_target
-    for _ in range(REPEATS):
+    for _ in range(Tuning.REPEATS):
         reached = yield from evaluator.log_target(position + length * direction)
         shortfall = log_target + slope * length - reached
         vertex = 0.5 * slope * length**2 / shortfall if shortfall > 0 else np.inf

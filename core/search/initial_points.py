@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from core.arrays import Bools, Floats
+from core.constants import Tuning
 from core.kernels.constraints import (
     LOG_ABOVE,
     SAME,
@@ -16,15 +17,6 @@ from core.kernels.constraints import (
 )
 from core.search.ask_tell import Evaluator, NoFinitePoint, Search
 from core.search.bfgs import Laplace
-from core.search.constants import (
-    ANYWHERE,
-    BOX,
-    FINE_SPAN,
-    HUGE,
-    IMPOSSIBLE,
-    NEAR_A_START,
-    PATIENCE,
-)
 from core.targets.target import Target
 
 
@@ -32,11 +24,11 @@ def random_positions(
     target: Target, constraints: Constraints, count: int, rng: np.random.Generator
 ) -> Floats:
     """Unconstrained positions. A parameter with a prior is drawn from it."""
-    positions = rng.uniform(-BOX, BOX, (count, target.dim))
+    positions = rng.uniform(-Tuning.BOX, Tuning.BOX, (count, target.dim))
     is_angle = (constraints.periods > 0) & np.isinf(constraints.lower)
     positions = np.where(
         is_angle,
-        constraints.origins + constraints.periods * (0.5 + positions / (2 * BOX)),
+        constraints.origins + constraints.periods * (0.5 + positions / (2 * Tuning.BOX)),
         positions,
     )
     return from_priors(target, constraints, positions, lambda _: rng.uniform(0.02, 0.98, count))
@@ -98,12 +90,12 @@ def finite_starts(
     def off_penalties(trials: Floats, log_targets: Floats) -> Search[Bools]:
         """A penalty is huge and flat. An offset, or a point far from the mass, is only huge."""
         nonlocal penalised, penalties
-        is_clear = log_targets > IMPOSSIBLE
-        for row in np.flatnonzero(is_clear & (log_targets < -HUGE / 10)):
+        is_clear = log_targets > Tuning.IMPOSSIBLE
+        for row in np.flatnonzero(is_clear & (log_targets < -Tuning.HUGE / 10)):
             here = trials[row, None]
             level = log_likelihoods(target, constraints, here, log_targets[row, None])
             if not are_equal(penalties, level[0]).any():
-                sides = here + FINE_SPAN * np.outer([1, -1], np.maximum(np.abs(here), 1))
+                sides = here + Tuning.FINE_SPAN * np.outer([1, -1], np.maximum(np.abs(here), 1))
                 beside = yield from evaluator.log_targets(sides)
                 if not are_equal(level, log_likelihoods(target, constraints, sides, beside)).any():
                     continue
@@ -116,7 +108,7 @@ def finite_starts(
     )
     while not found.all():
         # Once one point is known, a short search for others is enough.
-        if evaluator.spent > (50 * count if found.any() else PATIENCE):
+        if evaluator.spent > (50 * count if found.any() else Tuning.PATIENCE):
             known = values[found] if found.any() else constrain(constraints, penalised)[0]
             if len(known) == 0:
                 raise NoFinitePoint
@@ -125,7 +117,9 @@ def finite_starts(
         size, tries = 4 + evaluator.spent // 20, tries + 1
         if found.any() or (given is not None and tries % 4):
             near = positions[rng.choice(np.flatnonzero(found) if found.any() else count, size)]
-            width = NEAR_A_START[tries % len(NEAR_A_START)] * np.maximum(np.abs(near), 1)
+            width = Tuning.NEAR_A_START[tries % len(Tuning.NEAR_A_START)] * np.maximum(
+                np.abs(near), 1
+            )
             trials = near + width * rng.standard_normal(near.shape)
         else:
             trials = _scattered(random_positions(target, constraints, size, rng), tries, rng)
@@ -139,7 +133,7 @@ def finite_starts(
 
 def _scattered(positions: Floats, tries: int, rng: np.random.Generator) -> Floats:
     """Widen the box. Densities often hide a rule that all be positive, or in order, so try that."""
-    positions = positions * ANYWHERE[tries % len(ANYWHERE)]
+    positions = positions * Tuning.ANYWHERE[tries % len(Tuning.ANYWHERE)]
     if tries % 3 == 0:  # each in units of its own
         positions = positions * 10 ** rng.uniform(-3, 3, positions.shape)
     positive, ordered = rng.random((2, len(positions), 1)) < [[[0.4]], [[0.15]]]
@@ -155,11 +149,11 @@ def walls_at_zero(constraints: Constraints, positions: Floats) -> Search[Bools]:
     evaluator, walled = Evaluator(constraints), np.zeros(len(suspects), dtype=bool)
     if not suspects.any():
         return walled
-    flips = np.where(np.diag(suspects)[suspects], -1 / HUGE, 1)
+    flips = np.where(np.diag(suspects)[suspects], -1 / Tuning.HUGE, 1)
     inside, *outside = yield from evaluator.log_targets(
         np.vstack([positions[0], positions[0] * flips])
     )
-    wall = -HUGE * (1 + abs(inside))
+    wall = -Tuning.HUGE * (1 + abs(inside))
     walled[suspects] = np.less(outside, wall)
     if not walled.any():
         return walled

@@ -3,12 +3,10 @@
 import numpy as np
 
 from core.arrays import Floats
+from core.constants import Tuning
 from core.proposal.factors import whitened, widths_of
 from core.search.ask_tell import Evaluator, Search
 from core.search.bfgs import Laplace, maximise
-from core.search.constants import DIP, FINE_SPAN, MAX_MODES, NEGLIGIBLE, REPEATS, WINDOW
-
-__all__ = ["MAX_MODES", "distance", "heaviest_modes", "same_mode", "valley"]
 
 
 def distance(position: Floats, mode: Laplace) -> float:
@@ -19,8 +17,8 @@ def distance(position: Floats, mode: Laplace) -> float:
 def valley(
     evaluator: Evaluator, position: Floats, log_target: float, mode: Laplace
 ) -> Search[float]:
-    """The deepest dip on the segment to the mode, less what DIP and the noise allow."""
-    count = int(np.clip(np.nan_to_num(distance(position, mode)), WINDOW, REPEATS))
+    """The deepest dip on the segment to the mode, less what Tuning.DIP and the noise allow."""
+    count = int(np.clip(np.nan_to_num(distance(position, mode)), Tuning.WINDOW, Tuning.REPEATS))
     stops = (np.arange(count)[:, None] + 0.5) / count
     points, noise_sd = position + stops * (mode.centre - position), evaluator.noise_sd
     between = yield from evaluator.log_targets(points)
@@ -30,11 +28,11 @@ def valley(
         between = np.maximum(between, again)
     way = np.array([log_target, *between, mode.log_target])
     rims = np.minimum(np.maximum.accumulate(way), np.maximum.accumulate(way[::-1])[::-1])
-    return float(np.max(rims - way) - DIP - 4 * noise_sd)
+    return float(np.max(rims - way) - Tuning.DIP - 4 * noise_sd)
 
 
 def same_mode(
-    evaluator: Evaluator, one: Laplace, other: Laplace, bends: int = WINDOW
+    evaluator: Evaluator, one: Laplace, other: Laplace, bends: int = Tuning.WINDOW
 ) -> Search[bool]:
     """Whether a path with no valley joins the two.
 
@@ -54,16 +52,16 @@ def same_mode(
     log_target = yield from evaluator.log_target(middle)
     if not np.isfinite(log_target + normal.sum()):
         return False
-    lowest = min(one.log_target, other.log_target) - DIP - 4 * evaluator.noise_sd
+    lowest = min(one.log_target, other.log_target) - Tuning.DIP - 4 * evaluator.noise_sd
     across = np.linalg.qr(normal[:, None], "complete")[0].T[1:] @ other.axes
 
     def is_over(log_targets: list[float], position: Floats) -> Search[bool]:
         nonlocal middle, log_target
         middle, log_target = position, log_targets[-1]
         yield from ()
-        return log_target > lowest + DIP / 2 or len(log_targets) > 2 * REPEATS
+        return log_target > lowest + Tuning.DIP / 2 or len(log_targets) > 2 * Tuning.REPEATS
 
-    yield from maximise(evaluator, middle, log_target, across, is_over, FINE_SPAN)
+    yield from maximise(evaluator, middle, log_target, across, is_over, Tuning.FINE_SPAN)
     bend = Laplace(middle, log_target, other.axes, is_maximum=False)
     return (
         log_target > lowest
@@ -72,6 +70,6 @@ def same_mode(
     )
 
 
-def heaviest_modes(modes: list[Laplace]) -> list[Laplace]:
-    best, *rest = modes[:MAX_MODES]
-    return [best, *(mode for mode in rest if mode.evidence > best.evidence - NEGLIGIBLE)]
+def heaviest_modes(modes: list[Laplace], most: int = Tuning.MAX_MODES) -> list[Laplace]:
+    best, *rest = modes[:most]
+    return [best, *(mode for mode in rest if mode.evidence > best.evidence - Tuning.NEGLIGIBLE)]

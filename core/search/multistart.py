@@ -9,20 +9,11 @@ from dataclasses import replace
 import numpy as np
 
 from core.arrays import Floats
+from core.constants import Tuning
 from core.kernels.constraints import constrain, remove_bounds
 from core.proposal.factors import square
 from core.search.ask_tell import Evaluator, Search
 from core.search.bfgs import Laplace, maximise
-from core.search.constants import (
-    HUGE,
-    MATTERS,
-    MAX_MODES,
-    NEGLIGIBLE,
-    REPEATS,
-    SCALE_RANGE,
-    SPAN,
-    WINDOW,
-)
 from core.search.initial_points import (
     finite_starts,
     off_the_bounds,
@@ -60,7 +51,7 @@ def _find_modes(
     constraints = remove_bounds(
         target.parameters, (target.parameters.lower + target.parameters.upper) / 2
     )
-    count = 1 if start is not None and len(start) == 1 else WINDOW
+    count = 1 if start is not None and len(start) == 1 else Tuning.WINDOW
     values = yield from finite_starts(target, start, count, rng)
     walled = yield from walls_at_zero(constraints, off_the_bounds(constraints, values))
     evaluator = Evaluator(with_logs(constraints, walled))
@@ -77,8 +68,11 @@ def _find_modes(
         report = yield from waves.run(effort)
         yield from _cut_angles(target, peaks)
         modes = peaks.modes(waves.margin)
-        if not peaks.is_separable and peaks.shares()[MAX_MODES:].sum() < MATTERS / WINDOW:
-            modes = modes[:MAX_MODES]
+        if (
+            not peaks.is_separable
+            and peaks.shares()[Tuning.MAX_MODES :].sum() < Tuning.MATTERS / Tuning.WINDOW
+        ):
+            modes = modes[: Tuning.MAX_MODES]
     noise_sd = yield from _noise_sd(evaluator, peaks.best, rng, jitter=0)
     cut = evaluator.constraints
     constraints = constraints._replace(lower=np.where(walled, -np.inf, cut.lower), upper=cut.upper)
@@ -92,7 +86,9 @@ def _first_maximum(
     """The first climb, which also sets the evaluator's noise."""
     positions = off_the_bounds(evaluator.constraints, values)
     log_targets = yield from evaluator.log_targets(positions)
-    if start is None and log_targets.max() < -HUGE:  # parameters are often far smaller than 1
+    if (
+        start is None and log_targets.max() < -Tuning.HUGE
+    ):  # parameters are often far smaller than 1
         nearer = np.concatenate([positions * 10.0**-power for power in (1, 2, 3, 5)])
         positions = np.vstack([positions, nearer])
         log_targets = np.append(log_targets, (yield from evaluator.log_targets(nearer)))
@@ -101,7 +97,7 @@ def _first_maximum(
     guess = factor_from_cloud(cloud, len(position))
     # Small steps are the safer first guess: they stay clear of walls and overflows.
     axes = (
-        np.diag(0.1 * np.maximum(np.abs(position), 1 / SCALE_RANGE))
+        np.diag(0.1 * np.maximum(np.abs(position), 1 / Tuning.SCALE_RANGE))
         if guess is None
         else square(guess)
     )
@@ -110,11 +106,11 @@ def _first_maximum(
         return mode
     evaluator.noise_sd = yield from _noise_sd(evaluator, mode, rng, jitter=0)
     # Noise is often greater far from the mass, so climb again until it stays the same.
-    for _ in range(WINDOW):
+    for _ in range(Tuning.WINDOW):
         mode = (yield from maximise(evaluator, mode.centre, mode.log_target, mode.axes)) or mode
         before, evaluator.noise_sd = (
             evaluator.noise_sd,
-            (yield from _noise_sd(evaluator, mode, rng, 1 / SCALE_RANGE)),
+            (yield from _noise_sd(evaluator, mode, rng, 1 / Tuning.SCALE_RANGE)),
         )
         if before / 2 <= evaluator.noise_sd <= 2 * before:
             break
@@ -129,14 +125,14 @@ def _noise_sd(
 
     A jitter, in standard deviations, also shows the roughness of a solver that repeats itself.
     """
-    steps = jitter * rng.standard_normal((2 * REPEATS, len(mode.axes))) @ mode.axes
+    steps = jitter * rng.standard_normal((2 * Tuning.REPEATS, len(mode.axes))) @ mode.axes
     # Less than this would not widen a difference. Mirrored steps cancel any slope.
-    least = SPAN**2 / 9 if jitter else 1 / HUGE
+    least = Tuning.SPAN**2 / 9 if jitter else 1 / Tuning.HUGE
     pair = yield from evaluator.log_targets(mode.centre + np.outer([1, -1], steps[0]))
     if not abs(pair.mean() - mode.log_target if jitter else pair[0] - pair[1]) > least:
         return 0.0
     log_targets = yield from evaluator.log_targets(mode.centre + steps)
-    is_open = log_targets > log_targets.max() - HUGE / 10
+    is_open = log_targets > log_targets.max() - Tuning.HUGE / 10
     noise_sd = float(log_targets[is_open].std(ddof=1)) if is_open.sum() > 1 else 0.0
     return noise_sd if noise_sd > least else 0.0
 
@@ -144,8 +140,8 @@ def _noise_sd(
 def _cut_angles(target: Target, peaks: Peaks) -> Search[None]:
     """Cut each angle open opposite the best peak, and climb to the peaks again."""
     evaluator, old = peaks.evaluator, peaks.evaluator.constraints
-    is_angle, modes = old.periods > 0, peaks.modes(NEGLIGIBLE)
-    if not np.any(np.abs(peaks.best.centre[is_angle]) > SPAN):
+    is_angle, modes = old.periods > 0, peaks.modes(Tuning.NEGLIGIBLE)
+    if not np.any(np.abs(peaks.best.centre[is_angle]) > Tuning.SPAN):
         return
     values = constrain(old, np.array([mode.centre for mode in modes]))[0]
     new = remove_bounds(target.parameters, values[0])
@@ -171,9 +167,11 @@ def first_positions(found: SearchResult, count: int, rng: np.random.Generator) -
     assigned = [modes[index % len(modes)] for index in range(count)]
     centres = np.array([mode.centre for mode in assigned])
     offsets = np.array([rng.standard_normal(len(mode.axes)) @ mode.axes for mode in assigned])
-    lowest = np.array([mode.log_target for mode in assigned]) - NEGLIGIBLE / 2 - centres.shape[1]
+    lowest = (
+        np.array([mode.log_target for mode in assigned]) - Tuning.NEGLIGIBLE / 2 - centres.shape[1]
+    )
     poor = np.arange(count)
-    for _ in range(REPEATS):
+    for _ in range(Tuning.REPEATS):
         positions = centres[poor] + offsets[poor]
         is_high = (yield from evaluator.log_targets(positions)) > lowest[poor]
         poor = poor[~is_high | (into_cell(found.constraints, found.symmetry, positions)[1] > 0)]

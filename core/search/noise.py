@@ -5,14 +5,14 @@ from statistics import NormalDist
 import numpy as np
 
 from core.arrays import Floats
+from core.constants import Tuning
 from core.search.ask_tell import Search
-from core.search.constants import REPEATS
 
 
 def noise_sd(points: Floats) -> Search[float]:
     """By repeated calls at the first few chains' points. The median ignores one that is far out."""
     points = points[:4]
-    repeats = (yield np.repeat(points, REPEATS, axis=0)).reshape(len(points), REPEATS)
+    repeats = (yield np.repeat(points, Tuning.REPEATS, axis=0)).reshape(len(points), Tuning.REPEATS)
     sds = [row[row > -np.inf].std(ddof=1) for row in repeats if np.sum(row > -np.inf) > 1]
     return float(np.median(sds or [0]))
 

@@ -5,21 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from core.arrays import Floats
+from core.constants import Tuning
 from core.kernels.symmetry import no_symmetry
 from core.proposal.factors import whitened, widths_of
 from core.search import symmetries
 from core.search.ask_tell import Averaged, Evaluator, Search, together
 from core.search.bfgs import Laplace, maximise
-from core.search.constants import (
-    DIP,
-    MATTERS,
-    MAX_GROUP,
-    MAX_ITERATIONS,
-    MAX_MODES,
-    NEGLIGIBLE,
-    REPEATS,
-    WINDOW,
-)
 from core.search.merging import distance, same_mode, valley
 from core.search.refining import refined
 
@@ -66,7 +57,7 @@ class Peaks:
     def last_discovery(self) -> int:
         """When the latest peak that matters was found."""
         pairs = zip(self.all, self.shares(), strict=True)
-        return max((peak.found_at for peak, share in pairs if share > MATTERS), default=0)
+        return max((peak.found_at for peak, share in pairs if share > Tuning.MATTERS), default=0)
 
     def climb_from(self, positions: Floats, hit: int = 1) -> Search[None]:
         """`hit` is 0 for starts that were made from a peak, and so say nothing by returning."""
@@ -81,31 +72,31 @@ class Peaks:
 
     def _climb(self, position: Floats, log_target: float, hit: int) -> Search[Laplace | None]:
         """A climb that begins with the best peak's curvature, and ends once its end is plain."""
-        best, known, dim = self.best, self.all[:MAX_MODES], len(position)
+        best, known, dim = self.best, self.all[: Tuning.MAX_MODES], len(position)
         centres = np.array([peak.mode.centre for peak in known])
         tops = np.array([peak.mode.log_target for peak in known])
         whiteners = np.array([whitened(np.eye(dim), peak.mode.axes) for peak in known])
-        near = NEGLIGIBLE + 2 * dim  # below a maximum: well beyond its typical draws
+        near = Tuning.NEGLIGIBLE + 2 * dim  # below a maximum: well beyond its typical draws
 
         def should_stop(log_targets: list[float], position: Floats) -> Search[bool]:
             drops = tops - log_targets[-1]
             squares = np.sum(((position - centres)[:, None] @ whiteners) ** 2, axis=(1, 2))
             index = np.argmin(squares)
             peak, drop, expected = known[index], drops[index], squares[index] / 2
-            is_explained = abs(drop - expected) < DIP
+            is_explained = abs(drop - expected) < Tuning.DIP
             if is_explained or (
-                -DIP < drop < near
+                -Tuning.DIP < drop < near
                 and expected < near + 2 * drop
                 and (yield from valley(self.evaluator, position, log_targets[-1], peak.mode)) < 0
             ):
                 peak.hits += hit
                 return True
-            if len(log_targets) <= WINDOW + 1:
+            if len(log_targets) <= Tuning.WINDOW + 1:
                 return False
             # It is given up if its recent pace, kept for as long again, would leave it far below.
-            gain = log_targets[-1] - log_targets[-WINDOW]
-            return drops[0] > near + WINDOW * gain or (
-                len(log_targets) > MAX_ITERATIONS / WINDOW and drops[0] > 0
+            gain = log_targets[-1] - log_targets[-Tuning.WINDOW]
+            return drops[0] > near + Tuning.WINDOW * gain or (
+                len(log_targets) > Tuning.MAX_ITERATIONS / Tuning.WINDOW and drops[0] > 0
             )
 
         axes = best.axes if best.is_maximum else np.diag(widths_of(best.axes))
@@ -115,20 +106,20 @@ class Peaks:
         # Borrowed axes may all cross a stiff direction, so that any point seems a maximum.
         plain = np.diag(widths_of(end.axes))
         again = yield from maximise(self.evaluator, end.centre, end.log_target, plain, should_stop)
-        return end if again and again.log_target < end.log_target + DIP else again
+        return end if again and again.log_target < end.log_target + Tuning.DIP else again
 
     def add(self, mode: Laplace, hits: int = 1, is_refined: bool = False) -> Search[None]:
         """Count a climb's end as a hit on a known peak, or as a new one."""
         mode, dim = self._in_cell(mode), len(mode.centre)
         if self.evaluator.noise_sd:  # a climb ends on a lucky value
-            mean = yield from Averaged(self.evaluator, REPEATS).log_target(mode.centre)
+            mean = yield from Averaged(self.evaluator, Tuning.REPEATS).log_target(mode.centre)
             mode = replace(mode, log_target=mean)
         rank = sum(peak.mode.evidence > mode.evidence for peak in self.all)
         counts = (
-            mode.evidence > self.best.evidence - NEGLIGIBLE - dim
+            mode.evidence > self.best.evidence - Tuning.NEGLIGIBLE - dim
             or mode.log_target > self.best.log_target
         )
-        is_leading = counts and (rank < MAX_MODES or mode.log_target > self.best.log_target)
+        is_leading = counts and (rank < Tuning.MAX_MODES or mode.log_target > self.best.log_target)
         offsets = whitened(
             np.array([peak.mode.centre for peak in self.all]) - mode.centre, mode.axes
         )
@@ -137,14 +128,14 @@ class Peaks:
         if not (mode.is_maximum or self.best.is_maximum):  # two points of one funnel
             same = self.all[0]
         for peak in dict.fromkeys([nearest, self.all[0]]):
-            bends = WINDOW * (is_leading and not self.is_separable)
+            bends = Tuning.WINDOW * (is_leading and not self.is_separable)
             if not same and (yield from same_mode(self.evaluator, mode, peak.mode, bends)):
                 same = peak
         if same:
             gain = mode.log_target - same.mode.log_target
             if not (mode.is_maximum and same.mode.is_maximum):
                 gain = (mode.evidence - same.mode.evidence) / 2
-            if not gain > 2 * DIP + 3 * self.evaluator.noise_sd:
+            if not gain > 2 * Tuning.DIP + 3 * self.evaluator.noise_sd:
                 same.hits += hits
                 return
         elif not (mode.is_maximum or rank == 0):
@@ -161,8 +152,8 @@ class Peaks:
 
     def merge_rivals(self) -> Search[None]:
         """Test those reached once again, from the other end. Stalls on a ridge seldom repeat."""
-        for peak, share in list(zip(self.all, self.shares(), strict=True))[1:MAX_MODES]:
-            is_doubtful = peak.hits == 1 and share > MATTERS and not self.is_separable
+        for peak, share in list(zip(self.all, self.shares(), strict=True))[1 : Tuning.MAX_MODES]:
+            is_doubtful = peak.hits == 1 and share > Tuning.MATTERS and not self.is_separable
             if is_doubtful and (yield from same_mode(self.evaluator, self.best, peak.mode)):
                 self.all.remove(peak)
                 self.all[0].hits += 1
@@ -180,15 +171,15 @@ class Peaks:
         if len(self.all) == 1:
             self.is_separable = False
             return
-        modes, dim = self.modes()[:REPEATS], len(self.best.centre)
-        picked = [modes[index % len(modes)] for index in range(REPEATS)]
+        modes, dim = self.modes()[: Tuning.REPEATS], len(self.best.centre)
+        picked = [modes[index % len(modes)] for index in range(Tuning.REPEATS)]
         one = np.array([m.centre + self.rng.standard_normal(dim) @ m.axes for m in picked])
         other = np.roll(one, 1, axis=0)
-        mask = self.rng.permuted(np.tile(np.arange(dim) % 2, (REPEATS, 1)), axis=1)
+        mask = self.rng.permuted(np.tile(np.arange(dim) % 2, (Tuning.REPEATS, 1)), axis=1)
         points = np.vstack([one, np.where(mask, one, other), np.where(mask, other, one)])
         whole, *crossed = (yield from self.evaluator.log_targets(points)).reshape(3, -1)
         self.is_separable = bool(
-            np.all(np.abs(whole + np.roll(whole, 1) - sum(crossed)) < DIP / WINDOW)
+            np.all(np.abs(whole + np.roll(whole, 1) - sum(crossed)) < Tuning.DIP / Tuning.WINDOW)
         )
 
     def find_symmetries(self) -> Search[Floats]:
@@ -202,7 +193,7 @@ class Peaks:
             guesses += yield from symmetries.swaps(self.evaluator, best, self.rng)
             guesses += symmetries.reflections(constraints, best)
         self._probed = best
-        rivals = self.modes(NEGLIGIBLE)[:REPEATS]
+        rivals = self.modes(Tuning.NEGLIGIBLE)[: Tuning.REPEATS]
         guesses += [symmetries.matching(constraints, best, mode) for mode in rivals[1:]]
         seeds = []
         for g in guesses:
@@ -211,7 +202,7 @@ class Peaks:
                 or not symmetries.moves(constraints, g, best)[0]
             ):
                 continue
-            has_room = 2 * len(self.group) <= MAX_GROUP
+            has_room = 2 * len(self.group) <= Tuning.MAX_GROUP
             if has_room and (yield from symmetries.holds(self.evaluator, g, best, self.rng)):
                 group = symmetries.closure(constraints, [*self.generators, g])
                 # A map that left the mode in place would cut it in two.

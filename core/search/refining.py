@@ -4,26 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from core.constants import Tuning
 from core.proposal.factors import widths_of
 from core.search.ask_tell import Averaged, Evaluator, Search
 from core.search.bfgs import Laplace, curvature_axes, finite_differences, maximise
-from core.search.constants import (
-    FINE_SPAN,
-    FIRST_WAVE,
-    NEAR_ENOUGH,
-    PATIENCE,
-    REPEATS,
-    SPAN,
-    WINDOW,
-)
 
 
 def refined(evaluator: Evaluator, mode: Laplace, rng: np.random.Generator) -> Search[Laplace]:
     """Measure the full Hessian. It may show a ridge that BFGS has yet to follow."""
     dim = len(mode.axes)
-    is_dear = dim**2 / 2 > FIRST_WAVE  # the Hessian takes d²/2 evaluations
+    is_dear = dim**2 / 2 > Tuning.FIRST_WAVE  # the Hessian takes d²/2 evaluations
     if evaluator.noise_sd:
-        evaluator = Averaged(evaluator, REPEATS)
+        evaluator = Averaged(evaluator, Tuning.REPEATS)
         mode = replace(mode, log_target=(yield from evaluator.log_target(mode.centre)))
     if is_dear:
         plain = np.diag(widths_of(mode.axes))
@@ -33,8 +25,8 @@ def refined(evaluator: Evaluator, mode: Laplace, rng: np.random.Generator) -> Se
         uncorrelated = replace(mode, axes=stretch[:, None] * plain)
         if (yield from _is_normal(evaluator, uncorrelated, rng)):
             return uncorrelated
-    for _ in range(WINDOW):
-        if dim == 1 or dim**2 / 2 > 3 * PATIENCE:
+    for _ in range(Tuning.WINDOW):
+        if dim == 1 or dim**2 / 2 > 3 * Tuning.PATIENCE:
             break
         if is_dear and (yield from _is_normal(evaluator, mode, rng)):
             break
@@ -47,10 +39,12 @@ def refined(evaluator: Evaluator, mode: Laplace, rng: np.random.Generator) -> Se
         mode = replace(mode, axes=stretch[:, None] * axes, steepness=float(gradient @ gradient))
         if not mode.is_maximum:
             break
-        top = yield from maximise(evaluator, mode.centre, mode.log_target, axes, span=FINE_SPAN)
-        if top and top.log_target > mode.log_target + SPAN**2 + evaluator.noise_sd:
+        top = yield from maximise(
+            evaluator, mode.centre, mode.log_target, axes, span=Tuning.FINE_SPAN
+        )
+        if top and top.log_target > mode.log_target + Tuning.SPAN**2 + evaluator.noise_sd:
             mode = top
-        elif longest < NEAR_ENOUGH or np.abs(np.log(stretch)).max() < 0.1:
+        elif longest < Tuning.NEAR_ENOUGH or np.abs(np.log(stretch)).max() < 0.1:
             break
     return mode
 

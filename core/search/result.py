@@ -17,6 +17,7 @@ class SearchReport:
     # Why it stopped before it had settled: "peaks" if it kept finding new ones, "plateau" if it
     # met equal values and nothing above them. Empty if it settled.
     unsettled: str = ""
+    is_product: bool = False  # the peaks are combinations of the modes of several coordinates
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ import numpy as np
 from scipy.special import expit, logit, ndtri
 
 from core.arrays import Floats, Ints
+from core.constants import Tuning
 from core.kernels.constraints import LOGIT, SAME, Constraints, unconstrain
 from core.proposal.factors import whitened, widths_of
 from core.search.ask_tell import Evaluator, Search
 from core.search.bfgs import Laplace
-from core.search.constants import DIP, FIRST_WAVE, MAX_LOG_STEP, NEGLIGIBLE, SCALE_RANGE
 from core.search.initial_points import from_priors
 from core.targets.target import Target
 
@@ -20,8 +20,10 @@ def _boxed(constraints: Constraints, positions: Floats) -> tuple[Floats, Floats]
 
 
 def _tamed(constraints: Constraints, steps: Floats) -> Floats:
-    """Steps that stay within MAX_LOG_STEP on a log or logit scale."""
-    return np.where(constraints.kinds == SAME, steps, MAX_LOG_STEP * np.tanh(steps / MAX_LOG_STEP))
+    """Steps that stay within Tuning.MAX_LOG_STEP on a log or logit scale."""
+    return np.where(
+        constraints.kinds == SAME, steps, Tuning.MAX_LOG_STEP * np.tanh(steps / Tuning.MAX_LOG_STEP)
+    )
 
 
 def scatter(
@@ -45,9 +47,9 @@ def scatter(
     strata = rng.permuted(np.tile(np.arange(count), (dim, 1)), axis=1).T
     shares = (strata + rng.random((count, dim))) / count
     normal, uniform = ndtri(shares), logit(shares)
-    radii = SCALE_RANGE ** (rng.random((count, 1)) / 2)
+    radii = Tuning.SCALE_RANGE ** (rng.random((count, 1)) / 2)
 
-    least = np.where(low > 0, low, high / SCALE_RANGE)
+    least = np.where(low > 0, low, high / Tuning.SCALE_RANGE)
     logs = unconstrain(constraints, least * (high / least) ** shares)
     reciprocals = unconstrain(constraints, 1 / (shares / high + (1 - shares) / least))
     is_positive = (low >= 0) & (constraints.periods == 0)
@@ -88,7 +90,7 @@ def nearest_better(positions: Floats, log_targets: Floats, modes: list[Laplace])
 
     Distances are between ranks, which need no units.
     """
-    top = np.argsort(-log_targets)[: min(len(positions) // 4 + 1, FIRST_WAVE)]
+    top = np.argsort(-log_targets)[: min(len(positions) // 4 + 1, Tuning.FIRST_WAVE)]
     points = np.vstack([[mode.centre for mode in modes], positions[top]])
     columns = zip(np.sort(positions, axis=0).T, points.T, strict=True)
     ranks = np.array([np.searchsorted(*column) for column in columns], dtype=float).T
@@ -119,8 +121,8 @@ def surprising(
     surprises = np.full(len(points), -np.inf)
     for index, top in enumerate(tops):
         rows = np.flatnonzero((nearest == index) & np.isfinite(squares[index] + heights))
-        expected = np.log(NEGLIGIBLE + squares[index, rows] / 2)
-        residuals = expected - np.log(np.maximum(NEGLIGIBLE + top - heights[rows], 1))
+        expected = np.log(Tuning.NEGLIGIBLE + squares[index, rows] / 2)
+        residuals = expected - np.log(np.maximum(Tuning.NEGLIGIBLE + top - heights[rows], 1))
         directions = offsets[index][rows] / np.sqrt(1 + squares[index, rows, None])
         terms = np.column_stack([np.vander(expected, 3), directions, directions**2])
         if len(rows) > 4 * terms.shape[1]:
@@ -162,7 +164,7 @@ def line_bumps(
             floor = np.minimum.accumulate(way)
             # The variance of a simulated log likelihood grows about as its depth does.
             noise = evaluator.noise_sd * np.sqrt(1 + np.nan_to_num(way[0] - floor, posinf=0))
-            bumps.append(order[outward[is_top & (way > floor + DIP + 6 * noise)]])
+            bumps.append(order[outward[is_top & (way > floor + Tuning.DIP + 6 * noise)]])
     rows = np.concatenate(bumps)
     rows = rows[np.argsort(-log_targets[rows])]
     counts = np.bincount(lines[rows], minlength=dim * len(modes)).reshape(-1, dim)
@@ -186,13 +188,14 @@ def exchanged(
     # Scales that differ would throw a positive parameter far out, where solvers are slow.
     positions = positions[
         np.all(
-            np.isin(kinds, [SAME, LOGIT]) | (np.abs(positions - centre) < 2 * MAX_LOG_STEP), axis=1
+            np.isin(kinds, [SAME, LOGIT]) | (np.abs(positions - centre) < 2 * Tuning.MAX_LOG_STEP),
+            axis=1,
         )
     ]
     both = np.vstack([positions, (positions + centre) / 2])
     ends, middles = (yield from evaluator.log_targets(both)).reshape(2, -1)
     order = np.argsort(-ends)
-    return positions[order[(ends > middles + DIP + 6 * evaluator.noise_sd)[order]]]
+    return positions[order[(ends > middles + Tuning.DIP + 6 * evaluator.noise_sd)[order]]]
 
 
 def scanned(evaluator: Evaluator, mode: Laplace) -> Search[Floats]:
@@ -200,13 +203,13 @@ def scanned(evaluator: Evaluator, mode: Laplace) -> Search[Floats]:
 
     A peak 1% as wide as the mode shows above it over a stretch that grows with the distance.
     """
-    dim, half = len(mode.centre), FIRST_WAVE // 4
+    dim, half = len(mode.centre), Tuning.FIRST_WAVE // 4
     lines = np.array({1: [[1]], 2: [[1, 0], [0, 1], [1, 1], [1, -1]]}.get(dim, np.empty((0, dim))))
     steps = widths_of(mode.axes) * lines / np.linalg.norm(lines, axis=1, keepdims=True)
     positions = mode.centre + _tamed(
         evaluator.constraints, 3 * np.sinh(np.linspace(-3, 3, 2 * half))[:, None, None] * steps
     )
     way = (yield from evaluator.log_targets(positions.reshape(-1, dim))).reshape(2 * half, -1)
-    is_sharp = np.diff(way, 2, axis=0) < -2 * (DIP + 6 * evaluator.noise_sd)
+    is_sharp = np.diff(way, 2, axis=0) < -2 * (Tuning.DIP + 6 * evaluator.noise_sd)
     is_bump = is_sharp & (way[1:-1] > np.maximum(way[:-2], way[2:]))
     return positions[1:-1][is_bump][np.argsort(-way[1:-1][is_bump])]

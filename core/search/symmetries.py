@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from core.arrays import Bools, Floats, Ints
+from core.constants import Tuning
 from core.kernels.constraints import LOGIT, SAME, Constraints, constrain, unconstrain
 from core.kernels.symmetry import Symmetry, folded
 from core.proposal.factors import whitened, widths_of
 from core.search.ask_tell import Evaluator, Search
 from core.search.bfgs import Laplace
-from core.search.constants import DIP, HUGE, MAX_GROUP, NEAR_ENOUGH, REPEATS, SPAN
 from core.search.merging import same_mode
 
 # A map is three rows of integers: (g·x)ᵢ = mᵢ + signᵢ·(x − m)[orderᵢ] + turnsᵢ·periodᵢ/2, where m
@@ -70,7 +70,7 @@ def _log_densities(evaluator: Evaluator, positions: Floats) -> Search[Floats]:
 
 def _agree(one: Floats, other: Floats) -> Bools:
     """Far above rounding, since a relabelled sum is taken in another order."""
-    return np.isclose(one, other, rtol=1 / HUGE**2, atol=1 / HUGE)
+    return np.isclose(one, other, rtol=1 / Tuning.HUGE**2, atol=1 / Tuning.HUGE)
 
 
 def reflections(constraints: Constraints, mode: Laplace) -> list[Map]:
@@ -85,7 +85,7 @@ def reflections(constraints: Constraints, mode: Laplace) -> list[Map]:
     return [
         np.array([np.arange(dim), 1 - 2 * flip, turn])
         for flip in [*singles[can_flip & is_off], can_flip, none]
-        for turn in [none, *singles[is_angle][:REPEATS]]
+        for turn in [none, *singles[is_angle][: Tuning.REPEATS]]
     ]
 
 
@@ -117,7 +117,7 @@ def swaps(evaluator: Evaluator, mode: Laplace, rng: np.random.Generator) -> Sear
     maps: list[Map] = []
     joined = np.arange(dim)
     for first, second in np.argwhere(np.triu(partners & differ)):
-        if joined[first] == joined[second] or len(maps) == REPEATS:
+        if joined[first] == joined[second] or len(maps) == Tuning.REPEATS:
             continue
         g, one, other = identity(dim), base.copy(), base.copy()
         g[0] = -1
@@ -125,7 +125,9 @@ def swaps(evaluator: Evaluator, mode: Laplace, rng: np.random.Generator) -> Sear
         for i in [first, *movable[movable != first]]:
             # Where it makes no difference, a coordinate stays, or goes where its partner came from.
             free = np.flatnonzero(partners[i] & (g[0] < 0))
-            free = free[np.argsort((free != i) & (free != g[0, i]), kind="stable")][:REPEATS]
+            free = free[np.argsort((free != i) & (free != g[0, i]), kind="stable")][
+                : Tuning.REPEATS
+            ]
             free = np.array([second] if i == first else [i, i] if is_lone[i] else free)
             signs = np.array([1, -1]) if is_lone[i] else np.ones(len(free), dtype=np.int64)
             nudge = nudges[i] * rng.uniform(0.5, 1)
@@ -159,7 +161,9 @@ def matching(constraints: Constraints, one: Laplace, other: Laplace) -> Map:
         gaps = np.where(periods > 0, (gaps + periods / 2) % periods - periods / 2, gaps)
         can_flip = (sign > 0) | np.isin(constraints.kinds, [SAME, LOGIT])[:, None]
         cost = np.log1p((gaps / after[:, None]) ** 2 + np.log(before / after[:, None]) ** 2)
-        costs.append(np.where(_alike(constraints) & can_flip & np.isfinite(cost), cost, HUGE))
+        costs.append(
+            np.where(_alike(constraints) & can_flip & np.isfinite(cost), cost, Tuning.HUGE)
+        )
     rows, order = linear_sum_assignment(np.min(costs, axis=0))
     return np.array([order, *forms[np.argmin(costs, axis=0)[rows, order]].T])
 
@@ -167,8 +171,8 @@ def matching(constraints: Constraints, one: Laplace, other: Laplace) -> Map:
 def holds(evaluator: Evaluator, g: Map, mode: Laplace, rng: np.random.Generator) -> Search[bool]:
     """Whether the map keeps the density, at typical and far points, and leads to another mode."""
     constraints, image = evaluator.constraints, image_of(evaluator.constraints, g, mode)
-    radii = np.geomspace(SPAN, NEAR_ENOUGH, REPEATS)[:, None]
-    points = mode.centre + radii * rng.standard_normal((REPEATS, len(mode.axes))) @ mode.axes
+    radii = np.geomspace(Tuning.SPAN, Tuning.NEAR_ENOUGH, Tuning.REPEATS)[:, None]
+    points = mode.centre + radii * rng.standard_normal((Tuning.REPEATS, len(mode.axes))) @ mode.axes
     # The centre comes first: the other points may all be on a penalty, as are their images.
     for some in (mode.centre[None], points):
         both = np.vstack([some, images(constraints, g, some)])
@@ -179,7 +183,7 @@ def holds(evaluator: Evaluator, g: Map, mode: Laplace, rng: np.random.Generator)
     ends = np.array([mode.centre, image.centre])
     halfway = unconstrain(constraints, constrain(constraints, ends)[0].mean(axis=0))
     top, middle = yield from _log_densities(evaluator, np.array([mode.centre, halfway]))
-    return middle < top - DIP and not (yield from same_mode(evaluator, image, mode))
+    return middle < top - Tuning.DIP and not (yield from same_mode(evaluator, image, mode))
 
 
 def moves(constraints: Constraints, maps: Map, mode: Laplace) -> Bools:
@@ -189,7 +193,7 @@ def moves(constraints: Constraints, maps: Map, mode: Laplace) -> Bools:
 
 
 def closure(constraints: Constraints, generators: list[Map]) -> Map | None:
-    """The group, with the identity first. None if it has more than MAX_GROUP elements."""
+    """The group, with the identity first. None if it has more than Tuning.MAX_GROUP elements."""
     newest = identity(len(constraints.kinds))[None]
     group = {newest[0].tobytes(): newest[0]}
     while len(newest):
@@ -199,7 +203,7 @@ def closure(constraints: Constraints, generators: list[Map]) -> Map | None:
             products[:, 1] *= signs
             products[:, 2] ^= turns
             group |= {g.tobytes(): g for g in products}
-        if len(group) > MAX_GROUP:
+        if len(group) > Tuning.MAX_GROUP:
             return None
         newest = np.array(list(group.values())[known:])
     return np.array(list(group.values()))

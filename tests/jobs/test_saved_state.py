@@ -40,7 +40,7 @@ def test_scratch_that_cannot_be_read_restarts_the_warm_up(method, tmp_path):
 def test_a_search_that_has_changed_is_never_given_another_points_value(tmp_path, monkeypatch):
     words = {"seed": 1, "draws": 100}
     core.sample(model(), checkpoint=tmp_path / "run.mcmc", max_evaluations=150, **words)
-    monkeypatch.setattr("core.search.bfgs.SPAN", 0.2)
+    monkeypatch.setattr("core.constants.Tuning.SPAN", 0.2)
     run = core.sample(model(), checkpoint=tmp_path / "run.mcmc", **words)
     whole = core.sample(model(), **words)
     np.testing.assert_array_equal(run.draws, whole.draws)

@@ -112,3 +112,13 @@ def test_the_ladder_is_reported_and_a_given_one_is_kept():
 def test_too_few_round_trips_are_not_trusted():
     run = core.sample(core.target("normal", 10), "tempering", warmup=0, draws=20, seed=1)
     assert "round trips" in " ".join(run.verdict.reasons)
+
+
+def test_more_modes_than_q_has_fitted_components_all_have_their_weight():
+    centres = np.random.default_rng(0).uniform(-10, 10, (14, 3))
+    case = multimodal.normal_mixture("fourteen", centres, np.full(14, 0.5), np.full(14, 1 / 14))
+    bounds = dict.fromkeys(("x1", "x2", "x3"), (-15, 15))
+    run = core.sample(case.target.function, dim=3, bounds=bounds, seed=0)
+    assert run.verdict.ok, run.verdict.reasons
+    weights = [mode["weight"] for mode in run.findings["modes"]]
+    assert weights == pytest.approx([1 / 14] * 14, rel=0.35)

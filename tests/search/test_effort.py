@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 import core
+from core.constants import Tuning
 from core.search.initial_points import finite_starts
-from core.search.merging import MAX_MODES
 from tests.search.driving import centres, driven, searched
 
 SEEDS = range(3)
@@ -82,7 +82,7 @@ def test_a_thin_curved_ridge_is_one_peak(seed):
 
 def test_a_carpet_has_many_modes_and_is_settled():
     found = searched(core.target("carpet", 10))
-    assert len(found.modes) > MAX_MODES
+    assert len(found.modes) > Tuning.MAX_MODES
     assert (found.report.unsettled, len(found.symmetry.orders)) == ("", 0)
 
 
