@@ -122,7 +122,10 @@ def audited(
     # A fit knows only as much of a funnel as the chains have seen, so its neck is always followed.
     is_neck = (trace_funnels(trace)[:, None] == [-1, 1]).ravel()
     is_open, fruitful = np.ones(len(probes), dtype=bool), 0
-    while is_open.any() and evaluator.spent - fruitful < budget.usual:
+    # Where one end has hidden mass, others are likely to.
+    while is_open.any() and evaluator.spent - fruitful < budget.usual * (3 if fruitful else 1):
+        if evaluator.spent >= budget.most:
+            break
         anchors, before = audit.anchors(components), evaluator.spent
         mixture = as_mixture([*components, *anchors])
         strays = _strays((at_probes - log_pdf(mixture, rows)[0]).reshape(len(probes), -1), sd)

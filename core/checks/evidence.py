@@ -15,9 +15,14 @@ BATCHES = 16
 
 def log_evidence(betas: Floats, offsets: Floats, rounds: Floats) -> tuple[float, float]:
     """The value and its standard error, from swap statistics (round, chain, rung, column)."""
-    chains = rounds.shape[1]
+    # Few batches give a noisy error, and many a low one if they are correlated. Take the larger.
+    groups = -(-BATCHES // rounds.shape[1])
+    estimates = [_in_batches(betas, offsets, rounds, count) for count in (groups, 4 * groups)]
+    return max(estimates, key=lambda each: each[1])
+
+
+def _in_batches(betas: Floats, offsets: Floats, rounds: Floats, groups: int) -> tuple[float, float]:
     lengths = rounds[:, 0, 0, SWAPS]
-    groups = -(-BATCHES // chains)
     group_of = (groups * (np.cumsum(lengths) - lengths / 2) / lengths.sum()).astype(int)
     batches = np.concatenate([rounds[group_of == g].sum(axis=0) for g in np.unique(group_of)])
     up, down = batches[:, :-1, BRIDGE_UP], batches[:, :-1, BRIDGE_DOWN]

@@ -74,10 +74,10 @@ class RidgeFollower:
             distance = (side * top.centre[coordinate] - depths.mean()) / sd
             found = yield from self._weighed(top, step * tangent, coordinate)
             slices.append(Slice(coordinate, side, distance, *found))
-            # A level tail may be long, so it has ended only if it is both light and falling.
+            # A level tail may be long, so it must be far lighter than a falling one.
             before, density = density, slices[-1].masses.sum() / step
             least = Tuning.LEAST_MASS * (1 + mass_of(slices))
-            if not density * max(sd, step) > least and not density > before / 2:
+            if not density * max(sd, step) > least / (10 if density > before / 2 else 1):
                 return slices, True
             # Aim for a guess as far off the ridge as a typical draw. The miss grows as step².
             miss = max(top.log_target - log_target, 0) / (1 + len(axes) / 2)

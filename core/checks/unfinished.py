@@ -16,7 +16,10 @@ STILL_SEARCHING = (
 def why_unfinished(
     draws: Floats, names: list[str], is_sampling: bool, evaluations: int, noise_sd: float
 ) -> str | None:
-    """`draws` are the kept ones, or else the latter half of warm-up. None if they will do."""
+    """`draws` are the kept ones, or else the latter half of warm-up. None if they will do.
+
+    `evaluations` is what they cost.
+    """
     if draws.shape[1] < MIN_DRAWS:
         return None
     found = convergence(draws)

@@ -15,7 +15,7 @@ from core.jobs.one_thread import one_thread
 from core.jobs.portable import scratch_of, state_of
 from core.jobs.state import Running, RunState
 from core.kernels.constraints import periods_by_name
-from core.kernels.state import INVALID
+from core.kernels.state import EVALUATIONS, INVALID
 from core.methods.tuner import Diagnosis
 from core.results.record import RunRecord, TargetRecord
 from core.results.summary import with_normalised_evidence
@@ -149,7 +149,8 @@ def _why_unfinished(state: RunState) -> str | None:
         return None
     draws = tuner.in_one_labelling(state.trace.best_store().values[:, :, : tuner.dim])
     periods = periods_by_name(tuner.kernel.constraints, tuner.names)
-    return tuner.why_unfinished(unwrapped(draws, tuner.names, periods), state.evaluations)
+    cost = int(state.kept_totals[EVALUATIONS]) or state.evaluations
+    return tuner.why_unfinished(unwrapped(draws, tuner.names, periods), cost)
 
 
 def _tell_of_invalid_values(state: RunState, found: Diagnosis) -> None:

@@ -135,9 +135,10 @@ def _retuned(state: Running) -> Search[tuple[Tuner, ChainState]]:
         tuner.noise_sd = yield from noise_sd(state.chains.values[:, 0, : tuner.dim])
     chains = tuner.update(state.chains, state.round_result(), left)
     rng = np.random.default_rng([*state.config.seeds()[0].generate_state(4), tuner.warmup_steps])
-    # Probes may cost half of what the run has, or with cause far more, but leave room for draws.
+    # Probes may cost half of what warm-up has, or with cause far more, but leave room for draws.
     most = min((state.config.cap - state.attempts) / 2, Tuning.PATIENCE + 4 * state.attempts)
-    yield from tuner.probe(Budget(min(state.attempts / 2, most), most), not left, rng)
+    usual = max(tuner.warmup_steps * plan.chains / 2, 2 * Tuning.FIRST_WAVE)
+    yield from tuner.probe(Budget(usual, most), not left, rng)
     if plan.warmup is not None and left > 0:
         tuner.phase = Phase.WARMUP if tuner.is_sampling else tuner.phase  # it is the user's length
     return tuner, chains

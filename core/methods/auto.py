@@ -126,7 +126,8 @@ class AutoTuner(Tuner):
         is_due = self.is_sampling or is_last or (is_slow and not self.audited_at)
         is_stale = self.warmup_steps > Tuning.AUDIT_AGAIN * self.audited_at
         is_stale |= self.moves.audit.draws_share < 0.5  # it saw only a corner of the target
-        if self.improper or not (self.traces and is_due and is_stale):
+        # In a product the marginal move, with its heavy tails, reaches every end without q.
+        if self.improper or self.moves.is_product or not (self.traces and is_due and is_stale):
             return
         moves, self.audited_at = self.moves, self.warmup_steps
         components = moves.without_anchors()
