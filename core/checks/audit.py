@@ -115,23 +115,26 @@ def audited(
 
     probes = _probes(components, positions.mean(axis=0), rng)
     rows = probes.reshape(-1, probes.shape[-1])
-    at_probes = (yield from evaluator.log_targets(rows)) - log_evidence
+    at_probes = yield from evaluator.log_targets(rows)
+    # Far out q is so low that π may dwarf it and still hold nothing.
+    is_far = np.arange(len(rows)) % probes.shape[1] >= Tuning.PROBES
+    at_probes[is_far & (at_probes < log_targets.max() - Tuning.NEGLIGIBLE)] = -np.inf
+    at_probes -= log_evidence
     follower = RidgeFollower(
         evaluator, positions, log_targets, factor, log_evidence, budget.most, rng
     )
     # A fit knows only as much of a funnel as the chains have seen, so its neck is always followed.
     is_neck = (trace_funnels(trace)[:, None] == [-1, 1]).ravel()
     is_open, fruitful = np.ones(len(probes), dtype=bool), 0
-    # Where one end has hidden mass, others are likely to.
-    while is_open.any() and evaluator.spent - fruitful < budget.usual * (3 if fruitful else 1):
-        if evaluator.spent >= budget.most:
-            break
+    while is_open.any() and evaluator.spent < budget.most:
         anchors, before = audit.anchors(components), evaluator.spent
         mixture = as_mixture([*components, *anchors])
         strays = _strays((at_probes - log_pdf(mixture, rows)[0]).reshape(len(probes), -1), sd)
         strays[is_neck] = np.inf
         end = int(np.where(is_open, strays, -np.inf).argmax())
-        if not strays[end] > Tuning.TOLERANCE:
+        # The stronger the sign, the more it may cost to find that it was a false one.
+        allowed = budget.usual * min(strays[end] / Tuning.TOLERANCE / 2, 5)
+        if not strays[end] > Tuning.TOLERANCE or evaluator.spent - fruitful > allowed:
             break
         is_open[end], coordinate, side = False, end // 2, 2 * (end % 2) - 1
         slices, has_ended = yield from follower.follow(coordinate, side)

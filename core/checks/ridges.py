@@ -66,7 +66,7 @@ class RidgeFollower:
         # At first the ridge's direction is the regression of the others on this coordinate.
         tangent, step = side * column @ factor / (column @ column), sd / 2
         slices: list[Slice] = []
-        density = np.inf
+        density, light_ones = np.inf, 0
         while self.evaluator.spent < self.budget:
             top = yield from self._top(guess, log_target, axes)
             if slices:
@@ -76,8 +76,11 @@ class RidgeFollower:
             slices.append(Slice(coordinate, side, distance, *found))
             # A level tail may be long, so it must be far lighter than a falling one.
             before, density = density, slices[-1].masses.sum() / step
-            least = Tuning.LEAST_MASS * (1 + mass_of(slices))
-            if not density * max(sd, step) > least / (10 if density > before / 2 else 1):
+            least = Tuning.LEAST_MASS * (1 + mass_of(slices)) / (10 if density > before / 2 else 1)
+            light_ones = 0 if density * max(sd, step) > least else light_ones + 1
+            # A light slice that is as high as the draws may be a neck, with another lobe beyond it.
+            is_high = abs(top.log_target - self.log_targets.max()) < Tuning.MAX_LOG_TARGET_DROP
+            if light_ones > Tuning.WINDOW * (is_high and top.is_maximum):
                 return slices, True
             # Aim for a guess as far off the ridge as a typical draw. The miss grows as step².
             miss = max(top.log_target - log_target, 0) / (1 + len(axes) / 2)

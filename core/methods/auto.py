@@ -1,12 +1,12 @@
 """The default method: find the modes, fit a proposal q to the target, and mix the best moves."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
 from core.arrays import Floats
-from core.checks.audit import Budget, CellEvaluator, audited
+from core.checks.audit import Audit, Budget, CellEvaluator, audited
 from core.checks.bridge import bridged_evidence
 from core.checks.modes import search_warnings
 from core.checks.tails import improper_warnings, tail_warnings
@@ -42,7 +42,8 @@ from core.tuning.move_weights import implied_iact, measured_iact, min_ess, move_
 class AutoTuner(Tuner):
     moves: MoveMixture
     has_searched: bool
-    audited_at: int = 0  # steps of warm-up
+    audit_expires: int = 0  # after so many steps of warm-up
+    cost_to_look_on: float = np.inf  # that of the last audit, if it found a large new region
     traces: list[AdaptationTrace] = field(default_factory=list)  # of the latest rounds
     kept_rounds: int = 0  # how many of those are from sampling
     kept_steps: int = 0
@@ -123,21 +124,29 @@ class AutoTuner(Tuner):
     def probe(self, budget: Budget, is_last: bool, rng: np.random.Generator) -> Search[None]:
         """The audit. If it finds mass that q lacks, warm-up goes on."""
         is_slow = self.warmup_steps * self.chain_count > Tuning.AUDIT_AFTER * self.dim
-        is_due = self.is_sampling or is_last or (is_slow and not self.audited_at)
-        is_stale = self.warmup_steps > Tuning.AUDIT_AGAIN * self.audited_at
-        is_stale |= self.moves.audit.draws_share < 0.5  # it saw only a corner of the target
+        is_due = self.is_sampling or is_last or (is_slow and not self.audit_expires)
+        # A region that was new has ends of its own, worth a look if sampling costs far more.
+        is_cheap = bool(self.iacts) and 2 * self.cost_to_look_on < Tuning.USUAL_ESS * self.iacts[-1]
+        is_stale = self.warmup_steps > self.audit_expires or is_cheap
         # In a product the marginal move, with its heavy tails, reaches every end without q.
         if self.improper or self.moves.is_product or not (self.traces and is_due and is_stale):
             return
-        moves, self.audited_at = self.moves, self.warmup_steps
-        components = moves.without_anchors()
-        trace = joined(self.traces[-2:], axis=1)
-        evaluator = CellEvaluator(self.kernel, self.noise_sd)
-        moves.audit = yield from audited(
+        moves, trace = self.moves, joined(self.traces[-2:], axis=1)
+        # An audit of draws from a mere corner of the target is of no further use.
+        earlier = moves.audit if moves.audit.draws_share > 0.5 else Audit()
+        components, evaluator = moves.without_anchors(), CellEvaluator(self.kernel, self.noise_sd)
+        components = [*components, *earlier.anchors(components)]
+        found = yield from audited(
             evaluator, components, self.kernel.factors[0], trace, budget, rng
         )
-        if moves.audit.lost_variance(components) > Tuning.LOST_VARIANCE:
+        moves.audit = replace(found, slices=[*earlier.slices, *found.slices])
+        lost = found.lost_variance(components)
+        if lost > Tuning.LOST_VARIANCE:
             self.phase, self.iacts = Phase.WARMUP, self.iacts[-1:]
+        self.audit_expires = self.warmup_steps * (
+            Tuning.AUDIT_AGAIN if found.draws_share > 0.5 else 1
+        )
+        self.cost_to_look_on = evaluator.spent if lost > 10 * Tuning.LOST_VARIANCE else np.inf
         self._use_warmup_kernel()
 
     def _remember(self, trace: AdaptationTrace) -> None:
