@@ -114,7 +114,13 @@ class AutoTuner(Tuner):
 
     def _would_more_pay(self) -> bool:
         calls, (*earlier, iact) = self.warmup_steps * self.chain_count, self.iacts
-        saving = Tuning.USUAL_ESS * (iact - 1)
+        saving, moves = Tuning.USUAL_ESS * (iact - 1), self.moves
+        # A poor q that leans on anchors has met only a line through each region that they mark.
+        is_poor = iact > Tuning.SUSPICIOUS_IACT / 2
+        is_young = calls < min(3 * saving, Tuning.MAX_CALLS_PER_DIM * self.dim)
+        lost = moves.audit.lost_variance(moves.without_anchors())
+        if is_poor and is_young and lost > Tuning.LOST_VARIANCE:
+            return True
         # A round that is short beside the IACT understates it, and so shows no progress.
         is_measured = len(earlier) > Tuning.KEPT_ROUNDS and calls > Tuning.USUAL_ESS * iact / 4
         has_stalled = is_measured and min(self.iacts[-3:]) > Tuning.PROGRESS * self.iacts[-4]
@@ -125,8 +131,8 @@ class AutoTuner(Tuner):
         """The audit. If it finds mass that q lacks, warm-up goes on."""
         is_slow = self.warmup_steps * self.chain_count > Tuning.AUDIT_AFTER * self.dim
         is_due = self.is_sampling or is_last or (is_slow and not self.audit_expires)
-        # A region that was new has ends of its own, worth a look if sampling costs far more.
-        is_cheap = bool(self.iacts) and 2 * self.cost_to_look_on < Tuning.USUAL_ESS * self.iacts[-1]
+        # A region that was new has ends of its own, worth a look once warm-up has cost far more.
+        is_cheap = 2 * self.cost_to_look_on < self.warmup_steps * self.chain_count
         is_stale = self.warmup_steps > self.audit_expires or is_cheap
         # In a product the marginal move, with its heavy tails, reaches every end without q.
         if self.improper or self.moves.is_product or not (self.traces and is_due and is_stale):
