@@ -160,11 +160,13 @@ class AutoTuner(Tuner):
 
     def _use_warmup_kernel(self) -> None:
         rates = np.array([move.target_rate for move in MOVES])
-        kernel = self.moves.kernel_with_moves(self.kernel, in_warmup=True)
+        kernel = self.moves.kernel_with_moves(self.kernel, self.noise_sd, in_warmup=True)
         self.kernel = kernel._replace(target_rates=under_noise(rates, self.noise_sd))
 
     def finalize(self, chains: ChainState, result: RoundResult) -> ChainState:
-        self.kernel = scale.frozen(self.moves.kernel_with_moves(self.kernel, in_warmup=False))
+        self.kernel = scale.frozen(
+            self.moves.kernel_with_moves(self.kernel, self.noise_sd, in_warmup=False)
+        )
         self.kept_rounds = self.kept_steps = 0
         return scale.pooled(chains)
 
@@ -215,6 +217,9 @@ class AutoTuner(Tuner):
         unreached = self.moves.audit.warnings(self.kernel.constraints, draws, self.names)
         diagnosis.warnings += (unreached or sticky) + search_warnings(peaks, trace)
         diagnosis.wants_more |= bool(sticky)
+        if self.noise_sd and draws.size:  # chains stick on rare lucky values, which flatters an ESS
+            wanted = Tuning.USUAL_ESS * min(3 * self.noise_sd, 2)
+            diagnosis.wants_more |= min_ess(draws) < wanted
         if evidence := bridged_evidence(self.kernel, trace):
             diagnosis.findings["log_evidence"] = evidence
         return diagnosis

@@ -76,9 +76,14 @@ class MoveMixture:
     def without_anchors(self) -> list[Component]:
         return with_modes(self.components, [] if self.is_product else self.peaks)
 
-    def kernel_with_moves(self, kernel: Kernel, in_warmup: bool) -> Kernel:
+    def kernel_with_moves(self, kernel: Kernel, noise_sd: float, in_warmup: bool) -> Kernel:
         """q has the fitted components, and anchors for the mass that they do not reach."""
-        components = self.without_anchors()
+        # Where noise is larger, log π mostly comes out too low, and so does the fitted q.
+        least = Tuning.DEFENSIVE_WEIGHT * min(2 * noise_sd, 1.5)
+        components = [
+            replace(each, defensive_weight=max(each.defensive_weight, least))
+            for each in self.without_anchors()
+        ]
         anchors = self.audit.anchors(components)
         # In warm-up the anchors bring the next fit its points, however light they are.
         floor = in_warmup * Tuning.DEFENSIVE_WEIGHT / max(len(anchors), 1)
