@@ -38,11 +38,11 @@ class Run:
         record: RunRecord,
         target: Target | None = None,
         method: Method | None = None,
-        further_doubts: Callable[[], list[str]] = list,
+        further_warnings: Callable[[], list[str]] = list,
         checkpoint: Path | None = None,
     ) -> None:
         self.record, self._target, self._method = record, target, method
-        self._further_doubts, self._checkpoint = further_doubts, checkpoint
+        self._further_warnings, self._checkpoint = further_warnings, checkpoint
         self.names, self.evaluations = list(record.names), record.evaluations
         self.draws, self.log_density = _locked(record.draws), _locked(record.log_density)
         self.warmup_draws = _locked(record.warmup_draws)
@@ -106,7 +106,7 @@ class Run:
 
     @cached_property
     def _summary(self) -> Summary:
-        return judging.run_summary(self.record, self._further_doubts())
+        return judging.run_summary(self.record, self._further_warnings())
 
     def summary(self) -> Summary:
         return self._summary
@@ -193,8 +193,8 @@ class Run:
         """Write the draws in the format that the suffix names. Returns the files written."""
         return export_runs(users_path(path), {self.record.method: self.record}, overwrite)
 
-    def among_others(self, further_doubts: Callable[[], list[str]]) -> "Run":
-        return Run(self.record, self._target, self._method, further_doubts, self._checkpoint)
+    def among_others(self, further_warnings: Callable[[], list[str]]) -> "Run":
+        return Run(self.record, self._target, self._method, further_warnings, self._checkpoint)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Without the target, which may be any code."""

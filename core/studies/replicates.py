@@ -104,10 +104,10 @@ class ReplicatesStudy:
             iact=iact,
             observed_variance=observed,
             exact_mean=exact,
-            doubts=[*self.doubts, *self._doubts_about(len(means), iact)],
+            doubts=[*self.doubts, *self._warnings_about(len(means), iact)],
         )
 
-    def _doubts_about(self, count: int, iact: Floats) -> list[str]:
+    def _warnings_about(self, count: int, iact: Floats) -> list[str]:
         doubts = []
         if count < self.count:
             doubts.append(f"Only {count:,} of the {self.count:,} chains have finished.")
