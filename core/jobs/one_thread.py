@@ -20,6 +20,12 @@ def _controller() -> Any:
     return ThreadpoolController()
 
 
+def _let_any_thread_set_limits() -> None:
+    """From 3.8, threadpoolctl ignores other threads until the last to set a limit ends a `with`."""
+    with _controller().limit(limits=None):
+        pass
+
+
 @contextmanager
 def one_thread() -> Iterator[None]:
     """Tuning also meets overflows far from the draws, and deals with them itself."""
@@ -27,6 +33,7 @@ def one_thread() -> Iterator[None]:
     with _counting:
         if not _inside:
             _limit = _controller().limit(limits=1, user_api="blas")
+            _let_any_thread_set_limits()
         _inside += 1
     try:
         with np.errstate(all="ignore"):
@@ -36,3 +43,4 @@ def one_thread() -> Iterator[None]:
             _inside -= 1
             if not _inside:
                 _limit.restore_original_limits()
+                _let_any_thread_set_limits()

@@ -135,8 +135,10 @@ def _retuned(state: Running) -> Search[tuple[Tuner, ChainState]]:
         tuner.noise_sd = yield from noise_sd(state.chains.values[:, 0, : tuner.dim])
     chains = tuner.update(state.chains, state.round_result(), left)
     rng = np.random.default_rng([*state.config.seeds()[0].generate_state(4), tuner.warmup_steps])
-    # Probes may cost half of what warm-up has, or with cause far more, but leave room for draws.
-    most = min((state.config.cap - state.attempts) / 2, Tuning.PATIENCE + 4 * state.attempts)
+    # Probes may cost half of what warm-up has, or with cause far more.
+    most: float = Tuning.PATIENCE + 4 * state.attempts
+    if plan.spends_budget:  # leave room for draws. A mere cap has no say in the tuning
+        most = min(most, (state.config.cap - state.attempts) / 2)
     usual = max(tuner.warmup_steps * plan.chains / 2, 2 * Tuning.FIRST_WAVE)
     yield from tuner.probe(Budget(usual, most), not left, rng)
     if plan.warmup is not None and left > 0:
