@@ -16,6 +16,7 @@ from core.checks.tails import trace_funnels
 from core.constants import Tuning
 from core.diagnostics.text import listed
 from core.fitting.em import laplace_component
+from core.fitting.objective import TrainingSet
 from core.kernels.constraints import Constraints, unconstrain
 from core.kernels.state import CURRENT_LOG_TARGET, AdaptationTrace, Kernel
 from core.proposal.component import Component, as_mixture
@@ -42,6 +43,19 @@ class Audit:
                 if (lacking := each.lacking_in(mixture)) > Tuning.LEAST_MASS / 2:
                     anchors.append(replace(laplace_component(each.laplace), weight=lacking))
         return anchors
+
+    def added_to(self, training: TrainingSet) -> TrainingSet:
+        """Slices that are known only by their maxima make poor anchors, so the fit gets those."""
+        tops = [
+            each.laplace
+            for each in self.slices
+            if len(each.masses) == 1 and each.masses[0] > Tuning.LEAST_MASS
+        ]
+        return training._replace(
+            positions=np.vstack([training.positions, *(top.centre for top in tops)]),
+            log_targets=np.append(training.log_targets, [top.log_target for top in tops]),
+            weights=np.pad(training.weights, (0, len(tops))),
+        )
 
     def lost_variance(self, components: list[Component]) -> float:
         """The largest share of a coordinate's variance that lies beyond the components' reach."""

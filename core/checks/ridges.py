@@ -67,6 +67,8 @@ class RidgeFollower:
         tangent, step = side * column @ factor / (column @ column), sd / 2
         slices: list[Slice] = []
         density, light_ones = np.inf, 0
+        # The marginal density at the first slice, if it is like a normal's at its 99th percentile.
+        seen, is_normal = 0.027 / sd, True
         while self.evaluator.spent < self.budget:
             top = yield from self._top(guess, log_target, axes)
             if slices:
@@ -74,6 +76,11 @@ class RidgeFollower:
             distance = (side * top.centre[coordinate] - depths.mean()) / sd
             found = yield from self._weighed(top, step * tangent, coordinate)
             slices.append(Slice(coordinate, side, distance, *found))
+            if len(slices) == 1:
+                is_normal = slices[0].masses.sum() / step > seen / Tuning.FEW_DRAWS**2
+            if not is_normal and top.is_maximum:
+                drop = min(top.log_target - slices[0].laplace.log_target, 0)
+                slices[-1] = self._by_height(slices[-1], seen * step * np.exp(drop))
             # A level tail may be long, so it must be far lighter than a falling one.
             before, density = density, slices[-1].masses.sum() / step
             least = Tuning.LEAST_MASS * (1 + mass_of(slices)) / (10 if density > before / 2 else 1)
@@ -93,6 +100,15 @@ class RidgeFollower:
                 if (step := step / 3) < sd / Tuning.REPEATS**2:  # a wall
                     return slices, True
         return slices, False
+
+    def _by_height(self, found: Slice, mass: float) -> Slice:
+        """Where the other coordinates are too curved for a normal, only the maximum is of use."""
+        if found.masses.sum() > mass:
+            return found
+        top, height = found.laplace.centre, found.laplace.log_target - self.log_evidence
+        return replace(
+            found, points=top[None], log_densities=np.array([height]), masses=np.array([mass])
+        )
 
     def _top(self, position: Floats, log_target: float, axes: Floats) -> Search[Laplace]:
         """The maximum within the span of `axes`, or as near as a few iterations get."""

@@ -56,7 +56,7 @@ class MoveMixture:
         draws = positions.reshape(-1, positions.shape[-1])
         is_done = draws.shape[1] > Tuning.COSTLY_DIM and self.scores[INDEPENDENT] > 0.6 * PERFECT
         if not (self._is_separable or is_done):
-            training = training_set(traces, first_trusted)
+            training = self.audit.added_to(training_set(traces, first_trusted))
             is_slow = len(traces) > 2 and bool(self.scores.max() < 0.4 * PERFECT)
             self.components = refitted(self.components, training, draws, self.flags, is_slow)
         if self.is_near_perfect:

@@ -119,3 +119,12 @@ def test_two_errors_cover_the_evidence():
         scores.append(evidence.value / evidence.error)
     assert np.mean(np.abs(scores) < 2) >= 0.9
     assert np.sqrt(np.mean(np.square(scores))) > 0.5
+
+
+@pytest.mark.parametrize("seed", [9, 10, 18])
+def test_one_ridge_among_several_that_no_normal_can_weigh(seed):
+    """With these seeds the first fit cuts one of the five parabolas short."""
+    case = cases.builtin("rosenbrock", 10)
+    run = core.sample(case.target, seed=seed)
+    assert run.verdict.ok, run.verdict.reasons
+    assert case.error(run.flat) <= 1
