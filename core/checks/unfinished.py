@@ -4,7 +4,7 @@ import numpy as np
 
 from core.arrays import Floats
 from core.constants import Tuning
-from core.diagnostics.convergence import MAX_RHAT, convergence
+from core.diagnostics.convergence import convergence
 from core.diagnostics.draws import MIN_DRAWS
 from core.diagnostics.text import count, listed
 
@@ -23,12 +23,9 @@ def why_unfinished(
     if draws.shape[1] < MIN_DRAWS:
         return None
     found = convergence(draws)
-    if is_sampling and found.passed.all():
+    if is_sampling and found.good:
         return None
-    # R-hat − 1 and 1/ESS both fall as 1/length.
-    ess = np.minimum(found.ess_bulk, found.ess_tail)
-    factors = np.fmax(found.min_ess / ess, (found.rhat - 1) / (MAX_RHAT - 1))
-    factors = np.nan_to_num(factors, nan=np.inf, posinf=np.inf)
+    factors = np.nan_to_num(found.length_factors, nan=np.inf, posinf=np.inf)
     worst, where = factors.max(), "" if is_sampling else " in warm-up"
     slowest = listed([names[i] for i in np.argsort(-factors)[:3] if factors[i] >= worst / 2])
     # A short run is slow on any target, so it shows no cause.

@@ -38,6 +38,12 @@ class Convergence:
     def good(self) -> bool:
         return bool(self.passed.all())
 
+    @property
+    def length_factors(self) -> Floats:
+        """How many times as long a run would pass, since R-hat − 1 and 1/ESS fall as 1/length."""
+        ess = np.minimum(self.ess_bulk, self.ess_tail)
+        return np.fmax(self.min_ess / ess, (self.rhat - 1) / (MAX_RHAT - 1))
+
 
 def failed_checks(
     ess_bulk: Floats | float, ess_tail: Floats | float, rhat: Floats | float, chains: int

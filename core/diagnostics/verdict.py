@@ -163,9 +163,7 @@ def poor_mixing(
 
 
 def _shortfall(names: np.ndarray, found: Convergence, which: Bools) -> str:
-    """R-hat − 1 and 1/ESS both fall as 1/length, which gives the length that would do."""
-    ess = np.minimum(found.ess_bulk, found.ess_tail)
-    factors = np.fmax(found.min_ess / ess, (found.rhat - 1) / (MAX_RHAT - 1))
+    ess, factors = np.minimum(found.ess_bulk, found.ess_tail), found.length_factors
     signs = []
     if (found.rhat[which] >= MAX_RHAT).any():
         _, worst, whose = _worst_first(names, which, found.rhat)

@@ -9,12 +9,10 @@ from typing import Any
 import numpy as np
 
 from core.checks.unfinished import STILL_SEARCHING
-from core.diagnostics.draws import unwrapped
 from core.jobs.config import Config
 from core.jobs.one_thread import one_thread
 from core.jobs.portable import scratch_of, state_of
 from core.jobs.state import Running, RunState
-from core.kernels.constraints import periods_by_name
 from core.kernels.state import EVALUATIONS, INVALID
 from core.methods.tuner import Diagnosis
 from core.results.record import RunRecord, TargetRecord
@@ -147,10 +145,9 @@ def _why_unfinished(state: RunState) -> str | None:
     tuner = state.tuner
     if tuner.search and tuner.search.unsettled:  # which is the cause
         return None
-    draws = tuner.in_one_labelling(state.trace.best_store().values[:, :, : tuner.dim])
-    periods = periods_by_name(tuner.kernel.constraints, tuner.names)
+    draws = tuner.as_judged(state.trace.best_store().values[:, :, : tuner.dim])
     cost = int(state.kept_totals[EVALUATIONS]) or state.evaluations
-    return tuner.why_unfinished(unwrapped(draws, tuner.names, periods), cost)
+    return tuner.why_unfinished(draws, cost)
 
 
 def _tell_of_invalid_values(state: RunState, found: Diagnosis) -> None:

@@ -13,12 +13,10 @@ import numpy as np
 
 from core.checks.audit import Budget
 from core.constants import Tuning
-from core.diagnostics.draws import unwrapped
 from core.jobs import stopping
 from core.jobs.one_thread import one_thread
 from core.jobs.search import advance_search, begin_search, place_chains
 from core.jobs.state import Running, RunState
-from core.kernels.constraints import periods_by_name
 from core.kernels.state import ChainState, empty_statistics
 from core.methods.tuner import Phase, Round, Tuner
 from core.parallel.scheduler import Scheduler
@@ -164,9 +162,8 @@ def _check_convergence(state: Running) -> None:
     tuner, plan, kept = state.tuner, state.config.plan, state.trace.kept
     if not (tuner.is_sampling and plan.ess and not plan.draws and kept.steps >= state.next_check):
         return
-    periods = periods_by_name(tuner.kernel.constraints, tuner.names)
     with one_thread():
-        draws = unwrapped(tuner.in_one_labelling(kept.values[:, :, :-1]), tuner.names, periods)
+        draws = tuner.as_judged(kept.values[:, :, :-1])
         shortfall = stopping.shortfall(draws, tuner.dim, plan.ess)
         if shortfall <= 1 and tuner.diagnose(state.round_result()).wants_more:
             shortfall = EXTRA_LENGTH

@@ -89,3 +89,11 @@ def folded(symmetry: Symmetry, points: Floats) -> tuple[Floats, Ints]:
     out, labellings = np.empty_like(rows), np.empty(len(rows), dtype=np.int64)
     _fold(symmetry, rows, out, labellings)
     return out.reshape(points.shape), labellings.reshape(points.shape[:-1])
+
+
+def in_one_labelling(symmetry: Symmetry, draws: Floats) -> Floats:
+    """Folds the free parameters. Columns past them stay as they are."""
+    count, dim = symmetry.orders.shape
+    if count < 2:
+        return draws
+    return np.concatenate([folded(symmetry, draws[..., :dim])[0], draws[..., dim:]], axis=-1)

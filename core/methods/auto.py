@@ -17,6 +17,7 @@ from core.fitting.ordering import NO_FLAGS
 from core.kernels.loop import joined
 from core.kernels.moves import MOVE_NAMES, MOVES, WALK
 from core.kernels.state import AdaptationTrace, ChainState, RoundStatistics, walk_kernel
+from core.kernels.symmetry import in_one_labelling
 from core.methods.move_mixture import MoveMixture
 from core.methods.settings import Auto
 from core.methods.tuner import (
@@ -114,12 +115,11 @@ class AutoTuner(Tuner):
 
     def _would_more_pay(self) -> bool:
         calls, (*earlier, iact) = self.warmup_steps * self.chain_count, self.iacts
-        saving, moves = Tuning.USUAL_ESS * (iact - 1), self.moves
+        saving = Tuning.USUAL_ESS * (iact - 1)
         # A poor q that leans on anchors has met only a line through each region that they mark.
         is_poor = iact > Tuning.SUSPICIOUS_IACT / 2
         is_young = calls < min(3 * saving, Tuning.MAX_CALLS_PER_DIM * self.dim)
-        lost = moves.audit.lost_variance(moves.without_anchors())
-        if is_poor and is_young and lost > Tuning.LOST_VARIANCE:
+        if is_poor and is_young and self.moves.leans_on_anchors():
             return True
         # A round that is short beside the IACT understates it, and so shows no progress.
         is_measured = len(earlier) > Tuning.KEPT_ROUNDS and calls > Tuning.USUAL_ESS * iact / 4
@@ -212,7 +212,7 @@ class AutoTuner(Tuner):
         if not self.is_sampling or self.improper:
             return diagnosis
         trace = joined([*self._kept_traces, result.trace], axis=1)
-        draws = self.in_one_labelling(result.draws)
+        draws = in_one_labelling(self.kernel.symmetry, result.draws)
         sticky = tail_warnings(trace, draws, self.names)
         unreached = self.moves.audit.warnings(self.kernel.constraints, draws, self.names)
         diagnosis.warnings += (unreached or sticky) + search_warnings(peaks, trace)

@@ -76,6 +76,9 @@ class MoveMixture:
     def without_anchors(self) -> list[Component]:
         return with_modes(self.components, [] if self.is_product else self.peaks)
 
+    def leans_on_anchors(self) -> bool:
+        return self.audit.lost_variance(self.without_anchors()) > Tuning.LOST_VARIANCE
+
     def kernel_with_moves(self, kernel: Kernel, noise_sd: float, in_warmup: bool) -> Kernel:
         """q has the fitted components, and anchors for the mass that they do not reach."""
         # Where noise is larger, log π mostly comes out too low, and so does the fitted q.

@@ -31,6 +31,7 @@ from core.kernels.state import (
     walk_kernel,
     with_rungs,
 )
+from core.kernels.symmetry import in_one_labelling
 from core.methods.settings import Tempering
 from core.methods.tuner import (
     Diagnosis,
@@ -270,7 +271,7 @@ class TemperingTuner(Tuner):
     def diagnose(self, result: RoundResult) -> Diagnosis:
         peaks, found = self.learned().peaks, self._of_ladder(result.statistics)
         diagnosis = self._diagnose_modes(peaks, result.draws)
-        draws = self.in_one_labelling(result.draws)
+        draws = in_one_labelling(self.kernel.symmetry, result.draws)
         if "log_evidence" in found:
             trace = joined([*self.traces, _cold(result.trace)], axis=1)
             curable = ladder_warnings(found["ladder"]) + tail_warnings(trace, draws, self.names)

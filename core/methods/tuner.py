@@ -12,10 +12,12 @@ from core.arrays import Floats
 from core.checks.audit import Budget
 from core.checks.modes import mode_report, unsettled_warnings, weights_are_known
 from core.constants import Tuning
+from core.diagnostics.draws import unwrapped
 from core.fitting.objective import max_rows
 from core.fitting.ordering import CoordinateFlags, coordinate_flags
+from core.kernels.constraints import periods_by_name
 from core.kernels.state import NEVER, AdaptationTrace, ChainState, Kernel, RoundStatistics
-from core.kernels.symmetry import folded
+from core.kernels.symmetry import folded, in_one_labelling
 from core.methods.settings import Method
 from core.search.ask_tell import Evaluator, Search
 from core.search.bfgs import Laplace
@@ -160,12 +162,10 @@ class Tuner(ABC):
         """The cause, if the method can tell, of a run that met its cap with too few draws."""
         return None
 
-    def in_one_labelling(self, draws: Floats) -> Floats:
-        """Columns past the free parameters stay as they are."""
-        if len(self.kernel.symmetry.orders) < 2:
-            return draws
-        free = folded(self.kernel.symmetry, draws[..., : self.dim])[0]
-        return np.concatenate([free, draws[..., self.dim :]], axis=-1)
+    def as_judged(self, draws: Floats) -> Floats:
+        """As ESS and R-hat need them: in one labelling, and with angles unwrapped."""
+        periods = periods_by_name(self.kernel.constraints, self.names)
+        return unwrapped(in_one_labelling(self.kernel.symmetry, draws), self.names, periods)
 
     def _round(self, steps: int) -> Round:
         """A round whose trace has no more rows than a fit can use."""

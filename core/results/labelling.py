@@ -17,11 +17,9 @@ def relabelled(record: RunRecord, draws: Floats) -> Floats:
     """The run's (chain, draw, parameter) draws in one labelling. Derived values stay as drawn."""
     if not has_symmetry(record):
         return draws
-    from core.kernels.symmetry import Symmetry, folded  # other runs open without numba
+    from core.kernels.symmetry import Symmetry, in_one_labelling  # other runs open without numba
 
-    dim = len(record.target.free)
-    free, _ = folded(Symmetry(**record.findings["symmetry"]), draws[:, :, :dim])
-    return np.concatenate([free, draws[:, :, dim:]], axis=2)
+    return in_one_labelling(Symmetry(**record.findings["symmetry"]), draws)
 
 
 def iact_in_one_labelling(record: RunRecord) -> Floats:
