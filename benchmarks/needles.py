@@ -8,7 +8,7 @@ import numpy as np
 import core
 from benchmarks import table
 from core.kernels.constraints import constrain
-from core.search.multistart import find_modes
+from core.search.multistart import counted, find_modes
 from core.search.result import SearchResult
 
 DIMS, WIDTHS = (2, 4, 8), (0.5, 0.3, 0.1, 0.03)
@@ -21,7 +21,7 @@ def searched(
     """The search alone, on a density of many rows at once."""
     names = [f"x{index}" for index in range(dim)]
     target = core.Target(log_densities, names, bounds=dict.fromkeys(names, (-BOUND, BOUND)))
-    search = find_modes(target, None, np.random.default_rng(seed), effort)
+    search = counted(find_modes(target, None, np.random.default_rng(seed), effort))
     with np.errstate(all="ignore"):
         try:
             rows = next(search)

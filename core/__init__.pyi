@@ -17,6 +17,9 @@ from .api.studies import replicate as replicate
 from .api.studies import sweep as sweep
 from .api.study_results import Replicates as Replicates
 from .api.study_results import Sweep as Sweep
+from .bridges.bilby import from_bilby as from_bilby
+from .bridges.cobaya import from_cobaya as from_cobaya
+from .bridges.lmfit import from_lmfit as from_lmfit
 from .diagnostics.summary import Summary as Summary
 from .diagnostics.summary import summarize as summarize
 from .diagnostics.verdict import Verdict as Verdict

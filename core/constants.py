@@ -148,6 +148,8 @@ class Tuning:
     VALLEY = 0.5
     # Beyond any physical quantity, and well short of where a square overflows. And on a log scale.
     FARTHEST, FARTHEST_LOG = 1e80, 400.0
+    # Not far short of where a double no longer holds every whole number.
+    FARTHEST_INTEGER = 1e14
 
     # The fit
 

@@ -16,7 +16,7 @@ from core.methods.settings import DEFAULT_METHOD, METHODS, Method, as_method
 from core.methods.tuner import tuner_for
 from core.studies.experiments import DEFAULT_EVALUATIONS
 from core.targets.model_file import TARGET_KEYWORDS, as_target, split_target_keywords
-from core.targets.parameters import checked_start
+from core.targets.start import checked_start
 
 _PLAN_WORDS = [field.name for field in dataclasses.fields(Plan)]
 _OWN_WORDS = ["start", "workers", "isolate", "checkpoint", "progress"]

@@ -26,7 +26,7 @@ from core.studies.runner import StudyRunner
 from core.studies.sweep import MIN_CHAINS, SweepStudy
 from core.targets.guard import Abandoned
 from core.targets.model_file import as_target, split_target_keywords
-from core.targets.parameters import checked_start
+from core.targets.start import checked_start
 from core.targets.target import Target
 
 # The first pins the best acceptance rate to about ±0.003. A Python density gets ±0.01.

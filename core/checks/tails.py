@@ -64,8 +64,12 @@ def tail_warnings(trace: AdaptationTrace, draws: Floats, names: list[str]) -> li
 
 def improper_warnings(constraints: Constraints, chains: ChainState, names: list[str]) -> list[str]:
     positions, log_targets = chains.positions[:, 0], chains.log_targets[:, 0, LOG_TARGET]
+    values = chains.values[:, 0, : len(names)]
     limits = np.where(constraints.kinds == SAME, Tuning.FARTHEST, Tuning.FARTHEST_LOG)
     falls, rises = (positions < -limits).any(axis=0), (positions > limits).any(axis=0)
+    is_far = constraints.rules.is_integer & (np.abs(values) > Tuning.FARTHEST_INTEGER / 100)
+    falls |= np.any(is_far & (values < 0), axis=0) & np.isinf(constraints.lower)
+    rises |= np.any(is_far & (values > 0), axis=0) & np.isinf(constraints.upper)
     if not (falls | rises).any():
         return []
     gone, labels = falls | rises, np.array(names, dtype=object)

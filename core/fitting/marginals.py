@@ -4,9 +4,10 @@ from functools import cache
 
 import numpy as np
 
-from core.arrays import Floats
+from core.arrays import Bools, Floats
 from core.constants import Tuning
 from core.kernels.constraints import LOGIT, SAME, Constraints, unconstrain
+from core.kernels.integer_tables import no_tables
 from core.proposal.factors import widths_of
 from core.proposal.marginals import Marginals
 from core.search.bfgs import Laplace
@@ -55,7 +56,8 @@ def fixed_reference(target: Target, constraints: Constraints) -> Marginals:
     A coordinate follows its prior, or else is uniform between its bounds. With one bound it is
     log-logistic, and with none Cauchy-like about 0.
     """
-    is_free, is_boxed = constraints.kinds == SAME, constraints.kinds == LOGIT
+    is_boxed = (constraints.kinds == LOGIT) | _is_tabled(constraints)
+    is_free = (constraints.kinds == SAME) & ~is_boxed
     centres = np.zeros(target.dim)
     widths = np.where(is_free, FREE_WIDTH, np.where(is_boxed, UNIFORM_WIDTH, LOG_WIDTH))
     logistic = _logistic_masses(_edges()[1:-1], centres, np.ones(target.dim))
@@ -95,12 +97,15 @@ def _frame(modes: list[Laplace], draws: Floats | None) -> tuple[Floats, Floats]:
 
 def prior_quantiles(target: Target, constraints: Constraints) -> Floats:
     """Evenly spaced quantiles of the priors within the bounds, as unconstrained rows, or NaN."""
-    values = np.full((BINS if target.priors else 0, target.dim), np.nan)
-    for name, prior in target.priors.items():
-        index = target.names.index(name)
-        low, high = prior.cdf([target.parameters.lower[index], target.parameters.upper[index]])
-        values[:, index] = prior.ppf(low + (high - low) * (np.arange(BINS) + 0.5) / BINS)
-    return unconstrain(constraints, values)
+    shares = (np.arange(BINS if target.prior else 0) + 0.5) / BINS
+    values, rules = target.prior.quantiles(np.tile(shares[:, None], target.dim)), constraints.rules
+    values[:, (rules.simplex > 0) | _is_tabled(constraints)] = np.nan
+    positions = unconstrain(constraints._replace(tables=no_tables()), values)
+    return np.where(rules.follows, np.nan, positions)
+
+
+def _is_tabled(constraints: Constraints) -> Bools:
+    return constraints.rules.is_integer & (len(constraints.tables.firsts) > 0)
 
 
 @cache

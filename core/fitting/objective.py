@@ -92,7 +92,7 @@ def loss(training: TrainingSet, log_q: Floats, warm_start: Loss | None = None) -
     if warm_start:
         offset, sd = warm_start.offset, warm_start.residual_sd
     else:
-        offset, sd = np.median(ratios), ratios.std() + 1
+        offset, sd = float(np.median(ratios)), float(ratios.std()) + 1
     for _ in range(4 if warm_start else 12):
         residuals = ratios - offset
         weights = _irls_weights(residuals / sd)

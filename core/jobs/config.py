@@ -12,7 +12,7 @@ import numpy as np
 from core.errors import InputError, number_between, whole_number
 from core.methods.settings import MAX_RUNGS, Method, Proposal
 from core.targets.fingerprint import fingerprint
-from core.targets.parameters import Start
+from core.targets.start import Start
 from core.targets.target import Target
 
 MAX_CHAINS = 10_000

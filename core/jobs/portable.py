@@ -15,7 +15,8 @@ from core.arrays import Bools, Floats, Ints, Words
 from core.formats.session import schema
 from core.jobs.config import Config
 from core.jobs.state import Running, RunState
-from core.kernels.constraints import Constraints
+from core.kernels.constraints import keep_bounds
+from core.kernels.integer_tables import IntegerTables, no_tables
 from core.kernels.loop import joined
 from core.kernels.moves import MOVE_NAMES
 from core.kernels.state import FOLLOWED, AdaptationTrace, ChainState, Kernel, RoundStatistics
@@ -73,7 +74,7 @@ def restored(record: RunRecord, config: Config) -> RunState:
         return state
     if record.scratch.get("version") == _scratch_version(kind):
         with suppress(cattrs.BaseValidationError, LookupError, TypeError):
-            fields = record.scratch["tuner"] | {"kernel": _kernel(plain["kernel"])}
+            fields = record.scratch["tuner"] | {"kernel": _kernel(plain["kernel"], config)}
             return _running(state, _converter().structure(fields, kind), plain)
     if not plain["is_frozen"]:
         return _restarted(state, plain, record)
@@ -88,7 +89,7 @@ def restored(record: RunRecord, config: Config) -> RunState:
     tuner = kind.frozen(
         config.method,
         learned,
-        kernel=_kernel(plain["kernel"]),
+        kernel=_kernel(plain["kernel"], config),
         names=names,
         chain_count=len(record.draws),
         phase=Phase.SAMPLING,
@@ -207,7 +208,8 @@ def _plain_kernel(kernel: Kernel) -> Plain:
         "constraints": {
             key: getattr(constraints, key) for key in ("lower", "upper", "origins", "periods")
         }
-        | {"transforms": [TRANSFORMS[code] for code in constraints.kinds]},
+        | {"transforms": [TRANSFORMS[code] for code in constraints.kinds]}
+        | {"tables": constraints.tables._asdict() if len(constraints.tables.firsts) else None},
         "betas": kernel.betas,
         "bridge_offsets": kernel.bridge_offsets,
         "probabilities": _columns(kernel.probabilities, MOVE_NAMES),
@@ -225,14 +227,14 @@ def _plain_kernel(kernel: Kernel) -> Plain:
     }
 
 
-def _kernel(plain: Plain) -> Kernel:
+def _kernel(plain: Plain, config: Config) -> Kernel:
     if unknown := [k for k, v in plain["probabilities"].items() if k not in MOVE_NAMES and v.any()]:
         raise ValueError(f"it uses the unknown move {unknown[0]!r}")
     ranges = dict(plain["constraints"])
     kinds = np.array([TRANSFORMS.index(name) for name in ranges.pop("transforms")], dtype=np.int64)
-    is_plain = np.isinf([ranges["lower"], ranges["upper"]]).all() and not ranges["periods"].any()
+    ranges["tables"] = IntegerTables(**ranges["tables"]) if ranges["tables"] else no_tables()
     return Kernel(
-        constraints=Constraints(kinds=kinds, is_plain=bool(is_plain), **ranges),
+        constraints=keep_bounds(config.target.parameters)._replace(kinds=kinds, **ranges),
         betas=plain["betas"],
         bridge_offsets=plain["bridge_offsets"],
         probabilities=_table(plain["probabilities"], MOVE_NAMES, absent=0),

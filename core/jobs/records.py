@@ -15,8 +15,9 @@ from core.jobs.portable import scratch_of, state_of
 from core.jobs.state import Running, RunState
 from core.kernels.state import EVALUATIONS, INVALID
 from core.methods.tuner import Diagnosis
-from core.results.record import RunRecord, TargetRecord
+from core.results.record import Plain, RunRecord, TargetRecord
 from core.results.summary import with_normalised_evidence
+from core.targets.elements import element_labels
 from core.targets.target import Target
 
 # The IACT in a checkpoint is from this many draws, so that it costs the same in a long run.
@@ -29,15 +30,23 @@ def versions() -> dict[str, str]:
     return libraries | {"python": platform.python_version()}
 
 
-def target_record(target: Target) -> TargetRecord:
-    parameters, family = target.parameters, target.family
+def target_record(target: Target, derived_shapes: Plain | None = None) -> TargetRecord:
+    parameters, family, names = target.parameters, target.family, np.array(target.names)
+    shapes = {name: [*shape] for name, shape in parameters.layout.arrays.items()}
+    values = zip(parameters.names, parameters.template.tolist(), strict=True)
     return TargetRecord(
         title=target.title,
         free=target.names,
         lower=parameters.lower,
         upper=parameters.upper,
-        periodic=np.array(target.names)[parameters.periodic].tolist(),
-        labels=target.labels,
+        periodic=names[parameters.periodic].tolist(),
+        labels=element_labels(target.labels, derived_shapes or {}),
+        shapes=shapes | (derived_shapes or {}),
+        fixed={name: value for name, value in values if name not in target.names},
+        integers=names[parameters.integer].tolist(),
+        simplexes=[names[group].tolist() for group in parameters.simplexes],
+        orderings=[names[group].tolist() for group in parameters.orderings],
+        fit=target.fit,
         builtin={"name": family.name, **dataclasses.asdict(family)} if family else None,
         model_file=str(target.model_file.path) if target.model_file else None,
     )
@@ -53,9 +62,12 @@ def record_of(state: RunState, ending: str, advice: list[str]) -> RunRecord:
     judged = store
     if ending == "running":
         judged = store.part(max(0, store.count - CHECKPOINT_DRAWS), store.count)
-    acceptance_rate, esjd = state.rates
+    (acceptance_rate, esjd), target = (
+        state.rates,
+        target_record(config.target, state.derived_shapes),
+    )
     return RunRecord(
-        target=dataclasses.replace(target_record(config.target), fingerprint=config.fingerprint),
+        target=dataclasses.replace(target, fingerprint=config.fingerprint),
         method=config.method.name,
         settings=config.method.plain(),
         plan=plain_plan(config),

@@ -13,7 +13,7 @@ from core.jobs.state import Finished, Running, RunState
 from core.methods.settings import Method
 from core.parallel.scheduler import Scheduler
 from core.results.record import RunRecord
-from core.targets.parameters import Start
+from core.targets.start import Start
 from core.targets.target import Target
 
 # A run that ended so has yet to do what its plan asks.
@@ -88,6 +88,9 @@ def _parameters(target: Any) -> dict[str, Any]:
         "lower bounds": target.lower,
         "upper bounds": target.upper,
         "periodic": target.periodic,
+        "integer": target.integers,
+        "simplex": str(target.simplexes),
+        "ordered": str(target.orderings),
     }
 
 

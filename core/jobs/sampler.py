@@ -164,7 +164,7 @@ def _check_convergence(state: Running) -> None:
         return
     with one_thread():
         draws = tuner.as_judged(kept.values[:, :, :-1])
-        shortfall = stopping.shortfall(draws, tuner.dim, plan.ess)
+        shortfall = stopping.shortfall(draws, state.config.target.parameters.integer, plan.ess)
         if shortfall <= 1 and tuner.diagnose(state.round_result()).wants_more:
             shortfall = EXTRA_LENGTH
     state.has_converged = shortfall <= 1

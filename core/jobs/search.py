@@ -14,7 +14,7 @@ from core.parallel.density_check import TOLERANCE, ULPS
 from core.parallel.scheduler import Scheduler
 from core.results.trace import RunTrace
 from core.search.ask_tell import AskTell, NoFinitePoint, digests_of
-from core.targets.guard import Guard
+from core.targets.guard import Derived, Guard, by_column
 
 # Errors at this many points in a row, with no value between, are a mistake in the code.
 MAX_ERRORS = 2000
@@ -62,8 +62,10 @@ def place_chains(state: RunState, search: AskTell, scheduler: Scheduler) -> Runn
     log_densities, derived = _evaluate(state, scheduler, points)
     log_densities = np.where(np.isnan(log_densities), -np.inf, log_densities)
 
-    state.derived = [*max(derived, key=lambda numbers: len(numbers))]
-    if taken := set(state.derived) & set(target.parameters.names):
+    fullest = max(derived, key=lambda values: len(values))
+    state.derived = [*by_column(fullest)]
+    state.derived_shapes = {k: [*np.shape(value)] for k, value in fullest.items() if np.ndim(value)}
+    if taken := {*state.derived, *fullest} & target.parameters.layout.places.keys():
         raise InputError(f"the derived name {taken.pop()!r} is a parameter's: choose another")
     check_size(plan, target.dim + len(state.derived), [state.config.method])
     if state.config.start:
@@ -91,7 +93,7 @@ def place_chains(state: RunState, search: AskTell, scheduler: Scheduler) -> Runn
 
 def _evaluate(
     state: RunState, scheduler: Scheduler, points: Floats
-) -> tuple[Floats, list[dict[str, float]]]:
+) -> tuple[Floats, list[Derived]]:
     log_densities, derived, outcomes = scheduler.evaluate(points)
     state.note_evaluations(outcomes, np.column_stack([points, log_densities]))
     state.attempts += len(points)

@@ -51,7 +51,8 @@ class RunState:
     attempts: int = 0  # evaluations, and proposals out of bounds
     notes: list[str] = field(default_factory=list)  # on what has happened to the run
 
-    derived: list[str] = field(default_factory=list)
+    derived: list[str] = field(default_factory=list)  # a name for each number
+    derived_shapes: dict[str, list[int]] = field(default_factory=dict)  # of the arrays among them
     is_noisy: bool = False  # the density gave two values at one point
     density_warnings: dict[str, str] = field(default_factory=dict)
     arithmetic_error: str | None = None

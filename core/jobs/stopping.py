@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.arrays import Floats
+from core.arrays import Bools, Floats
 from core.diagnostics.autocorrelation import mean_ess
 from core.diagnostics.convergence import MAX_RHAT, MIN_ESS_PER_CHAIN, convergence
 from core.jobs.config import Plan
@@ -39,18 +39,23 @@ def first_check(plan: Plan) -> int:
     return int(max((plan.ess or 0) / plan.chains, MIN_ESS_PER_CHAIN)) * plan.thin
 
 
-def shortfall(draws: Floats, dim: int, ess: float) -> float:
+def shortfall(draws: Floats, is_integer: Bools, ess: float) -> float:
     """About how many times longer the run must be. It stops once this is at most 1:
 
         max(ess / bulk ESS, 100·chains / tail ESS, (R̂ − 1) / 0.01, 0.55·ess / ESS of (x − x̄)²)
 
-    Columns past `dim` are derived. They count unless they are constant or not finite.
+    Columns past the free parameters are derived. They count unless they are constant or not
+    finite, and so do integers.
     """
+    dim = len(is_integer)
     stride = int(draws.shape[0] * draws.shape[1] / (PRECHECK_DRAWS * max(ess, 250 * len(draws))))
-    if stride > 1 and (missing := shortfall(draws[:, ::stride], dim, ess)) > 1.15:
+    if stride > 1 and (missing := shortfall(draws[:, ::stride], is_integer, ess)) > 1.15:
         return missing / 1.05
     state = convergence(draws)
-    judged = np.isfinite(state.ess_bulk) | (np.arange(draws.shape[2]) < dim)
+    judged = np.isfinite(state.ess_bulk)
+    judged[:dim] |= np.logical_not(is_integer) | (np.ptp(draws[:, :, :dim], axis=(0, 1)) > 0)
+    if not judged.any():
+        return 1.0
     needs = np.array(
         [
             max(ess, state.min_ess) / state.ess_bulk,

@@ -1,15 +1,45 @@
-"""The coordinates that chains move in, and the way from them to the user's own."""
+"""The coordinates that chains move in, and the way from them to the user's own.
+
+There are as many of each, so two kinds of parameter have a spare degree of freedom. An integer is a
+real number, rounded. A simplex is K positive numbers over their sum S, which is given a density.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Floats, Ints
+from core.arrays import Bools, Floats, Ints
 from core.compiling import compiled_loop, inlined, outlined
+from core.kernels.integer_tables import IntegerTables, apply_tables, no_tables, undo_tables
 from core.targets.parameters import Parameters
 
 SAME, LOG_ABOVE, LOG_BELOW, LOGIT = range(4)
+# S is gamma with mean 1, and this shape for each element. Under a Dirichlet whose parameters have
+# that mean, the K numbers are then independent.
+SUM_SHAPE = 2.0
+
+
+class Rules(NamedTuple):
+    """What a target asks of its parameters besides their ranges."""
+
+    sequence: Ints  # all coordinates, each after the one that it must exceed
+    previous: Ints  # that one, or −1
+    integers: Ints
+    is_integer: Bools
+    simplex: Ints  # the number of each coordinate's simplex, from 1, or 0
+    simplex_count: int
+    least: Floats  # the user's bounds, which hold after rounding or dividing
+    most: Floats
+
+    @property
+    def is_ordered(self) -> Bools:
+        return (self.previous >= 0) | np.isin(np.arange(len(self.previous)), self.previous)
+
+    @property
+    def follows(self) -> Bools:
+        """Which coordinates, with their bounds removed, are measured from the previous one."""
+        return (self.previous >= 0) & ~self.is_integer
 
 
 class Constraints(NamedTuple):
@@ -18,35 +48,67 @@ class Constraints(NamedTuple):
     upper: Floats
     origins: Floats  # an angle is wrapped into [origin, origin + period)
     periods: Floats  # 0 for all but angles
-    is_plain: bool  # no bound and no angle, so a point is its own value
+    is_plain: bool  # no bound, angle or rule, so a point is its own value
+    rules: Rules
+    tables: IntegerTables  # if there are any, they apply first
+
+
+def _rules(parameters: Parameters) -> Rules:
+    dim = len(parameters.slots)
+    previous, simplex = np.full(dim, -1, dtype=np.int64), np.zeros(dim, dtype=np.int64)
+    for group in parameters.orderings:
+        previous[group[1:]] = group[:-1]
+    for number, group in enumerate(parameters.simplexes, 1):
+        simplex[group] = number
+    return Rules(
+        sequence=np.concatenate(
+            [np.flatnonzero(previous < 0), *(group[1:] for group in parameters.orderings)]
+        ),
+        previous=previous,
+        integers=np.flatnonzero(parameters.integer),
+        is_integer=parameters.integer,
+        simplex=simplex,
+        simplex_count=len(parameters.simplexes),
+        least=parameters.lower,
+        most=parameters.upper,
+    )
 
 
 def keep_bounds(parameters: Parameters) -> Constraints:
-    """The user's coordinates, in which a point out of bounds is rejected."""
-    angles = parameters.periodic
+    """The user's coordinates, in which a point out of bounds or out of order is rejected."""
+    angles, rules = parameters.periodic, _rules(parameters)
+    lower = np.where(rules.simplex, 0, parameters.lower - rules.is_integer / 2)
+    upper = np.where(rules.simplex, np.inf, parameters.upper + rules.is_integer / 2)
+    has_rules = bool(parameters.orderings or len(rules.integers))
     return Constraints(
         kinds=np.full(len(angles), SAME, dtype=np.int64),
-        lower=np.where(angles, -np.inf, parameters.lower),
-        upper=np.where(angles, np.inf, parameters.upper),
-        origins=np.where(angles, parameters.lower, 0.0),
-        periods=np.where(angles, parameters.upper - parameters.lower, 0.0),
-        is_plain=bool(np.all(np.isinf(parameters.lower) & np.isinf(parameters.upper))),
+        lower=np.where(angles, -np.inf, lower),
+        upper=np.where(angles, np.inf, upper),
+        origins=np.where(angles, lower, 0.0),
+        periods=np.where(angles, upper - lower, 0.0),
+        is_plain=bool(np.all(np.isinf(lower) & np.isinf(upper))) and not has_rules,
+        rules=rules,
+        tables=no_tables(),
     )
 
 
 def remove_bounds(parameters: Parameters, centre: Floats | None = None) -> Constraints:
-    """Bounds removed by log and logit. Each angle is cut open opposite `centre`, if given."""
+    """Bounds removed by log and logit. Each angle is cut open opposite `centre`, if given.
+
+    An ordered parameter has the one before it for a lower bound.
+    """
     constraints = keep_bounds(parameters)
     lower, upper = constraints.lower, constraints.upper
     if centre is not None:
         lower = np.where(parameters.periodic, centre - constraints.periods / 2, lower)
         upper = np.where(parameters.periodic, centre + constraints.periods / 2, upper)
-    kinds = LOG_ABOVE * np.isfinite(lower) + LOG_BELOW * np.isfinite(upper)
+    has_floor = np.isfinite(lower) | constraints.rules.follows
+    kinds = LOG_ABOVE * has_floor + LOG_BELOW * np.isfinite(upper)
     return constraints._replace(kinds=kinds.astype(np.int64), lower=lower, upper=upper)
 
 
 @inlined
-def _bounded(kind: int, y: float, low: float, high: float) -> tuple[float, float]:
+def bounded(kind: int, y: float, low: float, high: float) -> tuple[float, float]:
     """x, and log dx/dy."""
     if kind == LOG_ABOVE:
         return low + math.exp(y), y
@@ -61,18 +123,57 @@ def _bounded(kind: int, y: float, low: float, high: float) -> tuple[float, float
     return (low + gap if y < 0 else high - gap), log_slope
 
 
+@inlined
+def unbounded(kind: int, x: float, low: float, high: float) -> float:
+    """The inverse of `bounded`."""
+    above = math.log(x - low) if kind & LOG_ABOVE else 0.0
+    below = math.log(high - x) if kind & LOG_BELOW else 0.0
+    return x if kind == SAME else above - below
+
+
+@outlined
+def _normalise(rules: Rules, number: int, value: Floats) -> float:
+    """w = g / S. Returns log p(S) − (K − 1)·log S, or −inf out of bounds."""
+    total, count, inside = 0.0, 0, True
+    for i in range(len(rules.simplex)):
+        if rules.simplex[i] == number:
+            total, count = total + value[i], count + 1
+    for i in range(len(rules.simplex)):
+        if rules.simplex[i] == number:
+            value[i] /= total
+            inside &= value[i] > 0 and rules.least[i] <= value[i] <= rules.most[i]
+    if not inside:
+        return -math.inf
+    shape = SUM_SHAPE * count
+    return (
+        shape * (math.log(shape) - total) - math.lgamma(shape) + (shape - count) * math.log(total)
+    )
+
+
 @outlined
 def constrain_one(constraints: Constraints, position: Floats, value: Floats) -> float:
     """Write the user's coordinates. Returns the log Jacobian, or -inf out of bounds."""
+    rules, has_tables = constraints.rules, len(constraints.tables.firsts) > 0
     log_jacobian, inside = 0.0, True
-    for i in range(len(position)):
-        x, low, high = position[i], constraints.lower[i], constraints.upper[i]
+    if has_tables:
+        log_jacobian = apply_tables(constraints.tables, rules.integers, position, value)
+    for i in rules.sequence:
+        x, low, high = (
+            value[i] if has_tables else position[i],
+            constraints.lower[i],
+            constraints.upper[i],
+        )
+        floor = value[rules.previous[i]] if rules.previous[i] >= 0 else -math.inf
         if constraints.kinds[i] != SAME:
-            x, log_slope = _bounded(constraints.kinds[i], x, low, high)
+            low = low if rules.is_integer[i] else max(low, floor)
+            x, log_slope = bounded(constraints.kinds[i], x, low, high)
             log_jacobian += log_slope
             inside &= low < x < high
         else:
             inside &= low <= x <= high and abs(x) < math.inf
+        if rules.is_integer[i]:
+            x = min(np.floor(x + 0.5), rules.most[i])
+        inside &= x > floor
         if (
             constraints.periods[i] > 0
             and not 0 <= x - constraints.origins[i] < constraints.periods[i]
@@ -81,6 +182,8 @@ def constrain_one(constraints: Constraints, position: Floats, value: Floats) -> 
             if constraints.kinds[i] == SAME:
                 position[i] = x
         value[i] = x
+    for number in range(1, rules.simplex_count + 1):
+        log_jacobian += _normalise(rules, number, value)
     return log_jacobian if inside else -math.inf
 
 
@@ -100,14 +203,24 @@ def constrain(constraints: Constraints, positions: Floats) -> tuple[Floats, Floa
 
 
 def unconstrain(constraints: Constraints, values: Floats) -> Floats:
-    """The inverse of `constrain`. A value on a bound that was removed gives ±inf."""
+    """The inverse of `constrain`, with S = 1 and an integer amid its cell.
+
+    A value on a bound that was removed gives ±inf.
+    """
+    rules = constraints.rules
     with np.errstate(all="ignore"):
         is_cut = (constraints.periods > 0) & (constraints.kinds == LOGIT)
         values = np.where(
             is_cut, constraints.lower + (values - constraints.lower) % constraints.periods, values
         )
-        above, below = np.log(values - constraints.lower), -np.log(constraints.upper - values)
-        return np.choose(constraints.kinds, [values, above, below, above + below])
+        lower = constraints.lower
+        if rules.follows.any():
+            lower = np.where(rules.follows, np.maximum(lower, values[..., rules.previous]), lower)
+        above, below = np.log(values - lower), -np.log(constraints.upper - values)
+        positions = np.choose(constraints.kinds, [values, above, below, above + below])
+        if len(constraints.tables.firsts):
+            return undo_tables(constraints.tables, rules.integers, positions)[0]
+        return positions
 
 
 def periods_by_name(constraints: Constraints, names: list[str]) -> dict[str, tuple[float, float]]:

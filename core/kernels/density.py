@@ -12,7 +12,7 @@ from core.arrays import Floats, Words
 from core.kernels.moves.custom import CustomStep
 from core.kernels.moves.move import Callbacks
 from core.kernels.native import evaluate_natively, give_up_on, native_function
-from core.targets.guard import Guard
+from core.targets.guard import Derived, Guard
 from core.targets.target import Target
 
 _CALLBACK = ctypes.CFUNCTYPE(ctypes.c_double)
@@ -49,7 +49,7 @@ class Density:
         give_up_on(self._target)
         self._native = None
 
-    def evaluate(self, values: Floats) -> tuple[Floats, list[dict[str, float]]]:
+    def evaluate(self, values: Floats) -> tuple[Floats, list[Derived]]:
         """The log density at each row, and its derived numbers. NaN is left as it is."""
         if self._native:
             log_densities = np.empty(len(values))

@@ -76,6 +76,7 @@ def propose(
         reference_weight,
         callbacks,
         work,
+        kernel.constraints,
     )
     log_hastings = propose_move(
         move, chain.generator, inputs, chain.positions[rung], candidate.position

@@ -6,7 +6,7 @@ import numpy as np
 
 from core.arrays import Floats, Ints, Words
 from core.kernels.constraints import Constraints
-from core.kernels.moves import MOVES, WALK
+from core.kernels.moves import INTEGER, MOVES, WALK
 from core.kernels.symmetry import Symmetry, no_symmetry
 from core.proposal.marginals import Marginals, no_marginals
 from core.proposal.mixture import Mixture, no_mixture
@@ -71,6 +71,16 @@ def walk_kernel(constraints: Constraints, factor: Floats, shape: int = NORMAL) -
         fixed_rungs=0,
         fixed_reference=no_marginals(),
     )
+
+
+def with_integer_jumps(kernel: Kernel) -> Kernel:
+    """They take the place of some walks: half of the integers' share of the coordinates."""
+    probabilities = kernel.probabilities.copy()
+    probabilities[:, INTEGER] = (
+        probabilities[:, WALK] * kernel.constraints.rules.is_integer.mean() / 2
+    )
+    probabilities[:, WALK] -= probabilities[:, INTEGER]
+    return kernel._replace(probabilities=probabilities)
 
 
 class RoundStatistics(NamedTuple):

@@ -10,7 +10,7 @@ from core.checks.tails import improper_warnings
 from core.diagnostics.draws import unwrapped
 from core.kernels.constraints import keep_bounds, periods_by_name
 from core.kernels.moves import WALK
-from core.kernels.state import ChainState, walk_kernel
+from core.kernels.state import ChainState, walk_kernel, with_integer_jumps
 from core.methods.fixed import WalkTuner, has_levelled_off, scale_and_widths
 from core.methods.settings import Adaptive
 from core.methods.tuner import InitArguments, Phase, Round, RoundResult
@@ -54,7 +54,7 @@ class AdaptiveTuner(WalkTuner):
         if method.covariance and method.scale is None and shape != LOG_NORMAL:
             guess = factor_from_cloud(start, target.dim)
             factor = factor if guess is None else guess
-        kernel = walk_kernel(keep_bounds(target.parameters), factor, shape)
+        kernel = with_integer_jumps(walk_kernel(keep_bounds(target.parameters), factor, shape))
         kernel.target_rates[WALK] = method.target_rate
         tuner = cls(
             kernel=kernel,

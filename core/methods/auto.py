@@ -54,7 +54,7 @@ class AutoTuner(Tuner):
     @classmethod
     def init(cls, method: Auto, arguments: InitArguments) -> Search[tuple[Self, Floats]]:
         found, positions, flags = yield from search_for_modes(arguments, method.search)
-        moves = MoveMixture.first(found.modes, flags, found.report.is_product)
+        moves = MoveMixture.first(found, flags)
         kernel = walk_kernel(found.constraints, moves.components[0].factor)
         tuner = cls(
             kernel=kernel._replace(

@@ -18,6 +18,7 @@ from core.kernels.state import (
     Kernel,
     RoundStatistics,
     walk_kernel,
+    with_integer_jumps,
 )
 from core.methods.settings import Fixed, Proposal
 from core.methods.tuner import Diagnosis, InitArguments, Learned, Phase, Round, RoundResult, Tuner
@@ -47,7 +48,8 @@ class WalkTuner(Tuner):
                     f"{word} is for {len(given)} parameters, but the target has {target.dim}"
                 )
         if method.proposal == "log-normal":
-            lower, angles = target.parameters.lower, target.parameters.periodic
+            lower = target.parameters.lower - target.parameters.integer / 2
+            angles = target.parameters.periodic
             for index in np.flatnonzero((lower < 0) | angles):
                 raise InputError(
                     f"the log-normal proposal never changes a sign, so {target.names[index]} "
@@ -133,6 +135,7 @@ class FixedTuner(WalkTuner):
     def init(cls, method: Fixed, arguments: InitArguments) -> Search[tuple[Self, Floats]]:
         target, start, count, rng = arguments
         kernel, scale = fixed_kernel(method, target)
+        kernel = with_integer_jumps(kernel)
         tuner = cls(kernel=kernel, names=target.names, chain_count=count, first_scale=scale)
         return tuner, (yield from finite_starts(target, start, count, rng))
 

@@ -12,10 +12,11 @@ from core.fitting.marginals import tabulated
 from core.fitting.objective import training_set
 from core.fitting.ordering import CoordinateFlags
 from core.kernels.loop import joined
-from core.kernels.moves import INDEPENDENT, MARGINAL, MOVES, REFERENCE, TPCN, WALK
+from core.kernels.moves import INDEPENDENT, INTEGER, MARGINAL, MOVES, REFERENCE, TPCN, WALK
 from core.kernels.state import AdaptationTrace, Kernel
 from core.proposal.component import Component, as_mixture
 from core.search.bfgs import Laplace
+from core.search.result import SearchResult
 from core.tuning.move_weights import PERFECT, implied_iact, probabilities_from
 
 
@@ -29,13 +30,15 @@ class MoveMixture:
     scores: Floats  # of each move
     uses_tables: bool
     is_product: bool = False  # each coordinate has its own modes, too many in all to list
+    has_integers: bool = False
     audit: Audit = field(default_factory=Audit)
 
     @classmethod
-    def first(cls, peaks: list[Laplace], flags: CoordinateFlags, is_product: bool) -> "MoveMixture":
-        scores = np.zeros(len(MOVES))
+    def first(cls, found: SearchResult, flags: CoordinateFlags) -> "MoveMixture":
+        peaks, scores = found.modes, np.zeros(len(MOVES))
         scores[[WALK, INDEPENDENT, TPCN]] = 0.3, 1, 0.6
-        return cls(peaks, laplace_components(peaks), flags, scores, len(peaks) > 1, is_product)
+        kinds = found.report.is_product, bool(len(found.constraints.rules.integers))
+        return cls(peaks, laplace_components(peaks), flags, scores, len(peaks) > 1, *kinds)
 
     @property
     def is_near_perfect(self) -> bool:
@@ -100,6 +103,8 @@ class MoveMixture:
         )
         if self.uses_tables:
             floors[[MARGINAL, REFERENCE]] = (0.12 if len(self.peaks) > 1 else 0.03), 0.02
+        if self.has_integers:
+            floors[INTEGER] = 0.15 if in_warmup else 0.06
         if self._is_separable:
             floors[[INDEPENDENT, TPCN]] = 0
         return probabilities_from(self.scores, floors)

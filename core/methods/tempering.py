@@ -29,6 +29,7 @@ from core.kernels.state import (
     ChainState,
     RoundStatistics,
     walk_kernel,
+    with_integer_jumps,
     with_rungs,
 )
 from core.kernels.symmetry import in_one_labelling
@@ -232,7 +233,7 @@ class TemperingTuner(Tuner):
         weights[len(first) :, WALK] += 1
         weights[slice(1 if self.reference else None)] = only[WALK]
         weights[betas == 0] = only[REFERENCE]
-        self.kernel = self.kernel._replace(
+        kernel = self.kernel._replace(
             betas=betas,
             fixed_rungs=len(second),
             factors=stacked(factors + (self._path().factors(second) if len(second) else [])),
@@ -240,6 +241,7 @@ class TemperingTuner(Tuner):
             target_rates=under_noise(TARGET_RATE * only[WALK], self.noise_sd),
             bridge_offsets=np.zeros(len(betas)),
         )
+        self.kernel = with_integer_jumps(kernel)
 
     def finalize(self, chains: ChainState, result: RoundResult) -> ChainState:
         log_targets = chains.log_targets[..., LOG_TARGET] - chains.log_targets[..., LOG_REFERENCE]

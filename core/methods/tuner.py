@@ -21,7 +21,8 @@ from core.kernels.symmetry import folded, in_one_labelling
 from core.methods.settings import Method
 from core.search.ask_tell import Evaluator, Search
 from core.search.bfgs import Laplace
-from core.search.multistart import find_modes, first_positions
+from core.search.integers import find_modes_with_integers
+from core.search.multistart import counted, find_modes, first_positions
 from core.search.result import SearchReport, SearchResult
 from core.targets.target import Target
 
@@ -190,7 +191,8 @@ def search_for_modes(
 ) -> Search[tuple[SearchResult, Floats, CoordinateFlags]]:
     """How `auto` and `tempering` begin: the modes, and a position near them for each chain."""
     target, start, count, rng = arguments
-    found = yield from find_modes(target, start, rng, effort)
+    find = find_modes_with_integers if target.parameters.integer.any() else find_modes
+    found = yield from counted(find(target, start, rng, effort))
     evaluator = Evaluator(found.constraints)
     positions = yield from first_positions(found, count, rng)
     flags = yield from coordinate_flags(evaluator, positions[0], found.modes[0].axes)

@@ -11,9 +11,10 @@ import numpy as np
 
 from core.arrays import Bools, Floats
 from core.parallel.check_points import CheckPoints
+from core.targets.guard import Derived, by_column
 from core.targets.parameters import Parameters
 
-Evaluate = Callable[[Floats], tuple[Floats, list[dict[str, float]]]]
+Evaluate = Callable[[Floats], tuple[Floats, list[Derived]]]
 
 MAX_CALLS, MIN_CALLS = 200, 8
 # For solvers and sums on another CPU: a difference that changes no answer, and units of last place.
@@ -73,7 +74,7 @@ class DensityCheck:
         self._calls += len(which)
         # Other names are as great a difference as can be.
         extras = np.full((len(which), len(stored.derived)), np.inf)
-        for row, numbers in zip(extras, derived, strict=True):
+        for row, numbers in zip(extras, map(by_column, derived), strict=True):
             if numbers.keys() == set(stored.derived):
                 row[:] = [numbers[name] for name in stored.derived]
         return np.column_stack([stored.points[which], extras, values])

@@ -14,6 +14,7 @@ from core.kernels.state import ChainState, Kernel, Request, RoundStatistics
 from core.parallel.check_points import CheckPoints, proposals
 from core.parallel.tasks import Outcome
 from core.parallel.workers import Workers
+from core.targets.guard import Derived
 
 # Short enough for Stop to feel immediate. Workers wait for the slowest, so theirs are longer.
 CHUNK_SECONDS = 0.08
@@ -43,7 +44,7 @@ class Scheduler:
         """How many steps, of so many calls each, the next chunk should have."""
         return max(1, int(self._calls / calls_each))
 
-    def evaluate(self, values: Floats) -> tuple[Floats, list[dict[str, float]], list[Outcome]]:
+    def evaluate(self, values: Floats) -> tuple[Floats, list[Derived], list[Outcome]]:
         outcomes = self._share(Density.evaluate, [], len(values), 1, lambda part: (values[part],))
         log_densities = np.concatenate([outcome.result[0] for outcome in outcomes])
         if (

@@ -22,7 +22,7 @@ from core.parallel import pools
 from core.parallel.check_points import CheckPoints
 from core.parallel.density_check import DensityCheck
 from core.parallel.tasks import Load, Outcome, perform, perform_remotely, pickle_target
-from core.targets.guard import Abandoned, Guard
+from core.targets.guard import Abandoned, Derived, Guard
 from core.targets.target import Target
 
 MAX_WORKERS = 4096
@@ -120,7 +120,7 @@ class Workers:
             self.refuse_if(outcome if isinstance(outcome, str) else None)
         return outcomes
 
-    def evaluate(self, points: Floats) -> tuple[Floats, list[dict[str, float]]]:
+    def evaluate(self, points: Floats) -> tuple[Floats, list[Derived]]:
         """In this process, unless the density is isolated."""
         return self.map(Density.evaluate, [], [(points,)], here=not self.is_isolated)[0].result
 
@@ -190,5 +190,5 @@ def _in_a_thread(function: Callable[..., Outcome], *arguments: Any) -> Outcome:
 
 
 def is_compiled(target: Target) -> bool:
-    needs_python = target.priors or target.named or target.kwargs
+    needs_python = target.prior or target.named or target.kwargs
     return bool(target.family) or (is_jitted(target.function) and not needs_python)

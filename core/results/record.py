@@ -23,6 +23,13 @@ class TargetRecord:
     builtin: Plain | None = None  # the arguments of core.target
     model_file: str | None = None
     fingerprint: str = ""  # of the density's code and data; empty if unknown
+    # Of the arrays, sampled or derived. A fixed element is not among a run's names.
+    shapes: dict[str, list[int]] = field(default_factory=dict)
+    fixed: dict[str, float] = field(default_factory=dict)
+    integers: list[str] = field(default_factory=list)
+    simplexes: list[list[str]] = field(default_factory=list)
+    orderings: list[list[str]] = field(default_factory=list)
+    fit: Plain | None = None  # a formula and its data
 
     @property
     def periods(self) -> dict[str, tuple[float, float]]:

@@ -60,25 +60,21 @@ def run_summary(record: RunRecord, further_warnings: Sequence[str] = ()) -> Summ
 
 
 def with_normalised_evidence(findings: Plain, target: "Target") -> Plain:
-    """Divide by the mass that the bounds leave of each prior, and record what the result means."""
+    """Divide by the mass that bounds and orderings leave of the priors, and say what it means."""
     if not (integral := findings.get("log_evidence")):
         return findings
-    parameters, log_mass, log_volume = target.parameters, 0.0, 0.0
-    without_prior = [] if target.family else [n for n in target.names if n not in target.priors]
-    for name, low, high in zip(target.names, parameters.lower, parameters.upper, strict=True):
-        if prior := target.priors.get(name):
-            # The CDF rounds to 1 in the upper tail, so use the survival function there.
-            is_high = low > prior.median()
-            log_mass += np.log(np.ptp((prior.sf if is_high else prior.cdf)([low, high])))
-        elif name in without_prior:
-            log_volume += np.log(high - low)
-    value = float(integral["value"] - log_mass)
+    found, names = target.prior.normalisation, np.array(target.names)
+    if not np.isfinite([found.error, found.log_mass]).all():  # the priors' mass is not known
+        return {key: value for key, value in findings.items() if key != "log_evidence"}
+    value = float(integral["value"] - found.log_mass)
+    log_volume = 0.0 if target.family else found.log_volume
     meaning = {
-        "log_prior_mass": float(log_mass),
-        "without_prior": without_prior,
-        "with_uniform_priors": float(value - log_volume) if log_volume < np.inf else None,
+        "log_prior_mass": found.log_mass,
+        "without_prior": [] if target.family else names[~target.prior.is_normalised].tolist(),
+        "with_uniform_priors": value - log_volume if log_volume < np.inf else None,
     }
-    return findings | {"log_evidence": integral | {"value": value}, "normalisation": meaning}
+    estimate = {"value": value, "error": float(np.hypot(integral["error"], found.error))}
+    return findings | {"log_evidence": integral | estimate, "normalisation": meaning}
 
 
 def evidence_label(findings: Plain) -> str:

@@ -26,6 +26,9 @@ def random_positions(
     """Unconstrained positions. A parameter with a prior is drawn from it."""
     positions = rng.uniform(-Tuning.BOX, Tuning.BOX, (count, target.dim))
     is_angle = (constraints.periods > 0) & np.isinf(constraints.lower)
+    for group in target.parameters.orderings:  # integers are not put in order by their transform
+        if target.parameters.integer[group[0]]:
+            positions[:, group] = np.sort(positions[:, group])
     positions = np.where(
         is_angle,
         constraints.origins + constraints.periods * (0.5 + positions / (2 * Tuning.BOX)),
@@ -38,14 +41,17 @@ def from_priors(
     target: Target, constraints: Constraints, positions: Floats, shares: Callable[[int], Floats]
 ) -> Floats:
     """The positions, with each coordinate that has a prior moved to these of its quantiles."""
-    values = constrain(constraints, positions)[0]
-    for name, prior in target.priors.items():
-        index = target.names.index(name)
-        low, high = prior.cdf([target.parameters.lower[index], target.parameters.upper[index]])
-        values[:, index] = prior.ppf(low + (high - low) * shares(index))
+    wanted = np.full(positions.shape, 0.5)
+    is_drawn = target.prior.has_prior
+    for index in np.flatnonzero(is_drawn):
+        wanted[:, index] = shares(index)
+    values = np.where(
+        is_drawn, target.prior.quantiles(wanted), constrain(constraints, positions)[0]
+    )
+    for group in target.parameters.orderings:
+        values[:, group] = np.sort(values[:, group])
     drawn = unconstrain(constraints, values)
-    has_prior = np.array([name in target.priors for name in target.names])
-    return np.where(has_prior & np.isfinite(drawn), drawn, positions)
+    return np.where(is_drawn & np.isfinite(drawn), drawn, positions)
 
 
 def log_likelihoods(
@@ -53,7 +59,7 @@ def log_likelihoods(
 ) -> Floats:
     """What the user's function returned: the log target less the Jacobian and the priors."""
     values, log_jacobians = constrain(constraints, positions)
-    log_priors = np.array([target.log_prior(row) for row in values]) if target.priors else 0
+    log_priors = np.array([target.prior.log_pdf(row) for row in values]) if target.prior else 0
     return np.where(log_targets > -np.inf, log_targets - log_jacobians - log_priors, -np.inf)
 
 
@@ -78,12 +84,15 @@ def finite_starts(
     if given is None:
         positions = random_positions(target, constraints, count, rng)
         values, log_jacobians = constrain(constraints, positions)
-        values[log_jacobians == -np.inf] = constrain(constraints, np.zeros((1, target.dim)))[0]
+        is_outside = log_jacobians == -np.inf
+        values[is_outside] = constrain(constraints, positions[is_outside] * 0)[0]
+        is_allowed = constrain(constraints, positions * ~is_outside[:, None])[1] > -np.inf
     else:
         order = np.arange(count) if len(given) <= count else rng.permutation(len(given))[:count]
         values = given[order % len(given)]
-        positions = off_the_bounds(constraints, values)
-    log_densities = yield values
+        positions, is_allowed = off_the_bounds(constraints, values), np.ones(count, dtype=bool)
+    log_densities = np.full(count, -np.inf)
+    log_densities[is_allowed] = yield values[is_allowed]
     evaluator, tries = Evaluator(constraints), 0
     penalised, penalties = np.empty((0, target.dim)), np.empty(0)
 

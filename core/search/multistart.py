@@ -31,11 +31,9 @@ from core.targets.target import Target
 from core.tuning.covariance import factor_from_cloud
 
 
-def find_modes(
-    target: Target, start: Floats | None, rng: np.random.Generator, effort: bool | int
-) -> Search[SearchResult]:
-    """`effort` is False for one climb, True to follow the evidence, or a least number of calls."""
-    search, calls = _find_modes(target, start, rng, effort), 0
+def counted(search: Search[SearchResult]) -> Search[SearchResult]:
+    """The same search, with its evaluations in its report."""
+    calls = 0
     try:
         rows = next(search)
         while True:
@@ -45,9 +43,10 @@ def find_modes(
         return replace(end.value, report=replace(end.value.report, evaluations=calls))
 
 
-def _find_modes(
+def find_modes(
     target: Target, start: Floats | None, rng: np.random.Generator, effort: bool | int
 ) -> Search[SearchResult]:
+    """`effort` is False for one climb, True to follow the evidence, or a least number of calls."""
     constraints = remove_bounds(
         target.parameters, (target.parameters.lower + target.parameters.upper) / 2
     )

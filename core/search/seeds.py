@@ -52,7 +52,7 @@ def scatter(
     least = np.where(low > 0, low, high / Tuning.SCALE_RANGE)
     logs = unconstrain(constraints, least * (high / least) ** shares)
     reciprocals = unconstrain(constraints, 1 / (shares / high + (1 - shares) / least))
-    is_positive = (low >= 0) & (constraints.periods == 0)
+    is_positive = (low >= 0) & (constraints.periods == 0) & ~constraints.rules.follows
     bounded = [
         uniform,
         uniform / 2,
@@ -73,7 +73,7 @@ def scatter(
         about(on_logs, sizes[kinds == SAME].max(initial=0) / 10),
     ]
     ways = [np.where(kinds == LOGIT, *pair) for pair in zip(bounded, free, strict=True)]
-    if target.priors:
+    if target.prior:
         ways[0] = from_priors(target, constraints, ways[0], lambda i: shares[:, i])
         ways[1] = from_priors(target, constraints, ways[1], lambda i: expit(uniform[:, i] / 2))
     ways.append(mode.centre + _tamed(constraints, 2 * widths * radii * normal))

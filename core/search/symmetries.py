@@ -29,13 +29,25 @@ def _ends(constraints: Constraints) -> tuple[Floats, Floats]:
 
 
 def _alike(constraints: Constraints) -> Bools:
-    """Which pairs of coordinates have the same range."""
-    ranges = np.column_stack([*_ends(constraints), constraints.periods])
+    """Which pairs of coordinates have the same range. An ordered one is like no other."""
+    rules = constraints.rules
+    own = rules.is_ordered * (1 + np.arange(len(rules.previous)))
+    ranges = np.column_stack([rules.least, rules.most, constraints.periods, rules.simplex, own])
+    ranges = np.column_stack([*_ends(constraints), ranges])
     return np.all(ranges == ranges[:, None], axis=2)
 
 
+def _can_flip(constraints: Constraints) -> Bools:
+    return np.isin(constraints.kinds, [SAME, LOGIT]) & ~constraints.rules.is_ordered
+
+
+def _middles(constraints: Constraints) -> Floats:
+    is_boxed = (constraints.kinds == LOGIT) & _can_flip(constraints)
+    return np.where(is_boxed, _ends(constraints), 0).sum(axis=0) / 2
+
+
 def _offsets(constraints: Constraints, maps: Map) -> Floats:
-    ends = np.where(constraints.kinds == LOGIT, sum(_ends(constraints)), 0)
+    ends = 2 * _middles(constraints)
     return ends * (maps[..., 1, :] < 0) + maps[..., 2, :] * constraints.periods / 2
 
 
@@ -44,7 +56,7 @@ def _slopes(constraints: Constraints, values: Floats) -> Floats:
     low, periods = constraints.lower, constraints.periods
     values = np.where(periods > 0, low + (values - low) % periods, values)
     nearness = 1 / (values - low) + 1 / (constraints.upper - values)
-    return np.where(constraints.kinds == SAME, 1, 1 / nearness)
+    return np.where((constraints.kinds == SAME) | constraints.rules.follows, 1, 1 / nearness)
 
 
 def images(constraints: Constraints, maps: Map, positions: Floats) -> Floats:
@@ -78,7 +90,7 @@ def reflections(constraints: Constraints, mode: Laplace) -> list[Map]:
 
     Each may come with half a turn of an angle, as an amplitude's sign does with its phase.
     """
-    dim, can_flip = len(mode.centre), np.isin(constraints.kinds, [SAME, LOGIT])
+    dim, can_flip = len(mode.centre), _can_flip(constraints)
     is_angle, singles = constraints.periods > 0, np.eye(dim, dtype=np.int64)
     is_off = (np.abs(mode.centre) > widths_of(mode.axes)) | is_angle
     none = np.zeros(dim, dtype=np.int64)
@@ -103,9 +115,11 @@ def swaps(evaluator: Evaluator, mode: Laplace, rng: np.random.Generator) -> Sear
     if not differ.any():
         return []
     # Those of one range all take one value. A lone share is ½, which 1 − x leaves in place too.
-    middles = np.where(constraints.kinds == LOGIT, sum(_ends(constraints)) / 2, 0)
     is_lone = (alike.sum(axis=1) == 1) & (constraints.kinds == LOGIT) & ~is_angle
-    base = np.where(is_lone, middles, [np.quantile(values[row], 1 / 3) for row in alike])
+    is_lone &= _can_flip(constraints)
+    base = np.where(
+        is_lone, _middles(constraints), [np.quantile(values[row], 1 / 3) for row in alike]
+    )
     nudges = np.array([np.quantile(values[row], 1) for row in alike]) - base
     nudges = np.where(is_lone, (values - base) / 2, nudges)
 
@@ -159,7 +173,7 @@ def matching(constraints: Constraints, one: Laplace, other: Laplace) -> Map:
         g = np.array([np.arange(dim), np.full(dim, sign), np.full(dim, turns)])
         gaps = (values[1] - _offsets(constraints, g))[:, None] - sign * values[0]
         gaps = np.where(periods > 0, (gaps + periods / 2) % periods - periods / 2, gaps)
-        can_flip = (sign > 0) | np.isin(constraints.kinds, [SAME, LOGIT])[:, None]
+        can_flip = (sign > 0) | _can_flip(constraints)[:, None]
         cost = np.log1p((gaps / after[:, None]) ** 2 + np.log(before / after[:, None]) ** 2)
         costs.append(
             np.where(_alike(constraints) & can_flip & np.isfinite(cost), cost, Tuning.HUGE)

@@ -17,7 +17,7 @@ from core.results.studies import ReplicatesRecord
 from core.results.trace import DrawStore
 from core.studies.measure import MIN_IACTS, pooled_iact
 from core.studies.runner import Stretch, StudyRunner, find_initial_points
-from core.targets.parameters import Start
+from core.targets.start import Start
 from core.targets.target import Target
 
 # τ and Var come from about this many numbers, or from this many draws a chain.

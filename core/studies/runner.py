@@ -27,7 +27,7 @@ from core.methods.settings import DEFAULT_METHOD, Adaptive, as_method
 from core.parallel.scheduler import Scheduler
 from core.results.trace import DrawStore
 from core.targets.builtin import Family
-from core.targets.parameters import Start
+from core.targets.start import Start
 from core.targets.target import Target
 
 NO_MARKS: Ints = np.empty(0, dtype=np.int64)

@@ -23,7 +23,10 @@ _known: WeakKeyDictionary[Target, str] = WeakKeyDictionary()
 def fingerprint(target: Target) -> str:
     """A digest of the density's code, and of the data that it can be seen to use."""
     if target not in _known:
-        priors = {name: (p.dist.name, p.args, p.kwds) for name, p in target.priors.items()}
+        priors = {
+            name: (prior.dist.name, prior.args, prior.kwds) if hasattr(prior, "kwds") else prior
+            for name, prior in sorted(target.priors.items(), key=lambda pair: str(pair[0]))
+        }
         fixed = np.delete(target.parameters.template, target.parameters.slots)
         parts = target.function, target.args, target.kwargs, priors, fixed
         _known[target] = _digest(parts, DEPTH)

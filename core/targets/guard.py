@@ -4,7 +4,7 @@ import math
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,10 @@ import numpy as np
 
 from core.arrays import Floats
 from core.errors import DensityError, users_traceback
+from core.targets.elements import element_names
 from core.targets.target import Target
+
+Derived = dict[str, float | Floats]
 
 # ValueErrors with these words come from arithmetic in the tails, not from a mistake in the code.
 _ARITHMETIC_WORDS = (
@@ -28,6 +31,16 @@ _ARITHMETIC_WORDS = (
 )
 
 
+def by_column(derived: Derived) -> dict[str, float]:
+    return {
+        column: float(number)
+        for name, value in derived.items()
+        for column, number in zip(
+            element_names(name, np.shape(value)), np.ravel(value), strict=True
+        )
+    }
+
+
 class Abandoned(Exception):
     """The run was stopped while a task was running."""
 
@@ -38,14 +51,15 @@ class Guard:
         self.arithmetic_error: str | None = None  # the traceback of the first
         self.describe = target.parameters.describe
         self._function = target.bound_function()
-        self._log_prior = target.log_prior if target.priors else None
+        self._log_prior = target.prior.log_pdf if target.prior else None
         self._dim, self._derived = target.dim, derived
+        self._shapes: list[Any] = []  # of the derived values, if they came in the columns' order
         # An angle has no bounds, so it can leave its prior's support.
-        if target.priors and target.parameters.periodic.any():
-            function, prior = self._function, target.log_prior
+        if target.prior and target.parameters.periodic.any():
+            function, prior = self._function, target.prior.log_pdf
             self._function = lambda x: function(x) if prior(x) > -math.inf else -math.inf
 
-    def evaluate(self, value: Floats) -> tuple[float, dict[str, float]]:
+    def evaluate(self, value: Floats) -> tuple[float, Derived]:
         if self.failure:
             raise self.failure
         try:
@@ -93,13 +107,21 @@ class Guard:
                     buffer[self._dim : -1] = self.in_order(derived, value)
             yield result
 
-    def in_order(self, derived: dict[str, float], value: Floats) -> list[float]:
-        if derived.keys() != set(self._derived):
+    def in_order(self, derived: Derived, value: Floats) -> list[float] | Floats:
+        if list(derived) == self._derived and all(type(v) is float for v in derived.values()):
+            return [*derived.values()]  # type: ignore[list-item]
+        shapes = [(name, np.shape(each)) for name, each in derived.items()]
+        if shapes and shapes == self._shapes:
+            return np.concatenate([np.ravel(each) for each in derived.values()])
+        columns = by_column(derived)
+        if columns.keys() != set(self._derived):
             raise DensityError(
-                f"log_density must return the same derived names everywhere, but gave "
-                f"{self._derived} at first and {list(derived)} at {self.describe(value)}"
+                f"log_density must return the same derived names and shapes everywhere, but gave "
+                f"{self._derived!r:.200} at first and {list(columns)!r:.200} at "
+                f"{self.describe(value)}"
             )
-        return [derived[name] for name in self._derived]
+        self._shapes = shapes if list(columns) == self._derived else []
+        return [columns[name] for name in self._derived]
 
     def _classify(self, error: BaseException, value: Floats) -> float:
         if isinstance(error, KeyboardInterrupt):
@@ -116,10 +138,12 @@ class Guard:
         self.arithmetic_error = message
         return math.nan
 
-    def _read(self, result: Any, value: Floats) -> tuple[float, dict[str, float]]:
+    def _read(self, result: Any, value: Floats) -> tuple[float, Derived]:
         derived: Mapping[Any, Any] = {}
         if isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Mapping):
             result, derived = result
+        elif isinstance(result, tuple) and len(result) > 1:  # emcee's blobs
+            result, derived = result[0], {f"blob{i}": blob for i, blob in enumerate(result[1:], 1)}
         log_density = self._number(result, "log_density must return", value)
         if self._log_prior and log_density > -math.inf:
             log_density += self._log_prior(value)
@@ -130,9 +154,15 @@ class Guard:
         if not log_density > -math.inf:
             return log_density, {}
         return log_density, {
-            str(name): self._number(number, f"the derived value {name!r} must be", value)
-            for name, number in derived.items()
+            str(name): given if type(given) is float else self._numbers(given, name, value)
+            for name, given in derived.items()
         }
+
+    def _numbers(self, given: Any, name: Any, value: Floats) -> float | Floats:
+        with suppress(Exception):  # another library's object may raise any error
+            if (array := np.asanyarray(given)).size > 1 and array.dtype.kind in "fiub":
+                return np.array(np.ma.filled(array.astype(float, copy=False), np.nan))
+        return self._number(given, f"the derived value {name!r} must be an array or", value)
 
     def _number(self, given: Any, demand: str, value: Floats) -> float:
         if isinstance(given, float):
@@ -146,8 +176,6 @@ class Guard:
             what = f"an array of shape {array.shape}" if array.size > 1 else f"{given!r:.80}"
         except Exception:
             what = f"{given!r:.80}"
-        if isinstance(given, tuple):
-            what = f"{given!r:.80} (derived numbers go in a dict: return value, {{name: number}})"
         raise DensityError(f"{demand} one number, but gave {what} at {self.describe(value)}")
 
 

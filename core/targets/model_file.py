@@ -18,6 +18,7 @@ from types import ModuleType
 from typing import Any
 
 from core.errors import DensityError, FileError, InputError, users_traceback
+from core.targets.model_words import target_in
 from core.targets.target import Target, target
 
 # The working folder and the import path belong to the whole process.
@@ -96,16 +97,12 @@ class ModelFile:
             self.provided |= {name: str(folder / name) for name in names}
 
     def target(self) -> Target:
-        keywords = vars(self._run())
-        if "log_density" not in keywords:
-            raise FileError(f"{self.path} defines no function log_density(x)")
-        wanted = inspect.signature(Target).parameters
         try:
-            loaded = Target(
-                **{keyword: keywords[keyword] for keyword in wanted if keyword in keywords}
-            )
+            loaded = target_in(vars(self._run()))
         except InputError as error:
             raise InputError(f"{self.path.name}: {error}") from None
+        if loaded is None:
+            raise FileError(f"{self.path} defines no function log_density(x), and no target")
         loaded.model_file, loaded.title = self, self.path.stem
         return loaded
 

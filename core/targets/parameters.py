@@ -1,110 +1,268 @@
-"""A target's parameters: names, bounds and priors, which are sampled, and the user's start."""
+"""A target's parameters: which are sampled, and the values that they may take."""
 
 import math
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from core.arrays import Bools, Floats, Ints
-from core.errors import InputError, number_between, one_of, whole_number
-from core.targets.builtin import MAX_DIM
+from core.errors import InputError, number_between
+from core.targets.elements import Layout, title_of
+from core.targets.priors import Prior
 
 # Ends within this fraction of a period are taken as equal, so that 3.14 may stand for π.
 PERIOD_SLACK = 0.01
+# How far from 1 the sum of a simplex may be, as when it is typed with a few digits.
+SUM_SLACK = 1e-3
 
 
 @dataclass(frozen=True)
 class Parameters:
-    names: list[str]  # all that the function takes, in its order
+    layout: Layout
     template: Floats  # a point with the fixed values in their places
     slots: Ints  # where the free parameters go in it
-    lower: Floats  # of the free parameters, as are the next two
+    is_whole: Bools  # of each number in it
+    lower: Floats  # of the free parameters, as are the rest
     upper: Floats
     periodic: Bools
+    simplexes: list[Ints]
+    orderings: list[Ints]  # each from its least to its greatest
 
     @property
+    def names(self) -> list[str]:
+        """Of every number that the function takes, in its order."""
+        return self.layout.columns
+
+    @cached_property
     def free(self) -> list[str]:
         return [self.names[slot] for slot in self.slots]
+
+    @property
+    def integer(self) -> Bools:
+        return self.is_whole[self.slots]
+
+    def without_integers(self) -> "Parameters":
+        kept = ~self.integer
+        return replace(
+            self,
+            **{key: getattr(self, key)[kept] for key in ("slots", "lower", "upper", "periodic")},
+            simplexes=_among(kept, self.simplexes),
+            orderings=_among(kept, self.orderings),
+        )
 
     def describe(self, point: Floats) -> str:
         """A point of the free parameters, exact enough to paste into a call."""
         pairs = [f"{name} = {float(value)!r}" for name, value in zip(self.free, point, strict=True)]
         return ", ".join(pairs[:50]) + (", ..." if len(pairs) > 50 else "")
 
-
-def checked_names(names: Iterable[str] | None, dim: int | None) -> list[str]:
-    if dim is not None:
-        dim = whole_number("dim", dim, most=MAX_DIM)
-    if names is None:
-        if dim is None:
-            raise InputError("say how many parameters the density takes: give names or dim")
-        return [f"x{index + 1}" for index in range(dim)]
-    if isinstance(names, str | set) or not isinstance(names, Iterable):
-        raise InputError(f"names must be a list such as ['mu', 'tau'], not {names!r}")
-    listed = list(names)
-    for name in listed:
-        if not isinstance(name, str) or not name.strip():
-            raise InputError(f"each name must be some text, not {name!r}")
-    for name, count in Counter(listed).items():
-        if count > 1:
-            raise InputError(f"the name {name!r} is given {count} times: names must differ")
-    whole_number("the number of names", len(listed), most=MAX_DIM)
-    if dim is not None and dim != len(listed):
-        raise InputError(f"dim is {dim} but there are {len(listed)} names")
-    return [str(name) for name in listed]
+    def violation(self, points: Floats) -> str | None:
+        """The first rule besides the bounds that some row of free parameters breaks."""
+        free = self.free
+        for row, column in np.argwhere(self.integer & (points != np.round(points))):
+            return f"{free[column]} = {points[row, column]:g}, which is not a whole number"
+        for group in self.simplexes:
+            for total in (sums := points[:, group].sum(axis=1))[np.abs(sums - 1) > SUM_SLACK]:
+                return f"the sum of {free[group[0]]} to {free[group[-1]]} at {total:g}, and not 1"
+        for group in self.orderings:
+            for row, column in np.argwhere(np.diff(points[:, group]) <= 0):
+                one, other = (f"{free[i]} = {points[row, i]:g}" for i in group[column : column + 2])
+                return f"{one} and {other}, but they are ordered and must rise"
+        return None
 
 
-def by_name(word: str, given: Any, names: list[str]) -> dict[str, Any]:
-    """Check that an argument of `Target` is a dict whose keys are parameters."""
-    if given is None:
-        return {}
-    if not isinstance(given, Mapping):
-        raise InputError(f"{word} must be a dict by parameter name, not {type(given).__name__}")
-    return {one_of(f"parameter in {word}:", name, names): value for name, value in given.items()}
+def checked_parameters(layout: Layout, priors: list[Prior], **words: Any) -> Parameters:
+    """Combine the arguments of `Target`. The priors' supports act as bounds too."""
+    names = layout.columns
+    is_whole = np.zeros(len(names), dtype=bool)
+    for key in _listed("integer", words["integer"]):
+        is_whole[layout.find("integer", key)] = True
+    _check_priors_of_integers(names, priors, is_whole)
+    for prior in priors:
+        is_whole[prior.columns] |= prior.is_discrete
+    ranges, is_periodic = _ranges(layout, priors, words["bounds"], words["periodic"])
+    simplexes = _groups(layout, "simplex", words["simplex"])
+    simplexes += [
+        prior.columns
+        for prior in priors
+        if prior.is_on_simplex and not any(np.array_equal(prior.columns, g) for g in simplexes)
+    ]
+    orderings = _groups(layout, "ordered", words["ordered"])
+    _check_overlaps(names, priors, is_whole, is_periodic, simplexes, orderings)
+    ranges[is_whole] = np.column_stack([np.ceil(ranges[:, 0]), np.floor(ranges[:, 1])])[is_whole]
+    for column in np.flatnonzero(ranges[:, 0] > ranges[:, 1]):
+        raise InputError(f"{names[column]} is an integer, but its bounds hold no whole number")
+    for group in simplexes:
+        ranges[group] = ranges[group].clip(0, 1)
+        if (
+            not ranges[group, 0].sum() < 1 < ranges[group, 1].sum()
+            or not np.ptp(ranges[group], 1).all()
+        ):
+            raise InputError(f"within their bounds {_span(names, group)} cannot sum to 1")
 
+    template, is_free = _fixed_values(layout, words["fixed"], ranges, is_whole)
+    for group in [*simplexes, *(prior.columns for prior in priors if prior.is_joint)]:
+        if is_free[group].any() and not is_free[group].all():
+            raise InputError(
+                f"{names[group[~is_free[group]][0]]} is fixed, but {_span(names, group)} are a "
+                "simplex or share a prior: fix all of them, or none"
+            )
+    for group in orderings:
+        ends = np.where(is_free[group, None], ranges[group], template[group, None])
+        ranges[group] = _ranges_in_order(ends, is_free[group], is_whole[group[0]], names, group)
 
-def checked_parameters(
-    names: list[str], bounds: Any, periodic: Any, fixed: Any, supports: dict[str, Any]
-) -> Parameters:
-    """Combine the arguments of `Target`. `supports`, the priors' ranges, act as bounds too."""
-    ranges = dict.fromkeys(names, (-math.inf, math.inf)) | supports
-    for name, pair in by_name("bounds", bounds, names).items():
-        low, high = _interval(f"the bounds of {name}", pair)
-        ranges[name] = max(low, ranges[name][0]), min(high, ranges[name][1])
-        if ranges[name][0] >= ranges[name][1]:
-            raise InputError(f"the bounds of {name}, {pair}, lie outside its prior's range")
-    periods = by_name("periodic", periodic, names)
-    for name, pair in periods.items():
-        low, high = _interval(f"the period of {name}", pair)
-        if math.isinf(high - low):
-            raise InputError(f"the period of {name} needs two finite ends, not {pair}")
-        if name in (bounds or {}) and _interval(name, bounds[name]) != (low, high):
-            raise InputError(f"{name} has bounds and a different period: give one of them")
-        if name in supports:
-            _check_prior_on_period(name, supports[name], low, high)
-        ranges[name] = low, high
-
-    template = np.zeros(len(names))
-    constants = by_name("fixed", fixed, names)
-    for name, value in constants.items():
-        low, high = ranges[name]
-        template[names.index(name)] = number_between(f"fixed {name}", value, -math.inf)
-        if not low <= value <= high:
-            raise InputError(f"fixed puts {name} = {value} outside its bounds ({low:g}, {high:g})")
-    free = [name for name in names if name not in constants]
-    if not free:
-        raise InputError("every parameter is fixed, so there is nothing to sample")
+    lower, upper = ranges[is_free].T.copy()
     return Parameters(
-        names=names,
+        layout=layout,
         template=template,
-        slots=np.flatnonzero([name not in constants for name in names]),
-        lower=np.array([ranges[name][0] for name in free]),
-        upper=np.array([ranges[name][1] for name in free]),
-        periodic=np.array([name in periods for name in free]),
+        slots=np.flatnonzero(is_free),
+        is_whole=is_whole,
+        lower=lower,
+        upper=upper,
+        periodic=is_periodic[is_free],
+        simplexes=_among(is_free, simplexes),
+        orderings=_among(is_free, orderings),
     )
+
+
+def _among(is_kept: Bools, groups: list[Ints]) -> list[Ints]:
+    """The groups by their places among the columns that are kept."""
+    kept = [(np.cumsum(is_kept) - 1)[group[is_kept[group]]] for group in groups]
+    return [group for group in kept if len(group) > 1]
+
+
+def _span(names: list[str], group: Ints) -> str:
+    return f"{names[group[0]]} {'and' if len(group) == 2 else 'to'} {names[group[-1]]}"
+
+
+def _listed(word: str, given: Any) -> list[Any]:
+    if not isinstance(given, list | tuple | set | str | None):
+        raise InputError(f"{word} must be a list of parameters' names, not {given!r:.60}")
+    return [given] if isinstance(given, str) else list(given or ())
+
+
+def _groups(layout: Layout, word: str, given: Any) -> list[Ints]:
+    groups = []
+    for key in _listed(word, given):
+        groups.append(group := layout.find(word, key))
+        if group.ndim > 1:
+            raise InputError(
+                f"{word} has {key}, of shape {group.shape}, which may mean each row or all of it: "
+                f"list the rows, as in '{key}[0]', or write ('{key}',) for all of it"
+            )
+        if group.size < 2:
+            raise InputError(
+                f"{word} has {title_of(key)}, which is one number: give it a length in shapes, or "
+                f"list a tuple of names, as in {word} = [('a', 'b')]"
+            )
+    return groups
+
+
+def _check_priors_of_integers(names: list[str], priors: list[Prior], is_whole: Bools) -> None:
+    for prior in priors:
+        for column in prior.columns[is_whole[prior.columns] & (not prior.is_discrete)]:
+            raise InputError(
+                f"{names[column]} is an integer, so its prior must be discrete, such as "
+                "scipy.stats.randint(0, 10) or scipy.stats.poisson(5)"
+            )
+
+
+def _check_overlaps(
+    names: list[str],
+    priors: list[Prior],
+    is_whole: Bools,
+    is_periodic: Bools,
+    simplexes: list[Ints],
+    orderings: list[Ints],
+) -> None:
+    def owners(word: str, groups: list[Ints]) -> Ints:
+        counts = np.bincount(np.concatenate([[], *groups]).astype(int), minlength=len(names))
+        for column in np.flatnonzero(counts > 1):
+            raise InputError(f"{word} has {names[column]} twice: each may be in one group only")
+        found = np.zeros(len(names), dtype=np.int64)
+        for number, group in enumerate(groups, 1):
+            found[group] = number
+        return found
+
+    simplex, ordering = owners("simplex", simplexes), owners("ordered", orderings)
+    on_all_reals = np.zeros(len(names), dtype=bool)
+    for prior in priors:
+        on_all_reals[prior.columns] |= prior.is_joint and not prior.is_on_simplex
+    for clash, what in (
+        (is_periodic & is_whole, "periodic and an integer"),
+        (is_periodic & (ordering + simplex > 0), "periodic, and ordered or in a simplex"),
+        (is_whole & (simplex > 0), "an integer and in a simplex"),
+        (on_all_reals & (simplex > 0), "in a simplex and under a joint prior that is no Dirichlet"),
+    ):
+        for column in np.flatnonzero(clash):
+            raise InputError(f"{names[column]} cannot be both {what}")
+    for group in orderings:
+        if np.ptp(simplex[group]) or np.ptp(1 * is_whole[group]):
+            raise InputError(
+                f"{_span(names, group)} are ordered, so all or none of them must be integers, "
+                "and all or none in one simplex"
+            )
+
+
+def _ranges(
+    layout: Layout, priors: list[Prior], bounds: Any, periodic: Any
+) -> tuple[Floats, Bools]:
+    """(low, high) for each column, and which of them are periods."""
+    names = layout.columns
+    supports, given = np.tile([-math.inf, math.inf], (2, len(names), 1))
+    for prior in priors:
+        supports[prior.columns] = prior.support
+    is_bounded, is_periodic, has_prior = np.zeros((3, len(names)), dtype=bool)
+    has_prior[[column for prior in priors for column in prior.columns]] = True
+    for name, places, pair in layout.entries("bounds", _by_name(bounds, layout)):
+        given[places], is_bounded[places] = _intervals(f"the bounds of {name}", pair, places), True
+    ranges = np.column_stack([np.maximum(given, supports)[:, 0], np.minimum(given, supports)[:, 1]])
+    for column in np.flatnonzero(ranges[:, 0] >= ranges[:, 1]):
+        pair = tuple(given[column].tolist())
+        raise InputError(f"the bounds of {names[column]}, {pair}, lie outside its prior's range")
+    for name, places, pair in layout.entries("periodic", periodic):
+        ranges[places], is_periodic[places] = (
+            _intervals(f"the period of {name}", pair, places),
+            True,
+        )
+        if np.isinf(ranges[places]).any():
+            raise InputError(f"the period of {name} needs two finite ends, not {pair}")
+    for column in np.flatnonzero(is_periodic & is_bounded & np.any(given != ranges, axis=1)):
+        raise InputError(f"{names[column]} has bounds and a different period: give one of them")
+    for column in np.flatnonzero(is_periodic & has_prior):
+        _check_prior_on_period(names[column], supports[column], *ranges[column])
+    return ranges, is_periodic
+
+
+def _by_name(bounds: Any, layout: Layout) -> Any:
+    """emcee's and SciPy's list of pairs has one for each parameter, or for each element."""
+    if not isinstance(bounds, list | tuple | np.ndarray):
+        return bounds
+    for names in (list(layout.shapes), layout.columns):
+        if len(bounds) == len(names):
+            pairs = zip(names, bounds, strict=True)
+            return {name: pair for name, pair in pairs if pair is not None}
+    raise InputError(
+        f"bounds has {len(bounds)} pairs, but needs one for each of {len(layout.shapes)} "
+        "parameters, or to be a dict by name"
+    )
+
+
+def _intervals(what: str, pair: Any, places: Ints) -> Floats:
+    """Each end is a number, None, or an array that fits the parameter's shape."""
+    try:
+        low, high = pair
+        ends = [-math.inf if low is None else low, math.inf if high is None else high]
+        if not places.shape:
+            ends = [np.asarray(end, dtype=float).item() for end in ends]
+        found = np.stack([np.broadcast_to(np.asarray(e, float), places.shape) for e in ends], -1)
+    except (TypeError, ValueError):
+        shape = f" of numbers, or of arrays of shape {places.shape}" * bool(places.shape)
+        raise InputError(f"{what} must be a pair (low, high){shape}, not {pair!r:.80}") from None
+    if not np.all(found[..., 0] < found[..., 1]):
+        raise InputError(f"{what} must have low below high, not {pair!r:.80}")
+    return found
 
 
 def _check_prior_on_period(name: str, support: Any, low: float, high: float) -> None:
@@ -121,142 +279,39 @@ def _check_prior_on_period(name: str, support: Any, low: float, high: float) -> 
         )
 
 
-def _interval(what: str, pair: Any) -> tuple[float, float]:
-    try:
-        low, high = pair
-        low = -math.inf if low is None else float(low)
-        high = math.inf if high is None else float(high)
-    except (TypeError, ValueError):
-        raise InputError(f"{what} must be a pair (low, high), not {pair!r}") from None
-    if not low < high:
-        raise InputError(f"{what} must have low below high, not {pair!r}")
-    return low, high
+def _fixed_values(
+    layout: Layout, fixed: Any, ranges: Floats, is_whole: Bools
+) -> tuple[Floats, Bools]:
+    """A point with the fixed values in it, and which of its numbers are free."""
+    template, is_free = np.zeros(len(ranges)), np.ones(len(ranges), dtype=bool)
+    for name, places, given in layout.entries("fixed", fixed):
+        try:
+            values = np.broadcast_to(np.array(given, dtype=object), places.shape)
+        except ValueError:
+            shape = f" or an array of shape {places.shape}" * bool(places.shape)
+            raise InputError(f"fixed {name} must be a number{shape}, not {given!r:.60}") from None
+        for column, value in zip(places.flat, values.flat, strict=True):
+            element, (low, high) = layout.columns[column], ranges[column]
+            template[column] = number_between(f"fixed {element}", value, -math.inf)
+            if not low <= value <= high:
+                raise InputError(
+                    f"fixed puts {element} = {value} outside its bounds ({low:g}, {high:g})"
+                )
+            if is_whole[column] and value % 1:
+                raise InputError(f"fixed puts {element} = {value}, which is not a whole number")
+        is_free[places] = False
+    if not is_free.any():
+        raise InputError("every parameter is fixed, so there is nothing to sample")
+    return template, is_free
 
 
-@dataclass(frozen=True)
-class Start:
-    points: Floats  # (point, free parameter)
-    # An earlier run's `best` and `flat` carry derived numbers, whose names only a call reveals.
-    extra_names: list[str] = field(default_factory=list)
-    spare_columns: int = 0
-
-    def check_extra_names(self, free: list[str], derived: list[str]) -> None:
-        for name in self.extra_names:
-            one_of("parameter in start:", name, free + derived)
-        if self.spare_columns not in (0, len(derived)):
-            raise _wrong_length(len(free) + self.spare_columns, free)
-
-
-def checked_start(given: Any, parameters: Parameters) -> Start:
-    free = parameters.free
-    if isinstance(given, Mapping):
-        if missing := [name for name in free if name not in given]:
-            raise InputError(f"start gives no value for {', '.join(missing[:5])}")
-        spare = [name for name in given if name not in parameters.names]
-        start = Start(_numbers([[_scalar(name, given[name]) for name in free]]), spare)
-    else:
-        start = _from_rows(_numbers(given), parameters)
-    points = start.points
-    inside = (points >= parameters.lower) & (points <= parameters.upper)
-    for row, column in np.argwhere(~(inside & np.isfinite(points))):
-        low, high = parameters.lower[column], parameters.upper[column]
-        if parameters.periodic[column] and np.isfinite(points[row, column]):
-            points[row, column] = low + (points[row, column] - low) % (high - low)
-            continue
-        raise InputError(
-            f"start puts {free[column]} = {points[row, column]:g} outside its bounds "
-            f"({low:g}, {high:g})"
-        )
-    return start
-
-
-def _scalar(name: str, value: Any) -> Any:
-    values = np.array(value, dtype=object)
-    if values.size != 1:
-        raise InputError(
-            f"start gives {values.size} values for {name}, but a parameter is one number. "
-            f"For an array parameter, name each element, as in '{name}[0]', '{name}[1]'. "
-            "For several starts, give an (n, d) array with a row for each"
-        )
-    return values.item()
-
-
-def _numbers(given: Any) -> Floats:
-    try:
-        numbers = np.array(given, dtype=float)
-    except (TypeError, ValueError):
-        raise InputError(f"start must hold numbers, not {given!r:.80}") from None
-    if numbers.ndim > 2 or numbers.size == 0:
-        raise InputError(f"start must be one point or (n, d) points, not of shape {numbers.shape}")
-    return numbers
-
-
-def _from_rows(numbers: Floats, parameters: Parameters) -> Start:
-    rows, dim = np.atleast_2d(numbers), len(parameters.slots)
-    width = rows.shape[1]
-    if width == len(parameters.names):
-        constants = np.delete(rows - parameters.template, parameters.slots, axis=1)
-        if numbers.ndim < 2 or not constants.any():
-            return Start(rows[:, parameters.slots])
-    if width == dim or (width > dim and numbers.ndim == 2):
-        return Start(rows[:, :dim], spare_columns=width - dim)
-    raise _wrong_length(width, parameters.free)
-
-
-def _wrong_length(length: int, free: list[str]) -> InputError:
-    listed = ", ".join(free[:10]) + (", ..." if len(free) > 10 else "")
-    return InputError(f"start has {length} values a point, but needs {len(free)}: {listed}")
-
-
-# Log densities up to a constant, of z = (x − loc) / scale and the shape parameters.
-_STANDARD_FORMS: dict[str, Callable[..., float]] = {
-    "beta": lambda z, a, b: (a - 1) * math.log(z) + (b - 1) * math.log1p(-z),
-    "cauchy": lambda z: -math.log1p(z * z),
-    "expon": lambda z: -z,
-    "gamma": lambda z, a: (a - 1) * math.log(z) - z,
-    "halfcauchy": lambda z: -math.log1p(z * z),
-    "halfnorm": lambda z: -0.5 * z * z,
-    "invgamma": lambda z, a: -(a + 1) * math.log(z) - 1 / z,
-    "laplace": lambda z: -abs(z),
-    "lognorm": lambda z, s: -math.log(z) - 0.5 * (math.log(z) / s) ** 2,
-    "loguniform": lambda z, a, b: -math.log(z),
-    "norm": lambda z: -0.5 * z * z,
-    "t": lambda z, df: -0.5 * (df + 1) * math.log1p(z * z / df),
-    "truncnorm": lambda z, a, b: -0.5 * z * z,
-    "uniform": lambda z: 0.0,
-}
-
-
-def checked_priors(priors: Any) -> dict[str, Any]:
-    if not isinstance(priors, Mapping | None):
-        raise InputError(f"priors must be a dict by parameter name, not {type(priors).__name__}")
-    for name, prior in (priors or {}).items():
-        if not all(hasattr(prior, word) for word in ("dist", "logpdf", "ppf", "support")):
-            raise InputError(
-                f"the prior of {name} must be a frozen continuous SciPy distribution, "
-                f"such as scipy.stats.norm(0, 1), not {prior!r:.60}"
-            )
-        low, high = prior.support()
-        if getattr(low, "ndim", 0) or not low < high:
-            raise InputError(f"the prior of {name} must have one valid value for each argument")
-    return dict(priors or {})
-
-
-def closed_form_logpdf(prior: Any) -> Callable[[float], float]:
-    """The prior's `logpdf`, in closed form for the common families."""
-    import scipy.stats
-
-    family = prior.dist
-    form = _STANDARD_FORMS.get(family.name)
-    if form is None or type(family) is not type(getattr(scipy.stats, family.name)):
-        return prior.logpdf
-    words = [*(family.shapes or "").replace(",", " ").split(), "loc", "scale"]
-    given = {"loc": 0, "scale": 1} | dict(zip(words, prior.args, strict=False)) | prior.kwds
-    *shapes, loc, scale = (float(given[word]) for word in words)
-    median = float(prior.ppf(0.5))
-    low, high = map(float, prior.support())
-    if not all(map(math.isfinite, shapes)) or not median > low:
-        return prior.logpdf
-    constant = float(prior.logpdf(median)) - form((median - loc) / scale, *shapes)
-    # The closed forms stay finite outside the support, where a periodic parameter can be.
-    return lambda x: constant + form((x - loc) / scale, *shapes) if low <= x <= high else -math.inf
+def _ranges_in_order(
+    ends: Floats, is_free: Bools, are_whole: bool, names: list[str], group: Ints
+) -> Floats:
+    """Each one's bounds also hold for those on one side of it. Integers differ by 1 or more."""
+    steps = np.arange(len(group)) * are_whole
+    lower = np.maximum.accumulate(ends[:, 0] - steps) + steps
+    upper = np.minimum.accumulate((ends[:, 1] - steps)[::-1])[::-1] + steps
+    if np.any((lower > upper) | ((lower == upper) & is_free & (not are_whole))):
+        raise InputError(f"within their bounds {_span(names, group)} cannot rise, as ordered asks")
+    return np.column_stack([lower, upper])

@@ -1,28 +1,26 @@
 """What is sampled: a log density, and all that its author says about its parameters."""
 
 import contextlib
+import copy
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 
 from core.arrays import Floats
-from core.errors import InputError, one_of
+from core.errors import InputError, one_of, whole_number
 from core.targets.builtin import FAMILIES
 from core.targets.builtin.family import Family
-from core.targets.parameters import (
-    by_name,
-    checked_names,
-    checked_parameters,
-    checked_priors,
-    checked_start,
-    closed_form_logpdf,
-)
+from core.targets.elements import Layout, checked_names, element_labels
+from core.targets.free_priors import FreePriors
+from core.targets.parameters import Parameters, checked_parameters
+from core.targets.priors import checked_priors, event_shape, is_joint
+from core.targets.start import checked_start
 
-Interval = tuple[float | None, float | None]
+Interval = tuple[Any, Any]  # each end is a number, None, or an array
+Groups = Sequence[str | Sequence[str]]
 
 
 class ModelSource(Protocol):
@@ -37,13 +35,14 @@ class ModelSource(Protocol):
 class Target:
     """A log density, known up to a constant, and its parameters.
 
-    `log_density(x, *args, **kwargs)` returns a number, or `(number, {name: derived number})`.
+    `log_density(x, *args, **kwargs)` returns a number, or `(number, {name: derived value})`.
     With `named=True` it gets a dict in place of the array `x`. With `priors` it is the log
-    likelihood. It is never called outside `bounds`.
+    likelihood. It is called only where `bounds`, `simplex`, `ordered` and `integer` allow.
     """
 
     family: Family | None = None  # a built-in's exact answers
     model_file: ModelSource | None = None
+    fit: dict[str, Any] | None = None  # a formula and its data, from which it can be made again
 
     def __init__(
         self,
@@ -51,10 +50,14 @@ class Target:
         names: Sequence[str] | None = None,
         *,
         dim: int | None = None,
-        bounds: Mapping[str, Interval] | None = None,
+        shapes: Mapping[str, int | Sequence[int]] | None = None,
+        bounds: Mapping[str, Interval] | Sequence[Interval] | None = None,
         periodic: Mapping[str, Interval] | None = None,
-        fixed: Mapping[str, float] | None = None,
-        priors: Mapping[str, Any] | None = None,
+        simplex: Groups = (),
+        ordered: Groups = (),
+        integer: Sequence[str] = (),
+        fixed: Mapping[str, Any] | None = None,
+        priors: Mapping[Any, Any] | None = None,
         start: Any = None,
         args: Sequence[Any] = (),
         kwargs: Mapping[str, Any] | None = None,
@@ -71,25 +74,27 @@ class Target:
         self.named = bool(named)
         self.title: str = getattr(log_density, "__name__", type(log_density).__name__)
 
-        priors = checked_priors(priors)
-        if names is None and (priors or isinstance(start, Mapping)):
-            implied = {**(priors or start), **(fixed if isinstance(fixed, Mapping) else {})}
-            names = list(implied) if dim in (None, len(implied)) else None
-        elif names is None and dim is None and start is not None:
-            dim = np.atleast_1d(np.array(start, dtype=object)).shape[-1]
-        names = checked_names(names, dim)
-        priors = by_name("priors", priors, names)
-        supports = {name: tuple(map(float, prior.support())) for name, prior in priors.items()}
-        self.parameters = checked_parameters(names, bounds, periodic, fixed, supports)
-        self.priors = {name: priors[name] for name in self.names if name in priors}
+        if not isinstance(priors, Mapping | None):
+            raise InputError(
+                f"priors must be a dict by parameter name, not {type(priors).__name__}"
+            )
+        self.priors = dict(priors or {})
+        layout = _layout(names, dim, shapes, self.priors, start, fixed, bounds)
+        checked = self._checked_priors = checked_priors(self.priors, layout)
+        rules = {"simplex": simplex, "ordered": ordered, "integer": integer, "fixed": fixed}
+        self.parameters = checked_parameters(
+            layout, checked, bounds=bounds, periodic=periodic, **rules
+        )
+        self.prior = FreePriors(checked, self.parameters)
         self.start = None if start is None else checked_start(start, self.parameters)
         if not isinstance(labels, Mapping | None):
             raise InputError(f"labels must be a dict by name, not {type(labels).__name__}")
-        self.labels = {str(name): str(label) for name, label in (labels or {}).items()}
+        given = {str(name): str(label) for name, label in (labels or {}).items()}
+        self.labels = element_labels(given, layout.arrays)
 
     @property
     def names(self) -> list[str]:
-        """The parameters that are sampled."""
+        """The numbers that are sampled: scalars, and the elements of arrays."""
         return self.parameters.free
 
     @property
@@ -99,13 +104,22 @@ class Target:
     def log_density(self, x: Any) -> float:
         """The value at a point of the free parameters, priors included."""
         point = np.array(x, dtype=float).reshape(self.dim)
-        if np.any((point < self.parameters.lower) | (point > self.parameters.upper)):
+        limits = self.parameters
+        if np.any((point < limits.lower) | (point > limits.upper)) or limits.violation(point[None]):
             return -np.inf
-        log_prior = self.log_prior(point)
+        with np.errstate(all="ignore"):
+            log_prior = self.prior.log_pdf(point)
         with self.in_model_folder():
             result = self.bound_function()(point)
         value: Any = np.ma.asarray(result[0] if isinstance(result, tuple) else result, dtype=float)
         return log_prior + value.filled(np.nan).item()
+
+    def continuous_part(self) -> "Target":
+        """For a search among the parameters that are not integers. It cannot be called."""
+        part = copy.copy(self)
+        part.parameters = self.parameters.without_integers()
+        part.prior = FreePriors(self._checked_priors, part.parameters)
+        return part
 
     def in_model_folder(self) -> contextlib.AbstractContextManager[None]:
         """A model file's function is called in that file's folder, with its own imports."""
@@ -119,25 +133,14 @@ class Target:
         if len(slots) == len(names) and not named:
             return (lambda x: function(x, *args, **kwargs)) if args or kwargs else function
 
+        by_name = _by_name(parameters)
+
         def with_fixed(x: Floats) -> Any:
             full = template.copy()
             full[slots] = x
-            given = dict(zip(names, full.tolist(), strict=True)) if named else full
-            return function(given, *args, **kwargs)
+            return function(by_name(full) if named else full, *args, **kwargs)
 
         return with_fixed
-
-    @cached_property
-    def log_prior(self) -> Callable[[Floats], float]:
-        terms = [(self.names.index(name), closed_form_logpdf(p)) for name, p in self.priors.items()]
-
-        def log_prior(x: Floats) -> float:
-            try:
-                return sum([logpdf(x.item(index)) for index, logpdf in terms])
-            except (ValueError, ArithmeticError):  # on the very edge of a prior's range
-                return -np.inf
-
-        return log_prior
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         """A model file is pickled as its source, since a module loaded by path cannot be."""
@@ -147,6 +150,53 @@ class Target:
 
     def __repr__(self) -> str:
         return f"<Target {self.title}, d={self.dim}>"
+
+
+def _layout(
+    names: Any, dim: Any, shapes: Any, priors: dict[Any, Any], start: Any, fixed: Any, bounds: Any
+) -> Layout:
+    """Where the names or a shape are left out, the other arguments may imply them."""
+    if isinstance(shapes, Mapping | None):
+        joint = {key: prior for key, prior in priors.items() if isinstance(key, str)}
+        implied = {key: event_shape(prior) for key, prior in joint.items() if is_joint(prior)}
+        shapes = {key: s for key, s in implied.items() if "[" not in key} | dict(shapes or {})
+    if names is None and (
+        priors or isinstance(start, Mapping) or (isinstance(shapes, dict) and shapes)
+    ):
+        keys = [*(priors or (start if isinstance(start, Mapping) else shapes))]
+        keys += [*fixed] if isinstance(fixed, Mapping) else []
+        parts = [part for key in keys for part in (key if isinstance(key, tuple) else [key])]
+        stems = [str(part).partition("[")[0] for part in parts]
+        names = [*dict.fromkeys(s if s in shapes else p for s, p in zip(stems, parts, strict=True))]
+        names = names if shapes or dim in (None, len(names)) else None
+    elif names is None and dim is None and start is not None:
+        dim = np.atleast_1d(np.array(start, dtype=object)).shape[-1]
+    elif names is None and dim is None and isinstance(bounds, list | tuple | np.ndarray):
+        dim = len(bounds)
+    layout = Layout(checked_names(names, dim), shapes)
+    if dim is not None and whole_number("dim", dim) != len(layout.columns):
+        what = "numbers in those shapes" if layout.arrays else "names"
+        raise InputError(f"dim is {dim} but there are {len(layout.columns)} {what}")
+    return layout
+
+
+def _by_name(parameters: Parameters) -> Callable[[Floats], dict[str, Any]]:
+    """A point as a dict of floats, ints and arrays. An array is of ints if all its elements are."""
+    layout = parameters.layout
+    if not (layout.arrays or parameters.is_whole.any()):
+        return lambda x: dict(zip(layout.columns, x.tolist(), strict=True))
+    places = {name: layout.places[name] for name in layout.shapes}
+    whole = [name for name in places if parameters.is_whole[places[name]].all()]
+    keys = {name: where if where.shape else int(where) for name, where in places.items()}
+
+    def by_name(x: Floats) -> dict[str, Any]:
+        found = {name: x.item(k) if isinstance(k, int) else x[k] for name, k in keys.items()}
+        for name in whole:
+            value = found[name]
+            found[name] = int(value) if isinstance(value, float) else value.astype(np.int64)
+        return found
+
+    return by_name
 
 
 def target(name: str, dim: int = 2, **options: float) -> Target:

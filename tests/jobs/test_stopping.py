@@ -34,8 +34,10 @@ def test_the_stopping_rule_waits_for_the_ess_of_squared_deviations():
     series = lfilter([1], [1, -rho], rng.normal(size=(4, 20_000, 1)), axis=1)
     draws = series * rng.choice([-1, 1], series.shape)
     ess_of_squares = draws.size * (1 - rho**2) / (1 + rho**2)
-    assert shortfall(draws, 1, ess=50_000) == pytest.approx(0.55 * 50_000 / ess_of_squares, rel=0.1)
-    assert shortfall(draws, 1, ess=25_000) < 1
+    assert shortfall(draws, [False], ess=50_000) == pytest.approx(
+        0.55 * 50_000 / ess_of_squares, rel=0.1
+    )
+    assert shortfall(draws, [False], ess=25_000) < 1
 
 
 @every_method

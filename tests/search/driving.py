@@ -3,7 +3,7 @@
 import numpy as np
 
 from core.kernels.constraints import constrain
-from core.search.multistart import find_modes
+from core.search.multistart import counted, find_modes
 
 
 def driven(search, target):
@@ -17,7 +17,7 @@ def driven(search, target):
 
 
 def searched(target, seed=0, effort=True, start=None):
-    return driven(find_modes(target, start, np.random.default_rng(seed), effort), target)
+    return driven(counted(find_modes(target, start, np.random.default_rng(seed), effort)), target)
 
 
 def centres(found):

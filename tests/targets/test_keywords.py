@@ -123,7 +123,7 @@ def test_a_prior_adds_its_own_log_density(prior):
     for end, outward in zip(prior.support(), (-0.5, 0.5), strict=True):
         if np.isfinite(end):
             assert target.log_density([end]) < np.inf
-            assert target.log_prior(np.array([end + outward])) == -np.inf
+            assert target.prior.log_pdf(np.array([end + outward])) == -np.inf
 
 
 def test_priors_on_some_of_the_parameters():

@@ -31,7 +31,9 @@ MAX_POINTS = 200
 
 
 def _from_format_1(kind: str, record: Plain) -> Plain:
-    record = record | {"target": {"fingerprint": ""} | record["target"]}
+    added: Plain = {"fingerprint": "", "shapes": {}, "fixed": {}, "fit": None}
+    added |= {"integers": [], "simplexes": [], "orderings": []}
+    record = record | {"target": added | record["target"]}
     if kind != "run":
         return record
     tracks, state = record["state"]["tracks"], {}
@@ -65,6 +67,7 @@ def _state(course: Plain, tuner: Plain | None, parameters: int) -> Plain:
     return {key: course[key] for key in [*same.split(), "arithmetic_error", "invalid_value"]} | {
         "next_check": course["next_look"],
         "min_capacity": 0,
+        "derived_shapes": {},
         "warmup_totals": _named(course["warmup_totals"].tolist(), TOTALS),
         "sampling_totals": _named(course["kept_totals"].tolist(), TOTALS),
         "is_delivered": False,
@@ -143,7 +146,7 @@ def _kernel(space: Any, betas: Any, chances: Any, factors: Any, shape: int, *res
     target_rates, max_scales, marginals, (maps, *layers), *weight, offsets = rest
     return {
         "constraints": _named(space[1:5], "lower upper origins periods")
-        | {"transforms": [TRANSFORMS[code] for code in space[0]]},
+        | {"transforms": [TRANSFORMS[code] for code in space[0]], "tables": None},
         "betas": betas,
         "bridge_offsets": offsets,
         "probabilities": _columns(chances, MOVES),

@@ -53,10 +53,13 @@ def _tables(axis: str) -> dict[str, Any]:
 
 TARGET = {
     **_each("title fingerprint", str),
-    **_each("free periodic", [str]),
+    **_each("free periodic integers", [str]),
+    **_each("simplexes orderings", [[str]]),
+    "shapes": ByName([Count(1)]),
+    "fixed": ByName(float),
     **_each("lower upper", Array("free")),
     "labels": ByName(str),
-    "builtin": OrNone(dict),
+    **_each("builtin fit", OrNone(dict)),
     "model_file": OrNone(str),
 }
 SYMMETRY = {
@@ -141,8 +144,19 @@ CHAINS = {
     "since_mark": _each("evaluations accepted squared_jump", Array("chain")),
     "invalid_value": Array("chain free"),
 }
+INTEGER_TABLES = {
+    "firsts": Array("integer-edge", "i"),
+    **_each("values thresholds", Array("cell")),
+    **_each("shifts log_scales", Array("cell continuous")),
+    "centre": Array("continuous"),
+    "continuous": Array("continuous", "i"),
+}
 KERNEL = {
-    "constraints": {"transforms": [str], **_each("lower upper origins periods", Array("free"))},
+    "constraints": {
+        "transforms": [str],
+        **_each("lower upper origins periods", Array("free")),
+        "tables": OrNone(INTEGER_TABLES),
+    },
     **_each("betas bridge_offsets", Array("rung")),
     "probabilities": ByName(Array("rung")),
     **_each("target_rates max_scales", ByName(float)),
@@ -190,6 +204,7 @@ STATE = {
     "expected_steps": OrNone(float),
     **_each("is_delivered is_noisy", bool),
     **_each("derived notes", [str]),
+    "derived_shapes": ByName([Count(1)]),
     "density_warnings": ByName(str),
     "arithmetic_error": OrNone(str),
     "invalid_value": OrNone(Array("free")),

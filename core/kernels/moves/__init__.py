@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from core.arrays import Floats, Words
 from core.compiling import inlined
-from core.kernels.moves import custom, independent, latent, walk
+from core.kernels.moves import custom, independent, integer, latent, walk
 from core.kernels.moves.move import MoveInputs
 
 MOVES = (
@@ -15,11 +15,12 @@ MOVES = (
     independent.FROM_MARGINAL,
     independent.FROM_REFERENCE,
     custom.MOVE,
+    integer.MOVE,
 )
 MOVE_NAMES = tuple(move.name for move in MOVES)
 # The places of the moves that a method asks for by name.
-WALK, INDEPENDENT, TPCN, MARGINAL, REFERENCE, CUSTOM = map(
-    MOVE_NAMES.index, ("walk", "independent", "crank", "marginal", "reference", "custom")
+WALK, INDEPENDENT, TPCN, MARGINAL, REFERENCE, CUSTOM, INTEGER = map(
+    MOVE_NAMES.index, ("walk", "independent", "crank", "marginal", "reference", "custom", "integer")
 )
 
 Dispatch = Callable[[int, Words, MoveInputs, Floats, Floats], float]

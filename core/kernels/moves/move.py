@@ -8,6 +8,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from core.arrays import Floats, Words
+from core.kernels.constraints import Constraints
 from core.proposal.marginals import Marginals
 from core.proposal.mixture import Mixture, Workspace
 
@@ -42,6 +43,7 @@ class MoveInputs(NamedTuple):
     reference_weight: float
     callbacks: Callbacks
     work: Workspace
+    constraints: Constraints
 
 
 class Move(NamedTuple):

@@ -1,0 +1,149 @@
+"""Coordinates in which a target with integers is nearly normal.
+
+An integer is k = F⁻¹(Φ(v)), where F is a table of its distribution. So v is standard normal if the
+table is right, and the Jacobian is φ(v) / P(k). The other coordinates follow the integers:
+
+    y = centre + Σⱼ shiftⱼ(kⱼ) + exp(Σⱼ log_scaleⱼ(kⱼ))·(v − centre)
+
+as in automatic reversible jump (Green 2003). Any table gives right draws; a good one, quick ones.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from core.arrays import Floats, Ints
+from core.compiling import compiled_loop, inlined, outlined
+
+LOG_ROOT_2PI = 0.5 * math.log(2 * math.pi)
+
+
+class IntegerTables(NamedTuple):
+    """Row r is a cell of equally likely values, from values[r] to just below values[r + 1].
+
+    The n-th integer has the rows from firsts[n] up to firsts[n + 1], whose last only ends a cell.
+    """
+
+    firsts: Ints
+    values: Floats
+    thresholds: Floats  # the v at which each cell begins
+    shifts: Floats  # (row, continuous coordinate), interpolated within a cell
+    log_scales: Floats
+    centre: Floats  # of the continuous coordinates
+    continuous: Ints
+
+
+def no_tables() -> IntegerTables:
+    none, empty = np.empty(0, dtype=np.int64), np.empty(0)
+    return IntegerTables(none, empty, empty, np.empty((0, 0)), np.empty((0, 0)), empty, none)
+
+
+@inlined
+def _row(edges: Floats, tables: IntegerTables, n: int, x: float) -> int:
+    """The cell of the n-th integer whose edges hold x, or the nearest."""
+    low, high = tables.firsts[n], tables.firsts[n + 1] - 1
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if edges[middle] <= x else (low, middle)
+    return low
+
+
+@inlined
+def _normal_mass(low: float, high: float) -> float:
+    """Φ(high) − Φ(low), from the tail that keeps its digits."""
+    if high < -low:
+        low, high = -high, -low
+    return 0.5 * (math.erfc(low * 0.5**0.5) - math.erfc(high * 0.5**0.5))
+
+
+@inlined
+def _normal_quantile(p: float) -> float:
+    """For p up to ½, by Newton's method on log Φ, which is concave."""
+    v = -math.sqrt(-2 * math.log(p))
+    for _ in range(8):
+        below = _normal_mass(-math.inf, v)
+        v -= math.log(below / p) * below * math.exp(0.5 * v * v + LOG_ROOT_2PI)
+    return v
+
+
+@outlined
+def integer_at(tables: IntegerTables, n: int, v: float) -> tuple[float, float]:
+    """k, and log φ(v) / P(k), which is −inf outside the table."""
+    row = _row(tables.thresholds, tables, n, v)
+    low, high = tables.thresholds[row], tables.thresholds[row + 1]
+    if not low <= v < high:
+        return tables.values[row], -math.inf
+    count, mass = tables.values[row + 1] - tables.values[row], _normal_mass(low, high)
+    steps = min(np.floor(count * _normal_mass(low, v) / mass), count - 1) if count > 1 else 0.0
+    return tables.values[row] + steps, math.log(count / mass) - 0.5 * v * v - LOG_ROOT_2PI
+
+
+@outlined
+def position_of(tables: IntegerTables, n: int, k: float, share: float) -> float:
+    """The v that has this share of k's probability below it. NaN outside the table."""
+    row = _row(tables.values, tables, n, k)
+    share = (k - tables.values[row] + share) / (tables.values[row + 1] - tables.values[row])
+    if not 0 < share < 1:
+        return math.nan
+    low, high = tables.thresholds[row], tables.thresholds[row + 1]
+    mass = _normal_mass(low, high)
+    below = _normal_mass(-math.inf, low) + share * mass
+    if below < 0.5:
+        return _normal_quantile(below)
+    return -_normal_quantile(_normal_mass(high, math.inf) + (1 - share) * mass)
+
+
+@outlined
+def _add_effects(
+    effects: Floats, tables: IntegerTables, integers: Ints, value: Floats, sums: Floats
+) -> None:
+    """Add each integer's shifts or log scales, at its value, to the continuous coordinates."""
+    for n in range(len(integers)):
+        k = value[integers[n]]
+        row = _row(tables.values, tables, n, k)
+        share = (k - tables.values[row]) / (tables.values[row + 1] - tables.values[row])
+        for c in range(len(tables.continuous)):
+            sums[tables.continuous[c]] += (
+                effects[row, c] * (1 - share) + effects[row + 1, c] * share
+            )
+
+
+@outlined
+def apply_tables(tables: IntegerTables, integers: Ints, position: Floats, out: Floats) -> float:
+    """Write k and y. Returns the log Jacobian."""
+    log_jacobian = 0.0
+    for i in range(len(position)):
+        out[i] = 0.0
+    for n in range(len(integers)):
+        out[integers[n]], term = integer_at(tables, n, position[integers[n]])
+        log_jacobian += term
+    _add_effects(tables.log_scales, tables, integers, out, out)
+    for c in range(len(tables.continuous)):
+        i = tables.continuous[c]
+        log_jacobian += out[i]
+        out[i] = tables.centre[c] + math.exp(out[i]) * (position[i] - tables.centre[c])
+    _add_effects(tables.shifts, tables, integers, out, out)
+    return log_jacobian
+
+
+@compiled_loop
+def _effects(
+    tables: IntegerTables, integers: Ints, rows: Floats, shifts: Floats, log_scales: Floats
+) -> None:
+    for r in range(len(rows)):
+        _add_effects(tables.shifts, tables, integers, rows[r], shifts[r])
+        _add_effects(tables.log_scales, tables, integers, rows[r], log_scales[r])
+        for n in range(len(integers)):
+            shifts[r, integers[n]] = position_of(tables, n, rows[r, integers[n]], 0.5)
+
+
+def undo_tables(tables: IntegerTables, integers: Ints, rows: Floats) -> tuple[Floats, Floats]:
+    """From k and y to v, with each integer amid its probability. Also each log dy/dv."""
+    flat = np.array(rows, dtype=float, order="C").reshape(-1, rows.shape[-1])
+    found, log_scales = np.zeros((2, *flat.shape))
+    _effects(tables, integers, flat, found, log_scales)
+    others = tables.continuous
+    offsets = flat[:, others] - tables.centre - found[:, others]
+    found[:, others] = tables.centre + offsets * np.exp(-log_scales[:, others])
+    return found.reshape(rows.shape), log_scales.reshape(rows.shape)

@@ -1,0 +1,232 @@
+"""The mass at given values of the integers, by Laplace's method over the other parameters.
+
+Holding those others instead would miss every value under which they fit elsewhere.
+"""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from core.arrays import Floats
+from core.constants import Tuning
+from core.proposal.factors import whitened
+from core.search.ask_tell import Evaluator, Result, Search, together
+from core.search.bfgs import Laplace, finite_differences, maximise
+from core.targets.parameters import Parameters
+
+
+@dataclass(frozen=True)
+class Profile:
+    integers: Floats
+    mode: Laplace  # of the continuous coordinates
+    log_widths: Floats  # of each, with the rest held
+
+    @classmethod
+    def of(cls, integers: Floats, mode: Laplace) -> "Profile":
+        dim = len(mode.centre)
+        precisions = np.linalg.norm(whitened(np.eye(dim), mode.axes), axis=1) if dim else np.ones(0)
+        return cls(integers, mode, -np.log(precisions))
+
+    @property
+    def log_mass(self) -> float:
+        mass = self.mode.evidence if len(self.log_widths) else self.mode.log_target
+        return float(np.nan_to_num(mass, nan=-np.inf))
+
+    def moved(self, centre: Floats, log_widths: Floats) -> "Profile":
+        """A guess, with the same correlations."""
+        axes = self.mode.axes * np.exp(log_widths - self.log_widths)
+        return Profile(self.integers, replace(self.mode, centre=centre, axes=axes), log_widths)
+
+    def at(self, n: int, value: float) -> "Profile":
+        return replace(
+            self, integers=np.where(np.arange(len(self.integers)) == n, value, self.integers)
+        )
+
+
+@dataclass(frozen=True)
+class Line:
+    """Along one integer, with the others held."""
+
+    n: int
+    knots: list[Profile]  # where a climb was made, in order
+    values: Floats  # all that were tried, in order
+    log_masses: Floats
+
+    def interpolated(self, values: Floats) -> tuple[Floats, Floats, Floats]:
+        """Between the knots: the centres, the log widths, and the log mass less the log target."""
+        knots, dim = self.knots, len(self.knots[0].log_widths)
+        table = np.array(
+            [[*k.mode.centre, *k.log_widths, k.log_mass - k.mode.log_target] for k in knots]
+        )
+        places = [knot.integers[self.n] for knot in knots]
+        found = np.column_stack([np.interp(values, places, column) for column in table.T])
+        return found[:, :dim], found[:, dim:-1], found[:, -1]
+
+    def guess(self, value: float) -> Profile:
+        centres, log_widths, _ = self.interpolated(np.array([value]))
+        nearest = min(self.knots, key=lambda knot: abs(knot.integers[self.n] - value))
+        return nearest.moved(centres[0], log_widths[0]).at(self.n, value)
+
+    def log_masses_at(self, values: Floats) -> Floats:
+        """Interpolated, and far below all others where nothing is known."""
+        floor = self.log_masses.max() - Tuning.HUGE
+        return np.interp(values, self.values, self.log_masses.clip(floor), floor, floor)
+
+    def with_knot(self, knot: Profile) -> "Line":
+        return replace(self, knots=sorted([*self.knots, knot], key=lambda k: k.integers[self.n]))
+
+
+def holding(parameters: Parameters, integers: Floats, search: Search[Result]) -> Search[Result]:
+    """A search among the continuous parameters. `integers` are one row, or one for each point."""
+    try:
+        rows = next(search)
+        while True:
+            points = np.empty((len(rows), len(parameters.slots)))
+            points[:, parameters.integer], points[:, ~parameters.integer] = integers, rows
+            rows = search.send((yield points))
+    except StopIteration as end:
+        return end.value
+
+
+class Profiler:
+    def __init__(
+        self, parameters: Parameters, evaluator: Evaluator, rng: np.random.Generator
+    ) -> None:
+        """The evaluator is of the continuous parameters."""
+        self.parameters, self.evaluator, self.rng = parameters, evaluator, rng
+        self.columns = np.flatnonzero(parameters.integer)
+
+    def is_allowed(self, integers: Floats) -> bool:
+        limits, point = self.parameters, np.full(len(self.parameters.slots), np.nan)
+        point[self.columns] = integers
+        is_outside = np.any((point < limits.lower) | (point > limits.upper))
+        return not (is_outside or any(np.any(np.diff(point[g]) <= 0) for g in limits.orderings))
+
+    def range_of(self, integers: Floats, n: int) -> tuple[float, float]:
+        """Of the n-th integer, between those that it is ordered with."""
+        limits, column = self.parameters, self.columns[n]
+        low, high = limits.lower[column], limits.upper[column]
+        for group in (group for group in limits.orderings if column in group):
+            values = integers[np.searchsorted(self.columns, group)]
+            low = values[values < integers[n]].max(initial=low - 1) + 1
+            high = values[values > integers[n]].min(initial=high + 1) - 1
+        return max(low, -Tuning.FARTHEST_INTEGER), min(high, Tuning.FARTHEST_INTEGER)
+
+    def log_targets(self, integers: Floats, positions: Floats) -> Search[Floats]:
+        """For each row of both."""
+        searches = [
+            holding(self.parameters, row, self.evaluator.log_target(position))
+            for row, position in zip(integers, positions, strict=True)
+        ]
+        return np.array((yield from together(searches)))
+
+    def climb(self, guess: Profile, best: float) -> Search[tuple[Profile | None, float]]:
+        """The profile at the guess's integers, if it has mass, and how far the guess was below."""
+        return holding(self.parameters, guess.integers, self._climb(guess, best))
+
+    def _climb(self, guess: Profile, best: float) -> Search[tuple[Profile | None, float]]:
+        evaluator, position, dim = self.evaluator, guess.mode.centre, len(guess.log_widths)
+        first = log_target = yield from evaluator.log_target(position)
+        if dim and log_target == -np.inf:  # a wall may move with the integers
+            radii = np.geomspace(1, Tuning.SCALE_RANGE**0.5, Tuning.WINDOW)[:, None]
+            steps = radii * self.rng.standard_normal((len(radii), dim)) @ guess.mode.axes
+            trials = position + np.vstack([steps, -steps])
+            levels = yield from evaluator.log_targets(trials)
+            position, log_target = trials[levels.argmax()], float(levels.max())
+        if log_target == -np.inf:
+            return None, 0.0
+        start = replace(guess, mode=replace(guess.mode, centre=position, log_target=log_target))
+        if not dim:
+            return start, 0.0
+        start = yield from self._with_widths(start)
+        latest = start.mode
+
+        def is_hopeless(log_targets: list[float], position: Floats) -> Search[bool]:
+            nonlocal latest
+            latest = replace(latest, centre=position, log_target=log_targets[-1])
+            yield from ()
+            recent = log_targets[-3:]
+            hope = Tuning.WINDOW * (recent[-1] - recent[0]) + 2 * Tuning.NEGLIGIBLE
+            return len(recent) == 3 and latest.evidence + hope < best
+
+        mode = yield from maximise(evaluator, position, log_target, start.mode.axes, is_hopeless)
+        found = replace(start, mode=mode or latest)
+        if mode and mode.log_target > log_target + Tuning.DIP:
+            found = replace(found, log_widths=(yield from self._with_widths(found)).log_widths)
+        return found, found.mode.log_target - first
+
+    def _with_widths(self, profile: Profile) -> Search[Profile]:
+        mode, plain = profile.mode, np.diag(np.exp(profile.log_widths))
+        found = yield from finite_differences(self.evaluator, mode.centre, mode.log_target, plain)
+        return profile.moved(mode.centre, profile.log_widths + np.log(found.stretch))
+
+    def line(self, base: Profile, n: int) -> Search[Line]:
+        """Climbs at doubling distances and between them, and one evaluation at other values."""
+        ends = self.range_of(base.integers, n)
+        below, above = yield from together([self._outward(base, n, end) for end in ends])
+        line = Line(n, [*below[::-1], base, *above], np.empty(0), np.empty(0))
+        line = yield from self._filled((yield from self._bisected(line)), ends)
+        heights = np.pad(line.log_masses, 1, constant_values=-np.inf)
+        is_top = (heights[1:-1] > heights[:-2]) & (heights[1:-1] >= heights[2:])
+        is_top &= ~np.isin(line.values, [knot.integers[n] for knot in line.knots])
+        tops = line.values[is_top][np.argsort(-line.log_masses[is_top])][: Tuning.WINDOW]
+        best, log_masses = line.log_masses.max(), line.log_masses.copy()
+        for top, _ in (
+            yield from together([self.climb(line.guess(value), best) for value in tops])
+        ):
+            if top:
+                line, log_masses[line.values == top.integers[n]] = line.with_knot(top), top.log_mass
+        return replace(line, log_masses=log_masses)
+
+    def _outward(self, base: Profile, n: int, end: float) -> Search[list[Profile]]:
+        """Few values may be unordered categories, so each of them gets a climb."""
+        origin, knots, light_ones = base.integers[n], [base], 0
+        side, distance, best = np.sign(end - origin), 0.0, base.log_mass
+        is_open = abs(end) == Tuning.FARTHEST_INTEGER
+        while distance < abs(end - origin) and not (is_open and light_ones == Tuning.WINDOW):
+            step = 1 if abs(end - origin) <= Tuning.REPEATS else max(distance, 1)
+            distance = min(distance + step, abs(end - origin))
+            knot, _ = yield from self.climb(knots[-1].at(n, origin + side * distance), best)
+            knots += [knot] if knot else []
+            log_mass = knot.log_mass if knot else -np.inf
+            best = max(best, log_mass)
+            light_ones = light_ones + 1 if log_mass + np.log(step) < best - Tuning.NEGLIGIBLE else 0
+        return knots[1:]
+
+    def _bisected(self, line: Line) -> Search[Line]:
+        """Until a straight line between the knots stays on the ridge, wherever there is mass."""
+        gaps = list(pairwise(line.knots))
+        while len(line.knots) < Tuning.WINDOW * Tuning.REPEATS:
+            best, middles = max(knot.log_mass for knot in line.knots), []
+            for one, other in gaps:
+                low, high = one.integers[line.n], other.integers[line.n]
+                mass = max(one.log_mass, other.log_mass) + np.log(high - low)
+                if high - low > 1 and mass > best - Tuning.NEGLIGIBLE and len(one.log_widths):
+                    middles.append((one, other, line.guess((low + high) // 2)))
+            if not middles:
+                break
+            climbs = yield from together([self.climb(guess, best) for *_, guess in middles])
+            gaps = []
+            for (one, other, _), (knot, gain) in zip(middles, climbs, strict=True):
+                line = line.with_knot(knot) if knot else line
+                if knot and gain > Tuning.DIP / Tuning.WINDOW + 3 * self.evaluator.noise_sd:
+                    gaps += [(one, knot), (knot, other)]
+        return line
+
+    def _filled(self, line: Line, ends: tuple[float, float]) -> Search[Line]:
+        """Every value of a range that is short enough. Else a grid, and more between the knots."""
+        known = np.array([knot.integers[line.n] for knot in line.knots])
+        is_open = np.abs(ends) == Tuning.FARTHEST_INTEGER
+        low, high = np.where(is_open, known[[0, -1]] + [-1, 1], ends)
+        between = [np.linspace(*pair, Tuning.REPEATS) for pair in pairwise(known)]
+        count = Tuning.FIRST_WAVE // (Tuning.REPEATS if is_open.any() else 1)
+        values = np.concatenate([np.linspace(low, high, count), *between]).round()
+        values = np.setdiff1d(values.clip(*ends), known)
+        centres, _, log_volumes = line.interpolated(values)
+        integers = np.tile(line.knots[0].integers, (len(values), 1))
+        integers[:, line.n] = values
+        log_masses = (yield from self.log_targets(integers, centres)) + log_volumes
+        values = np.append(values, known)
+        log_masses = np.append(log_masses, [knot.log_mass for knot in line.knots])
+        return replace(line, values=np.sort(values), log_masses=log_masses[np.argsort(values)])
