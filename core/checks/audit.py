@@ -114,11 +114,15 @@ def audited(
     evaluator: Evaluator,
     components: list[Component],
     factor: Floats,
+    mode: Floats,
     trace: AdaptationTrace,
     budget: Budget,
     rng: np.random.Generator,
 ) -> Search[Audit]:
-    """`trace` holds the latest draws, and `factor` is of their covariance."""
+    """`trace` holds the latest draws, and `factor` is of their covariance.
+
+    The search has followed each integer to its ends, so here they are held as at the `mode`.
+    """
     positions = trace.positions[:, :, 0].reshape(-1, trace.candidates.shape[-1])
     log_targets, mixture = trace.info[..., CURRENT_LOG_TARGET].ravel(), as_mixture(components)
     ratios = log_targets - log_pdf(mixture, positions)[0]
@@ -127,7 +131,11 @@ def audited(
     if not np.isfinite(sd) or not np.all(positions.std(axis=0) > 0):
         return audit
 
-    probes = _probes(components, positions.mean(axis=0), rng)
+    is_integer, probes = (
+        evaluator.constraints.rules.is_integer,
+        _probes(components, positions.mean(axis=0), rng),
+    )
+    probes[..., is_integer] = mode[is_integer]
     rows = probes.reshape(-1, probes.shape[-1])
     at_probes = yield from evaluator.log_targets(rows)
     # Far out q is so low that π may dwarf it and still hold nothing.
@@ -135,11 +143,11 @@ def audited(
     at_probes[is_far & (at_probes < log_targets.max() - Tuning.NEGLIGIBLE)] = -np.inf
     at_probes -= log_evidence
     follower = RidgeFollower(
-        evaluator, positions, log_targets, factor, log_evidence, budget.most, rng
+        evaluator, positions, log_targets, factor, mode, log_evidence, budget.most, rng
     )
     # A fit knows only as much of a funnel as the chains have seen, so its neck is always followed.
     is_neck = (trace_funnels(trace)[:, None] == [-1, 1]).ravel()
-    is_open, fruitful = np.ones(len(probes), dtype=bool), 0
+    is_open, fruitful = np.repeat(~is_integer, 2), 0
     while is_open.any() and evaluator.spent < budget.most:
         anchors, before = audit.anchors(components), evaluator.spent
         mixture = as_mixture([*components, *anchors])

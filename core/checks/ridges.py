@@ -48,6 +48,7 @@ class RidgeFollower:
     positions: Floats  # the draws, as rows
     log_targets: Floats
     factor: Floats  # of their covariance
+    mode: Floats  # at which integers are held
     log_evidence: float
     budget: float  # the count at which the evaluator must stop
     rng: np.random.Generator
@@ -56,11 +57,13 @@ class RidgeFollower:
         """Slices from the last 1% of the draws outward, and whether the mass was seen to end."""
         depths, factor = side * self.positions[:, coordinate], square(self.factor)
         sd, first = depths.std(), np.argsort(depths)[int(0.99 * len(depths))]
-        guess, log_target, column = (
-            self.positions[first],
-            self.log_targets[first],
-            factor[:, coordinate],
-        )
+        guess, log_target = self.positions[first], self.log_targets[first]
+        if (is_held := self.evaluator.constraints.rules.is_integer).any():
+            factor = np.linalg.qr(factor[:, ~is_held]).R @ np.eye(len(factor))[~is_held]
+            guess = np.where(is_held, self.mode, guess)
+            if (log_target := (yield from self.evaluator.log_target(guess))) == -np.inf:
+                return [], True
+        column = factor[:, coordinate]
         axes = np.linalg.qr(column[:, None], "complete")[0].T[1:] @ factor
         axes[:, coordinate] = 0
         # At first the ridge's direction is the regression of the others on this coordinate.
@@ -138,6 +141,10 @@ class RidgeFollower:
         log_densities = (yield from self.evaluator.log_targets(points)) - self.log_evidence
         log_normals = -0.5 * np.sum(noise**2 + math.log(2 * math.pi), axis=1)
         log_normals -= top.evidence - top.log_target
+        # Integers are held, and count by the density of their coordinates among the draws.
+        is_held, widths = self.evaluator.constraints.rules.is_integer, self.positions.std(axis=0)
+        offsets = ((top.centre - self.positions.mean(axis=0)) / widths)[is_held]
+        log_normals -= np.sum(offsets**2 + np.log(2 * math.pi * widths[is_held] ** 2)) / 2
         ratios = np.exp(np.minimum(np.nan_to_num(log_densities - log_normals, nan=-np.inf), 300))
-        laplace = replace(top, axes=np.vstack([stride / 2, top.axes]))
+        laplace = replace(top, axes=np.vstack([stride / 2, top.axes, np.diag(widths)[is_held]]))
         return laplace, points, log_densities, ratios * abs(stride[coordinate]) / len(points)

@@ -15,6 +15,8 @@ MAX_GROWTH = 2.0
 PRECHECK_DRAWS = 3
 # Squared deviations need this share of the ESS. They may have no variance, so not for ever.
 SPREAD_SHARE, HEAVY_TAILS = 0.55, 4
+# A probability near ½ needs so many times the ESS, which by default gives it an error of 0.011.
+COIN_FACTOR = 2
 
 
 def ending(state: RunState) -> str | None:
@@ -56,9 +58,13 @@ def shortfall(draws: Floats, is_integer: Bools, ess: float) -> float:
     judged[:dim] |= np.logical_not(is_integer) | (np.ptp(draws[:, :, :dim], axis=(0, 1)) > 0)
     if not judged.any():
         return 1.0
+    wanted = np.full(draws.shape[2], float(ess))
+    for index in np.flatnonzero(is_integer):
+        share = np.unique(draws[:, :, index], return_counts=True)[1].max() / draws[:, :, 0].size
+        wanted[index] *= max(1, COIN_FACTOR * 4 * share * (1 - share))
     needs = np.array(
         [
-            max(ess, state.min_ess) / state.ess_bulk,
+            np.maximum(wanted, state.min_ess) / state.ess_bulk,
             state.min_ess / state.ess_tail,
             np.nextafter((state.rhat - 1) / (MAX_RHAT - 1), np.inf),
         ]

@@ -219,7 +219,7 @@ def unconstrain(constraints: Constraints, values: Floats) -> Floats:
         above, below = np.log(values - lower), -np.log(constraints.upper - values)
         positions = np.choose(constraints.kinds, [values, above, below, above + below])
         if len(constraints.tables.firsts):
-            return undo_tables(constraints.tables, rules.integers, positions)[0]
+            return undo_tables(constraints.tables, rules.integers, positions)
         return positions
 
 

@@ -3,9 +3,12 @@
 An integer is k = F⁻¹(Φ(v)), where F is a table of its distribution. So v is standard normal if the
 table is right, and the Jacobian is φ(v) / P(k). The other coordinates follow the integers:
 
-    y = centre + Σⱼ shiftⱼ(kⱼ) + exp(Σⱼ log_scaleⱼ(kⱼ))·(v − centre)
+    y = centre + Σⱼ shiftⱼ(kⱼ) + exp(Σⱼ log_scaleⱼ(kⱼ))·(I + Σⱼ shearⱼ(kⱼ))·(v − centre)
 
-as in automatic reversible jump (Green 2003). Any table gives right draws; a good one, quick ones.
+as in automatic reversible jump (Green 2003). A shift was measured where the other integers left its
+coordinate as wide as at the centre, so it shrinks if they narrow that to less than half.
+
+Any table gives right draws; a good one, quick ones.
 """
 
 import math
@@ -30,13 +33,15 @@ class IntegerTables(NamedTuple):
     thresholds: Floats  # the v at which each cell begins
     shifts: Floats  # (row, continuous coordinate), interpolated within a cell
     log_scales: Floats
+    log_spreads: Floats  # the change in each marginal standard deviation
+    shears: Floats  # (row, ·): the part below the diagonal, row by row, or nothing
     centre: Floats  # of the continuous coordinates
     continuous: Ints
 
 
 def no_tables() -> IntegerTables:
     none, empty = np.empty(0, dtype=np.int64), np.empty(0)
-    return IntegerTables(none, empty, empty, np.empty((0, 0)), np.empty((0, 0)), empty, none)
+    return IntegerTables(none, empty, empty, *np.empty((4, 0, 0)), empty, none)
 
 
 @inlined
@@ -94,56 +99,70 @@ def position_of(tables: IntegerTables, n: int, k: float, share: float) -> float:
     return -_normal_quantile(_normal_mass(high, math.inf) + (1 - share) * mass)
 
 
+@inlined
+def _place(tables: IntegerTables, n: int, k: float) -> tuple[int, float]:
+    """The cell of k, and how far through it k is."""
+    row = _row(tables.values, tables, n, k)
+    return row, (k - tables.values[row]) / (tables.values[row + 1] - tables.values[row])
+
+
+@inlined
+def _between(effects: Floats, row: int, share: float, column: int) -> float:
+    return effects[row, column] * (1 - share) + effects[row + 1, column] * share
+
+
 @outlined
-def _add_effects(
-    effects: Floats, tables: IntegerTables, integers: Ints, value: Floats, sums: Floats
-) -> None:
-    """Add each integer's shifts or log scales, at its value, to the continuous coordinates."""
+def _effect(
+    tables: IntegerTables, integers: Ints, value: Floats, position: Floats, c: int
+) -> tuple[float, float, float]:
+    """The shift, log scale and shear of the c-th continuous coordinate, at the value's integers.
+
+    The shear is applied to the coordinates before it in `position`.
+    """
+    shift, log_scale, log_spread, shear = 0.0, 0.0, 0.0, 0.0
     for n in range(len(integers)):
-        k = value[integers[n]]
-        row = _row(tables.values, tables, n, k)
-        share = (k - tables.values[row]) / (tables.values[row + 1] - tables.values[row])
-        for c in range(len(tables.continuous)):
-            sums[tables.continuous[c]] += (
-                effects[row, c] * (1 - share) + effects[row + 1, c] * share
-            )
+        row, share = _place(tables, n, value[integers[n]])
+        log_scale += _between(tables.log_scales, row, share, c)
+        log_spread += _between(tables.log_spreads, row, share, c)
+        for earlier in range(c if tables.shears.shape[1] else 0):
+            offset = position[tables.continuous[earlier]] - tables.centre[earlier]
+            shear += _between(tables.shears, row, share, c * (c - 1) // 2 + earlier) * offset
+    for n in range(len(integers)):
+        row, share = _place(tables, n, value[integers[n]])
+        log_room = math.log(2.0) + log_spread - _between(tables.log_spreads, row, share, c)
+        shift += _between(tables.shifts, row, share, c) * (
+            math.exp(log_room) if log_room < 0 else 1
+        )
+    return shift, log_scale, shear
 
 
 @outlined
 def apply_tables(tables: IntegerTables, integers: Ints, position: Floats, out: Floats) -> float:
     """Write k and y. Returns the log Jacobian."""
     log_jacobian = 0.0
-    for i in range(len(position)):
-        out[i] = 0.0
     for n in range(len(integers)):
         out[integers[n]], term = integer_at(tables, n, position[integers[n]])
         log_jacobian += term
-    _add_effects(tables.log_scales, tables, integers, out, out)
-    for c in range(len(tables.continuous)):
-        i = tables.continuous[c]
-        log_jacobian += out[i]
-        out[i] = tables.centre[c] + math.exp(out[i]) * (position[i] - tables.centre[c])
-    _add_effects(tables.shifts, tables, integers, out, out)
+    for c, i in enumerate(tables.continuous):
+        shift, log_scale, shear = _effect(tables, integers, out, position, c)
+        offset = math.exp(log_scale) * (position[i] - tables.centre[c] + shear)
+        out[i], log_jacobian = tables.centre[c] + shift + offset, log_jacobian + log_scale
     return log_jacobian
 
 
 @compiled_loop
-def _effects(
-    tables: IntegerTables, integers: Ints, rows: Floats, shifts: Floats, log_scales: Floats
-) -> None:
+def _undo(tables: IntegerTables, integers: Ints, rows: Floats, found: Floats) -> None:
     for r in range(len(rows)):
-        _add_effects(tables.shifts, tables, integers, rows[r], shifts[r])
-        _add_effects(tables.log_scales, tables, integers, rows[r], log_scales[r])
         for n in range(len(integers)):
-            shifts[r, integers[n]] = position_of(tables, n, rows[r, integers[n]], 0.5)
+            found[r, integers[n]] = position_of(tables, n, rows[r, integers[n]], 0.5)
+        for c, i in enumerate(tables.continuous):
+            shift, log_scale, shear = _effect(tables, integers, rows[r], found[r], c)
+            offset = math.exp(-log_scale) * (rows[r, i] - tables.centre[c] - shift)
+            found[r, i] = tables.centre[c] + offset - shear
 
 
-def undo_tables(tables: IntegerTables, integers: Ints, rows: Floats) -> tuple[Floats, Floats]:
-    """From k and y to v, with each integer amid its probability. Also each log dy/dv."""
+def undo_tables(tables: IntegerTables, integers: Ints, rows: Floats) -> Floats:
+    """From k and y to v, with each integer amid its probability."""
     flat = np.array(rows, dtype=float, order="C").reshape(-1, rows.shape[-1])
-    found, log_scales = np.zeros((2, *flat.shape))
-    _effects(tables, integers, flat, found, log_scales)
-    others = tables.continuous
-    offsets = flat[:, others] - tables.centre - found[:, others]
-    found[:, others] = tables.centre + offsets * np.exp(-log_scales[:, others])
-    return found.reshape(rows.shape), log_scales.reshape(rows.shape)
+    _undo(tables, integers, flat, found := np.empty_like(flat))
+    return found.reshape(rows.shape)

@@ -142,9 +142,8 @@ class AutoTuner(Tuner):
         earlier = moves.audit if moves.audit.draws_share > 0.5 else Audit()
         components, evaluator = moves.without_anchors(), CellEvaluator(self.kernel, self.noise_sd)
         components = [*components, *earlier.anchors(components)]
-        found = yield from audited(
-            evaluator, components, self.kernel.factors[0], trace, budget, rng
-        )
+        shape = self.kernel.factors[0], moves.peaks[0].centre
+        found = yield from audited(evaluator, components, *shape, trace, budget, rng)
         moves.audit = replace(found, slices=[*earlier.slices, *found.slices])
         lost = found.lost_variance(components)
         if lost > Tuning.LOST_VARIANCE:
@@ -181,7 +180,8 @@ class AutoTuner(Tuner):
         if not (may_restart and self.restarts_left and self.iacts):
             self.restarts_left = 0
             return
-        kept, ess = self.kept_steps * self.chain_count, min_ess(result.draws)
+        kept = self.kept_steps * self.chain_count
+        ess = min_ess(result.draws[..., self._is_judged(result.draws)])
         if not ess < 3 * Tuning.USUAL_ESS:  # so many draws are not given up again
             self.restarts_left = 0
         iact = kept / max(ess, 1)
@@ -219,10 +219,15 @@ class AutoTuner(Tuner):
         diagnosis.wants_more |= bool(sticky)
         if self.noise_sd and draws.size:  # chains stick on rare lucky values, which flatters an ESS
             wanted = Tuning.USUAL_ESS * min(3 * self.noise_sd, 2)
-            diagnosis.wants_more |= min_ess(draws) < wanted
+            diagnosis.wants_more |= min_ess(draws[..., self._is_judged(draws)]) < wanted
         if evidence := bridged_evidence(self.kernel, trace):
             diagnosis.findings["log_evidence"] = evidence
         return diagnosis
 
     def why_unfinished(self, draws: Floats, evaluations: int) -> str | None:
-        return why_unfinished(draws, self.names, self.is_sampling, evaluations, self.noise_sd)
+        if not (judged := self._is_judged(draws)).any():
+            return None
+        names = np.array(self.names)[judged].tolist()
+        return why_unfinished(
+            draws[..., judged], names, self.is_sampling, evaluations, self.noise_sd
+        )

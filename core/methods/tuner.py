@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from core.arrays import Floats
+from core.arrays import Bools, Floats
 from core.checks.audit import Budget
 from core.checks.modes import mode_report, unsettled_warnings, weights_are_known
 from core.constants import Tuning
@@ -167,6 +167,11 @@ class Tuner(ABC):
         """As ESS and R-hat need them: in one labelling, and with angles unwrapped."""
         periods = periods_by_name(self.kernel.constraints, self.names)
         return unwrapped(in_one_labelling(self.kernel.symmetry, draws), self.names, periods)
+
+    def _is_judged(self, draws: Floats) -> Bools:
+        """All but the integers that have one value in every draw, which is their answer."""
+        is_constant = np.all(draws == draws[:1, :1], axis=(0, 1))
+        return ~(self.kernel.constraints.rules.is_integer & is_constant)
 
     def _round(self, steps: int) -> Round:
         """A round whose trace has no more rows than a fit can use."""

@@ -16,9 +16,15 @@ from core.kernels.constraints import Constraints, constrain, keep_bounds, remove
 from core.kernels.integer_tables import LOG_ROOT_2PI, undo_tables
 from core.kernels.symmetry import Symmetry
 from core.proposal.factors import whitened
-from core.search.ask_tell import Evaluator, Search
+from core.search.ask_tell import Evaluator, Search, together
 from core.search.bfgs import Laplace
-from core.search.initial_points import finite_starts, off_the_bounds
+from core.search.initial_points import (
+    are_equal,
+    finite_starts,
+    log_likelihoods,
+    off_the_bounds,
+    random_positions,
+)
 from core.search.integer_modes import IntegerMode, tables_for
 from core.search.merging import distance
 from core.search.multistart import find_modes
@@ -35,13 +41,9 @@ def find_modes_with_integers(
     first = (yield from finite_starts(target, start, 1, rng))[0]
     yield from search.begin(first[is_integer], first[~is_integer], effort=False)
     if effort:
-        yield from search.restart(
-            (yield from finite_starts(target, None, Tuning.REPEATS // 2, rng))
-        )
-        top = search.modes[0].top
-        yield from search.begin(top.integers, search.values_of(top.mode, search.found), effort)
-        yield from search.try_pairs()
-        yield from search.search_where_narrower()
+        yield from search.restart((yield from finite_starts(target, None, Tuning.WINDOW, rng)))
+        yield from search.search_widely(effort)
+    yield from search.look_around(try_pairs=bool(effort))
     return (yield from search.result())
 
 
@@ -109,54 +111,80 @@ class _IntegerSearch:
 
     def consider(self, profile: Profile | None) -> Search[None]:
         """Ascend from a profile that may matter, unless a known mode predicts it."""
-        if profile is None:
+        best = self.modes[0].top.log_mass if self.modes else -np.inf
+        if not profile or profile.log_mass < best - Tuning.NEGLIGIBLE - len(profile.integers):
             return
-        if self.modes:
-            margin = Tuning.NEGLIGIBLE + len(profile.integers)
-            if profile.log_mass < self.modes[0].top.log_mass - margin:
-                return
-            for mode in self.modes:
-                if (yield from self._predicts(mode, profile)):
-                    return
-        is_affordable = self.profiler.evaluator.spent < Tuning.PATIENCE
-        if not self.modes or is_affordable or profile.log_mass > self.modes[0].top.log_mass + 1:
-            new = yield from self._ascend(profile)
-        else:
-            new = self._beside_the_best(profile)
-        self.modes = sorted([*self.modes, *filter(None, [new])], key=lambda mode: -mode.log_mass)
+        if self._has_budget or profile.log_mass > best + Tuning.DIP:
+            self._add((yield from self._ascend(profile)))
+        # It may be on the way to another mode, and still have a shape or a place of its own.
+        if self._matters(profile) and not (yield from self._is_known(profile)):
+            self._add((yield from self._with_lines(profile)))
+
+    def _matters(self, profile: Profile) -> bool:
+        """Laplace's method errs alike at other integers, but not at another continuous peak."""
+        best, margin = self.modes[0].top, Tuning.MAX_LOG_TARGET_DROP
+        if np.array_equal(profile.integers, best.integers):
+            margin = Tuning.NEGLIGIBLE + self.part.dim * self.found.report.is_product
+        return profile.log_mass > best.log_mass - margin
+
+    @property
+    def _has_budget(self) -> bool:
+        return self.profiler.evaluator.spent < Tuning.PATIENCE
+
+    def _add(self, mode: IntegerMode | None) -> None:
+        self.modes = sorted([*self.modes, *filter(None, [mode])], key=lambda each: -each.log_mass)
+
+    def _is_known(self, profile: Profile) -> Search[bool]:
+        if any(_is_same(profile, mode.top) for mode in self.modes):
+            return True
+        changes = [np.count_nonzero(mode.top.integers != profile.integers) for mode in self.modes]
+        for index in np.argsort(changes, kind="stable")[: Tuning.WINDOW]:
+            if (yield from self._predicts(self.modes[index], profile)):
+                return True
+        return False
 
     def _predicts(self, mode: IntegerMode, profile: Profile) -> Search[bool]:
-        """Whether its tables give that profile enough weight, and lead to the same place."""
-        guess, log_mass = mode.predicted(profile.integers)
+        """Whether its tables give that profile enough weight, at the right place and size."""
+        guess, log_mass = mode.predicted(profile.integers, self.modes[0])
         slack = Tuning.WINDOW * (Tuning.DIP + self.found.noise_sd)
         if profile.log_mass > max(log_mass + slack, mode.top.log_mass - Tuning.NEGLIGIBLE):
+            return False
+        if not self.part.dim:
+            return True
+        stretches = np.linalg.svd(whitened(profile.mode.axes, guess.mode.axes), compute_uv=False)
+        if stretches.max() > Tuning.NEAR_ENOUGH / 2 and guess.mode.is_maximum:
             return False
         middle = (guess.mode.centre + profile.mode.centre) / 2
         rows = np.tile(profile.integers, (2, 1)), np.array([guess.mode.centre, middle])
         lowest = (yield from self.profiler.log_targets(*rows)).min()
-        return bool(lowest > profile.mode.log_target - slack - len(middle) / 2)
+        return bool(lowest > profile.mode.log_target - slack - self.part.dim / 2)
 
     def _ascend(self, top: Profile) -> Search[IntegerMode | None]:
-        count, lines, unchanged = len(top.integers), {}, 0
+        """None if it comes to a mode that is known."""
+        count, lines, unchanged, is_new = len(top.integers), {}, 0, True
         for turn in range(count * Tuning.REPEATS):
-            if any(_is_same(top, mode.top) for mode in self.modes):
+            if is_new and (yield from self._is_known(top)):
                 return None
             line = lines[turn % count] = yield from self.profiler.line(top, turn % count)
             best = max(line.knots, key=lambda knot: knot.log_mass)
             unchanged += 1
-            if best.log_mass > top.log_mass + Tuning.DIP + 3 * self.found.noise_sd:
+            if is_new := best.log_mass > top.log_mass + Tuning.DIP + 3 * self.found.noise_sd:
                 # A line with gaps is finest about the value that it began from.
                 top, unchanged = best, int(np.all(np.diff(line.values) == 1))
             if unchanged == count:
                 break
         return IntegerMode(top, [lines[n] for n in range(count)])
 
-    def _beside_the_best(self, top: Profile) -> IntegerMode:
-        """With the best mode's lines where the integers agree, and else only its own value."""
-        best = self.modes[0]
-        own = [Line(n, [top], top.integers[n, None], np.zeros(1)) for n in range(len(best.lines))]
-        agree = top.integers == best.top.integers
-        return IntegerMode(top, [best.lines[n] if agree[n] else own[n] for n in range(len(own))])
+    def _with_lines(self, top: Profile) -> Search[IntegerMode]:
+        """Once the budget is spent, each line has one value."""
+        count = range(len(top.integers))
+        if self._has_budget:
+            return IntegerMode(
+                top, (yield from together([self.profiler.line(top, n) for n in count]))
+            )
+        return IntegerMode(
+            top, [Line(n, [top], top.integers[n, None], np.array([top.log_mass])) for n in count]
+        )
 
     def restart(self, starts: Floats) -> Search[None]:
         """From each row, in turn climb and take each integer's best value with the rest held."""
@@ -194,17 +222,41 @@ class _IntegerSearch:
                 profile = replace(profile, integers=rows[levels.argmax()], mode=mode)
         return profile
 
-    def try_pairs(self) -> Search[None]:
+    def look_around(self, try_pairs: bool) -> Search[None]:
+        """Measure each heavy mode and its neighbours in full. They may lead to more."""
+        measured: list[IntegerMode] = []
+        seen: list[IntegerMode] = []  # since the best last changed
+        while len(measured) < Tuning.MAX_ANCHORED:
+            seen = seen if self.modes[0] in seen else []
+            rest = [mode for mode in self.modes if self._matters(mode.top) and mode not in seen]
+            if not rest or (seen and not self._has_budget):
+                return
+            if (mode := rest[0]) not in measured:
+                top = yield from self.profiler.with_hessian(mode.top)
+                lines = yield from together(
+                    [self.profiler.with_hessians(each, top) for each in mode.lines]
+                )
+                measured.append(IntegerMode(top, lines))
+                self.modes[self.modes.index(mode)] = mode = measured[-1]
+            seen.append(mode)
+            for line in mode.lines:
+                heaviest = sorted(line.knots, key=lambda knot: -knot.log_mass)[: Tuning.WINDOW]
+                for knot in filter(self._matters, heaviest):
+                    yield from self.consider(knot)
+            if try_pairs:
+                yield from self._try_pairs(mode)
+
+    def _try_pairs(self, best: IntegerMode) -> Search[None]:
         """Two changes may make up for each other, as when either of two terms will do.
 
         That shows at once, or else in both moving the continuous parameters along one direction.
         """
-        best, profiler = self.modes[0], self.profiler
-        top, units = best.top, np.eye(len(best.lines))
+        top, units, profiler = best.top, np.eye(len(best.lines)), self.profiler
         steps = [side * unit for unit, side in product(units, (-1, 1))]
         steps = [step for step in steps if profiler.is_allowed(top.integers + step)]
         shifts = [
-            best.predicted(top.integers + step)[0].mode.centre - top.mode.centre for step in steps
+            best.predicted(top.integers + step, best)[0].mode.centre - top.mode.centre
+            for step in steps
         ]
         white = (
             whitened(np.array(shifts), top.mode.axes)
@@ -225,43 +277,70 @@ class _IntegerSearch:
         ]
         if not tried:
             return
-        guesses, expected = zip(*(best.predicted(integers) for integers, _ in tried), strict=True)
+        guesses, expected = zip(
+            *(best.predicted(integers, best) for integers, _ in tried), strict=True
+        )
         rows = np.array([g.integers for g in guesses]), np.array([g.mode.centre for g in guesses])
         volumes = np.array([guess.log_mass - guess.mode.log_target for guess in guesses])
         seen = (yield from profiler.log_targets(*rows)) + volumes
         hopes = np.maximum(seen, np.add(expected, [overlap for _, overlap in tried]))
-        is_odd = (hopes > np.add(expected, Tuning.WINDOW * Tuning.DIP)) & (
-            hopes > top.log_mass - Tuning.NEGLIGIBLE
-        )
+        is_odd = hopes > np.minimum(expected, seen) + Tuning.WINDOW * Tuning.DIP
+        is_odd &= hopes > top.log_mass - Tuning.MAX_LOG_TARGET_DROP
         for index in np.flatnonzero(is_odd)[np.argsort(-hopes[is_odd])][: Tuning.REPEATS]:
             yield from self.consider((yield from profiler.climb(guesses[index], top.log_mass))[0])
 
-    def search_where_narrower(self) -> Search[None]:
-        """A parameter that the best integers switch off has not been searched. Where it is on, it
-        is narrower, and may have a peak that no climb from here has met."""
+    def search_widely(self, effort: bool | int) -> Search[None]:
+        """At the best integers, and then wherever a parameter is much narrower than it was there.
+
+        One that the best integers switch off may have a peak where it is on, which no climb met.
+        """
+        top = self.modes[0].top
+        self.searched_widths = top.log_widths
+        if not (self._narrower() and (yield from self._is_flat(top))):
+            yield from self.begin(top.integers, self.values_of(top.mode, self.found), effort)
         for _ in range(Tuning.WINDOW):
-            best, least = self.modes[0], self.searched_widths - np.log(Tuning.NEAR_ENOUGH) / 2
-            integers = best.top.integers
-            for n, line in enumerate(best.lines):
-                near = [k for k in line.knots if abs(k.integers[n] - integers[n]) <= Tuning.REPEATS]
-                knot = max(near, key=lambda knot: (np.sum(knot.log_widths < least), knot.log_mass))
-                changed = np.where(np.arange(len(integers)) == n, knot.integers[n], integers)
-                if np.any(knot.log_widths < least) and self.profiler.is_allowed(changed):
-                    integers, least = changed, np.minimum(least, knot.log_widths - 1)
-            guess = best.predicted(integers)[0]
-            if np.all(guess.log_widths > self.searched_widths - np.log(Tuning.NEAR_ENOUGH) / 2):
+            if not (guess := self._narrower()):
                 return
             self.searched_widths = np.minimum(self.searched_widths, guess.log_widths)
             if start := (yield from self.profiler.climb(guess, -np.inf))[0]:
-                found = yield from self._search_at(
-                    integers, self.values_of(start.mode, self.found), True
+                values = self.values_of(start.mode, self.found)
+                found = yield from self._search_at(guess.integers, values, effort)
+                self.searched_widths = np.minimum(
+                    self.searched_widths, Profile.of(guess.integers, found.modes[0]).log_widths
                 )
-                unsettled = self.found.report.unsettled or found.report.unsettled
-                self.found = replace(
-                    self.found, report=replace(self.found.report, unsettled=unsettled)
+                report = replace(
+                    self.found.report,
+                    unsettled=self.found.report.unsettled or found.report.unsettled,
                 )
+                self.found = replace(self.found, report=report)
                 for mode in found.modes[: Tuning.MAX_MODES]:
-                    yield from self.consider((yield from self._converted(integers, mode, found)))
+                    yield from self.consider(
+                        (yield from self._converted(guess.integers, mode, found))
+                    )
+
+    def _narrower(self) -> Profile | None:
+        """Nearby integers that bring into play as many parameters as can be, if there are any."""
+        best, limits = self.modes[0], self.searched_widths - np.log(Tuning.NEAR_ENOUGH / 2)
+        found, least = best.top, limits
+        for n, line in enumerate(best.lines):
+            near = [
+                k for k in line.knots if abs(k.integers[n] - found.integers[n]) <= Tuning.REPEATS
+            ]
+            knot = max(near, key=lambda knot: (np.sum(knot.log_widths < least), knot.log_mass))
+            changed = found.at(n, knot.integers[n])
+            if np.any(knot.log_widths < least) and self.profiler.is_allowed(changed.integers):
+                found, least = changed, np.minimum(least, knot.log_widths - 1)
+        guess = best.predicted(found.integers, best)[0]
+        return guess if np.any(guess.log_widths < limits) else None
+
+    def _is_flat(self, top: Profile) -> Search[bool]:
+        """Whether these integers leave the likelihood no use for any other parameter."""
+        constraints = self.found.constraints
+        positions = random_positions(self.part, constraints, Tuning.REPEATS, self.rng)
+        rows = np.tile(top.integers, (len(positions), 1))
+        log_targets = yield from self.profiler.log_targets(rows, positions)
+        levels = log_likelihoods(self.part, constraints, positions, log_targets)
+        return bool(are_equal(levels, levels[0]).all())
 
     def result(self) -> Search[SearchResult]:
         """In the coordinates of the tables, where a mode that the best predicts is part of it."""
@@ -269,7 +348,8 @@ class _IntegerSearch:
         modes = [best]
         for mode in others:
             is_heavy = (
-                mode.log_mass > best.log_mass - Tuning.NEGLIGIBLE or self.found.report.is_product
+                self._matters(mode.top)
+                or mode.log_mass > best.log_mass - Tuning.MAX_LOG_TARGET_DROP
             )
             if is_heavy and not (yield from self._predicts(best, mode.top)):
                 modes.append(mode)
@@ -280,7 +360,7 @@ class _IntegerSearch:
         constraints = whole._replace(tables=tables)
         peaks = []
         for mode in modes:
-            peaks.append((yield from _laplace(mode, constraints)))
+            peaks.append((yield from _laplace(mode, best, constraints)))
         report = replace(
             self.found.report,
             peaks=self.found.report.peaks + max(len(modes) - len(self.found.modes), 0),
@@ -295,16 +375,15 @@ def _is_same(one: Profile, other: Profile) -> bool:
     )
 
 
-def _laplace(mode: IntegerMode, constraints: Constraints) -> Search[Laplace]:
+def _laplace(mode: IntegerMode, best: IntegerMode, constraints: Constraints) -> Search[Laplace]:
     """A normal with the mode's mass, and with the moments in v of its lines."""
     tables, integers, top = constraints.tables, constraints.rules.integers, mode.top
     point = np.empty(len(constraints.kinds))
     point[integers], point[tables.continuous] = top.integers, top.mode.centre
-    at_top, log_scales = undo_tables(tables, integers, point)
+    at_top = undo_tables(tables, integers, point)
     centre, axes = at_top.copy(), np.zeros((len(point), len(point)))
-    axes[np.ix_(tables.continuous, tables.continuous)] = top.mode.axes / np.exp(
-        log_scales[tables.continuous]
-    )
+    linear = best.affine(top.integers)[1]
+    axes[np.ix_(tables.continuous, tables.continuous)] = top.mode.axes @ np.linalg.inv(linear).T
     grid = np.linspace(-Tuning.WINDOW, Tuning.WINDOW, Tuning.FIRST_WAVE)
     for n, column in enumerate(integers):
         rows = slice(*tables.firsts[n : n + 2])

@@ -12,7 +12,7 @@ from core.arrays import Floats
 from core.constants import Tuning
 from core.proposal.factors import whitened
 from core.search.ask_tell import Evaluator, Result, Search, together
-from core.search.bfgs import Laplace, finite_differences, maximise
+from core.search.bfgs import Laplace, curvature_axes, finite_differences, maximise
 from core.targets.parameters import Parameters
 
 
@@ -53,14 +53,17 @@ class Line:
     values: Floats  # all that were tried, in order
     log_masses: Floats
 
+    def between_knots(self, table: Floats, values: Floats) -> Floats:
+        """Interpolate a table that has a row for each knot."""
+        places = [knot.integers[self.n] for knot in self.knots]
+        steps = np.interp(values, places, np.arange(len(places)))
+        below, shares = np.floor(steps).astype(int), (steps % 1)[:, None]
+        return table[below] * (1 - shares) + table[np.ceil(steps).astype(int)] * shares
+
     def interpolated(self, values: Floats) -> tuple[Floats, Floats, Floats]:
-        """Between the knots: the centres, the log widths, and the log mass less the log target."""
-        knots, dim = self.knots, len(self.knots[0].log_widths)
-        table = np.array(
-            [[*k.mode.centre, *k.log_widths, k.log_mass - k.mode.log_target] for k in knots]
-        )
-        places = [knot.integers[self.n] for knot in knots]
-        found = np.column_stack([np.interp(values, places, column) for column in table.T])
+        """The centres, the log widths, and the log mass less the log target."""
+        rows = [[*k.mode.centre, *k.log_widths, k.log_mass - k.mode.log_target] for k in self.knots]
+        found, dim = self.between_knots(np.array(rows), values), len(self.knots[0].log_widths)
         return found[:, :dim], found[:, dim:-1], found[:, -1]
 
     def guess(self, value: float) -> Profile:
@@ -75,6 +78,11 @@ class Line:
 
     def with_knot(self, knot: Profile) -> "Line":
         return replace(self, knots=sorted([*self.knots, knot], key=lambda k: k.integers[self.n]))
+
+
+def has_hessian(mode: Laplace) -> bool:
+    """Whether one is worth its d²/2 evaluations at each heavy profile."""
+    return 1 < len(mode.centre) <= Tuning.MANY_DIMS and mode.is_maximum
 
 
 def holding(parameters: Parameters, integers: Floats, search: Search[Result]) -> Search[Result]:
@@ -161,6 +169,40 @@ class Profiler:
         found = yield from finite_differences(self.evaluator, mode.centre, mode.log_target, plain)
         return profile.moved(mode.centre, profile.log_widths + np.log(found.stretch))
 
+    def with_hessian(self, profile: Profile) -> Search[Profile]:
+        """A climb ends before it has learned of a ridge that only these integers open. And its
+        centre needs a Newton step, since the errors of many shifts add up."""
+        return holding(self.parameters, profile.integers, self._with_hessian(profile))
+
+    def _with_hessian(self, profile: Profile) -> Search[Profile]:
+        mode = profile.mode
+        for _ in range(Tuning.WINDOW * has_hessian(mode)):
+            place = self.evaluator, mode.centre, mode.log_target
+            axes, longest = yield from curvature_axes(*place, mode.axes)
+            stretch, gradient = yield from finite_differences(*place, axes)
+            mode = replace(mode, axes=stretch[:, None] * axes)
+            centre = mode.centre + gradient @ mode.axes
+            if (log_target := (yield from self.evaluator.log_target(centre))) > mode.log_target:
+                mode = replace(mode, centre=centre, log_target=log_target)
+            if longest < Tuning.NEAR_ENOUGH:
+                break
+        return replace(profile, mode=mode)
+
+    def with_hessians(self, line: Line, top: Profile) -> Search[Line]:
+        """At the knots that may have mass. `top` has its own."""
+        is_top = [knot.integers[line.n] == top.integers[line.n] for knot in line.knots]
+        least = top.log_mass - Tuning.NEGLIGIBLE
+        wanted = [i for i, k in enumerate(line.knots) if k.log_mass > least and not is_top[i]]
+        knots = [top if same else knot for knot, same in zip(line.knots, is_top, strict=True)]
+        measured = yield from together([self.with_hessian(knots[i]) for i in wanted])
+        for index, knot in zip(wanted, measured, strict=True):
+            knots[index] = knot
+        changes = [
+            [new.log_mass - old.log_mass] for new, old in zip(knots, line.knots, strict=True)
+        ]
+        gains = line.between_knots(np.array(changes), line.values)[:, 0]
+        return replace(line, knots=knots, log_masses=line.log_masses + gains)
+
     def line(self, base: Profile, n: int) -> Search[Line]:
         """Climbs at doubling distances and between them, and one evaluation at other values."""
         ends = self.range_of(base.integers, n)
@@ -185,7 +227,9 @@ class Profiler:
         side, distance, best = np.sign(end - origin), 0.0, base.log_mass
         is_open = abs(end) == Tuning.FARTHEST_INTEGER
         while distance < abs(end - origin) and not (is_open and light_ones == Tuning.WINDOW):
-            step = 1 if abs(end - origin) <= Tuning.REPEATS else max(distance, 1)
+            is_level = abs(knots[-1].log_mass - base.log_mass) < Tuning.CONVERGED_GAIN
+            step = max(distance * (1 + Tuning.WINDOW * is_level), 1)
+            step = 1 if abs(end - origin) <= Tuning.REPEATS else step
             distance = min(distance + step, abs(end - origin))
             knot, _ = yield from self.climb(knots[-1].at(n, origin + side * distance), best)
             knots += [knot] if knot else []
@@ -197,7 +241,7 @@ class Profiler:
     def _bisected(self, line: Line) -> Search[Line]:
         """Until a straight line between the knots stays on the ridge, wherever there is mass."""
         gaps = list(pairwise(line.knots))
-        while len(line.knots) < Tuning.WINDOW * Tuning.REPEATS:
+        while len(line.knots) < Tuning.REPEATS**2:
             best, middles = max(knot.log_mass for knot in line.knots), []
             for one, other in gaps:
                 low, high = one.integers[line.n], other.integers[line.n]

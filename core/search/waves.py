@@ -214,7 +214,9 @@ class Waves:
         if self._is_product():
             return 0
         if self._is_on_plateau():
-            return 2 * Tuning.PATIENCE
+            # A log likelihood of just 0 is how people ask for the prior, and is no floor.
+            is_zero = are_equal(np.zeros(1), self.plateau or 0)[0]
+            return 2 * (Tuning.FIRST_WAVE if is_zero else Tuning.PATIENCE)
         rivals = (
             0
             if self.peaks.is_separable and not self._is_bumpy()

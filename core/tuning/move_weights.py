@@ -52,5 +52,7 @@ def measured_iact(trace: AdaptationTrace, stride: int) -> float:
 
 
 def min_ess(draws: Floats) -> float:
+    if not draws.shape[2]:
+        return np.inf
     state = convergence(draws[:, :: 1 + draws.shape[1] // 2000])
     return float(np.nan_to_num(np.minimum(state.ess_bulk, 2.5 * state.ess_tail), nan=1).min())

@@ -147,7 +147,8 @@ CHAINS = {
 INTEGER_TABLES = {
     "firsts": Array("integer-edge", "i"),
     **_each("values thresholds", Array("cell")),
-    **_each("shifts log_scales", Array("cell continuous")),
+    **_each("shifts log_scales log_spreads", Array("cell continuous")),
+    "shears": Array("cell _"),
     "centre": Array("continuous"),
     "continuous": Array("continuous", "i"),
 }
