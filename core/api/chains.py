@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from core.arrays import Floats
+from core.diagnostics.columns import Columns
+from core.diagnostics.intervals import interval
 from core.diagnostics.summary import Summary
 from core.diagnostics.text import listed
 from core.diagnostics.verdict import Verdict
@@ -36,6 +38,7 @@ class Chains:
         self.draws, self.names, self.weights = samples.draws, samples.names, samples.weights
         self.labels, self.kind, self.notices = samples.labels, samples.kind, samples.notices
         self.flat = self.draws.reshape(-1, len(self.names))
+        self._columns = Columns.inferred(self.names)
 
     @cached_property
     def resampled(self) -> Floats:
@@ -53,6 +56,11 @@ class Chains:
     def verdict(self) -> Verdict:
         return self._summary.verdict
 
+    def interval(self, name: str, level: float = 0.9, kind: str = "equal") -> tuple[Any, Any]:
+        """(low, high) with equal tails, or the shortest with `kind="hpd"`. Arrays give arrays."""
+        periods = self._samples.periods
+        return interval(self.draws, self._columns, name, level, kind, periods, self.weights)
+
     def plot(
         self, kind: str = "corner", reference: Any = None, parameters: Sequence[str] | None = None
     ) -> "Figure":
@@ -60,7 +68,9 @@ class Chains:
         from core.figures import Subject, figure
 
         subject = Subject(self.draws, self.names, self.labels, weights=self.weights)
-        return figure(kind, subject, reference, parameters)
+        return figure(
+            kind, subject, self._columns.by_column(reference), self._columns.expanded(parameters)
+        )
 
     def export(self, path: str | os.PathLike[str], overwrite: bool = False) -> list[Path]:
         """Write the draws in the format that the suffix names. Returns the files written."""

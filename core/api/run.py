@@ -10,14 +10,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from core.arrays import Floats
+from core.diagnostics.intervals import interval
 from core.diagnostics.summary import Summary
 from core.diagnostics.verdict import Verdict
-from core.errors import InputError, one_of
+from core.errors import InputError
 from core.formats.exports import export_runs
 from core.formats.session.file import write_session
 from core.methods.settings import METHODS, Fixed, Method
 from core.plotdata import live
 from core.results import summary as judging
+from core.results.columns import columns_of
 from core.results.labelling import relabelled
 from core.results.record import Estimate, RunRecord, index_of
 from core.results.snapshot import Efficiency, RunningMean, Snapshot, final_efficiency
@@ -49,6 +51,7 @@ class Run:
         self.warmup_draws = _locked(record.warmup_draws)
         self.acceptance_rate, self.esjd = record.acceptance_rate, record.esjd
         self.thin, self.seed = record.thin, record.plan["seed"]
+        self._columns = columns_of(record)
 
     @property
     def flat(self) -> Floats:
@@ -60,11 +63,17 @@ class Run:
         """`draws` in one labelling, if the run found a symmetry. Derived values stay as drawn."""
         return _locked(relabelled(self.record, self.draws))
 
-    def __getitem__(self, name: str) -> Floats:
-        return self.draws[:, :, self.names.index(one_of("parameter", name, self.names))].flatten()
+    def __getitem__(self, name: str) -> np.ndarray:
+        """All chains' draws of a column, or of an array as (draw, *shape). Integers are int64."""
+        values = self._columns.values(self.draws, name)
+        return values.reshape(-1, *values.shape[2:])
 
     def __contains__(self, name: object) -> bool:
-        return name in self.names
+        return name in self._columns
+
+    def interval(self, name: str, level: float = 0.9, kind: str = "equal") -> tuple[Any, Any]:
+        """(low, high) with equal tails, or the shortest with `kind="hpd"`. Arrays give arrays."""
+        return interval(self.draws, self._columns, name, level, kind, self.record.target.periods)
 
     @property
     def best(self) -> dict[str, float]:
@@ -147,6 +156,10 @@ class Run:
         from core.figures import figure
         from core.figures.subject import subject_of
 
+        reference, parameters = (
+            self._columns.by_column(reference),
+            self._columns.expanded(parameters),
+        )
         return figure(kind, subject_of(self.record, relabelled), reference, parameters)
 
     def extend(self, draws: int | None = None, ess: float | None = None, **words: Any) -> "Run":

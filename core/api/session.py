@@ -13,6 +13,7 @@ from core.errors import InputError
 from core.formats.exports import export_session
 from core.formats.session.database import Record
 from core.formats.session.file import read_session, write_session
+from core.results.columns import columns_of
 from core.results.comparison import Comparison, comparison, disagreements
 from core.results.record import RunRecord
 from core.results.studies import ReplicatesRecord, SweepRecord
@@ -97,10 +98,28 @@ def load(path: str | os.PathLike[str], target: Any = None) -> Session:
 
 
 def _as_recorded(target: Any, record: RunRecord) -> Any:
-    """A bare function takes its names and bounds from the file."""
+    """A bare function takes its names, shapes and constraints from the file."""
     if not callable(target):
         return as_target(target)
     known, periods = record.target, record.target.periods
     ranges = zip(known.free, known.lower, known.upper, strict=True)
     bounds = {name: (low, high) for name, low, high in ranges if name not in periods}
-    return as_target(target, names=known.free, bounds=bounds, periodic=periods, labels=known.labels)
+    columns = columns_of(record)
+    arrays = {
+        name: each
+        for name, each in columns.arrays.items()
+        if columns.members[name][0] in known.free
+    }
+    stems = {element: name for name, elements in arrays.items() for element in elements.flat}
+    return as_target(
+        target,
+        names=list(dict.fromkeys(stems.get(name, name) for name in known.free)),
+        shapes={name: elements.shape for name, elements in arrays.items()},
+        fixed={name: value for name, value in known.fixed.items() if name in stems},
+        bounds=bounds,
+        periodic=periods,
+        simplex=known.simplexes,
+        ordered=known.orderings,
+        integer=known.integers,
+        labels=known.labels,
+    )

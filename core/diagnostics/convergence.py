@@ -53,10 +53,13 @@ def failed_checks(
     return np.array([ess_bulk < min_ess, ess_tail < min_ess, rhat >= MAX_RHAT])
 
 
-def convergence(draws: Floats) -> Convergence:
-    """Diagnose (chain, draw, parameter) draws. One chain is judged by its two halves."""
+def convergence(draws: Floats, is_discrete: bool = False) -> Convergence:
+    """Diagnose (chain, draw, parameter) draws. One chain is judged by its two halves.
+
+    `is_discrete` says that only integers were sampled, so that a sound chain may stay put.
+    """
     bulk, tail, rhat = by_parameter(_diagnose, draws, 3)
-    if never_moved(draws).all(axis=1).any():
+    if not is_discrete and never_moved(draws).all(axis=1).any():
         # A chain that never moved has no autocorrelation, and would count as independent draws.
         bulk[:] = tail[:] = np.nan
     return Convergence(bulk, tail, rhat, chains=len(draws))

@@ -165,6 +165,17 @@ def standard_deviation(series: Floats) -> Floats:
     return unit * np.sqrt(np.square(moved, out=moved).sum(axis=1) / (moved.shape[1] - 1))
 
 
+# Floats this large are whole, or nearly so, for want of digits.
+MAX_WHOLE = 1e14
+
+
+def is_whole(values: ArrayLike) -> bool:
+    array = np.asarray(values)
+    # The first few settle it for nearly every continuous parameter.
+    parts = array.flat[:16], array
+    return all(np.all((part == np.rint(part)) & (np.abs(part) < MAX_WHOLE)) for part in parts)
+
+
 def never_moved(draws: Floats) -> Bools:
     """Whether each (chain, parameter) holds one value throughout."""
     # A thinned pre-check shows that nearly every chain moved, which saves a pass over all draws.

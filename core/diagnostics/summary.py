@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from core.arrays import Floats
 from core.diagnostics import table
 from core.diagnostics.autocorrelation import series_iact
+from core.diagnostics.columns import Columns
 from core.diagnostics.convergence import Convergence, convergence, quantiles
 from core.diagnostics.draws import (
     MIN_DRAWS,
@@ -25,7 +26,9 @@ from core.diagnostics.draws import (
     standard_deviation,
     unwrapped,
 )
-from core.diagnostics.table import QUANTILES, Row, as_latex, as_markdown
+from core.diagnostics.folding import folded, probability_table
+from core.diagnostics.integers import Probabilities, probabilities, whole_quantiles
+from core.diagnostics.table import QUANTILES, Row, as_latex, as_markdown, cells_of
 from core.diagnostics.text import listed
 from core.diagnostics.verdict import NO_CONTEXT, RunContext, Verdict, judge
 from core.diagnostics.weighted import judge_weighted, weighted_rows
@@ -40,27 +43,45 @@ FOR_PAPERS = {".tex": as_latex, ".md": as_markdown}
 
 @dataclass(frozen=True, repr=False)
 class Summary:
-    """A row for each parameter. Index it by name, or iterate over it."""
+    """A row for each parameter. Index it by name, or iterate over it.
+
+    An array's name gives a summary of its elements, which prints them all.
+    """
 
     rows: list[Row]
     verdict: Verdict
     notes: list[str]
     labels: Mapping[str, str] = field(default_factory=dict)  # LaTeX, by name
     relabelled: "Summary | None" = None  # with a symmetry: the free parameters in one labelling
+    probabilities: Mapping[str, Probabilities] = field(default_factory=dict)  # of each integer
+    columns: Columns = field(default=Columns(()), compare=False)
 
-    @property
-    def tables(self) -> table.Tables:
-        """A second table has only the parameters that relabelling changes."""
+    def printed(self) -> tuple[table.Tables, list[str]]:
+        """The tables with long arrays folded, and the lines that go under them."""
+        shown, folds = folded(self.rows, self.columns)
+        tables = {"": cells_of(shown)}
         pairs = zip(self.relabelled or (), self.rows, strict=False)
-        changed = [row for row, drawn in pairs if abs(row.mean - drawn.mean) > 0]
-        return {"": self.rows} | ({"In one labelling:": changed} if changed else {})
+        if changed := [row for row, drawn in pairs if abs(row.mean - drawn.mean) > 0]:
+            changed, lines = folded(changed, self.columns)
+            tables["In one labelling:"] = cells_of(changed)
+            folds += [line.replace("summary[", "summary.relabelled[") for line in lines]
+        cells, lines = probability_table(self.probabilities, shown, self.columns)
+        if cells:
+            tables["Probabilities:"] = cells
+        return tables, [*folds, *lines, *self.notes]
 
-    def __getitem__(self, name: str) -> Row:
+    def __getitem__(self, name: str) -> Any:
         by_name = {row.name: row for row in self.rows}
-        return by_name[one_of("parameter", name, by_name)]
+        if name not in self or name in by_name:
+            return by_name[one_of("parameter", name, by_name)]
+        members = self.columns.members[name]
+        own = {each: self.probabilities[each] for each in members if each in self.probabilities}
+        rows = [by_name[each] for each in members]
+        return Summary(rows, self.verdict, [], self.labels, probabilities=own)
 
     def __contains__(self, name: object) -> bool:
-        return any(row.name == name for row in self.rows)
+        first = self.columns.members.get(str(name), [name])[0]
+        return any(row.name == first for row in self.rows)
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.rows)
@@ -69,13 +90,13 @@ class Summary:
         return len(self.rows)
 
     def __repr__(self) -> str:
-        return table.as_text(self.tables, self.notes, self.verdict)
+        return table.as_text(*self.printed(), self.verdict)
 
     def __rich_console__(self, console: "Console", options: "ConsoleOptions") -> "RenderResult":
-        return table.as_rich(self.tables, self.notes, self.verdict, options.max_width)
+        return table.as_rich(*self.printed(), self.verdict, options.max_width)
 
     def _repr_html_(self) -> str:
-        return table.as_html(self.tables, self.notes, self.verdict)
+        return table.as_html(*self.printed(), self.verdict)
 
     def as_dict(self) -> dict[str, Any]:
         """Plain data that is valid JSON: a number that is not finite becomes None."""
@@ -83,9 +104,14 @@ class Summary:
         for row in self.rows:
             numbers = asdict(row)
             name = numbers.pop("name")
-            parameters[name] = {k: v if math.isfinite(v) else None for k, v in numbers.items()}
+            parameters[name] = _for_json(numbers)
         verdict = {"ok": self.verdict.ok, "reasons": list(self.verdict.reasons)}
         plain = {"parameters": parameters, "verdict": verdict, "notes": list(self.notes)}
+        if self.probabilities:
+            plain["probabilities"] = {
+                name: {str(value): _for_json(each._asdict()) for value, each in found.items()}
+                for name, found in self.probabilities.items()
+            }
         if self.relabelled is not None:
             plain["relabelled"] = self.relabelled.as_dict()["parameters"]
         return plain
@@ -98,7 +124,8 @@ class Summary:
             partial.open("w", encoding="utf-8", newline="") as file,
         ):
             if suffix in FOR_PAPERS:
-                file.write(FOR_PAPERS[suffix](self.rows, self.labels, self.verdict))
+                rows = [row for row in self if row.name not in self.columns.pointwise]
+                file.write(FOR_PAPERS[suffix](rows, self.labels, self.verdict))
             elif suffix == ".json":
                 json.dump(self.as_dict(), file, indent=2, ensure_ascii=False)
             else:
@@ -106,6 +133,10 @@ class Summary:
                 writer.writerow(each.name for each in fields(Row))
                 writer.writerows([spreadsheet_text(row.name), *astuple(row)[1:]] for row in self)
         return [Path(path)]
+
+
+def _for_json(numbers: Mapping[str, float]) -> dict[str, float | None]:
+    return {key: value if math.isfinite(value) else None for key, value in numbers.items()}
 
 
 def summarize(
@@ -117,10 +148,10 @@ def summarize(
     independent samples, and several to be Markov chains.
     """
     array, names = checked_draws(draws, names)
-    if weights is None:
-        return summary_of(array, names)
-    weights = checked_weights(weights, array.shape[:2])
-    return summary_of(array, names, weights=weights, is_markov=len(array) > 1)
+    if weights is not None:
+        weights = checked_weights(weights, array.shape[:2])
+    summary = summary_of(array, names, weights=weights, is_markov=len(array) > 1)
+    return with_columns(summary, array, Columns.inferred(names), weights)
 
 
 def summary_of(
@@ -131,6 +162,7 @@ def summary_of(
     warnings: Sequence[str] = (),
     notes: Sequence[str] = (),
     constant_ok: Collection[str] = (),
+    integers: Collection[str] = (),
     periods: Periods | None = None,
     labels: Mapping[str, str] | None = None,
     run: RunContext = NO_CONTEXT,
@@ -146,9 +178,9 @@ def summary_of(
     """
     draws = unwrapped(draws, names, periods, weights)
     if weights is None:
-        found = convergence(draws)
+        found = convergence(draws, run.is_discrete)
         rows = _rows(draws, names, found, iact)
-        reasons, own_notes = judge(draws, names, found, constant_ok, run)
+        reasons, own_notes = judge(draws, names, found, constant_ok, run, integers)
     else:
         rows = weighted_rows(draws, names, weights, is_markov)
         reasons, own_notes = judge_weighted(rows, weights, is_markov, constant_ok)
@@ -157,9 +189,22 @@ def summary_of(
     return Summary(rows, Verdict([*warnings, *reasons]), [*notes, *own_notes], labels or {})
 
 
-def with_all_labellings(
-    relabelled: Summary, draws: Floats, dim: int, periods: Periods | None
+def with_columns(
+    summary: Summary, draws: Floats, columns: Columns, weights: Floats | None = None
 ) -> Summary:
+    """Knowing its arrays, and with probabilities and whole quantiles for its integers."""
+    rows, found = list(summary.rows), {}
+    for index, row in enumerate(rows):
+        series = draws[..., index]
+        if series.size and columns.is_integer(row.name, series):
+            median, q05, q16, q84, q95 = whole_quantiles(series, weights, QUANTILES).tolist()
+            rows[index] = replace(row, median=median, q05=q05, q16=q16, q84=q84, q95=q95)
+            if row.name not in columns.pointwise:
+                found[row.name] = probabilities(series, weights, row.ess_bulk)
+    return replace(summary, rows=rows, probabilities=found, columns=columns)
+
+
+def with_all_labellings(relabelled: Summary, draws: Floats, periods: Periods | None) -> Summary:
     """The estimates of `draws`, with the diagnostics and the verdict of one labelling.
 
     A swap of labels is a jump as wide as the posterior, so it flatters ESS and R-hat.
@@ -168,11 +213,7 @@ def with_all_labellings(
     diagnostics = np.array([(row.ess_bulk, row.ess_tail, row.rhat, row.iact) for row in relabelled])
     ess_bulk, ess_tail, rhat, iact = diagnostics.T
     found = Convergence(ess_bulk, ess_tail, rhat, len(draws))
-    return replace(
-        relabelled,
-        rows=_rows(draws, [row.name for row in relabelled], found, iact),
-        relabelled=replace(relabelled, rows=relabelled.rows[:dim]),
-    )
+    return replace(relabelled, rows=_rows(draws, [row.name for row in relabelled], found, iact))
 
 
 def _rows(

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from core.diagnostics.draws import is_whole
 from core.diagnostics.text import (
     UNKNOWN,
     count,
@@ -61,6 +62,13 @@ class Row:
             UNKNOWN if math.isnan(self.rhat) else f"{self.rhat:.3f}" if self.rhat < 100 else ">100"
         )
 
+    def quantile_texts(self, error: float) -> list[str]:
+        """The 5%, 50% and 95% points. Those of an integer have no decimals."""
+        cuts = self.q05, self.median, self.q95
+        if is_whole([*cuts, self.q16, self.q84]):
+            return [f"{value:z.0f}" for value in cuts]
+        return [to_error(value, error) for value in cuts]
+
     def cells(self) -> list[str]:
         """The text under each of `HEADINGS`."""
         name = printable(self.name)
@@ -74,7 +82,7 @@ class Row:
         return [
             name,
             *(to_error(value, error) for value in (self.mean, self.mcse, self.sd)),
-            *(to_error(value, 3 * quantile_error) for value in (self.q05, self.median, self.q95)),
+            *self.quantile_texts(3 * quantile_error),
             count(self.ess_bulk),
             count(self.ess_tail),
             self.rhat_text,
@@ -86,7 +94,8 @@ class Row:
 DROP_ORDER = (("median",), ("IACT",), ("5%", "95%"), ("ESS tail",))
 
 
-Tables = Mapping[str, Sequence[Row]]  # by title, which may be empty
+Cells = Sequence[Sequence[str]]  # the headings, and then each row
+Tables = Mapping[str, Cells]  # by title, which may be empty
 
 
 def as_text(tables: Tables, notes: Sequence[str], verdict: Verdict) -> str:
@@ -108,7 +117,7 @@ def as_rich(tables: Tables, notes: Sequence[str], verdict: Verdict, width: int) 
 
 def as_html(tables: Tables, notes: Sequence[str], verdict: Verdict | None = None) -> str:
     blocks = (
-        html_elements("p", filter(None, [title])) + html_table([HEADINGS, *map(Row.cells, rows)])
+        html_elements("p", filter(None, [title])) + html_table(rows)
         for title, rows in tables.items()
     )
     return html_block(
@@ -116,8 +125,11 @@ def as_html(tables: Tables, notes: Sequence[str], verdict: Verdict | None = None
     )
 
 
-def _lines(rows: Sequence[Row], width: float = float("inf")) -> list[str]:
-    cells = [HEADINGS, *(row.cells() for row in rows)]
+def cells_of(rows: Sequence[Row]) -> Cells:
+    return [HEADINGS, *map(Row.cells, rows)]
+
+
+def _lines(cells: Cells, width: float = float("inf")) -> list[str]:
     columns = {column[0]: column for column in zip(*cells, strict=True)}
     lines = text_table(cells)
     for headings in DROP_ORDER:
@@ -164,8 +176,8 @@ def as_math(label: str) -> str:
 
 def _numbers(row: Row) -> list[str]:
     """As is the custom in print, values go down to the second digit of the SD."""
-    values = row.mean, row.sd, row.q05, row.median, row.q95
-    return [*(to_error(value, row.sd) for value in values), count(row.ess_bulk), row.rhat_text]
+    moments = to_error(row.mean, row.sd), to_error(row.sd, row.sd)
+    return [*moments, *row.quantile_texts(row.sd), count(row.ess_bulk), row.rhat_text]
 
 
 def _latex_text(text: str) -> str:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from core.arrays import Bools, Floats
 from core.diagnostics.autocorrelation import iact
-from core.diagnostics.convergence import MAX_RHAT, Convergence
+from core.diagnostics.convergence import MAX_RHAT, MIN_ESS_PER_CHAIN, Convergence
 from core.diagnostics.draws import MIN_DRAWS, never_moved
 from core.diagnostics.text import count, html_block, html_list, listed, printable
 
@@ -52,6 +52,7 @@ class RunContext:
     is_unfinished: bool = False  # another reason says to run for longer
     is_explained: bool = False  # another reason gives the cause of all that the draws show
     is_bounded: bool = False  # on both sides of every parameter
+    is_discrete: bool = False  # only integers were sampled
 
 
 NO_CONTEXT = RunContext()
@@ -63,31 +64,54 @@ def judge(
     found: Convergence,
     constant_ok: Collection[str],
     run: RunContext,
+    integers: Collection[str] = (),
 ) -> tuple[list[str], list[str]]:
-    """Reasons for distrust, and notes on the parameters that were not judged."""
+    """Reasons for distrust, and notes on the parameters that were not judged.
+
+    The sampler keeps proposing other values of `integers`, so one that stays put is not stuck.
+    """
     chains, length, _ = draws.shape
     if run.is_explained:
         return [], []
     if chains * length == 0:
         return ["The run ended before any draw was kept. Allow it more time or evaluations."], []
-    if length < MIN_DRAWS:
+    # With integers alone there may be no ESS to show that the chains are short.
+    if length < MIN_DRAWS or (
+        run.is_discrete and length < MIN_ESS_PER_CHAIN and np.isnan(found.ess_bulk).all()
+    ):
         return [f"Too few draws to judge: {length} a chain. Run for longer."], []
 
     still = never_moved(draws)
     stuck = still.all(axis=1)
-    if stuck.any():
+    if stuck.any() and not run.is_discrete:
         which = f"{_chains(stuck)} never moved" if not stuck.all() else "No chain ever moved"
         return [f"{which}, so no ESS can be given for {listed(names)}. {STUCK_ADVICE}"], []
 
     labels = np.array(names, dtype=object)
     excused = np.isin(labels, list(constant_ok))
     constant = still.all(axis=0) & np.all(draws[:, 0] == draws[0, 0], axis=0)
-    non_finite = np.isnan(found.rhat) & ~constant
-    # A rare event's indicator may be constant in one chain. R-hat and ESS still judge it.
-    stuck_in_some = still.any(axis=0) & ~excused & ~non_finite
-    excused &= not np.all(constant | non_finite)
+    is_integer = np.isin(labels, list(integers))
+    # R-hat is also unknown if a rare value came only in the middle draw, which splitting drops.
+    unjudged = np.isnan(found.rhat) & ~constant
+    non_finite = unjudged.copy()
+    non_finite[unjudged] = ~np.isfinite(draws[:, :, unjudged]).all(axis=(0, 1))
+    # A rare value may be missing from one chain. R-hat and ESS still judge it.
+    stuck_in_some = still.any(axis=0) & ~excused & ~non_finite & ~is_integer
+    separate = is_integer & still.all(axis=0) & ~constant
+    excused &= run.is_discrete or not np.all(constant | non_finite)
 
-    reasons, notes = list(_duplicates(draws)), []
+    reasons, notes = list(_duplicates(draws, ~stuck)), []
+    if np.any(certain := constant & is_integer):
+        values = zip(labels[certain], draws[0, 0, certain], strict=True)
+        notes.append(
+            f"Every draw has {listed(f'{name} = {value:z.0f}' for name, value in values)}: "
+            "other values were proposed and rejected."
+        )
+    if separate.any():
+        reasons.append(
+            f"The chains sit at different values of {listed(labels[separate])} and never leave "
+            f"them, so their probabilities are unknown: {_remedy(run)}."
+        )
     if np.any(which_ones := constant & excused):
         notes.append(f"Constant, and so not judged: {listed(labels[which_ones])}.")
     if np.any(which_ones := non_finite & excused):
@@ -100,7 +124,7 @@ def judge(
     if stuck_in_some.any():
         where = _chains(still[:, stuck_in_some].any(axis=1)).lower()
         reasons.append(f"{listed(labels[stuck_in_some])} never moved in {where}. {STUCK_ADVICE}")
-    failing = ~(found.passed | constant | non_finite | stuck_in_some)
+    failing = ~(found.passed | constant | unjudged | stuck_in_some | separate)
     return [*reasons, *poor_mixing(draws, labels, found, failing, run)], notes
 
 
@@ -109,10 +133,14 @@ def _chains(which: ArrayLike) -> str:
     return f"Chain{'s' * (len(numbers) > 1)} {listed(numbers)}"
 
 
-def _duplicates(draws: Floats) -> Iterator[str]:
+def _remedy(run: RunContext) -> str:
+    return "give the ladder more rungs" if run.is_tempered else "try tempering"
+
+
+def _duplicates(draws: Floats, has_moved: Bools) -> Iterator[str]:
     alike = defaultdict(list)
-    for index, chain in enumerate(draws):
-        alike[chain[:: len(chain) // 16 + 1].tobytes()].append(index)
+    for index in np.flatnonzero(has_moved):
+        alike[draws[index, :: draws.shape[1] // 16 + 1].tobytes()].append(index)
     for first, *others in alike.values():
         copies = [i for i in others if np.array_equal(draws[first], draws[i], equal_nan=True)]
         if copies:
@@ -135,11 +163,12 @@ def poor_mixing(
     chains, length, _ = draws.shape
     # Chains in different modes also have a tiny ESS, but then each alone has a short IACT.
     slow = failing & (found.ess_bulk < MIN_IACTS * chains)
-    alone = [iact(chain[None][:, :, slow]) for chain in draws]
+    # A chain that holds one value has none, and shows no sign of being short.
+    alone = np.nan_to_num([iact(chain[None][:, :, slow]) for chain in draws])
     short = slow.copy()
     short[slow] = ~(np.median(alone, axis=0) * MIN_IACTS < length)
     apart = failing & ~short & (found.rhat >= SEPARATE_RHAT)
-    remedy = "give the ladder more rungs" if run.is_tempered else "try tempering"
+    remedy = _remedy(run)
     too_short = "The chains are too short" if chains > 1 else "The chain is too short"
 
     if apart.any():

@@ -26,6 +26,11 @@ def kish_ess(weights: Floats) -> float:
     return float(weights.sum() ** 2 / np.square(weights).sum())
 
 
+def weighted_quantiles(x: Floats, w: Floats, levels: Sequence[float]) -> Floats:
+    order = x.argsort()
+    return np.interp(levels, w[order].cumsum() - w[order] / 2, x[order])
+
+
 def weighted_rows(
     draws: Floats, names: Sequence[str], weights: Floats, is_markov: bool
 ) -> list[Row]:
@@ -40,8 +45,7 @@ def weighted_rows(
             mean, unit = np.clip(w @ x, x.min(), x.max()), np.ptp(x) or 1.0
             if kish > 1:  # Bessel's correction, with Kish's ESS for n
                 sd = unit * np.sqrt(w @ np.square((x - mean) / unit) * kish / (kish - 1))
-            order = x.argsort()
-            cuts = np.interp(QUANTILES, w[order].cumsum() - w[order] / 2, x[order]).tolist()
+            cuts = weighted_quantiles(x, w, QUANTILES).tolist()
             terms = weights * np.where(counted, series - mean, 0)
             time = iact(terms[..., None])[0] if is_markov else 1
             ess = np.nan if sd == 0 else kish / (time if time > MIN_IACT else 1)

@@ -9,6 +9,7 @@ from matplotlib.patches import Patch
 
 from core.arrays import Floats
 from core.diagnostics.autocorrelation import acf, iact
+from core.diagnostics.draws import is_whole
 from core.errors import InputError
 from core.figures.page import (
     COLOURS,
@@ -29,6 +30,7 @@ from core.figures.page import (
 )
 from core.figures.subject import Reference, Subject
 from core.plotdata.density import spanning
+from core.plotdata.integers import whole_limits
 from core.results.snapshot import RunningMean
 
 MAX_PARAMETERS = 6
@@ -53,16 +55,20 @@ def trace_figure(subject: Subject, reference: Reference) -> Figure:
     for axes, column in zip(panels, columns, strict=True):
         name = subject.names[column]
         chains = np.hstack([warmup[..., column], subject.draws[..., column]])
+        is_integer = is_whole(chains)
+        style = "steps-post" if is_integer else "default"
         for index, chain in enumerate(chains):
             kept = _extremes(chain)
-            axes.plot(steps[kept], chain[kept], color=line_style(index)[0], lw=0.5, alpha=0.7)
+            colour, _ = line_style(index)
+            axes.plot(steps[kept], chain[kept], color=colour, lw=0.5, alpha=0.7, drawstyle=style)
         if warmup.size:
             axes.axvspan(0, warmup_steps, color=WARMUP_SHADE, linewidth=0, zorder=0)
         # The transient from a distant start would compress the rest of the axis.
         after_transient = chains[:, warmup.shape[1] // 2 :]
         limits = spanning([after_transient, _overlay(axes, name, reference)], margin=0.05)
+        limits = whole_limits(limits) if is_integer else limits
         axes.set_ylim(limits)
-        label_axis(axes.yaxis, label_of(subject, name), limits)
+        label_axis(axes.yaxis, label_of(subject, name), limits, is_integer)
     panels[-1].set_xlim(0 if warmup.size else warmup_steps, steps[-1])
     label_steps(
         panels[-1].xaxis, "Step" if subject.weights is None else "Draw, resampled by weight"

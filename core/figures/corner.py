@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from core.arrays import Floats
+from core.diagnostics.draws import is_whole
 from core.figures.page import (
     DRAWS_COLOUR,
     REFERENCE_COLOUR,
@@ -28,6 +29,7 @@ from core.plotdata.density import (
     smoothing_ess,
     spanning,
 )
+from core.plotdata.integers import BAR_OFFSETS, has_bars, whole_limits
 from core.plotdata.types import CREDIBLE_LEVELS, Limits
 
 # With more panels than this across, none can be read at the width of a page.
@@ -54,7 +56,8 @@ def corner_figure(subject: Subject, reference: Reference) -> Figure:
         _sample({subject.names[column]: subject.draws[..., column] for column in columns}, True),
         _sample({n: draws[None] for n, draws in reference.draws.items() if n in names}, False),
     ]
-    limits = {name: _limits(name, samples, reference) for name in names}
+    is_integer = {name: is_whole(samples[0].columns[name]) for name in names}
+    limits = {name: _limits(name, samples, reference, is_integer[name]) for name in names}
 
     count = len(names)
     side = max(3.4, 1.6 + 1.05 * count)
@@ -69,13 +72,13 @@ def corner_figure(subject: Subject, reference: Reference) -> Figure:
                 _marginal(axes, across, samples, limits[across])
             else:
                 _pair(axes, across, up, samples, (limits[across], limits[up]))
-                label_axis(axes.yaxis, label_of(subject, up), limits[up])
+                label_axis(axes.yaxis, label_of(subject, up), limits[up], is_integer[up])
                 if up in reference.values:
                     axes.axhline(reference.values[up], color=REFERENCE_COLOUR, linewidth=1)
             if across in reference.values:
                 axes.axvline(reference.values[across], color=REFERENCE_COLOUR, linewidth=1)
             axes.set_xlim(limits[across])
-            label_axis(axes.xaxis, label_of(subject, across), limits[across])
+            label_axis(axes.xaxis, label_of(subject, across), limits[across], is_integer[across])
             axes.tick_params(axis="x", labelrotation=90 if count > 3 else 0)
             axes.label_outer()
     page.align_labels()
@@ -88,8 +91,11 @@ def _sample(chains: dict[str, Floats], filled: bool) -> DrawSet:
     return DrawSet(kept, {name: smoothing_ess(draws) for name, draws in kept.items()}, filled)
 
 
-def _limits(name: str, samples: list[DrawSet], reference: Reference) -> Limits:
+def _limits(name: str, samples: list[DrawSet], reference: Reference, is_integer: bool) -> Limits:
     parts = [central_range(sample.columns[name]) for sample in samples if name in sample.columns]
+    if is_integer:
+        ends = np.concatenate([*parts, [reference.values.get(name, parts[0][0])]])
+        return whole_limits((ends.min(), ends.max()))
     low, high = spanning(parts)
     value = reference.values.get(name, low)
     if low <= value <= high:
@@ -102,7 +108,10 @@ def _marginal(axes: Axes, name: str, samples: list[DrawSet], limits: Limits) -> 
         if name not in sample.columns:
             continue
         bins = histogram(sample.columns[name], limits)
-        if sample.filled:
+        if sample.filled and has_bars(sample.columns[name], limits):
+            shade, width = to_rgba(DRAWS_COLOUR, OPACITIES[1]), np.ptp(BAR_OFFSETS)
+            axes.bar(bins.x[1:] - 0.5, bins.y, width, color=shade, edgecolor=DRAWS_COLOUR, lw=0.6)
+        elif sample.filled:
             axes.stairs(bins.y, bins.x, fill=True, color=DRAWS_COLOUR, alpha=OPACITIES[1])
             axes.stairs(bins.y, bins.x, color=DRAWS_COLOUR)
         else:

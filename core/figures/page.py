@@ -99,17 +99,19 @@ def label_of(subject: Subject, name: str) -> str:
     return "\n".join(lines).replace("$", r"\$")
 
 
-def label_axis(axis: Axis, label: str, limits: tuple[float, float]) -> None:
+def label_axis(
+    axis: Axis, label: str, limits: tuple[float, float], is_integer: bool = False
+) -> None:
     """Put any offset and power of ten in the label. The data keep their own units."""
     low, high = limits
     span, size = high - low, max(abs(low), abs(high))
     offset = 0.0
-    if size > span * 10**SHARED_DIGITS:
+    if size > span * 10**SHARED_DIGITS and not (is_integer and size < 1e6):
         offset = round((low + high) / 2, -math.ceil(math.log10(span)))
         size = max(abs(low - offset), abs(high - offset))
         label += f"\n{'−' if offset > 0 else '+'} {abs(offset):.15g}"
     power = math.floor(math.log10(size))
-    if -2 <= power <= 3:
+    if -2 <= power <= (5 if is_integer else 3):
         power = 0
     else:
         label += f"\n(×10{str(power).translate(SUPERSCRIPTS)})"
@@ -117,7 +119,10 @@ def label_axis(axis: Axis, label: str, limits: tuple[float, float]) -> None:
     def tick(value: float, _position: int) -> str:
         return f"{round((value - offset) / 10.0**power, 6):zg}".replace("-", "−")
 
-    axis.set_major_locator(InnerTicks(5, steps=[1, 2, 2.5, 5, 10]))
+    steps = [1, 2, 5, 10] if is_integer else [1, 2, 2.5, 5, 10]
+    axis.set_major_locator(
+        InnerTicks(5, steps=steps, integer=is_integer, min_n_ticks=2 - is_integer)
+    )
     axis.set_major_formatter(FuncFormatter(tick))
     axis.set_label_text(label, fontsize=LABEL_SIZE, parse_math=True, usetex=False)
 

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from core.arrays import Floats
+from core.arrays import Floats, Ints
 from core.diagnostics.autocorrelation import iact
+from core.diagnostics.columns import Columns
 from core.diagnostics.draws import never_moved
 from core.diagnostics.weighted import resampled
 from core.errors import InputError, one_of
+from core.results.columns import columns_of
 from core.results.labelling import relabelled
 from core.results.record import History, RunRecord
 from core.shapes import TARGET_RATE
@@ -30,6 +32,7 @@ class Subject:
     title: str = ""
     chosen: Sequence[str] = ()  # the parameters to show; if none, as many as fit
     weights: Floats | None = None  # (chain, draw); `figure` resamples the draws by them
+    columns: Columns | None = None  # if none, the names alone show the arrays
 
     def shown(self, max_shown: int, slowest: bool = False) -> tuple[list[int], str]:
         """The columns to draw, and a caption that says so if they are not all."""
@@ -37,20 +40,33 @@ class Subject:
         if self.chosen:
             return [list(self.names).index(name) for name in self.chosen], ""
         varies = ~never_moved(self.draws).all(axis=0) & np.isfinite(self.draws).any(axis=(0, 1))
-        columns = np.flatnonzero(varies) if varies.any() else np.arange(dim)
+        known = self.columns or Columns.inferred(self.names)
+        wanted = varies & np.array([name not in known.pointwise for name in self.names])
+        columns = np.flatnonzero(wanted) if wanted.any() else np.arange(dim)
         if len(columns) <= max_shown:
-            which = "The {} that vary"
+            which = "{}" if known.pointwise else "The {} that vary"
         elif slowest and self.draws.size:
-            by_speed = np.argsort(-iact(self.draws)[columns], kind="stable")
+            by_speed = np.argsort(-iact(self.draws[..., columns]), kind="stable")
             columns, which = np.sort(columns[by_speed[:max_shown]]), "The {} slowest"
         else:
-            columns, which = columns[:max_shown], "The first {}"
+            first, columns = columns[:max_shown], np.sort(_in_turn(columns, known)[:max_shown])
+            which = "The first {}" if np.array_equal(first, columns) else "{}"
         caption = f"{which.format(len(columns))} of {dim:,} parameters"
         return columns.tolist(), caption if len(columns) < dim else ""
 
     def require_draws(self, kind: str) -> None:
         if self.draws.shape[1] < 2:
             raise InputError(f"there are too few draws for the {kind} plot: run for longer")
+
+
+def _in_turn(columns: Ints, known: Columns) -> Ints:
+    """The sampled before the derived, and an element of each array in turn, so none crowds out."""
+    names = [known.names[column] for column in columns]
+    left, turns = set(names), {}
+    for members in known.members.values():
+        turns |= {name: turn for turn, name in enumerate(filter(left.__contains__, members))}
+    is_derived = [name not in known.sampled for name in names]
+    return columns[np.lexsort([[turns.get(name, 0) for name in names], is_derived])]
 
 
 def subject_of(record: RunRecord, in_one_labelling: bool = False) -> Subject:
@@ -68,6 +84,7 @@ def subject_of(record: RunRecord, in_one_labelling: bool = False) -> Subject:
         warmup_steps=record.warmup_steps,
         target_rate=record.settings.get("target_rate", TARGET_RATE),
         title=f"{record.target.title}: {record.method}",
+        columns=columns_of(record),
     )
 
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from core.arrays import Floats
+from core.diagnostics.columns import Columns
 from core.diagnostics.draws import Periods, unwrapped
-from core.diagnostics.summary import Summary, summary_of
+from core.diagnostics.summary import Summary, summary_of, with_columns
 from core.diagnostics.verdict import Verdict, burn_in_advice
 from core.results.record import RunRecord
 
@@ -67,6 +68,7 @@ def chains_summary(samples: Samples) -> Summary:
         weights=weights,
         is_markov=samples.is_markov,
     )
+    summary = with_columns(summary, draws, Columns.inferred(names), weights)
     if not samples.is_markov:
         return summary
     advice = burn_in_advice(unwrapped(draws, names, samples.periods), names, samples.burn_in)

@@ -7,6 +7,8 @@ import numpy as np
 
 from core.arrays import Floats
 from core.diagnostics.autocorrelation import mean_ess
+from core.diagnostics.draws import is_whole
+from core.plotdata.integers import as_bars, has_bars, whole_edges, whole_limits
 from core.plotdata.types import CREDIBLE_LEVELS, Limits
 from core.results.snapshot import Curve
 
@@ -41,7 +43,10 @@ def spanning(parts: Iterable[Floats], margin: float = 0.0) -> Limits:
 
 
 def limits_of(values: Floats) -> Limits:
-    return spanning([central_range(values.ravel())])
+    central = central_range(values.ravel())
+    if central.size and is_whole(values):
+        return whole_limits((central[0], central[1]))
+    return spanning([central])
 
 
 def smoothing_ess(series: Floats) -> float:
@@ -53,9 +58,12 @@ def histogram(series: Floats, limits: Limits | None = None) -> Curve:
     """Bin edges and densities of (chain, draw) values, in 2.5·ESS^(1/3) equal bins.
 
     The best number of bins grows as n^(1/3), and for correlated draws n is the ESS.
+    Whole numbers lie in the middle of their bins.
     """
     bins = int(np.clip(2.5 * smoothing_ess(series) ** (1 / 3), MIN_BINS, MAX_BINS))
-    counts, edges = np.histogram(series, np.linspace(*limits or limits_of(series), bins + 1))
+    limits = limits or limits_of(series)
+    edges = whole_edges(limits, bins) if is_whole(series) else np.linspace(*limits, bins + 1)
+    counts, _ = np.histogram(series, edges)
     return Curve(edges, counts / (series.size * np.diff(edges)))
 
 
@@ -83,6 +91,8 @@ def credible_surface(
 
     Levels are set by counting draws, those out of view too, so smoothing does not inflate them.
     """
+    if has_bars(x, limits[0]) or has_bars(y, limits[1]):
+        return _barred_surface(x, y, limits, ess)
     lows, highs = np.transpose(limits)
     cells = (np.column_stack([x, y]) - lows) / (highs - lows) * CELLS
     cells = cells[np.all((cells >= 0) & (cells <= CELLS), axis=1)]
@@ -101,15 +111,48 @@ def credible_surface(
     height = _density(counts - sparse, kernel) + _density(sparse, WIDENING**2 * kernel)
     height /= height.max()
 
-    at_draws = np.sort(height[row, column])[::-1]
-    # A contour that would need the draws out of view is left out.
-    levels = {
-        at_draws[rank] for mass in CREDIBLE_LEVELS if (rank := int(mass * len(x))) < len(cells)
-    }
-    if not levels:
-        return None
     across, up = np.linspace(lows, highs, 2 * CELLS + 1)[1::2].T
-    return Surface(across, up, height, sorted(levels))
+    levels = _levels(height[row, column], len(x))
+    return Surface(across, up, height, levels) if levels else None
+
+
+def _levels(at_draws: Floats, total: int) -> list[float]:
+    """From the heights at the draws in view. A contour that would need the others is left out."""
+    falling = np.sort(at_draws)[::-1]
+    ranks = [int(mass * total) for mass in CREDIBLE_LEVELS]
+    return sorted({falling[rank] for rank in ranks if rank < len(falling)})
+
+
+def _barred_surface(
+    x: Floats, y: Floats, limits: tuple[Limits, Limits], ess: float
+) -> Surface | None:
+    """For an integer on one axis or both. Each of its values is smoothed by itself."""
+    from scipy.ndimage import gaussian_filter1d
+
+    is_barred, centres, places = [], [], []
+    for values, ends in zip((x, y), limits, strict=True):
+        is_barred.append(has_bars(values, ends))
+        edges = whole_edges(ends, CELLS) if is_barred[-1] else np.linspace(*ends, CELLS + 1)
+        centres.append((edges[1:] + edges[:-1]) / 2)
+        places.append(np.digitize(values, edges) - 1)
+    (across, up), (column, row) = centres, places
+    in_view = (column >= 0) & (column < len(across)) & (row >= 0) & (row < len(up))
+    column, row, height = column[in_view], row[in_view], np.zeros((len(up), len(across)))
+    np.add.at(height, (row, column), 1)
+    if not all(is_barred):
+        for counts in height.T if is_barred[0] else height:
+            if counts.sum() > 1:
+                spread = _mode_width(np.repeat(np.arange(CELLS, dtype=float), counts.astype(int)))
+                width = spread * max(ess * counts.sum() / len(x), 1) ** (-1 / 5)
+                counts[:] = gaussian_filter1d(counts, max(width, MIN_BANDWIDTH))
+    height /= height.max() or 1
+    # A bar is flat, so a contour must pass just below its top to enclose it.
+    levels = [level * (1 - 1e-9) for level in _levels(height[row, column], len(x))]
+    if is_barred[0]:
+        across, height = as_bars(across, height, axis=1)
+    if is_barred[1]:
+        up, height = as_bars(up, height, axis=0)
+    return Surface(across, up, height, levels) if levels else None
 
 
 def _mode_width(values: Floats) -> float:

@@ -141,12 +141,16 @@ INTERIM_VALUES, MIN_DRAWS = 400_000, 256
 
 
 def table_rows(summary: Summary, chains: int) -> list[TableRow]:
-    """Worst first: by how many checks fail, then by ESS. Constants come last."""
+    """Worst first: by how many checks fail, then by ESS. Constants come last.
+
+    So do the columns for model checking, unless they fail.
+    """
     rows = [_table_row(row, chains) for row in summary]
 
-    def severity(row: TableRow) -> tuple[int, float]:
+    def severity(row: TableRow) -> tuple[int, bool, float]:
         ess = row.numbers["ESS bulk"]
-        return -len(row.failing), math.inf if math.isnan(ess) else ess
+        is_pointwise = row.name in summary.columns.pointwise
+        return -len(row.failing), is_pointwise, math.inf if math.isnan(ess) else ess
 
     return sorted(rows, key=severity)
 

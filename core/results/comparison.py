@@ -126,7 +126,10 @@ def _differing(first: RunRecord, second: RunRecord) -> list[str]:
     dim = len(first.target.free)
     both = [r.draws[:, :: 1 + r.draws.shape[1] // MAX_DRAWS, :dim] for r in (first, second)]
     cuts = np.mean([np.quantile(draws, QUANTILES, axis=(0, 1)) for draws in both], axis=0)
-    sizes = [mean_ess(draws) for draws in both]
+    sizes = np.array([mean_ess(draws) for draws in both])
+    # An integer that held one value has no ESS of its own, so it takes the least of any other.
+    least = np.fmin.reduce(sizes, axis=None, initial=min(draws[..., 0].size for draws in both))
+    sizes[np.isnan(sizes) & np.isin(first.target.free, first.target.integers)] = least
     # If one parameter has hardly moved, the others' ESS cannot be trusted either.
     if not np.min(sizes) >= MIN_ESS:
         return []

@@ -111,6 +111,8 @@ def final_efficiency(record: RunRecord) -> Efficiency:
     chains, count, _ = record.draws.shape
     rates = record.acceptance_rate, record.esjd
     iact = iact_in_one_labelling(record)[: len(record.target.free)]
+    # An integer that is certain has no IACT, and holds nothing back.
+    iact = iact[~(np.isnan(iact) & np.isin(record.target.free, record.target.integers))]
     return efficiency(
         final_status(record), record.history, rates, iact, chains * count * record.thin
     )

@@ -1,6 +1,7 @@
 """Estimates from a run's record: its summary and verdict, expectations and running means."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,10 +9,11 @@ import numpy as np
 from core.arrays import Floats
 from core.diagnostics.autocorrelation import mean_ess
 from core.diagnostics.exact import misses_exact
-from core.diagnostics.summary import Summary, summary_of, with_all_labellings
+from core.diagnostics.summary import Summary, summary_of, with_all_labellings, with_columns
 from core.diagnostics.text import listed
 from core.diagnostics.verdict import RunContext
 from core.errors import InputError
+from core.results.columns import columns_of
 from core.results.labelling import has_symmetry, iact_in_one_labelling, relabelled, symmetry_notes
 from core.results.record import Estimate, Plain, RunRecord, TargetRecord
 from core.results.snapshot import RunningMean
@@ -37,13 +39,15 @@ def exact_warnings(record: RunRecord) -> list[str]:
 
 
 def run_summary(record: RunRecord, further_warnings: Sequence[str] = ()) -> Summary:
+    columns, in_one_labelling = columns_of(record), relabelled(record, record.draws)
     summary = summary_of(
-        relabelled(record, record.draws),
+        in_one_labelling,
         record.names,
         iact=iact_in_one_labelling(record) if record.thin > 1 else None,
         warnings=[*record.warnings, *exact_warnings(record), *further_warnings],
         notes=[*symmetry_notes(record), *evidence_notes(record.findings), *record.notes],
         constant_ok=record.names[len(record.target.free) :],
+        integers=columns.integers,
         periods=record.target.periods,
         labels=record.target.labels,
         run=RunContext(
@@ -51,12 +55,15 @@ def run_summary(record: RunRecord, further_warnings: Sequence[str] = ()) -> Summ
             is_unfinished=not record.steps and bool(record.warnings),
             is_explained="is_explained" in record.findings,
             is_bounded=bool(np.isfinite([record.target.lower, record.target.upper]).all()),
+            is_discrete=columns.integers == columns.sampled,
         ),
     )
-    if not has_symmetry(record):
-        return summary
-    target = record.target
-    return with_all_labellings(summary, record.draws, len(target.free), target.periods)
+    if has_symmetry(record):
+        dim = len(record.target.free)
+        free = with_columns(replace(summary, rows=summary.rows[:dim]), in_one_labelling, columns)
+        summary = with_all_labellings(summary, record.draws, record.target.periods)
+        summary = replace(summary, relabelled=free)
+    return with_columns(summary, record.draws, columns)
 
 
 def with_normalised_evidence(findings: Plain, target: "Target") -> Plain:

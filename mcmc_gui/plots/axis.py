@@ -60,6 +60,8 @@ def panel_ticks(low: float, high: float, pixels: float) -> list[tuple[float, str
     offset = offset_for(low, high)
     low, high = low - offset, high - offset
     values = ticks_across(low, high, pixels, margin=0.13)
+    if low % 1 == high % 1 == 0.5:  # the bins of an integer
+        values = [value for value in values if value % 1 == 0] or [low + 0.5]
     return [((value - low) / (high - low), _tick_label(value)) for value in values]
 
 

@@ -1,6 +1,7 @@
 """Draws as a CSV table, GetDist text or NumPy arrays, and the proposal as Cobaya's covmat."""
 
 import csv
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -88,8 +89,16 @@ COBAYA_SCALE = 2.4
 
 def write_covmat(samples: Samples, path: Path) -> None:
     dim = len(samples.free)
-    header = " ".join(single_words(samples.names)[:dim])
-    np.savetxt(path, _covariance(samples, dim), fmt="%.17g", header=header, encoding="utf-8")
+    covariance, kept = _covariance(samples, dim), np.ones(dim, dtype=bool)
+    if samples.run:
+        # A simplex's last element, or an integer that never moved, would make it singular.
+        target = samples.run.target
+        kept &= ~np.isin(target.free, [group[-1] for group in target.simplexes])
+        kept &= ~np.isin(target.free, target.integers) | (np.diag(covariance) > 0)
+    if not kept.any():
+        raise InputError("no parameter varies, so there is no covariance to export")
+    header = " ".join(compress(single_words(samples.names), kept))
+    np.savetxt(path, covariance[np.ix_(kept, kept)], fmt="%.17g", header=header, encoding="utf-8")
 
 
 def _covariance(samples: Samples, dim: int) -> Floats:

@@ -1,7 +1,8 @@
-"""Draws as ArviZ lays them out in netCDF: groups of (chain, draw) variables."""
+"""Draws as ArviZ lays them out in netCDF: groups of (chain, draw, ...) variables."""
 
 import io
 import json
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,18 @@ import h5netcdf
 import numpy as np
 import xxhash
 
+from core.diagnostics.columns import MODEL_CHECKS, Columns
+from core.diagnostics.draws import is_whole
 from core.diagnostics.weighted import kish_ess, resampled_rows
 from core.formats.samples import DIVERGING, WEIGHT, Samples, free_name
+from core.results.columns import columns_of
 
 DIMENSIONS = ("chain", "draw")
 LIBRARY = "mcmc-tuner"
 WEIGHTED = "weighted_"
+# Attributes in JSON. The posterior's has the order of the run's variables across groups, and an
+# array's has what is known of single elements.
+ORDER, ELEMENTS = "variable_order", "elements"
 
 # HDF5 has no checksum that covers all of a file. Ours follows the end of the data, where HDF5
 # ignores it, and drops it if it changes the file. The gap keeps one bad disk block from taking
@@ -105,22 +112,70 @@ def _attributes(samples: Samples) -> dict[str, Any]:
 def _add_groups(
     file: h5netcdf.File, prefix: str, samples: Samples, attributes: dict[str, Any]
 ) -> None:
-    posterior, stats = (file.create_group(prefix + name) for name in ("posterior", "sample_stats"))
-    for group in posterior, stats:
-        for dimension, size in zip(DIMENSIONS, samples.draws.shape[:2], strict=True):
-            group.dimensions[dimension] = size
-            group.create_variable(dimension, (dimension,), data=np.arange(size))
-        group.attrs.update(attributes)
-    for column, (name, key) in enumerate(_variable_names(samples.names).items()):
-        variable = posterior.create_variable(key, DIMENSIONS, data=samples.draws[..., column])
-        variable.attrs["long_name"] = name
-        if name in samples.labels:
-            variable.attrs["latex"] = samples.labels[name]
-        if name in samples.periods:
-            variable.attrs["period"] = np.array(samples.periods[name], float)
+    columns = columns_of(samples.run) if samples.run else Columns(samples.names)
+    stems = {each: name for name, members in columns.members.items() for each in members}
+    names = list(dict.fromkeys(stems.get(name, name) for name in samples.names))
+    shape = samples.draws.shape[:2]
+
+    order = {ORDER: json.dumps(names)} if columns.model_checks else {}
+    posterior = add_group(file, f"{prefix}posterior", shape, attributes | order)
+    keys = _variable_names(names)
+    taken = set(keys.values())
+    for name, key in keys.items():
+        group, values = posterior, columns.values(samples.draws, name)
+        if name in columns.model_checks:
+            group = add_group(file, prefix + MODEL_CHECKS[name], shape, attributes)
+            # ArviZ tells counts from measurements by their type.
+            if name == "y_rep" and is_whole(values):
+                values = values.astype(np.int64)
+        variable = add_variable(group, key, values, taken)
+        variable.attrs.update({"long_name": name} | _description(samples, name))
+        if name in columns.arrays:
+            known = {each: _description(samples, each) for each in columns.arrays[name].flat}
+            if known := {each: facts for each, facts in known.items() if facts}:
+                variable.attrs[ELEMENTS] = json.dumps(known)
+
+    stats = add_group(file, f"{prefix}sample_stats", shape, attributes)
     for name, values in samples.stats.items():
         if name == DIVERGING:  # netCDF has no booleans, and this is how xarray writes them
-            flags = stats.create_variable(name, DIMENSIONS, data=(values != 0).astype(np.int8))
-            flags.attrs["dtype"] = "bool"
+            add_variable(stats, name, (values != 0).astype(np.int8)).attrs["dtype"] = "bool"
         else:
-            stats.create_variable(name, DIMENSIONS, data=values)
+            add_variable(stats, name, values)
+
+
+def _description(samples: Samples, name: str) -> dict[str, Any]:
+    facts: dict[str, Any] = {}
+    if name in samples.labels:
+        facts["latex"] = samples.labels[name]
+    if name in samples.periods:
+        facts["period"] = [float(end) for end in samples.periods[name]]
+    if samples.run and name in samples.run.target.fixed and name not in samples.names:
+        facts["fixed"] = True
+    return facts
+
+
+def add_group(
+    file: h5netcdf.File, name: str, shape: tuple[int, ...], attributes: Mapping[str, Any]
+) -> h5netcdf.Group:
+    """`shape` is (chain, draw), or () for a group that holds no draws."""
+    group = file.create_group(name)
+    for dimension, size in zip(DIMENSIONS, shape, strict=False):
+        _add_dimension(group, dimension, size)
+    group.attrs.update(attributes)
+    return group
+
+
+def add_variable(
+    group: h5netcdf.Group, key: str, values: np.ndarray, taken: Container[str] = ()
+) -> h5netcdf.Variable:
+    """Axes past the group's own are named as in ArviZ, `w_dim_0`, unless that is `taken`."""
+    dimensions = [dimension for dimension in DIMENSIONS if dimension in group.dimensions]
+    for axis, size in enumerate(values.shape[len(dimensions) :]):
+        dimensions.append(free_name(f"{key}_dim_{axis}", taken))
+        _add_dimension(group, dimensions[-1], size)
+    return group.create_variable(key, tuple(dimensions), data=values)
+
+
+def _add_dimension(group: h5netcdf.Group, name: str, size: int) -> None:
+    group.dimensions[name] = size
+    group.create_variable(name, (name,), data=np.arange(size))

@@ -89,7 +89,7 @@ def _run(record: RunRecord, summary: Summary) -> Iterator[str]:
 def _draws(summary: Summary, subject: Subject) -> Iterator[str]:
     verdict = summary.verdict
     yield f'<div class="verdict{" ok" * verdict.ok}">{verdict._repr_html_()}</div>'
-    yield scrolling(as_html(summary.tables, summary.notes))
+    yield scrolling(as_html(*summary.printed()))
     yield note(SUMMARY_KEY)
     for kind, caption in CAPTIONS.items():
         if subject.weights is None or kind == "corner":

@@ -9,12 +9,14 @@ import zipfile
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import h5netcdf
 import h5py
 import numpy as np
 
 from core.arrays import Floats
+from core.diagnostics.columns import MODEL_CHECKS
 from core.formats.exports import netcdf
 from core.formats.exports.draws import KEYS
 from core.formats.exports.netcdf import DIMENSIONS
@@ -28,6 +30,7 @@ from core.formats.readers.contents import (
     array_contents,
 )
 from core.formats.samples import DIVERGING, LP, WEIGHT
+from core.targets.elements import element_names
 
 ARVIZ_STATS = {"lp": LP, "diverging": DIVERGING, "weight": WEIGHT, "weights": WEIGHT}
 ARVIZ_STATS |= {"log_weight": LOG_WEIGHT, "log_weights": LOG_WEIGHT}
@@ -117,8 +120,8 @@ def _arviz(file: h5netcdf.File) -> Contents:
     """The group `posterior`, with a (chain, draw, ...) array for each variable."""
     prefix = netcdf.WEIGHTED if f"{netcdf.WEIGHTED}posterior" in file.groups else ""
     posterior = file[f"{prefix}posterior"]
-    variables, notices, labels, periods = {}, [], {}, {}
-    for key, variable in posterior.variables.items():
+    variables, notices, facts = {}, [], dict[str, Any]()
+    for key, variable in _with_model_checks(file, posterior).items():
         if not (set(DIMENSIONS) <= set(variable.dimensions) and _is_real(variable)):
             if key not in posterior.dimensions:
                 notices.append(f"{key!r} is not numbers by chain and draw, and is left out.")
@@ -128,28 +131,48 @@ def _arviz(file: h5netcdf.File) -> Contents:
         is_own = netcdf.is_stored_as(name, key)
         name = name if is_own and name not in variables else key
         variables[name] = variable
-        if is_own and "latex" in variable.attrs:
-            labels[name] = variable.attrs["latex"]
-        if is_own and "period" in variable.attrs:
-            low, high = variable.attrs["period"]
-            if np.all((variable[...] >= low) & (variable[...] <= high)):
-                periods[name] = float(low), float(high)
+        if is_own:
+            facts |= json.loads(variable.attrs.get(netcdf.ELEMENTS, "{}")) | {name: variable.attrs}
     if not variables:
         raise UnreadableError("its posterior has no variable with dimensions chain and draw")
     if added := [key for key in file["posterior"].variables if key not in posterior.variables]:
         notices += [f"{key!r} is not among the weighted samples, and is left out." for key in added]
     check_memory(sum(math.prod(variable.shape) for variable in variables.values()))
 
-    names, arrays = [], []
+    names, arrays, labels, periods = [], [], {}, {}
     for name, variable in variables.items():
         values = _by_chain(variable)
-        places = [",".join(map(str, place)) for place in np.ndindex(values.shape[2:])]
-        names += [f"{name}[{place}]" if place else name for place in places]
-        arrays.append(values.reshape(*values.shape[:2], len(places)))
+        elements = element_names(name, values.shape[2:])
+        values = values.reshape(*values.shape[:2], len(elements))
+        for index, element in enumerate(elements):
+            series, known = values[..., index : index + 1], facts.get(element, {})
+            if "fixed" in known and np.all(series == series[:1, :1]):
+                continue
+            names.append(element)
+            arrays.append(series)
+            if "latex" in known:
+                labels[element] = known["latex"]
+            if "period" in known:
+                low, high = known["period"]
+                if np.all((series >= low) & (series <= high)):
+                    periods[element] = float(low), float(high)
     draws = np.concatenate(arrays, axis=2)
     stats = _sample_stats(file, prefix, posterior)
     found = array_contents("ArviZ", draws, names, notices, stats)
     return replace(found, labels=labels, periods=periods)
+
+
+def _with_model_checks(file: h5netcdf.File, posterior: h5netcdf.Group) -> dict[str, Any]:
+    """The posterior's variables, and in their places those that our export put in other groups."""
+    found = list(posterior.variables.items())
+    order = json.loads(posterior.attrs.get(netcdf.ORDER, "[]"))
+    shape = tuple(posterior.dimensions[a].size for a in DIMENSIONS if a in posterior.dimensions)
+    for index, name in enumerate(order):
+        group = file.groups.get(MODEL_CHECKS.get(name, ""))
+        if group is not None and name in group.variables and group[name].shape[:2] == shape:
+            places = [i for i, (key, _) in enumerate(found) if key not in posterior.dimensions]
+            found.insert([*places[index:], len(found)][0], (name, group[name]))
+    return dict(found)
 
 
 def _sample_stats(file: h5netcdf.File, prefix: str, posterior: h5netcdf.Group) -> dict[str, Floats]:
