@@ -166,7 +166,7 @@ def standard_deviation(series: Floats) -> Floats:
 
 
 # Floats this large are whole, or nearly so, for want of digits.
-MAX_WHOLE = 1e14
+MAX_WHOLE = 1e12
 
 
 def is_whole(values: ArrayLike) -> bool:

@@ -16,8 +16,8 @@ MIN_PROBABILITY = 0.02
 NEVER = Probability(0.0, math.nan)
 
 
-def folded(rows: Sequence[Row], columns: Columns) -> tuple[list[Row], list[str]]:
-    """The rows to show, and a line for each array that has lost some."""
+def folded(rows: Sequence[Row], columns: Columns, source: str) -> tuple[list[Row], list[str]]:
+    """The rows to show, and a line for each array that has lost some. `source` has them all."""
     by_name, hidden, lines = {row.name: row for row in rows}, set[str](), []
     for name, members in columns.members.items():
         own = [by_name[each] for each in members if each in by_name]
@@ -30,7 +30,7 @@ def folded(rows: Sequence[Row], columns: Columns) -> tuple[list[Row], list[str]]
         which = f" ({listed(worst)} mix{'es' * (len(worst) == 1)} worst)" if worst else ""
         lines.append(
             f"{len(own) - len(shown):,} of the {len(own):,} elements of {printable(name)} are "
-            f"left out{which}. See summary[{name!r}], or the summary as CSV or JSON."
+            f"left out{which}. See {source}[{name!r}], or the summary as CSV or JSON."
         )
     return [row for row in rows if row.name not in hidden], lines
 

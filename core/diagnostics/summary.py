@@ -56,16 +56,22 @@ class Summary:
     probabilities: Mapping[str, Probabilities] = field(default_factory=dict)  # of each integer
     columns: Columns = field(default=Columns(()), compare=False)
 
-    def printed(self) -> tuple[table.Tables, list[str]]:
-        """The tables with long arrays folded, and the lines that go under them."""
-        shown, folds = folded(self.rows, self.columns)
-        tables = {"": cells_of(shown)}
+    @property
+    def tables(self) -> dict[str, list[Row]]:
+        """A second table has only the parameters that relabelling changes."""
         pairs = zip(self.relabelled or (), self.rows, strict=False)
-        if changed := [row for row, drawn in pairs if abs(row.mean - drawn.mean) > 0]:
-            changed, lines = folded(changed, self.columns)
-            tables["In one labelling:"] = cells_of(changed)
-            folds += [line.replace("summary[", "summary.relabelled[") for line in lines]
-        cells, lines = probability_table(self.probabilities, shown, self.columns)
+        changed = [row for row, drawn in pairs if abs(row.mean - drawn.mean) > 0]
+        return {"": self.rows} | ({"In one labelling:": changed} if changed else {})
+
+    def printed(self) -> tuple[table.Tables, list[str]]:
+        """The cells of each table with long arrays folded, and the lines that go under them."""
+        shown, folds = {}, []
+        for title, rows in self.tables.items():
+            source = "summary.relabelled" if title else "summary"
+            shown[title], lines = folded(rows, self.columns, source)
+            folds += lines
+        tables = {title: cells_of(rows) for title, rows in shown.items()}
+        cells, lines = probability_table(self.probabilities, shown[""], self.columns)
         if cells:
             tables["Probabilities:"] = cells
         return tables, [*folds, *lines, *self.notes]

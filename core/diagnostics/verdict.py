@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from core.arrays import Bools, Floats
+from core.arrays import Bools, Floats, Ints
 from core.diagnostics.autocorrelation import iact
 from core.diagnostics.convergence import MAX_RHAT, MIN_ESS_PER_CHAIN, Convergence
 from core.diagnostics.draws import MIN_DRAWS, never_moved
@@ -100,7 +100,7 @@ def judge(
     separate = is_integer & still.all(axis=0) & ~constant
     excused &= run.is_discrete or not np.all(constant | non_finite)
 
-    reasons, notes = list(_duplicates(draws, ~stuck)), []
+    reasons, notes = list(_duplicates(draws, np.flatnonzero(~stuck))), []
     if np.any(certain := constant & is_integer):
         values = zip(labels[certain], draws[0, 0, certain], strict=True)
         notes.append(
@@ -137,9 +137,9 @@ def _remedy(run: RunContext) -> str:
     return "give the ladder more rungs" if run.is_tempered else "try tempering"
 
 
-def _duplicates(draws: Floats, has_moved: Bools) -> Iterator[str]:
+def _duplicates(draws: Floats, moving_chains: Ints) -> Iterator[str]:
     alike = defaultdict(list)
-    for index in np.flatnonzero(has_moved):
+    for index in moving_chains:
         alike[draws[index, :: draws.shape[1] // 16 + 1].tobytes()].append(index)
     for first, *others in alike.values():
         copies = [i for i in others if np.array_equal(draws[first], draws[i], equal_nan=True)]

@@ -62,7 +62,7 @@ class Subject:
 def _in_turn(columns: Ints, known: Columns) -> Ints:
     """The sampled before the derived, and an element of each array in turn, so none crowds out."""
     names = [known.names[column] for column in columns]
-    left, turns = set(names), {}
+    left, turns = set(names), dict[str, int]()
     for members in known.members.values():
         turns |= {name: turn for turn, name in enumerate(filter(left.__contains__, members))}
     is_derived = [name not in known.sampled for name in names]

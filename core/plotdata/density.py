@@ -75,6 +75,8 @@ CORE_FRACTION, CORE_LENGTH = 0.2, 0.507
 MIN_BANDWIDTH = 0.8
 # Draws with fewer effective neighbours than this are spread by a wider kernel.
 FEW_DRAWS, WIDENING = 4, 2.5
+# A value of an integer with fewer effective draws takes its bandwidth from all values together.
+MIN_BAR_ESS = 30
 
 
 class Surface(NamedTuple):
@@ -91,7 +93,8 @@ def credible_surface(
 
     Levels are set by counting draws, those out of view too, so smoothing does not inflate them.
     """
-    if has_bars(x, limits[0]) or has_bars(y, limits[1]):
+    both_vary = np.any(x != x[:1]) and np.any(y != y[:1])
+    if both_vary and (has_bars(x, limits[0]) or has_bars(y, limits[1])):
         return _barred_surface(x, y, limits, ess)
     lows, highs = np.transpose(limits)
     cells = (np.column_stack([x, y]) - lows) / (highs - lows) * CELLS
@@ -139,12 +142,14 @@ def _barred_surface(
     in_view = (column >= 0) & (column < len(across)) & (row >= 0) & (row < len(up))
     column, row, height = column[in_view], row[in_view], np.zeros((len(up), len(across)))
     np.add.at(height, (row, column), 1)
-    if not all(is_barred):
-        for counts in height.T if is_barred[0] else height:
-            if counts.sum() > 1:
-                spread = _mode_width(np.repeat(np.arange(CELLS, dtype=float), counts.astype(int)))
-                width = spread * max(ess * counts.sum() / len(x), 1) ** (-1 / 5)
-                counts[:] = gaussian_filter1d(counts, max(width, MIN_BANDWIDTH))
+    if len(row) > 1 and not all(is_barred):
+        cells, owners = (row, column) if is_barred[0] else (column, row)
+        for index, counts in enumerate(height.T if is_barred[0] else height):
+            own_ess = ess * counts.sum() / len(x)
+            has_own_spread = min(own_ess, counts.sum()) > MIN_BAR_ESS
+            spread = _mode_width(cells[owners == index] if has_own_spread else cells)
+            width = max(spread * max(own_ess, 1) ** (-1 / 5), MIN_BANDWIDTH)
+            counts[:] = gaussian_filter1d(counts, width)
     height /= height.max() or 1
     # A bar is flat, so a contour must pass just below its top to enclose it.
     levels = [level * (1 - 1e-9) for level in _levels(height[row, column], len(x))]
@@ -155,7 +160,7 @@ def _barred_surface(
     return Surface(across, up, height, levels) if levels else None
 
 
-def _mode_width(values: Floats) -> float:
+def _mode_width(values: np.ndarray) -> float:
     ordered = np.sort(values)
     count = max(int(CORE_FRACTION * len(values)), 1)
     core = np.min(ordered[count:] - ordered[:-count]) / CORE_LENGTH

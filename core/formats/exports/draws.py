@@ -102,7 +102,10 @@ def write_covmat(samples: Samples, path: Path) -> None:
 
 
 def _covariance(samples: Samples, dim: int) -> Floats:
-    if samples.run and (proposal := samples.run.findings.get("proposal")):
+    run = samples.run
+    # With any of these the walk steps in other coordinates than the parameters' own.
+    is_transformed = run and (run.target.simplexes or run.target.orderings or run.target.integers)
+    if run and not is_transformed and (proposal := run.findings.get("proposal")):
         shape = np.eye(dim) if proposal["covariance"] is None else proposal["covariance"]
         scale = np.broadcast_to(proposal["scale"], dim)
         if proposal.get("proposal") == "log-normal":  # a step of s in log x is one of x·s in x
