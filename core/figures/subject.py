@@ -66,7 +66,7 @@ def _in_turn(columns: Ints, known: Columns) -> Ints:
     for members in known.members.values():
         turns |= {name: turn for turn, name in enumerate(filter(left.__contains__, members))}
     is_derived = [name not in known.sampled for name in names]
-    return columns[np.lexsort([[turns.get(name, 0) for name in names], is_derived])]
+    return columns[np.lexsort(np.array([[turns.get(name, 0) for name in names], is_derived]))]
 
 
 def subject_of(record: RunRecord, in_one_labelling: bool = False) -> Subject:
