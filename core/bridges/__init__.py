@@ -1,0 +1,1 @@
+"""Models written for other libraries, as targets. Each library is imported only when used."""
