@@ -3,6 +3,7 @@
 import copy
 import inspect
 import math
+import re
 import threading
 import warnings
 from collections.abc import Iterator, Mapping
@@ -87,7 +88,7 @@ class _Likelihood:
         coordinates = self._coordinates
         point = dict(zip(coordinates.names, values, strict=True)) | coordinates.constants
         for key, table in coordinates.indexed.items():
-            point[key] = table[point[key]]
+            point[key] = table[int(point[key])]
         for key, rescale, given in self._rescaled:
             point[key] = float(rescale(point[key], **{name: point[name] for name in given}))
         derived = {key: float(point[key]) for key in self._derived}
@@ -167,9 +168,11 @@ def _prior_dict(given: Any) -> Any:
 
 
 def _label(key: str, prior: Any) -> str | None:
-    if prior.unit:
-        return f"{prior.latex_label or key} [{prior.unit}]"
-    return prior.latex_label if prior.latex_label != key else None
+    """To bilby a label without $ signs is plain text, and to a target it is mathematics."""
+    label = (prior.latex_label or key) + (f" [{prior.unit}]" if prior.unit else "")
+    if label == key:
+        return None
+    return label if "$" in label else r"\mathrm{" + re.sub(r"[ _%#&]", r"\\\g<0>", label) + "}"
 
 
 @contextmanager

@@ -32,17 +32,17 @@ def from_cobaya(info: Mapping[str, Any] | str | os.PathLike[str]) -> Target:
     from cobaya.input import update_info
 
     with _quietly():
-        info = update_info(_copied(_model_blocks(info)))
-        evaluator = _Likelihood(info)
+        full = update_info(_copied(_model_blocks(info)))
+        evaluator = _Likelihood(full)
         model = evaluator.model
         start = _starts(model.prior, model.parameterization.sampled_params_info())
     parameters, sampled = model.parameterization, list(model.prior.params)
     described = parameters.sampled_params_info() | parameters.derived_params_info()
     ranges = dict(zip(sampled, map(tuple, model.prior.bounds()), strict=True))
 
-    leaves = [*_leaves({block: info.get(block) for block in MODEL_BLOCKS})]
+    leaves = [*_leaves({block: full.get(block) for block in MODEL_BLOCKS})]
     density = ForeignDensity(
-        partial(_Likelihood, info), len(sampled), sorted(leaves, key=lambda x: not callable(x))
+        partial(_Likelihood, full), len(sampled), sorted(leaves, key=lambda x: not callable(x))
     )
     density.add(evaluator)
     return foreign_target(

@@ -82,8 +82,7 @@ class _Residuals:
         """As one row. A complex residual counts as two, and a masked one as NaN."""
         for parameter, value in zip(self._free, values, strict=False):  # the noise may follow
             parameter.value = value
-        # Reading a value evaluates its expression and clips it to its bounds.
-        self._derived = {each.name: float(each.value) for each in self._expressions}
+        self._derived = {each.name: _evaluated(each) for each in self._expressions}
         found = self._residual()
         if isinstance(found, np.ma.MaskedArray):
             found = np.where(found.mask, np.nan, found.data)
@@ -106,9 +105,17 @@ class _Residuals:
         log_density = -0.5 * float(residuals @ residuals)
         if not self._is_weighted:
             log_noise = values[-1] if self._log_noise is None else self._log_noise.value
-            log_density *= math.exp(-2 * log_noise)
+            log_density *= np.exp(-2 * log_noise)
             log_density -= self._size * (log_noise + 0.5 * math.log(2 * math.pi))
         return (log_density, self._derived) if self._derived else log_density
+
+
+def _evaluated(parameter: Any) -> float:
+    """Reading a value evaluates its expression, and clips the result to its bounds."""
+    try:
+        return float(parameter.value)
+    except (ArithmeticError, RuntimeError, TypeError) as error:  # a huge or a complex power
+        raise ArithmeticError(f"{parameter.name} = {parameter.expr} has no value here") from error
 
 
 def _check_arguments(residual: Any, params: Any, args: Any, kws: Any) -> None:

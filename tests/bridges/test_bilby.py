@@ -100,14 +100,14 @@ def test_constants_periods_and_labels_carry_over():
     priors = {
         "m": bp.Uniform(0, 5, "m", r"$\mu$", unit="kg"),
         "phase": bp.Uniform(0, 6, "phase", boundary="periodic"),
-        "q": bp.Uniform(0, 1, boundary="reflective"),
+        "q": bp.Uniform(0, 1, "q_0", unit="s", boundary="reflective"),
         "n": 3,
         "c": bp.DeltaFunction(0.5),
     }
     target = core.from_bilby(Of(lambda m, phase, q, n, c: m * len(range(n)) + c), priors)
     assert target.names == ["m", "phase", "q"]
     assert target.parameters.periodic.tolist() == [False, True, False]
-    assert target.labels == {"m": r"$\mu$ [kg]", "phase": r"$\phi$"}  # bilby's default
+    assert target.labels == {"m": r"$\mu$ [kg]", "phase": r"$\phi$", "q": r"\mathrm{q\_0\ [s]}"}
     assert target.log_density([2, 1, 0.5]) == pytest.approx(6.5 - np.log(30))
     assert type(priors["n"]) is int
 

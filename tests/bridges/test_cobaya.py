@@ -127,6 +127,7 @@ def test_the_callers_input_and_instances_are_not_changed():
     expected = core.from_cobaya(info).log_density([0, 1, 2])
     assert info == before
     instance = info["likelihood"]["measured"] = Measured({"centre": 1.5})
+    info["params"]["width"] = 0.5  # Cobaya reads no defaults from an instance
     assert core.from_cobaya(info).log_density([0, 1, 2]) == expected
     assert instance.provider is None
 

@@ -68,11 +68,14 @@ def test_an_expression_is_clipped_to_its_bounds_as_in_lmfit(derived_at):
     assert [derived_at(target, a, 0)["c"] for a in (1, 5)] == [2, 3]
 
 
-def test_an_expression_that_divides_by_zero_spoils_no_later_point(derived_at):
-    target = line_target(c={"expr": "1 / b"})
-    with pytest.raises(ZeroDivisionError):
-        target.log_density([0, 0])
-    assert derived_at(target, 0, 4) == {"c": 0.25}
+@pytest.mark.parametrize(
+    ("expr", "bad", "at_four"), [("1 / b", 0, 0.25), ("10**b", 2e4, 1e4), ("b**0.5", -1, 2)]
+)
+def test_an_expression_with_no_value_rejects_only_that_point(expr, bad, at_four, derived_at):
+    target = line_target(c={"expr": expr})
+    with pytest.raises(ArithmeticError, match=r"c = .* has no value"):
+        target.log_density([0, bad])
+    assert derived_at(target, 0, 4) == {"c": at_four}
 
 
 def test_a_start_on_a_bound_moves_inside():
