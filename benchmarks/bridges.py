@@ -1,4 +1,4 @@
-"""A model from each of lmfit, Cobaya and bilby, converted, beside that library's own sampler.
+"""Models from lmfit, Cobaya and bilby, converted, beside that library's own sampler.
 
 Run it as `python -m benchmarks.bridges`.
 """
@@ -23,7 +23,7 @@ import core
 from benchmarks import table
 from core.diagnostics.convergence import convergence
 
-SEEDS = (1, 2, 3)
+SEEDS = (1, 2, 3, 4, 5)
 ESS = 1000
 WALKERS, BURN_IN, MORE_STEPS = 32, 200, 100
 COBAYA_BURN_IN = 0.1  # of the chain; GetDist's usual 0.3 would cost it more
@@ -119,8 +119,45 @@ class Ring:
         """One chain, until its default rule stops it, at R − 1 < 0.01."""
         _, sampler = cobaya.run(self.info | {"sampler": {"mcmc": {"seed": seed}}})
         rows = sampler.products()["sample"].data
-        steps = np.repeat(rows[["x", "y"]].to_numpy(), rows["weight"].astype(int), axis=0)
+        steps = np.repeat(rows[self.target().names].to_numpy(), rows["weight"].astype(int), axis=0)
         return answer_of(steps[None, int(COBAYA_BURN_IN * len(steps)) :])
+
+
+ELL = np.linspace(0.1, 3, 60)
+
+
+def spectrum(amplitude: float, tilt: float, height: float, place: float, foreground: float) -> Any:
+    bump = 1 + height * np.exp(-0.5 * ((ELL - place) / 0.3) ** 2)
+    return amplitude * ELL**tilt * bump + foreground * ELL**2
+
+
+BAND_POWERS = spectrum(2, -0.5, 0.8, 1.2, 0.1) + np.random.default_rng(0).normal(0, 0.1, 60)
+
+
+def band_powers(log_a: float, tilt: float, height: float, place: float, foreground: float) -> float:
+    calls[0] += 1
+    residuals = (spectrum(np.exp(log_a), tilt, height, place, foreground) - BAND_POWERS) / 0.1
+    return -0.5 * residuals @ residuals
+
+
+class Spectrum(Ring):
+    """A power law with a bump and a foreground, with good guesses for `ref` and `proposal`."""
+
+    title = "Cobaya, a spectrum, d=5"
+
+    def __init__(self) -> None:
+        # Cobaya's short form: min, max, the mean and sd of ref, and proposal.
+        params = {
+            "log_a": [-2, 3, 0.7, 0.02, 0.01],
+            "tilt": [-2, 1, -0.5, 0.02, 0.01],
+            "height": [0, 3, 0.8, 0.03, 0.02],
+            "place": [0.5, 2.5, 1.2, 0.02, 0.01],
+            "foreground": [0, 1, 0.1, 0.01, 0.005],
+        }
+        self.info = {"likelihood": {"band_powers": band_powers}, "params": params}
+
+    def bare_call(self) -> Any:
+        return band_powers(0.7, -0.5, 0.8, 1.2, 0.1)
 
 
 def damped_wave(t: np.ndarray, amplitude: float, tau: float, f: float, phase: float) -> np.ndarray:
@@ -153,7 +190,7 @@ class Ringdown:
     def by_peer(self, seed: int) -> Answer:
         """Until its default dlogz of 0.1, by draws from ellipsoids: far fewer calls than walks."""
         bilby.core.utils.random.seed(seed)
-        words = {"nlive": LIVE_POINTS, "sample": "unif", "bound": "multi", "seed": seed}
+        words = {"nlive": LIVE_POINTS, "sample": "unif", "bound": "multi"}
         quiet = {"save": False, "check_point": False, "check_point_plot": False, "resume": False}
         with tempfile.TemporaryDirectory() as folder:
             result = bilby.run_sampler(
@@ -216,8 +253,8 @@ def overhead(model: Any) -> None:
 
 def main() -> None:
     warnings.simplefilter("ignore")
-    logging.disable(logging.WARNING)
-    models = [TwoDecays(), Ring(), Ringdown()]
+    logging.getLogger("bilby").setLevel(logging.ERROR)
+    models = [TwoDecays(), Ring(), Spectrum(), Ringdown()]
     core.sample(models[0].target(), seed=0)  # so that loading the compiled loop is not timed
     table.header(
         *("Model", "Sampler", "Evaluations", "Least ESS", "Per 1,000 ESS", "CPU s"),
