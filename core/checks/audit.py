@@ -64,12 +64,16 @@ class Audit:
             lost[each.coordinate] += each.lacking_in(mixture) * (1 + each.distance**2)
         return float(lost.max())
 
-    def warnings(self, constraints: Constraints, draws: Floats, names: list[str]) -> list[str]:
+    def warnings(
+        self, constraints: Constraints, draws: Floats, trace: AdaptationTrace, names: list[str]
+    ) -> list[str]:
         """Of ridges that were not followed to their ends, by the audit or by the chains."""
         if not (self.slices and draws.size):
             return []
         ends = dict.fromkeys(self.unfinished)
-        positions = unconstrain(constraints, draws.reshape(-1, len(names)))
+        # The trace is thinned, and the draws have lost the sum of each simplex.
+        both = unconstrain(constraints, draws), trace.positions[:, :, 0]
+        positions = np.concatenate(both, axis=1).reshape(-1, len(names))
         for end in dict.fromkeys((each.coordinate, each.side) for each in self.slices):
             coordinate, side = end
             reach = np.max(side * positions[:, coordinate], initial=-np.inf)

@@ -1,5 +1,7 @@
 """Tails in which the chains all but stop, and tails without end."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from core.arrays import Floats, Ints
@@ -41,13 +43,17 @@ def _sticky_ends(trace: AdaptationTrace) -> list[tuple[int, int]]:
     return found
 
 
-def tail_warnings(trace: AdaptationTrace, draws: Floats, names: list[str]) -> list[str]:
+def tail_warnings(
+    trace: AdaptationTrace, draws: Floats, names: list[str], integers: Collection[int] = ()
+) -> list[str]:
     """A sticky tail must hold a few effective draws in its last 1%, which leaves 0.5% unseen.
 
     `draws` are (chain, draw, parameter), each of which rises with its coordinate.
     """
     ends = []
     for index, side in _sticky_ends(trace) if draws.size else []:
+        if index in integers:  # whose moves jump
+            continue
         depths = side * draws[:, :, index, None]
         is_deep = np.where(depths >= np.quantile(depths, 0.99), 1.0, 0.0)
         if not 0.01 * mean_ess(is_deep)[0] >= Tuning.FEW_DRAWS:

@@ -16,7 +16,7 @@ from core.formats.session import schema
 from core.jobs.config import Config
 from core.jobs.state import Running, RunState
 from core.kernels.constraints import keep_bounds
-from core.kernels.integer_tables import IntegerTables, no_tables
+from core.kernels.integer_tables import stored_tables
 from core.kernels.loop import joined
 from core.kernels.moves import MOVE_NAMES
 from core.kernels.state import FOLLOWED, AdaptationTrace, ChainState, Kernel, RoundStatistics
@@ -232,7 +232,7 @@ def _kernel(plain: Plain, config: Config) -> Kernel:
         raise ValueError(f"it uses the unknown move {unknown[0]!r}")
     ranges = dict(plain["constraints"])
     kinds = np.array([TRANSFORMS.index(name) for name in ranges.pop("transforms")], dtype=np.int64)
-    ranges["tables"] = IntegerTables(**ranges["tables"]) if ranges["tables"] else no_tables()
+    ranges["tables"] = stored_tables(ranges["tables"], config.target.parameters.integer)
     return Kernel(
         constraints=keep_bounds(config.target.parameters)._replace(kinds=kinds, **ranges),
         betas=plain["betas"],

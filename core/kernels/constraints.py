@@ -15,9 +15,10 @@ from core.kernels.integer_tables import IntegerTables, apply_tables, no_tables, 
 from core.targets.parameters import Parameters
 
 SAME, LOG_ABOVE, LOG_BELOW, LOGIT = range(4)
-# S is gamma with mean 1, and this shape for each element. Under a Dirichlet whose parameters have
-# that mean, the K numbers are then independent.
-SUM_SHAPE = 2.0
+# S is gamma with mean 1, and this shape for each element. A walk wants it narrow, since S scales
+# its steps. Under logs it must be broad, or a sparse simplex is a thin and sharply bent shell. A
+# stored chain's log target has this in it, so a change needs a migration.
+SUM_SHAPE, SUM_SHAPE_UNDER_LOGS = 4.0, 0.5
 
 
 class Rules(NamedTuple):
@@ -132,19 +133,19 @@ def unbounded(kind: int, x: float, low: float, high: float) -> float:
 
 
 @outlined
-def _normalise(rules: Rules, number: int, value: Floats) -> float:
+def _normalise(constraints: Constraints, number: int, value: Floats) -> float:
     """w = g / S. Returns log p(S) − (K − 1)·log S, or −inf out of bounds."""
-    total, count, inside = 0.0, 0, True
+    rules, total, count, shape, inside = constraints.rules, 0.0, 0, 0.0, True
     for i in range(len(rules.simplex)):
         if rules.simplex[i] == number:
             total, count = total + value[i], count + 1
+            shape += SUM_SHAPE if constraints.kinds[i] == SAME else SUM_SHAPE_UNDER_LOGS
     for i in range(len(rules.simplex)):
         if rules.simplex[i] == number:
             value[i] /= total
             inside &= value[i] > 0 and rules.least[i] <= value[i] <= rules.most[i]
     if not inside:
         return -math.inf
-    shape = SUM_SHAPE * count
     return (
         shape * (math.log(shape) - total) - math.lgamma(shape) + (shape - count) * math.log(total)
     )
@@ -183,7 +184,7 @@ def constrain_one(constraints: Constraints, position: Floats, value: Floats) -> 
                 position[i] = x
         value[i] = x
     for number in range(1, rules.simplex_count + 1):
-        log_jacobian += _normalise(rules, number, value)
+        log_jacobian += _normalise(constraints, number, value)
     return log_jacobian if inside else -math.inf
 
 

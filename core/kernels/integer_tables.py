@@ -12,11 +12,11 @@ Any table gives right draws; a good one, quick ones.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from core.arrays import Floats, Ints
+from core.arrays import Bools, Floats, Ints
 from core.compiling import compiled_loop, inlined, outlined
 
 LOG_ROOT_2PI = 0.5 * math.log(2 * math.pi)
@@ -41,7 +41,23 @@ class IntegerTables(NamedTuple):
 
 def no_tables() -> IntegerTables:
     none, empty = np.empty(0, dtype=np.int64), np.empty(0)
-    return IntegerTables(none, empty, empty, *np.empty((4, 0, 0)), empty, none)
+    return IntegerTables._make([none, empty, empty, *np.empty((4, 0, 0)), empty, none])
+
+
+def stored_tables(fields: dict[str, Any] | None, is_integer: Bools) -> IntegerTables:
+    """Compiled code checks no index, so tables from a file must be seen to fit the target."""
+    if fields is None:
+        return no_tables()
+    tables, dim = IntegerTables(**fields), int(np.sum(~is_integer))
+    if not (
+        np.array_equal(tables.continuous, np.flatnonzero(~is_integer))
+        and len(tables.firsts) == is_integer.sum() + 1
+        and tables.firsts[[0, -1]].tolist() == [0, len(tables.values)]
+        and np.all(np.diff(tables.firsts) > 1)
+        and tables.shears.shape[1] in (0, dim * (dim - 1) // 2)
+    ):
+        raise ValueError("its tables of integers are not those of its parameters")
+    return tables
 
 
 @inlined

@@ -9,7 +9,7 @@ from core.arrays import Floats
 from core.checks.audit import Audit, Budget, CellEvaluator, audited
 from core.checks.bridge import bridged_evidence
 from core.checks.modes import search_warnings
-from core.checks.tails import improper_warnings, tail_warnings
+from core.checks.tails import improper_warnings
 from core.checks.unfinished import why_unfinished
 from core.constants import Tuning
 from core.fitting.marginals import tabulated
@@ -213,8 +213,8 @@ class AutoTuner(Tuner):
             return diagnosis
         trace = joined([*self._kept_traces, result.trace], axis=1)
         draws = in_one_labelling(self.kernel.symmetry, result.draws)
-        sticky = tail_warnings(trace, draws, self.names)
-        unreached = self.moves.audit.warnings(self.kernel.constraints, draws, self.names)
+        sticky = self._tail_warnings(trace, draws)
+        unreached = self.moves.audit.warnings(self.kernel.constraints, draws, trace, self.names)
         diagnosis.warnings += (unreached or sticky) + search_warnings(peaks, trace)
         diagnosis.wants_more |= bool(sticky)
         if self.noise_sd and draws.size:  # chains stick on rare lucky values, which flatters an ESS

@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 
 from core.arrays import Floats
-from core.checks.tails import tail_warnings
 from core.errors import InputError
 from core.kernels.constraints import keep_bounds
 from core.kernels.loop import joined
@@ -75,7 +74,7 @@ class WalkTuner(Tuner):
 
     def diagnose(self, result: RoundResult) -> Diagnosis:
         trace = joined([self.last_trace, result.trace], axis=1) if self.last_trace else result.trace
-        warnings = tail_warnings(trace, result.draws, self.names) if self.is_sampling else []
+        warnings = self._tail_warnings(trace, result.draws) if self.is_sampling else []
         return Diagnosis(warnings, wants_more=bool(warnings))
 
     def findings(self, chains: ChainState, statistics: RoundStatistics) -> dict[str, Any]:

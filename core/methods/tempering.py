@@ -13,7 +13,7 @@ import numpy as np
 from core.arrays import Floats
 from core.checks.evidence import MIN_TRIPS, ladder_findings, ladder_notes, ladder_warnings
 from core.checks.modes import search_warnings
-from core.checks.tails import improper_warnings, tail_warnings
+from core.checks.tails import improper_warnings
 from core.fitting.em import laplace_components
 from core.fitting.marginals import fixed_reference, prior_quantiles
 from core.fitting.ordering import NO_FLAGS
@@ -276,7 +276,7 @@ class TemperingTuner(Tuner):
         draws = in_one_labelling(self.kernel.symmetry, result.draws)
         if "log_evidence" in found:
             trace = joined([*self.traces, _cold(result.trace)], axis=1)
-            curable = ladder_warnings(found["ladder"]) + tail_warnings(trace, draws, self.names)
+            curable = ladder_warnings(found["ladder"]) + self._tail_warnings(trace, draws)
             diagnosis.warnings += curable + (search_warnings(peaks, trace) if peaks else [])
             diagnosis.notes += ladder_notes(found["ladder"], is_learned=bool(self.reference))
             wanted = EVIDENCE_ERROR if self.reference else TEXTBOOK_EVIDENCE_ERROR

@@ -11,6 +11,7 @@ import numpy as np
 from core.arrays import Bools, Floats
 from core.checks.audit import Budget
 from core.checks.modes import mode_report, unsettled_warnings, weights_are_known
+from core.checks.tails import tail_warnings
 from core.constants import Tuning
 from core.diagnostics.draws import unwrapped
 from core.fitting.objective import max_rows
@@ -21,7 +22,7 @@ from core.kernels.symmetry import folded, in_one_labelling
 from core.methods.settings import Method
 from core.search.ask_tell import Evaluator, Search
 from core.search.bfgs import Laplace
-from core.search.integers import find_modes_with_integers
+from core.search.integers.search import find_modes_with_integers
 from core.search.multistart import counted, find_modes, first_positions
 from core.search.result import SearchReport, SearchResult
 from core.targets.target import Target
@@ -167,6 +168,9 @@ class Tuner(ABC):
         """As ESS and R-hat need them: in one labelling, and with angles unwrapped."""
         periods = periods_by_name(self.kernel.constraints, self.names)
         return unwrapped(in_one_labelling(self.kernel.symmetry, draws), self.names, periods)
+
+    def _tail_warnings(self, trace: AdaptationTrace, draws: Floats) -> list[str]:
+        return tail_warnings(trace, draws, self.names, self.kernel.constraints.rules.integers)
 
     def _is_judged(self, draws: Floats) -> Bools:
         """All but the integers that have one value in every draw, which is their answer."""

@@ -94,7 +94,8 @@ def efficiency(
     """ESS = draws / max(iact), both in steps. `rates` are acceptance and ESJD after warm-up."""
     if np.isnan(rates[0]) and len(history.steps):
         rates = history.acceptance_rate[-5:].mean(), history.esjd[-5:].mean()
-    slowest = float(np.max(iact, initial=0)) or np.nan
+    # An integer that is certain has no IACT, and holds nothing back.
+    slowest = float(np.fmax.reduce(iact, initial=0)) or np.nan
     ess = draws / slowest
     return Efficiency(
         acceptance_rate=float(rates[0]),
@@ -111,8 +112,6 @@ def final_efficiency(record: RunRecord) -> Efficiency:
     chains, count, _ = record.draws.shape
     rates = record.acceptance_rate, record.esjd
     iact = iact_in_one_labelling(record)[: len(record.target.free)]
-    # An integer that is certain has no IACT, and holds nothing back.
-    iact = iact[~(np.isnan(iact) & np.isin(record.target.free, record.target.integers))]
     return efficiency(
         final_status(record), record.history, rates, iact, chains * count * record.thin
     )

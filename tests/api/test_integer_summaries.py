@@ -12,7 +12,7 @@ SHAPE = (4, 1001)
 @pytest.fixture(scope="module")
 def certain():
     target = core.Target(lambda x: -100 * (x[0] - 7) ** 2, ["k"], integer=["k"], bounds=[(0, 20)])
-    return core.sample(target, "adaptive", seed=1)
+    return core.sample(target, seed=1)
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from core.shapes import LOG_NORMAL
 from tests.kernels.harness import Case, assert_invariant, builtin, only, signed_permutations
 from tests.kernels.proposals import rough_maps, rough_marginals, rough_mixture, student_mixture
 
-LEARNED = [move for move in MOVE_NAMES if move not in ("walk", "custom")]
+LEARNED = [move for move in MOVE_NAMES if move not in ("walk", "custom", "integer")]
 SYMMETRIC = [name for name in core.PROPOSALS if name != "log-normal"]
 
 

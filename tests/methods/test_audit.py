@@ -27,11 +27,16 @@ def audit_of(log_density, draws, most=np.inf):
     trace, factor = AdaptationTrace(draws[None, :, None], draws[None], info), np.array([[1, 0.01]])
     q = [linear_component(np.zeros(2), factor, np.arange(2), 1000.0, True)]
     evaluator = Evaluator(remove_bounds(target.parameters))
-    steps = audited(evaluator, q, factor, trace, Budget(1000, most), rng)
+    steps = audited(evaluator, q, factor, np.zeros(2), trace, Budget(1000, most), rng)
     search = AskTell(steps, np.empty(0, np.uint64), np.empty(0))
     while search.result is None:
         search.answer(np.array([log_density(x) for x in search.wanted]))
     return search.result, q, evaluator
+
+
+def warnings_of(audit, evaluator, draws):
+    trace = AdaptationTrace(draws[None, :1, None], draws[None, :1], np.zeros((1, 1, 4)))
+    return audit.warnings(evaluator.constraints, draws[None], trace, ["a", "b"])
 
 
 def straight_draws():
@@ -60,15 +65,14 @@ def test_mass_that_the_chains_never_reach_is_a_reason_for_distrust():
 
     draws = straight_draws()
     audit, _, evaluator = audit_of(shelf, draws)
-    assert "high a" in audit.warnings(evaluator.constraints, draws[None], ["a", "b"])[0]
-    whole = np.vstack([draws, [100, 0]])[None]
-    assert audit.warnings(evaluator.constraints, whole, ["a", "b"]) == []
+    assert "high a" in warnings_of(audit, evaluator, draws)[0]
+    assert warnings_of(audit, evaluator, np.vstack([draws, [100, 0]])) == []
 
 
 def test_a_ridge_that_outlasts_the_budget_is_a_reason_for_distrust():
     draws = straight_draws()
     audit, _, evaluator = audit_of(bent, draws, most=60)
-    assert "high a" in audit.warnings(evaluator.constraints, draws[None], ["a", "b"])[0]
+    assert "high a" in warnings_of(audit, evaluator, draws)[0]
 
 
 @pytest.mark.parametrize("kind", ["shelf", "product", "bound", "funnel", "ordered-decays"])

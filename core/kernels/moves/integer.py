@@ -58,6 +58,8 @@ def _propose(generator: Words, inputs: MoveInputs, x: Floats, y: Floats) -> floa
     for i in range(len(x)):
         y[i] = x[i]
     total = len(constraints.rules.integers)
+    if total == 0:
+        return -math.inf
     n = int(uniform(generator) * total)
     count = _count(constraints, n)
     size = np.floor((count // 2 + 1 if count < math.inf else LONGEST_JUMP) ** uniform(generator))

@@ -3,86 +3,17 @@
 Holding those others instead would miss every value under which they fit elsewhere.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from core.arrays import Floats
 from core.constants import Tuning
-from core.proposal.factors import whitened
 from core.search.ask_tell import Evaluator, Result, Search, together
 from core.search.bfgs import Laplace, curvature_axes, finite_differences, maximise
+from core.search.integers.lines import Line, Profile, has_hessian
 from core.targets.parameters import Parameters
-
-
-@dataclass(frozen=True)
-class Profile:
-    integers: Floats
-    mode: Laplace  # of the continuous coordinates
-    log_widths: Floats  # of each, with the rest held
-
-    @classmethod
-    def of(cls, integers: Floats, mode: Laplace) -> "Profile":
-        dim = len(mode.centre)
-        precisions = np.linalg.norm(whitened(np.eye(dim), mode.axes), axis=1) if dim else np.ones(0)
-        return cls(integers, mode, -np.log(precisions))
-
-    @property
-    def log_mass(self) -> float:
-        mass = self.mode.evidence if len(self.log_widths) else self.mode.log_target
-        return float(np.nan_to_num(mass, nan=-np.inf))
-
-    def moved(self, centre: Floats, log_widths: Floats) -> "Profile":
-        """A guess, with the same correlations."""
-        axes = self.mode.axes * np.exp(log_widths - self.log_widths)
-        return Profile(self.integers, replace(self.mode, centre=centre, axes=axes), log_widths)
-
-    def at(self, n: int, value: float) -> "Profile":
-        return replace(
-            self, integers=np.where(np.arange(len(self.integers)) == n, value, self.integers)
-        )
-
-
-@dataclass(frozen=True)
-class Line:
-    """Along one integer, with the others held."""
-
-    n: int
-    knots: list[Profile]  # where a climb was made, in order
-    values: Floats  # all that were tried, in order
-    log_masses: Floats
-
-    def between_knots(self, table: Floats, values: Floats) -> Floats:
-        """Interpolate a table that has a row for each knot."""
-        places = [knot.integers[self.n] for knot in self.knots]
-        steps = np.interp(values, places, np.arange(len(places)))
-        below, shares = np.floor(steps).astype(int), (steps % 1)[:, None]
-        return table[below] * (1 - shares) + table[np.ceil(steps).astype(int)] * shares
-
-    def interpolated(self, values: Floats) -> tuple[Floats, Floats, Floats]:
-        """The centres, the log widths, and the log mass less the log target."""
-        rows = [[*k.mode.centre, *k.log_widths, k.log_mass - k.mode.log_target] for k in self.knots]
-        found, dim = self.between_knots(np.array(rows), values), len(self.knots[0].log_widths)
-        return found[:, :dim], found[:, dim:-1], found[:, -1]
-
-    def guess(self, value: float) -> Profile:
-        centres, log_widths, _ = self.interpolated(np.array([value]))
-        nearest = min(self.knots, key=lambda knot: abs(knot.integers[self.n] - value))
-        return nearest.moved(centres[0], log_widths[0]).at(self.n, value)
-
-    def log_masses_at(self, values: Floats) -> Floats:
-        """Interpolated, and far below all others where nothing is known."""
-        floor = self.log_masses.max() - Tuning.HUGE
-        return np.interp(values, self.values, self.log_masses.clip(floor), floor, floor)
-
-    def with_knot(self, knot: Profile) -> "Line":
-        return replace(self, knots=sorted([*self.knots, knot], key=lambda k: k.integers[self.n]))
-
-
-def has_hessian(mode: Laplace) -> bool:
-    """Whether one is worth its d²/2 evaluations at each heavy profile."""
-    return 1 < len(mode.centre) <= Tuning.MANY_DIMS and mode.is_maximum
 
 
 def holding(parameters: Parameters, integers: Floats, search: Search[Result]) -> Search[Result]:
@@ -104,6 +35,28 @@ class Profiler:
         """The evaluator is of the continuous parameters."""
         self.parameters, self.evaluator, self.rng = parameters, evaluator, rng
         self.columns = np.flatnonzero(parameters.integer)
+        self._is_free = np.ones(len(evaluator.constraints.kinds), dtype=bool)
+
+    def hold_funnels(self, profile: Profile) -> Search[Profile]:
+        """Each climb would slide further down a funnel, so hold the coordinates that lead there."""
+        return holding(self.parameters, profile.integers, self._hold_funnels(profile))
+
+    def _hold_funnels(self, profile: Profile) -> Search[Profile]:
+        mode, plain = profile.mode, np.diag(np.exp(profile.log_widths))
+        place = self.evaluator, mode.centre, mode.log_target
+        while not mode.is_maximum and self._is_free.sum() > max(1, len(plain) - Tuning.REPEATS):
+            slopes = (yield from finite_differences(*place, plain)).gradient
+            self._is_free[np.argmax(np.abs(slopes) * self._is_free)] = False
+            mode = (yield from maximise(*place, plain[self._is_free])) or mode
+        return profile if self._is_free.all() else replace(profile, mode=self._whole(mode, plain))
+
+    def _whole(self, mode: Laplace, axes: Floats) -> Laplace:
+        """A maximum among the free coordinates, with these axes for the held ones."""
+        if self._is_free.all():
+            return mode
+        axes = axes.copy()
+        axes[self._is_free] = mode.axes
+        return replace(mode, axes=axes, is_maximum=False)
 
     def is_allowed(self, integers: Floats) -> bool:
         limits, point = self.parameters, np.full(len(self.parameters.slots), np.nan)
@@ -158,8 +111,11 @@ class Profiler:
             hope = Tuning.WINDOW * (recent[-1] - recent[0]) + 2 * Tuning.NEGLIGIBLE
             return len(recent) == 3 and latest.evidence + hope < best
 
-        mode = yield from maximise(evaluator, position, log_target, start.mode.axes, is_hopeless)
-        found = replace(start, mode=mode or latest)
+        axes = start.mode.axes
+        mode = yield from maximise(
+            evaluator, position, log_target, axes[self._is_free], is_hopeless
+        )
+        found = replace(start, mode=self._whole(mode, axes) if mode else latest)
         if mode and mode.log_target > log_target + Tuning.DIP:
             found = replace(found, log_widths=(yield from self._with_widths(found)).log_widths)
         return found, found.mode.log_target - first

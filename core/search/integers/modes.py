@@ -1,21 +1,15 @@
-"""Modes among the integers: each with its lines, from which the chains' tables are made."""
+"""A mode among the integers, and what its lines predict at other values."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import logsumexp, ndtri
+from scipy.special import logsumexp
 
 from core.arrays import Floats
-from core.constants import Tuning
-from core.kernels.integer_tables import IntegerTables
 from core.proposal.factors import widths_of
-from core.search.profiles import Line, Profile, has_hessian
-from core.targets.parameters import Parameters
-
-# Past the last value that was tried, each cell is this much wider and takes one unit of v. The
-# tails of q reach far in v, and a density may take time or memory in proportion to an integer.
-TAIL_GROWTH, TAIL_CELLS = 1.3, 30
+from core.search.integers.lines import Line, Profile, has_hessian
+from core.search.merging import distance
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +27,9 @@ class IntegerMode:
     @cached_property
     def log_mass(self) -> float:
         """As if the integers were independent."""
-        sums = (logsumexp(self.cell_masses(n, _edges([line]))) for n, line in enumerate(self.lines))
+        sums = (
+            logsumexp(self.cell_masses(n, edges_of([line]))) for n, line in enumerate(self.lines)
+        )
         return self.top.log_mass + sum(sums)
 
     @cached_property
@@ -93,52 +89,12 @@ def _cholesky(axes: Floats) -> Floats:
     return upper.T * np.sign(upper.diagonal())
 
 
-def _edges(lines: list[Line]) -> Floats:
+def edges_of(lines: list[Line]) -> Floats:
     """Cells that begin at each value tried. The last value is a cell by itself."""
     values = np.concatenate([line.values for line in lines])
     return np.append(np.unique(values), values.max() + 1)
 
 
-def tables_for(modes: list[IntegerMode], parameters: Parameters) -> IntegerTables:
-    """Each integer's table mixes the modes' lines. The other coordinates follow the first's."""
-    best, columns = modes[0], np.flatnonzero(parameters.integer)
-    log_masses = np.array([mode.log_mass for mode in modes])
-    weights = np.exp(log_masses - logsumexp(log_masses)) + Tuning.LIGHT
-    rows = []
-    for n, column in enumerate(columns):
-        edges = _edges([mode.lines[n] for mode in modes])
-        cells = np.array([mode.cell_masses(n, edges) for mode in modes])
-        masses = weights @ np.exp(cells - logsumexp(cells, axis=1, keepdims=True)) / weights.sum()
-        ends = parameters.lower[column], parameters.upper[column] + 1
-        edges, thresholds = _covering(edges, masses, ends, Tuning.MATTERS / (2 + len(columns)))
-        rows.append([edges, thresholds, *best.effects(n, edges)])
-    return IntegerTables(
-        np.cumsum([0, *(len(row[0]) for row in rows)]),
-        *(np.ascontiguousarray(np.concatenate(parts)) for parts in zip(*rows, strict=True)),
-        centre=best.top.mode.centre.copy(),
-        continuous=np.flatnonzero(~parameters.integer),
-    )
-
-
-def _covering(
-    edges: Floats, masses: Floats, ends: tuple[float, float], defensive_weight: float
-) -> tuple[Floats, Floats]:
-    """The edges and thresholds of cells that reach the ends, and of which none is empty."""
-    growth = TAIL_GROWTH ** np.arange(1, TAIL_CELLS + 1)
-    widths = np.unique(np.ceil((edges[-1] - edges[0]) * (growth - 1)))
-    tails = []
-    for side, edge, end in zip((-1, 1), edges[[0, -1]], ends, strict=True):
-        # A finite range is cut short by an ordering, whose other members may make room.
-        steps = widths if np.isinf(end) else np.geomspace(1, abs(end - edge) or 1, TAIL_CELLS)
-        tails.append(np.setdiff1d((edge + side * steps.round()).clip(*ends), edge))
-    below, above = tails
-    is_open = np.isinf(ends)
-    spare = [1 if open_end else len(tail) for open_end, tail in zip(is_open, tails, strict=True)]
-    masses = np.pad(masses, spare)
-    masses = (1 - defensive_weight) * masses + defensive_weight / len(masses)
-    thresholds = ndtri(np.concatenate([[0], np.cumsum(masses)[:-1], [1]]))
-    if is_open[0]:
-        thresholds = np.append(thresholds[1] - np.arange(len(below), 0, -1), thresholds[1:])
-    if is_open[1]:
-        thresholds = np.append(thresholds[:-1], thresholds[-2] + 1 + np.arange(len(above)))
-    return np.concatenate([below, edges, above]), thresholds
+def is_same(one: Profile, other: Profile) -> bool:
+    is_near = len(one.log_widths) == 0 or distance(one.mode.centre, other.mode) < 2
+    return is_near and np.array_equal(one.integers, other.integers)
