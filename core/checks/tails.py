@@ -9,7 +9,8 @@ from core.constants import Tuning
 from core.diagnostics.autocorrelation import mean_ess
 from core.diagnostics.text import listed
 from core.fitting.ordering import funnel_directions
-from core.kernels.constraints import SAME, Constraints
+from core.kernels.constraints import SAME, Constraints, unconstrain
+from core.kernels.integer_tables import no_tables
 from core.kernels.state import (
     ACCEPTANCE,
     CURRENT_LOG_TARGET,
@@ -71,6 +72,8 @@ def tail_warnings(
 def improper_warnings(constraints: Constraints, chains: ChainState, names: list[str]) -> list[str]:
     positions, log_targets = chains.positions[:, 0], chains.log_targets[:, 0, LOG_TARGET]
     values = chains.values[:, 0, : len(names)]
+    if len(constraints.tables.firsts):  # which rescale the coordinates
+        positions = unconstrain(constraints._replace(tables=no_tables()), values)
     limits = np.where(constraints.kinds == SAME, Tuning.FARTHEST, Tuning.FARTHEST_LOG)
     falls, rises = (positions < -limits).any(axis=0), (positions > limits).any(axis=0)
     is_far = constraints.rules.is_integer & (np.abs(values) > Tuning.FARTHEST_INTEGER / 100)

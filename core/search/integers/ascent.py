@@ -7,7 +7,7 @@ import numpy as np
 
 from core.arrays import Floats
 from core.constants import Tuning
-from core.proposal.factors import whitened
+from core.proposal.factors import whitened, widths_of
 from core.search.ask_tell import Search, together
 from core.search.integers.lines import Line, Profile
 from core.search.integers.modes import IntegerMode, is_same
@@ -151,7 +151,7 @@ class Ascents:
     def _try_pairs(self, mode: IntegerMode) -> Search[None]:
         """Two changes may make up for each other, as when either of two terms will do.
 
-        That shows at once, or else in both moving the continuous parameters along one direction.
+        That shows at once, or else in both acting on one continuous parameter.
         """
         top, best = mode.top, self.modes[0]
         if not (pairs := self._pairs(mode)):
@@ -160,7 +160,7 @@ class Ascents:
         rows = np.array([g.integers for g in guesses]), np.array([g.mode.centre for g in guesses])
         volumes = np.array([guess.log_mass - guess.mode.log_target for guess in guesses])
         seen = (yield from self.profiler.log_targets(*rows)) + volumes
-        hopes = np.maximum(seen, np.add(expected, [overlap for _, overlap in pairs]))
+        hopes = np.max([seen, expected, [hope for _, hope in pairs]], axis=0)
         is_odd = hopes > np.minimum(expected, seen) + Tuning.WINDOW * Tuning.DIP
         is_odd &= hopes > best.top.log_mass - Tuning.MAX_LOG_TARGET_DROP
         for index in np.flatnonzero(is_odd)[np.argsort(-hopes[is_odd])][: Tuning.REPEATS]:
@@ -168,18 +168,19 @@ class Ascents:
             yield from self.consider(climbed)
 
     def _pairs(self, mode: IntegerMode) -> list[tuple[Floats, float]]:
-        """Integers two steps away, by the inner product of the two whitened shifts."""
+        """Integers two steps away, with the log mass that they may have if the steps interact."""
         top, is_allowed = mode.top, self.profiler.is_allowed
         steps = [side * unit for unit, side in product(np.eye(len(mode.lines)), (-1, 1))]
         steps = [step for step in steps if is_allowed(top.integers + step)]
-        overlaps = np.zeros((len(steps), len(steps)))
-        if self.dim and steps:
-            centres = np.array([mode.affine(top.integers + step)[0] for step in steps])
-            shifts = whitened(centres - top.mode.centre, top.mode.axes)
-            overlaps = np.abs(shifts @ shifts.T)
+        singles = [mode.predicted(top.integers + step, mode) for step in steps]
+        effects = np.array([_effect(top, single) for single, _ in singles])
+        overlaps = np.array([np.minimum(row, effects).max(axis=1, initial=0) for row in effects])
+        log_masses = [log_mass for _, log_mass in singles]
+        is_strong = overlaps > Tuning.WINDOW * Tuning.DIP
+        hopes = np.where(is_strong, np.maximum.outer(log_masses, log_masses), -np.inf)
         order = sorted(combinations(range(len(steps)), 2), key=lambda pair: -overlaps[pair])
         apart = ((i, j) for i, j in order if not steps[i] @ steps[j])
-        pairs = ((top.integers + steps[i] + steps[j], overlaps[i, j]) for i, j in apart)
+        pairs = ((top.integers + steps[i] + steps[j], hopes[i, j]) for i, j in apart)
         return [*islice((pair for pair in pairs if is_allowed(pair[0])), Tuning.FIRST_WAVE // 4)]
 
     def distinct_modes(self) -> Search[list[IntegerMode]]:
@@ -191,5 +192,14 @@ class Ascents:
             if (is_heavy or self._matters(mode.top)) and not (
                 yield from self._predicts(best, mode.top)
             ):
-                found.append(mode)
+                found.append(mode.apart_from(best))
         return found
+
+
+def _effect(one: Profile, other: Profile) -> Floats:
+    """On each continuous parameter: its shift in widths, and the log of its change in width."""
+    if not len(one.log_widths):
+        return one.log_widths
+    widths = np.array([widths_of(one.mode.axes), widths_of(other.mode.axes)])
+    shifts = np.abs(other.mode.centre - one.mode.centre) / widths.max(axis=0)
+    return shifts + np.ptp(np.log(widths), axis=0)

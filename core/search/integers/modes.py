@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from core.arrays import Floats
+from core.constants import Tuning
 from core.proposal.factors import widths_of
 from core.search.integers.lines import Line, Profile, has_hessian
 from core.search.merging import distance
@@ -82,6 +83,23 @@ class IntegerMode:
         change = after @ np.linalg.inv(before)
         centre, axes = there + change @ (top.mode.centre - here), top.mode.axes @ change.T
         return Profile.of(integers, replace(top.mode, centre=centre, axes=axes)), log_mass
+
+    def apart_from(self, best: "IntegerMode") -> "IntegerMode":
+        """Without the values that are the best's, or to which the best's tables do not lead."""
+
+        def reaches(mode: IntegerMode, knot: Profile) -> bool:
+            guess, log_mass = mode.predicted(knot.integers, best)
+            dim, slack = len(knot.log_widths), Tuning.WINDOW * Tuning.DIP
+            is_near = not dim or distance(guess.mode.centre, knot.mode) < slack + dim**0.5
+            return is_near and knot.log_mass < log_mass + slack
+
+        def own(line: Line) -> Line:
+            kept = [[reaches(self, knot) and not reaches(best, knot)] for knot in line.knots]
+            is_kept = line.between_knots(np.array(kept), line.values)[:, 0] >= 0.5
+            is_kept |= line.values == self.top.integers[line.n]
+            return replace(line, log_masses=np.where(is_kept, line.log_masses, -np.inf))
+
+        return IntegerMode(self.top, [*map(own, self.lines)])
 
 
 def _cholesky(axes: Floats) -> Floats:
