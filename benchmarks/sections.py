@@ -20,6 +20,7 @@ SECTIONS = {
     "answers": Section("Evaluations to a right answer, and false trust"),
     "hard": Section("Never ok and wrong: hard models, and generated ones"),
     "modes": Section("Several modes, and the evidence"),
+    "curves": Section("Curves from a table and a formula alone", is_one_core=True),
     "ablation": Section("What each mechanism of auto is worth"),
     "gradients": Section("Against NUTS, and where we lose", is_one_core=True),
     "steps": Section("Raw steps a second", is_one_core=True),

@@ -1,6 +1,11 @@
 from .api.bayes_factor import log_bayes_factor as log_bayes_factor
 from .api.chains import Chains as Chains
 from .api.chains import read_chains as read_chains
+from .api.formula import fit_parameters as fit_parameters
+from .api.formula import fit_view as fit_view
+from .api.formula import formula_names as formula_names
+from .api.formula import from_formula as from_formula
+from .api.formula import goodness_of_fit as goodness_of_fit
 from .api.job import Job as Job
 from .api.plot_sources import draws_view as draws_view
 from .api.plot_sources import refreshed_snapshot as refreshed_snapshot
@@ -27,6 +32,13 @@ from .errors import DensityError as DensityError
 from .errors import FileError as FileError
 from .errors import InputError as InputError
 from .formats.exports import EXPORTS as EXPORTS
+from .formats.readers.data_columns import DataTable as DataTable
+from .formats.readers.data_table import read_table as read_table
+from .formula.common import COMMON_FORMULAS as COMMON_FORMULAS
+from .formula.families import NOISE_FAMILIES as NOISE_FAMILIES
+from .formula.fit import FitParameter as FitParameter
+from .formula.goodness import GoodnessOfFit as GoodnessOfFit
+from .formula.tokens import FormulaError as FormulaError
 from .jobs.config import Plan as Plan
 from .methods.settings import COLOURS as COLOURS
 from .methods.settings import DEFAULT_METHOD as DEFAULT_METHOD
@@ -37,6 +49,8 @@ from .methods.settings import Fixed as Fixed
 from .methods.settings import Method as Method
 from .methods.settings import Proposal as Proposal
 from .methods.settings import Tempering as Tempering
+from .plotdata.fit import FitPanel as FitPanel
+from .plotdata.fit import FitView as FitView
 from .plotdata.live import lag_view as lag_view
 from .plotdata.live import moves_view as moves_view
 from .plotdata.live import walk_like as walk_like

@@ -4,6 +4,8 @@ import math
 import warnings
 from collections.abc import Iterator
 
+import numpy as np
+
 from core.api.run import Run
 from core.diagnostics.text import listed
 from core.errors import InputError
@@ -17,6 +19,8 @@ def log_bayes_factor(run: Run, other: Run) -> Estimate:
     for which, each in runs.items():
         for cause in _warnings(each):
             warnings.warn(f"{which} {cause}", stacklevel=2)
+    for cause in _warnings_of_fits(runs):
+        warnings.warn(cause, stacklevel=2)
     return Estimate(first.value - second.value, math.hypot(first.error, second.error))
 
 
@@ -31,6 +35,25 @@ def _log_evidence(run: Run, which: str) -> Estimate:
         f"{which} has no log evidence, since {run.record.method!r} gives none: "
         "sample with 'auto' or 'tempering'"
     )
+
+
+def _warnings_of_fits(runs: dict[str, Run]) -> Iterator[str]:
+    from core.formula.families import DOF, NOISE
+    from core.formula.fit import Fit
+
+    fits = {which: Fit(fit) for which, run in runs.items() if (fit := run.record.target.fit)}
+    # The noise's assumed priors have one width in its logarithm, so they cancel if both have one.
+    harmless = {DOF} | (
+        {NOISE} if sum(NOISE in fit.assumed for fit in fits.values()) == 2 else set()
+    )
+    for which, fit in fits.items():
+        if names := [name for name in fit.assumed if name not in harmless]:
+            yield (
+                f"{which} has assumed priors for {listed(names)}, which were taken from the data, "
+                "so this Bayes factor is arbitrary: give priors, or both bounds"
+            )
+    if len({np.sort(fit.model.y).tobytes() for fit in fits.values()}) > 1:
+        yield "the fits differ in their rows or their left sides, so this is no Bayes factor"
 
 
 def _warnings(run: Run) -> Iterator[str]:

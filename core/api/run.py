@@ -15,6 +15,7 @@ from core.diagnostics.summary import Summary
 from core.diagnostics.verdict import Verdict
 from core.errors import InputError
 from core.formats.exports import export_runs
+from core.formats.pointwise import fit_check, fit_checks
 from core.formats.session.file import write_session
 from core.methods.settings import METHODS, Fixed, Method
 from core.plotdata import live
@@ -65,11 +66,14 @@ class Run:
 
     def __getitem__(self, name: str) -> np.ndarray:
         """All chains' draws of a column, or of an array as (draw, *shape). Integers are int64."""
-        values = self._columns.values(self.draws, name)
+        if name in fit_checks(self.record):
+            values = fit_check(self.record, name)
+        else:
+            values = self._columns.values(self.draws, name)
         return values.reshape(-1, *values.shape[2:])
 
     def __contains__(self, name: object) -> bool:
-        return name in self._columns
+        return name in self._columns or name in fit_checks(self.record)
 
     def interval(self, name: str, level: float = 0.9, kind: str = "equal") -> tuple[Any, Any]:
         """(low, high) with equal tails, or the shortest with `kind="hpd"`. Arrays give arrays."""
@@ -152,7 +156,7 @@ class Run:
         parameters: Sequence[str] | None = None,
         relabelled: bool = False,
     ) -> "Figure":
-        """`"corner"`, `"trace"`, `"acf"` or `"tuning"`, as a matplotlib figure."""
+        """`"corner"`, `"trace"`, `"acf"`, `"tuning"` or a formula's `"fit"`, as a matplotlib figure."""
         from core.figures import figure
         from core.figures.subject import subject_of
 
@@ -244,6 +248,10 @@ def _locked(array: Floats) -> Floats:
 def _target_again(record: RunRecord) -> Target:
     if record.target.builtin:
         return target(**record.target.builtin)
+    if record.target.fit:
+        from core.formula.fit import Fit
+
+        return Fit(record.target.fit).target()
     if record.target.model_file:
         return load_model(record.target.model_file)
     raise InputError("a file holds no code: to go on, open it with core.load(path, target=...)")

@@ -62,9 +62,21 @@ def _target(record: RunRecord) -> str:
     if record.target.builtin:
         options = dict(record.target.builtin)
         return f"core.target({options.pop('name')!r}, {_keywords(options, {})})"
+    if record.target.fit:
+        return _formula(record.target.fit)
     if record.target.model_file:
         return f"core.load_model({record.target.model_file!r})"
     raise InputError(f"{record.target.title} was a bare function, which a session does not hold")
+
+
+def _formula(fit: Plain) -> str:
+    """With the data themselves, so that the script needs no file."""
+    columns = [f"        {name!r}: {values.tolist()!r}," for name, values in fit["columns"].items()]
+    words = {"error": fit["error"], "family": fit["family"]} | fit["given"]
+    given = [f"    {word}={value!r}," for word, value in words.items() if value]
+    return "\n".join(
+        ["core.from_formula(", f"    {fit['formula']!r},", "    {", *columns, "    },", *given, ")"]
+    )
 
 
 def _method(run: Run) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import click
 
 from core.cli.analysis import diagnose, export, plot
+from core.cli.fit import fit
 from core.cli.output import FAILED, WRONG_USAGE
 from core.cli.runs import compare, run
 from core.cli.studies import replicate, sweep
@@ -15,7 +16,7 @@ from core.errors import DensityError, FileError, InputError
 
 
 @click.group(
-    commands=[run, compare, sweep, replicate, diagnose, plot, export],
+    commands=[run, fit, compare, sweep, replicate, diagnose, plot, export],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit status: 0 done, 1 failed, 2 wrong usage, 3 finished but not to be trusted.",
 )

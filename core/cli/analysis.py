@@ -113,7 +113,7 @@ DPI = 250
 @click.option(
     "--kind",
     "-k",
-    help="corner, trace, acf, tuning, sweep or replicates.  [default: the first that fits]",
+    help="corner, trace, acf, tuning, fit, sweep or replicates.  [default: the first that fits]",
 )
 @click.option(
     "--parameter",
@@ -139,13 +139,20 @@ def plot(
 
     Reads what diagnose reads. A session's sweeps are laid over one another.
     """
-    one_of("figure suffix", Path(output).suffix.lower(), SUFFIXES)
-    check_writable(output, overwrite)
-    figure = _figure(results_in(files, label, burn_in), kind, parameters, show_all)
-    with replacing(output) as fresh:
-        figure.savefig(fresh, dpi=DPI)
+    check_figure(output, overwrite)
+    save_figure(_figure(results_in(files, label, burn_in), kind, parameters, show_all), output)
     click.echo(output)
     return DONE
+
+
+def check_figure(path: str, overwrite: bool) -> None:
+    one_of("figure suffix", Path(path).suffix.lower(), SUFFIXES)
+    check_writable(path, overwrite)
+
+
+def save_figure(figure: "Figure", path: str) -> None:
+    with replacing(path) as fresh:
+        figure.savefig(fresh, dpi=DPI)
 
 
 def _figure(

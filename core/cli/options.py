@@ -177,14 +177,14 @@ def chosen_target(name: str, dim: int | None, given: Given) -> "core.Target":
         refuse_unused(core.FAMILIES, ["a model file"], given)
         if dim is not None:
             raise InputError("--dim is for a built-in target: a model file gives its own")
-        _start_workers()
+        start_workers()
         return core.load_model(path)
     family = core.FAMILIES[one_of("target", name, core.FAMILIES)]
     refuse_unused(core.FAMILIES, [name], given)
     return core.target(name, **without_none(dim=dim), **values_for(family, given))
 
 
-def _start_workers() -> None:
+def start_workers() -> None:
     """Start a worker early, so that it loads the sampler while this process does."""
     from core.parallel.pools import ProcessPool
 

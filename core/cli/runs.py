@@ -1,6 +1,7 @@
 """mcmc-tune run and compare: sample a target with one method, or with several on equal budgets."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -19,44 +20,60 @@ from core.cli.output import (
     saving_options,
 )
 
+_RUN_OPTIONS: list[Callable[[Any], Any]] = [
+    click.option(
+        "--method", "-m", default=core.DEFAULT_METHOD, show_default=True, help="See below."
+    ),
+    options.method_options,
+    options.field_options({"": core.Plan}),
+    options.workers_option,
+    click.option(
+        "--output",
+        "-o",
+        metavar="PATH",
+        help="Keep the run in this session file as it goes. The same command goes on from there.",
+    ),
+    options.quiet_option,
+    json_option,
+]
+
+
+def run_options(command: options.Command) -> options.Command:
+    for option in reversed(_RUN_OPTIONS):
+        command = option(command)
+    return command
+
 
 @click.command(epilog=options.EPILOG)
 @click.argument("target")
 @options.dim_option
 @options.family_options
-@click.option("--method", "-m", default=core.DEFAULT_METHOD, show_default=True, help="See below.")
-@options.method_options
-@options.field_options({"": core.Plan})
 @options.start_option
-@options.workers_option
-@click.option(
-    "--output",
-    "-o",
-    metavar="PATH",
-    help="Keep the run in this session file as it goes. The same command goes on from there.",
-)
-@options.quiet_option
-@json_option
-def run(
-    target: str,
-    dim: int | None,
-    method: str,
-    starts: tuple[str, ...],
-    workers: int | None,
-    output: str | None,
-    quiet: bool,
-    as_json: bool,
-    **given: Any,
-) -> int:
+@run_options
+def run(target: str, dim: int | None, starts: tuple[str, ...], as_json: bool, **given: Any) -> int:
     """Sample a target, and say whether to trust the draws.
 
     TARGET is a built-in's name or a model file. Ctrl-C stops early and keeps the draws.
     """
+    result = sampled(lambda: options.chosen_target(target, dim, given), starts, **given)
+    return report(result, as_json, {})
+
+
+def sampled(
+    target: Callable[[], "core.Target"],
+    starts: tuple[str, ...],
+    method: str,
+    workers: int | None,
+    output: str | None,
+    quiet: bool,
+    **given: Any,
+) -> "core.Run":
+    """The target is made once the options are known to be sound, since that may be slow."""
     [settings] = options.with_settings(options.default_methods([method]), given)
     if output is not None:
         options.check_session_name(output)
     with prints_diverted():
-        chosen = options.chosen_target(target, dim, given)
+        chosen = target()
         result = core.sample(
             chosen,
             settings,
@@ -68,9 +85,14 @@ def run(
         )
     if result.record.ending == "stopped" and output is not None:
         click.echo(f"Stopped. The same command goes on from {output}.", err=True)
+    return result
+
+
+def report(result: "core.Run", as_json: bool, further_facts: dict[str, Any]) -> int:
+    """Print the summary, and return the exit status."""
     summary = result.summary()
     if as_json:
-        print_json(_facts(result) | summary.as_dict())
+        print_json(_facts(result) | summary.as_dict() | further_facts)
     else:
         print_for_people(_headline(_facts(result)), summary)
     return DONE if summary.verdict.ok else NOT_TO_BE_TRUSTED

@@ -10,6 +10,7 @@ from core.diagnostics.weighted import resampled
 from core.errors import InputError, one_of
 from core.figures.chains import acf_figure, trace_figure, tuning_figure
 from core.figures.corner import corner_figure
+from core.figures.fit import fit_figure
 from core.figures.subject import Reference, Subject, checked_reference
 
 __all__ = ["PLOTS", "Subject", "figure"]
@@ -19,6 +20,7 @@ PLOTS: dict[str, Callable[[Subject, Reference], Figure]] = {
     "trace": trace_figure,
     "acf": acf_figure,
     "tuning": tuning_figure,
+    "fit": fit_figure,
 }
 
 

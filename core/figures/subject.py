@@ -33,6 +33,7 @@ class Subject:
     chosen: Sequence[str] = ()  # the parameters to show; if none, as many as fit
     weights: Floats | None = None  # (chain, draw); `figure` resamples the draws by them
     columns: Columns | None = None  # if none, the names alone show the arrays
+    fit: Mapping[str, Any] | None = None  # a formula and its data
 
     def shown(self, max_shown: int, slowest: bool = False) -> tuple[list[int], str]:
         """The columns to draw, and a caption that says so if they are not all."""
@@ -85,6 +86,7 @@ def subject_of(record: RunRecord, in_one_labelling: bool = False) -> Subject:
         target_rate=record.settings.get("target_rate", TARGET_RATE),
         title=f"{record.target.title}: {record.method}",
         columns=columns_of(record),
+        fit=record.target.fit,
     )
 
 

@@ -38,14 +38,29 @@ def exact_warnings(record: RunRecord) -> list[str]:
     return misses_exact(record.draws, record.names, family) if family and record.draws.size else []
 
 
+def _remarks_on_fit(record: RunRecord) -> tuple[list[str], list[str]]:
+    if record.target.fit is None:
+        return [], []
+    from core.formula.fit import Fit  # which other runs need not load
+    from core.formula.remarks import remarks_on
+
+    return remarks_on(Fit(record.target.fit), record.draws)
+
+
 def run_summary(record: RunRecord, further_warnings: Sequence[str] = ()) -> Summary:
     columns, in_one_labelling = columns_of(record), relabelled(record, record.draws)
+    fit_warnings, fit_notes = _remarks_on_fit(record)
     summary = summary_of(
         in_one_labelling,
         record.names,
         iact=iact_in_one_labelling(record) if record.thin > 1 else None,
-        warnings=[*record.warnings, *exact_warnings(record), *further_warnings],
-        notes=[*symmetry_notes(record), *evidence_notes(record.findings), *record.notes],
+        warnings=[*fit_warnings, *record.warnings, *exact_warnings(record), *further_warnings],
+        notes=[
+            *symmetry_notes(record),
+            *evidence_notes(record.findings),
+            *record.notes,
+            *fit_notes,
+        ],
         constant_ok=record.names[len(record.target.free) :],
         integers=columns.integers,
         periods=record.target.periods,

@@ -46,7 +46,7 @@ AWKWARD = {
 }
 
 
-@pytest.mark.parametrize("kind", PLOTS)
+@pytest.mark.parametrize("kind", [kind for kind in PLOTS if kind != "fit"])
 @pytest.mark.parametrize("case", AWKWARD)
 def test_awkward_draws_render(kind, case):
     assert is_png(figure(kind, AWKWARD[case]))

@@ -2,6 +2,7 @@
 
 import io
 import json
+import warnings
 from collections.abc import Container, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -14,8 +15,10 @@ import xxhash
 from core.diagnostics.columns import MODEL_CHECKS, Columns
 from core.diagnostics.draws import is_whole
 from core.diagnostics.weighted import kish_ess, resampled_rows
+from core.formats.pointwise import MAX_EXPORTED, fit_check, fit_check_size, fit_checks
 from core.formats.samples import DIVERGING, WEIGHT, Samples, free_name
 from core.results.columns import columns_of
+from core.results.record import RunRecord
 
 DIMENSIONS = ("chain", "draw")
 LIBRARY = "mcmc-tuner"
@@ -135,12 +138,38 @@ def _add_groups(
             if known := {each: facts for each, facts in known.items() if facts}:
                 variable.attrs[ELEMENTS] = json.dumps(known)
 
+    if samples.run and samples.run.target.fit:
+        _add_fit(file, samples.run, attributes)
+
     stats = add_group(file, f"{prefix}sample_stats", shape, attributes)
     for name, values in samples.stats.items():
         if name == DIVERGING:  # netCDF has no booleans, and this is how xarray writes them
             add_variable(stats, name, (values != 0).astype(np.int8)).attrs["dtype"] = "bool"
         else:
             add_variable(stats, name, values)
+
+
+def _add_fit(file: h5netcdf.File, run: RunRecord, attributes: dict[str, Any]) -> None:
+    """ArviZ pairs the groups by their variable's name, which here is always y."""
+    from core.formula.fit import Fit
+
+    model = Fit(run.target.fit or {}).model
+    kind = np.float64 if model.family.has_scale else np.int64
+    observed = add_variable(
+        add_group(file, "observed_data", (), attributes), "y", model.y.astype(kind)
+    )
+    observed.attrs["long_name"] = model.response
+    if (size := fit_check_size(run)) > MAX_EXPORTED:
+        warnings.warn(
+            f"log_lik and y_rep have {size:,} numbers each, and are left out of the export: keep "
+            "fewer draws, or use run['log_lik']",
+            stacklevel=2,
+        )
+        return
+    for name in fit_checks(run):
+        group = add_group(file, MODEL_CHECKS[name], run.log_density.shape, attributes)
+        values = fit_check(run, name)
+        add_variable(group, "y", values.astype(kind, copy=False) if name == "y_rep" else values)
 
 
 def _description(samples: Samples, name: str) -> dict[str, Any]:

@@ -51,6 +51,31 @@ def _tables(axis: str) -> dict[str, Any]:
 
 # Results. A dict must have these keys, a list holds items of one schema, and a type is itself.
 
+_ENDS = ByName([OrNone(float)])
+FIT = {
+    **_each("formula family", str),
+    "error": OrNone(str),
+    "columns": ByName(Array("row")),
+    "rows": Array("row"),
+    "notices": [str],
+    "given": {
+        **_each("bounds periodic", _ENDS),
+        **_each("fixed start", ByName(float)),
+        **_each("priors labels", ByName(str)),
+        "integer": [str],
+        "ordered": [[str]],
+    },
+    "assumed": {
+        **_each("ranges periodic", ByName([float])),
+        "edges": _ENDS,
+        "priors": ByName(str),
+        "optimum": ByName(float),
+        "ordered": [[str]],
+        "positive": [str],
+        "rivals": [{"values": ByName(float), "sds": [float]}],
+        "is_exact": bool,
+    },
+}
 TARGET = {
     **_each("title fingerprint", str),
     **_each("free periodic integers", [str]),
@@ -59,7 +84,8 @@ TARGET = {
     "fixed": ByName(float),
     **_each("lower upper", Array("free")),
     "labels": ByName(str),
-    **_each("builtin fit", OrNone(dict)),
+    "builtin": OrNone(dict),
+    "fit": OrNone(FIT),
     "model_file": OrNone(str),
 }
 SYMMETRY = {
@@ -227,6 +253,10 @@ def check_results(kind: str, record: dict[str, Any]) -> None:
     for name, low, high in zip(free, target["lower"], target["upper"], strict=True):
         if name in target["periodic"]:
             number_between(f"the period of {name}", high - low)
+    if target["fit"]:
+        from core.formula.fit import Fit
+
+        Fit(target["fit"]).check(names)
     if evidence := record.get("findings", {}).get("log_evidence"):
         _check(evidence, _each("value error", float), "log_evidence", {})
     if "symmetry" in record.get("findings", {}):

@@ -1,0 +1,156 @@
+"""What is assumed where the user gave no prior, and where the sampler starts."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from core.arrays import Bools, Floats
+from core.diagnostics.text import listed
+from core.errors import InputError
+from core.formula.families import DOF, NOISE
+from core.formula.guesses import Guesser
+from core.formula.labelling import Labelling
+from core.formula.least_squares import SEARCH_DOF, Points, Problem
+from core.formula.model import Model
+from core.formula.multistart import find_optima
+from core.formula.ranges import covariance_at, profile_ranges, redundant, rounded_outward
+from core.formula.words import target_with
+
+# The noise is log-uniform from its estimate over this to its estimate times this.
+NOISE_RANGE = 100
+# Juárez and Steel's: it allows both heavy tails and all but normal ones.
+DOF_PRIOR = "gamma(2, scale=10)"
+# Optima within these distances of the best, in log likelihood, get room in the ranges, and
+# must be found among the draws.
+RIVAL, CLOSE_RIVAL = 7, 3
+# A rival gets this many of its standard errors, unless it is FAR times larger or vaguer than the
+# best: a uniform prior would then favour it for its size alone.
+RIVAL_ROOM, FAR = 8, 30
+
+
+def assumptions(model: Model, words: Mapping[str, Any]) -> dict[str, Any]:
+    """The parts of a fit's record that come from the least-squares search."""
+    given = target_with(model, words)
+    problem, limits = Problem(model, given, words["fixed"]), given.parameters
+    unknown = [name for name in given.names if name not in (*words["priors"], DOF)]
+    if len(model.y) < len(unknown):
+        raise InputError(
+            f"{len(model.y)} rows cannot determine {len(unknown)} parameters ({listed(unknown)}): "
+            "give more data, or fix some, or give them priors"
+        )
+    found: dict[str, Any] = {"ranges": {}, "priors": {}, "edges": {}, "optimum": {}}
+    found |= {"periodic": {}, "ordered": [], "positive": [], "rivals": []}
+    theta = _assume_for_curve(problem, words, found) if problem.dim else np.empty(0)
+    found["optimum"] = dict(zip(problem.names, theta.tolist(), strict=True))
+    for at, name in list(enumerate(given.names))[problem.dim :]:
+        low, high = limits.lower[at], limits.upper[at]
+        best = problem.noise(problem.curves(theta[None])[0]).item() if name == NOISE else SEARCH_DOF
+        if not low < best < high:
+            inset = 1e-3 * min(high - low, best)
+            best = float(np.clip(best, low + inset, high - inset))
+        found["optimum"][name] = best
+        if name in words["priors"] or math.isfinite(high):
+            continue
+        ends = (float(f"{best * NOISE_RANGE**power:.2g}") for power in (-1, 1))
+        found["priors"][name] = "loguniform({}, {})".format(*ends) if name == NOISE else DOF_PRIOR
+    found["is_exact"] = bool(found["optimum"].get(NOISE, math.inf) < 2 * problem.noise_floor)
+    return found
+
+
+def _assume_for_curve(problem: Problem, words: Mapping[str, Any], found: dict[str, Any]) -> Floats:
+    names = problem.names
+    spoken = [name for word in ("bounds", "periodic", "priors", "start") for name in words[word]]
+    spoken += [name for group in words["ordered"] for name in group]
+    is_plain = ~np.isin(names, spoken) & ~problem.is_integer
+    is_assumed = ~np.isin(names, [*words["priors"]]) & np.isinf(problem.upper - problem.lower)
+    optima = find_optima(problem, words["start"], is_plain)
+    theta, rng = optima.theta[0], np.random.default_rng(0)
+    cycles = dict.fromkeys(problem.columns, np.array([1.0, 3.0]))
+    guesses = Guesser(problem, cycles, np.ones(len(problem.y)), rng).guesses(64, {})
+    sizes = np.median(np.abs(guesses), axis=0)
+    near = theta * (1 + 0.02 * rng.normal(size=(2, problem.dim)))
+    if alike := redundant(problem, np.vstack([theta, near]), is_assumed):
+        raise InputError(
+            f"these data cannot tell {listed(alike)} apart, since a change in one is undone by "
+            "the rest: fix one of them, give it a prior, or simplify the formula"
+        )
+    sds = np.sqrt(np.diag(covariance_at(problem, theta, sizes)))
+    labelling = Labelling.near(problem, theta, sds, is_plain)
+    theta = _nearest_to_start(problem, labelling.readable(theta), words["start"])
+    covariance = covariance_at(problem, theta, sizes)
+
+    walls = np.array([problem.lower, problem.upper])
+    walls[0, [at for at in labelling.positive if theta[at] > 0]] = 0
+    periods = {at: period for at in labelling.phases if (period := labelling.period(theta, at)[0])}
+    for at, period in periods.items():
+        walls[:, at] = theta[at] + np.array([-0.5, 0.5]) * period
+    ends = profile_ranges(problem, theta, covariance, is_assumed, walls)
+    is_wall = ends == walls
+    rivals = _rivals(problem, optima, labelling, theta, covariance, sizes, ends, found)
+    for point, room in rivals:
+        wider = np.minimum(ends[0], point - room), np.maximum(ends[1], point + room)
+        ends = np.clip(wider, *walls)
+    for at in np.flatnonzero(is_assumed):
+        name = names[at]
+        low, high = np.clip(rounded_outward(*ends[:, at]), *walls[:, at]).tolist()
+        if problem.is_integer[at]:
+            low, high = (
+                max(math.floor(low) - 1, walls[0, at]),
+                min(math.ceil(high) + 1, walls[1, at]),
+            )
+        found["ranges"][name] = [float(low), float(high)]
+        sides = zip((low, high), is_wall[:, at] | (ends == walls)[:, at], strict=True)
+        found["edges"][name] = [None if is_natural else float(end) for end, is_natural in sides]
+        if at in periods and is_wall[:, at].all() and labelling.has_fixed_period(theta, at):
+            found["periodic"][name] = found["ranges"][name]
+    found["positive"] = [names[at] for at in labelling.positive if walls[0, at] == 0]
+    for keys in (block[:, 0] for block in labelling.blocks):
+        if np.all(np.diff(theta[keys]) > 0):
+            found["ordered"].append([names[at] for at in keys])
+    return theta
+
+
+def _nearest_to_start(problem: Problem, theta: Floats, start: Mapping[str, float]) -> Floats:
+    """The optimum that the user's start leads to, if that is as good: it has their labelling."""
+    if not start:
+        return theta
+    begun = np.array([[start.get(name, at) for name, at in zip(problem.names, theta, strict=True)]])
+    theirs = problem.descended(problem.screened(problem.allowed(begun)).theta, 300, 1e-7)
+    is_as_good = theirs.costs[0] < problem.costs(theta[None])[0] + 1e-3
+    return theirs.theta[0] if is_as_good and not problem.is_integer.any() else theta
+
+
+def _rivals(
+    problem: Problem,
+    optima: Points,
+    labelling: Labelling,
+    theta: Floats,
+    covariance: Floats,
+    sizes: Floats,
+    ends: Floats,
+    found: dict[str, Any],
+) -> list[tuple[Floats, Floats]]:
+    """Other optima that the ranges should hold, each with its room. Close ones are recorded."""
+    sds, rooms = np.sqrt(np.diag(covariance)), []
+    for other, fall in zip(optima.theta[1:], optima.costs[1:] - optima.costs[0], strict=True):
+        if fall > RIVAL:
+            break
+        other = labelling.readable(other)
+        if np.all(np.abs(other - theta) < 2 * sds):
+            continue
+        spread = np.sqrt(np.diag(covariance_at(problem, other, sizes)))
+        scale = np.maximum(np.abs(theta), sds)
+        if is_near := _all(np.abs(other) < FAR * scale, spread < FAR * sds):
+            rooms.append((other, RIVAL_ROOM * spread))
+        # A much narrower optimum holds little mass, however high it is.
+        is_heavy = fall - min(np.log(spread / sds).sum(), 0) < CLOSE_RIVAL
+        if is_heavy and (is_near or not _all(ends[0] < other, other < ends[1])):
+            values = dict(zip(problem.names, other.tolist(), strict=True))
+            found["rivals"].append({"values": values, "sds": spread.tolist()})
+    return rooms
+
+
+def _all(*conditions: Bools) -> bool:
+    return bool(np.all(conditions))
