@@ -45,11 +45,12 @@ CURVES = {
     "decay over a line": Curve("exp(-a*x)/(b+c*x)", [0.19, 6.1e-3, 0.0105], lin(0.5, 6, 214), 3.4),
     "three decays": Curve("a*exp(-b*x)+c*exp(-d*x)+f*exp(-g*x)", [0.095, 1, 0.86, 3, 1.56, 5],
                           lin(0, 1.15, 24), 3e-6),
-    "two decays and a floor": Curve("a+b*exp(-x*c)+d*exp(-x*f)", [0.375, 1.94, 0.0129, -1.46, 0.0221],
-                                    lin(0, 320, 33), 1.4e-3),
+    "decays on a floor": Curve("a+b*exp(-x*c)+d*exp(-x*f)",
+                               [0.375, 1.94, 0.0129, -1.46, 0.0221], lin(0, 320, 33), 1.4e-3),
     "blended peaks": Curve("a*exp(-b*x)+c*exp(-(x-d)^2/f^2)+g*exp(-(x-h)^2/k^2)",
                            [99, 0.011, 101, 112, 23, 74, 148, 20], lin(1, 250, 250), 2.3),
-    "narrow peak": Curve("(a/b)*exp(-0.5*((x-c)/b)^2)", [1.55, 4.09, 451.5], lin(400, 500, 35), 7e-3),
+    "narrow peak": Curve("(a/b)*exp(-0.5*((x-c)/b)^2)", [1.55, 4.09, 451.5],
+                         lin(400, 500, 35), 7e-3),
     "logistic": Curve("a/(1+exp(b-c*x))", [72.5, 2.62, 0.067], lin(9, 79, 9), 1.2),
     "Richards": Curve("a/(1+exp(b-c*x))^(1/d)", [700, 5.28, 0.76, 1.28], lin(1, 15, 15), 10),
     "quadratic ratio": Curve("(a+b*x+c*x^2)/(1+d*x+f*x^2)", [1.67, -0.139, 2.6e-3, -1.7e-3, 2.2e-5],
@@ -80,7 +81,8 @@ HELD_OUT = {
     "Arrhenius": Curve("a*exp(-b/(8.314*x))", [4e9, 6.2e4], lin(290, 350, 13), 0.01),
     "resonance": Curve("a/sqrt((w^2-x^2)^2+(g*x)^2)", [5e4, 310, 14], lin(100, 500, 90), 0.2),
     "hinge": Curve("a+b*x+c*max(x-k,0)", [3, 0.02, 0.3, 1987], lin(1950, 2020, 71), 0.5),
-    "arctangent": Curve("a-b*x-atan(c/(x-d))/pi", [0.2, -6.2e-6, 1204, -181], lin(-4870, -460, 25), 5e-3),
+    "arctangent": Curve("a-b*x-atan(c/(x-d))/pi", [0.2, -6.2e-6, 1204, -181],
+                        lin(-4870, -460, 25), 5e-3),
 }
 # fmt: on
 

@@ -156,7 +156,7 @@ class Run:
         parameters: Sequence[str] | None = None,
         relabelled: bool = False,
     ) -> "Figure":
-        """`"corner"`, `"trace"`, `"acf"`, `"tuning"` or a formula's `"fit"`, as a matplotlib figure."""
+        """`"corner"`, `"trace"`, `"acf"`, `"tuning"` or `"fit"`, as a matplotlib figure."""
         from core.figures import figure
         from core.figures.subject import subject_of
 

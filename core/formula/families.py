@@ -25,7 +25,7 @@ class Normal:
         return -0.5 * z * z - np.log(scale)
 
     def tails(self, y: Floats, mean: Floats, scale: Any, dof: Any, share: Floats) -> Any:
-        """P(Y < y) and P(Y > y), with `share` of P(Y = y) in the first and the rest in the other."""
+        """P(Y < y) and P(Y > y), with `share` of P(Y = y) in the first."""
         return special.ndtr((y - mean) / scale), special.ndtr((mean - y) / scale)
 
     def spread(self, mean: Floats, scale: Any) -> Any:

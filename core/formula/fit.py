@@ -52,11 +52,13 @@ class Fit:
         limits = target_with(self.model, words).parameters
         ranges = zip(limits.free, limits.lower, limits.upper, limits.integer, strict=True)
         for name, low, high, is_integer in ranges:
+            if name in words["priors"]:
+                continue
             # SciPy's upper end is low + width, which must not round to below the bound.
             width = float(f"{high - low:.12g}")
             width = width if low + width >= high else np.nextafter(high - low, math.inf)
             kind, second = ("randint", high + 1) if is_integer else ("uniform", width)
-            words["priors"].setdefault(name, f"{kind}({number_text(low)}, {number_text(second)})")
+            words["priors"][name] = f"{kind}({number_text(low)}, {number_text(second)})"
         return words
 
     def target(self) -> Target:

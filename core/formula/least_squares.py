@@ -175,7 +175,7 @@ class Problem:
         return np.array_split(theta, np.clip(len(theta) * len(self.y) // BATCH, 1, len(theta) or 1))
 
     def linearised(self, theta: Floats) -> tuple[Floats, Floats, Floats]:
-        """The weighted Jacobian and residuals, with a row for each prior, and the weights' roots."""
+        """The weighted Jacobian and residuals, with a row for each prior, and the roots."""
         curves, slopes = self.curves(theta, np.arange(self.dim))
         roots, residuals = self.weighted(curves)
         scores, prior_slopes = self.prior_scores(theta)

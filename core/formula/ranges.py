@@ -56,7 +56,7 @@ def redundant(problem: Problem, points: Floats, is_assumed: Bools) -> list[str]:
 def profile_ranges(
     problem: Problem, theta: Floats, covariance: Floats, is_wanted: Bools, walls: Floats
 ) -> Floats:
-    """As (low or high, parameter). `walls` are ends that a range keeps within, such as the user's bounds."""
+    """As (low or high, parameter). They keep within `walls`, such as the user's bounds."""
     floor, sds = problem.costs(theta[None])[0], np.sqrt(np.diag(covariance))
     ends = walls.copy()
     for at in np.flatnonzero(is_wanted):

@@ -1,4 +1,4 @@
-"""What a summary says of a fit: its data, the priors assumed, and whether they shaped the result."""
+"""What a summary says of a fit: its data, the priors assumed, and their effect."""
 
 import numpy as np
 

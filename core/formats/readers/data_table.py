@@ -136,10 +136,9 @@ def _header_of(rows: Rows) -> tuple[int | None, int, list[int]]:
 
     def is_heading(row: list[Any]) -> bool:
         """The first column may be a frame's index, which has no name."""
-        cells = [row[at] for at in numeric if at or len(numeric) == 1]
-        return not any(is_number(cell) or cell == "" for cell in cells) and not all(
-            is_missing(row[at]) for at in numeric
-        )
+        cells = [row[at] for at in numeric]
+        is_named = "" not in cells[not numeric[0] :] and not all(map(is_missing, cells))
+        return is_named and not any(map(is_number, cells))
 
     first = next((at for at, row in enumerate(padded) if is_data(row)), 0)
     # A line such as "gain, 2" among the titles is no data if a heading follows it.

@@ -3,40 +3,14 @@
 A change here needs a higher `FORMAT`, and a step in `migrations.py`.
 """
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from core.errors import number_between, whole_number
+from core.formats.session.fields import Array, ByName, Count, OrNone, check_fields
 
 FORMAT = 2
-MAX_COUNT = 2**62
-
-
-@dataclass(frozen=True)
-class Array:
-    """Axes of one name have one length throughout a record. An axis called `_` has any."""
-
-    axes: str
-    kind: str = "f"
-
-
-@dataclass(frozen=True)
-class Count:
-    least: int = 0
-
-
-@dataclass(frozen=True)
-class OrNone:
-    schema: Any
-
-
-@dataclass(frozen=True)
-class ByName:
-    """A dict with any keys."""
-
-    schema: Any
 
 
 def _each(keys: str, schema: Any) -> dict[str, Any]:
@@ -247,7 +221,7 @@ def check_results(kind: str, record: dict[str, Any]) -> None:
     """Raise a ValueError if a record could not be shown. A checksum shows only what was written."""
     target = record["target"]
     free, names = target["free"], record.get("names", target["free"])
-    _check(record, RESULTS[kind], kind, _lengths(len(free), len(names)))
+    check_fields(record, RESULTS[kind], kind, _lengths(len(free), len(names)))
     if not free or names[: len(free)] != free:
         raise ValueError("its parameters are not those of its target")
     for name, low, high in zip(free, target["lower"], target["upper"], strict=True):
@@ -258,14 +232,14 @@ def check_results(kind: str, record: dict[str, Any]) -> None:
 
         Fit(target["fit"]).check(names)
     if evidence := record.get("findings", {}).get("log_evidence"):
-        _check(evidence, _each("value error", float), "log_evidence", {})
+        check_fields(evidence, _each("value error", float), "log_evidence", {})
     if "symmetry" in record.get("findings", {}):
         _check_symmetry(record["findings"]["symmetry"], len(free))
 
 
 def _check_symmetry(symmetry: Any, free: int) -> None:
     """Compiled code indexes a point by each row of `orders`."""
-    _check(symmetry, SYMMETRY, "symmetry", {})
+    check_fields(symmetry, SYMMETRY, "symmetry", {})
     rows = np.sort(symmetry["orders"]).tolist()
     if symmetry.keys() != SYMMETRY.keys() or any(row != list(range(free)) for row in rows):
         raise ValueError("its symmetry does not permute its parameters")
@@ -273,7 +247,7 @@ def _check_symmetry(symmetry: Any, free: int) -> None:
 
 def check_state(state: dict[str, Any], chains: int, free: int, parameters: int) -> None:
     """The compiled loop checks no index, so the arrays' shapes are checked before it runs."""
-    _check(state, STATE, "state", _lengths(free, parameters) | {"chain": chains})
+    check_fields(state, STATE, "state", _lengths(free, parameters) | {"chain": chains})
     if state["sampler"]:
         kernel = state["sampler"]["kernel"]
         _check_symmetry(kernel["symmetry"], free)
@@ -283,35 +257,3 @@ def check_state(state: dict[str, Any], chains: int, free: int, parameters: int) 
 
 def _lengths(free: int, parameters: int) -> dict[str, int]:
     return {"free": free, "parameter": parameters, "value": parameters + 1, "four": 4}
-
-
-def _check(value: Any, schema: Any, name: str, lengths: dict[str, int]) -> None:
-    match schema, value:
-        case OrNone(), None:
-            pass
-        case OrNone(), _:
-            _check(value, schema.schema, name, lengths)
-        case Count(), _:
-            whole_number(name, value, schema.least, MAX_COUNT)
-        case Array(), np.ndarray() if _has_axes(value, schema, lengths):
-            pass
-        case ByName(), dict():
-            _check(value, dict.fromkeys(value, schema.schema), name, lengths)
-        case dict(), dict() if schema.keys() <= value.keys():
-            for key, inner in schema.items():
-                _check(value[key], inner, f"{name}.{key}", lengths)
-        case [inner], list():
-            for item in value:
-                _check(item, inner, name, lengths)
-        case type(), _ if isinstance(value, int | float if schema is float else schema):
-            pass
-        case _:
-            raise ValueError(f"{name} is not as the format says")
-
-
-def _has_axes(array: np.ndarray, schema: Array, lengths: dict[str, int]) -> bool:
-    axes = schema.axes.split()
-    return (array.dtype.kind, array.ndim) == (schema.kind, len(axes)) and all(
-        axis == "_" or lengths.setdefault(axis, length) == length
-        for axis, length in zip(axes, array.shape, strict=True)
-    )
