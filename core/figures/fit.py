@@ -1,6 +1,7 @@
 """A formula's fit: the data under its bands, above their residuals."""
 
 import textwrap
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -69,9 +70,10 @@ def _plain(text: str) -> str:
     return textwrap.fill(printable(text), 36, max_lines=2, placeholder="…").replace("$", r"\$")
 
 
-def _marks(view: FitView) -> dict:
+def _marks(view: FitView) -> dict[str, Any]:
     size = 3.5 if len(view.rows) <= CROWD / 4 else 2.2 if len(view.rows) <= CROWD else 1.2
-    return {"color": INK, "marker": "o", "markersize": size, "mew": 0, "linestyle": "none"}
+    alpha = 1 if len(view.rows) <= CROWD else 0.5
+    return {"color": INK, "alpha": alpha, "marker": "o", "ms": size, "mew": 0, "ls": "none"}
 
 
 def _draw_curve(axes: Axes, view: FitView, panel: FitPanel) -> list[Artist]:

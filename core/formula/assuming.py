@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from core.arrays import Bools, Floats
+from core.arrays import Floats
 from core.diagnostics.text import listed
 from core.errors import InputError
 from core.formula.families import DOF, NOISE
@@ -15,14 +15,14 @@ from core.formula.labelling import Labelling
 from core.formula.least_squares import SEARCH_DOF, Points, Problem
 from core.formula.model import Model
 from core.formula.multistart import find_optima
-from core.formula.ranges import covariance_at, profile_ranges, redundant, rounded_outward
+from core.formula.ranges import DROP, covariance_at, profile_ranges, redundant, rounded_outward
 from core.formula.words import target_with
 
 # The noise is log-uniform from its estimate over this to its estimate times this.
 NOISE_RANGE = 100
 # Juárez and Steel's: it allows both heavy tails and all but normal ones.
 DOF_PRIOR = "gamma(2, scale=10)"
-# Optima within these distances of the best, in log likelihood, get room in the ranges, and
+# Optima within these distances of the best, in log mass, get room in the ranges, and
 # must be found among the draws.
 RIVAL, CLOSE_RIVAL = 7, 3
 # A rival gets this many of its standard errors, unless it is FAR times larger or vaguer than the
@@ -101,8 +101,11 @@ def _assume_for_curve(problem: Problem, words: Mapping[str, Any], found: dict[st
                 min(math.ceil(high) + 1, walls[1, at]),
             )
         found["ranges"][name] = [float(low), float(high)]
-        sides = zip((low, high), is_wall[:, at] | (ends == walls)[:, at], strict=True)
-        found["edges"][name] = [None if is_natural else float(end) for end, is_natural in sides]
+        # Halfway from the outermost optimum to each end that is no natural limit.
+        places = [theta[at], *(point[at] for point, _ in rivals)]
+        halfway = (low + min(places)) / 2, (high + max(places)) / 2
+        sides = zip(halfway, (ends == walls)[:, at], strict=True)
+        found["edges"][name] = [None if is_natural else float(edge) for edge, is_natural in sides]
         if at in periods and is_wall[:, at].all() and labelling.has_fixed_period(theta, at):
             found["periodic"][name] = found["ranges"][name]
     found["positive"] = [names[at] for at in labelling.positive if walls[0, at] == 0]
@@ -135,22 +138,22 @@ def _rivals(
     """Other optima that the ranges should hold, each with its room. Close ones are recorded."""
     sds, rooms = np.sqrt(np.diag(covariance)), []
     for other, fall in zip(optima.theta[1:], optima.costs[1:] - optima.costs[0], strict=True):
-        if fall > RIVAL:
+        if fall > DROP:
             break
         other = labelling.readable(other)
         if np.all(np.abs(other - theta) < 2 * sds):
             continue
-        spread = np.sqrt(np.diag(covariance_at(problem, other, sizes)))
-        scale = np.maximum(np.abs(theta), sds)
-        if is_near := _all(np.abs(other) < FAR * scale, spread < FAR * sds):
+        own = covariance_at(problem, other, sizes)
+        spread = np.sqrt(np.diag(own))
+        is_near = np.all(
+            (np.abs(other) < FAR * np.maximum(np.abs(theta), sds)) & (spread < FAR * sds)
+        )
+        # Laplace's mass, in which a far optimum gets no credit for its width.
+        log_width = (np.linalg.slogdet(own)[1] - np.linalg.slogdet(covariance)[1]) / 2
+        deficit = fall - (log_width if is_near else min(log_width, 0))
+        if is_near and min(fall, deficit) < RIVAL:
             rooms.append((other, RIVAL_ROOM * spread))
-        # A much narrower optimum holds little mass, however high it is.
-        is_heavy = fall - min(np.log(spread / sds).sum(), 0) < CLOSE_RIVAL
-        if is_heavy and (is_near or not _all(ends[0] < other, other < ends[1])):
+        if deficit < CLOSE_RIVAL and (is_near or np.any((other < ends[0]) | (other > ends[1]))):
             values = dict(zip(problem.names, other.tolist(), strict=True))
             found["rivals"].append({"values": values, "sds": spread.tolist()})
     return rooms
-
-
-def _all(*conditions: Bools) -> bool:
-    return bool(np.all(conditions))

@@ -5,6 +5,7 @@ guessed from the formula, and tested on a curve near the best.
 """
 
 import math
+import re
 from dataclasses import dataclass, field
 from itertools import combinations
 
@@ -17,6 +18,7 @@ from core.formula.least_squares import RIDGE, Problem, solved
 TEST_ROWS = 200
 # Curves that differ by less than this share of their range are the same.
 SAME = 1e-7
+LOW, HIGH = re.compile(r"(?i)^lo(w|wer)?$|bot|min"), re.compile(r"(?i)^hi(gh)?$|upper|top|max")
 
 
 @dataclass
@@ -26,6 +28,7 @@ class Labelling:
     problem: Problem
     is_plain: Bools
     flips: list[Ints] = field(default_factory=list)  # each makes its first member positive
+    negative: list[int] = field(default_factory=list)  # but for these
     phases: dict[int, int | None] = field(default_factory=dict)  # with the sign that π turns
     blocks: list[Ints] = field(default_factory=list)  # (term, parameter); the first is the key
 
@@ -91,11 +94,31 @@ class Labelling:
         return self._image(theta, changed)
 
     def _find_flips(self, theta: Floats, nonlinear: list[int]) -> None:
-        for members in [*combinations(nonlinear, 1), *combinations(nonlinear, 2)]:
+        # A frequency changes its sign together with the rest of every angle that it is in.
+        names, angles = self.problem.names, self.problem.model.right.angles()
+        together = [
+            tuple(
+                at
+                for at in nonlinear
+                if any({names[at], names[first]} <= {*each.parameters} for each in angles)
+            )
+            for first in nonlinear
+        ]
+        small = [*combinations(nonlinear, 1), *combinations(nonlinear, 2)]
+        for members in filter(None, [*small, *together]):
             is_new = not any(flip[0] in members for flip in self.flips)
             is_sign = is_new and members[0] not in self.phases and np.all(theta[[*members]])
-            if is_sign and self._flipped(theta, np.array(members)) is not None:
+            if is_sign and (image := self._flipped(theta, np.array(members))) is not None:
                 self.flips.append(np.array(members))
+                if self._is_misnamed(max(theta, image, key=lambda each: each[members[0]])):
+                    is_cure = not self._is_misnamed(min(theta, image, key=lambda e: e[members[0]]))
+                    self.negative += [members[0]] * is_cure
+
+    def _is_misnamed(self, theta: Floats) -> bool:
+        """The sign of a sigmoid's slope swaps its two levels, whose names may say which is which."""
+        pairs = [*zip(self.problem.names, theta, strict=True)]
+        lows, highs = ([v for name, v in pairs if kind.search(name)] for kind in (LOW, HIGH))
+        return len(lows) == len(highs) == 1 and bool(lows[0] > highs[0])
 
     def _find_blocks(self, theta: Floats, sds: Floats, nonlinear: list[int]) -> None:
         places = {self.problem.names[at]: at for at in nonlinear}
@@ -124,14 +147,15 @@ class Labelling:
     @property
     def positive(self) -> list[int]:
         signs = [at for at in self.phases.values() if at is not None]
-        return [*(int(flip[0]) for flip in self.flips), *signs]
+        return [*(int(flip[0]) for flip in self.flips if flip[0] not in self.negative), *signs]
 
     def readable(self, theta: Floats) -> Floats:
         def moved(changed: Floats | None) -> Floats:
             return theta if changed is None else changed
 
         for flip in self.flips:
-            theta = moved(self._flipped(theta, flip) if theta[flip[0]] < 0 else None)
+            if (theta[flip[0]] < 0) != (flip[0] in self.negative):
+                theta = moved(self._flipped(theta, flip))
         for block in self.blocks:
             changed = theta.copy()
             changed[block] = theta[block[np.argsort(theta[block[:, 0]])]]

@@ -23,7 +23,7 @@ GUESSES, DESCENTS = 1000, 16
 PART_GUESSES, PART_DESCENTS, MAX_PARTS = 160, 4, 8
 ROUGH_STEPS, FINE_STEPS = 30, 300
 # The search ends after this many rounds in a row that gain under MIN_GAIN in log likelihood.
-IDLE_ROUNDS, MAX_ROUNDS, MIN_GAIN = 2, 14, 0.05
+IDLE_ROUNDS, MAX_ROUNDS, MIN_GAIN = 3, 14, 0.05
 # Optima this far below the best in log likelihood are forgotten, as are all but the best few.
 FORGOTTEN, MAX_OPTIMA = 25, 24
 

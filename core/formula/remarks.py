@@ -23,10 +23,7 @@ def remarks_on(fit: Fit, draws: Floats) -> tuple[list[str], list[str]]:
     if not len(points):
         return [], notes
     drawn = dict(zip(fit.model.names, points.T, strict=True))
-    shares = {
-        name: max(_outer_share(drawn[name], assumed["optimum"][name], end) for end in ends)
-        for name, ends in assumed["edges"].items()
-    }
+    shares = {name: _share_outside(drawn[name], *ends) for name, ends in assumed["edges"].items()}
     if names := [name for name, share in shares.items() if share > CROWDED]:
         warnings.append(
             f"The data do not limit {listed(names)}, so the result depends on the range that was "
@@ -50,10 +47,9 @@ def remarks_on(fit: Fit, draws: Floats) -> tuple[list[str], list[str]]:
     return warnings, [*notes, str(goodness_of(fit, points))]
 
 
-def _outer_share(values: Floats, best: float, end: float | None) -> float:
-    return (
-        0.0 if end is None or end == best else float(np.mean((values - best) / (end - best) > 0.5))
-    )
+def _share_outside(values: Floats, low: float | None, high: float | None) -> float:
+    below, above = (low is not None and values < low), (high is not None and values > high)
+    return float(max(np.mean(below), np.mean(above)))
 
 
 def assumption_notes(fit: Fit) -> list[str]:

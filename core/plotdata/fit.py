@@ -57,14 +57,16 @@ def view_of(fit: Fit, points: Floats) -> FitView:
         worst = np.argsort(-np.abs(residuals))[: MAX_POINTS // 200]
         sample = np.random.default_rng(0).choice(len(shown), MAX_POINTS - len(worst), replace=False)
         shown = np.union1d(worst, sample)
-        captions.append(f"A sample of {len(model.y):,} rows, with the {len(worst)} furthest off.")
+        captions.append(
+            f"{len(shown):,} of {len(model.y):,} rows, with the {len(worst)} furthest off."
+        )
     if len(names) > 1:
         captions.append("In each panel the data are moved to the medians of the other predictors.")
     if len(names) > MAX_PANELS:
         captions.append(f"The first {MAX_PANELS} of {len(names)} predictors.")
     panels = [_panel(model, name, points, best, shown) for name in names[:MAX_PANELS] or [""]]
     errors = None if model.errors is None else model.errors[shown]
-    texts = " ".join(model.formula.split()), model.response
+    texts = " ".join(model.formula.replace("`", "").split()), model.response
     return FitView(
         *texts, LEVEL, panels, model.rows[shown], errors, residuals[shown], " ".join(captions)
     )

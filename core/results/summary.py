@@ -44,7 +44,8 @@ def _remarks_on_fit(record: RunRecord) -> tuple[list[str], list[str]]:
     from core.formula.fit import Fit  # which other runs need not load
     from core.formula.remarks import remarks_on
 
-    return remarks_on(Fit(record.target.fit), record.draws)
+    # Draws of the warm-up say nothing yet of the priors or the model.
+    return remarks_on(Fit(record.target.fit), record.draws if record.steps else record.draws[:, :0])
 
 
 def run_summary(record: RunRecord, further_warnings: Sequence[str] = ()) -> Summary:

@@ -182,3 +182,23 @@ def test_the_command(decay, tmp_path, capfd, monkeypatch):
     assert main(["plot", "fit.mcmc", "-k", "fit", "-o", "fit.pdf"]) == 0
     assert main([*line, "--bounds", "a=1"]) == 2
     assert "like --bounds tau=0:10" in capfd.readouterr().err
+
+
+def test_a_rival_period_gets_its_weight_and_is_missed_by_no_ok_run():
+    rng = np.random.default_rng(0)
+    t = np.arange(30) + rng.normal(0, 0.01, 30)  # nightly, but for a few short gaps
+    t = np.append(t, t[:5] + 0.02)
+    y = np.sin(2 * np.pi * t / 3.3) + rng.normal(0, 0.4, 35)
+    formula = "y ~ a * sin(2 * pi * f * t) + b * cos(2 * pi * f * t)"
+    target = core.from_formula(formula, {"t": t, "y": y}, error=0.4, bounds={"f": (0.1, 1)})
+    run = core.sample(target, seed=1)
+    f = np.linspace(0.1, 1, 9000)
+    basis = np.stack([wave(2 * np.pi * f[:, None] * t) for wave in (np.sin, np.cos)], axis=1) / 0.4
+    gram, pull = basis @ basis.transpose(0, 2, 1), (basis @ y / 0.4)[..., None]
+    mass = (
+        np.exp(np.sum(pull * np.linalg.solve(gram, pull), (1, 2)) / 2) / np.linalg.det(gram) ** 0.5
+    )
+    assert run.verdict.ok
+    assert np.mean(run["f"] < 0.5) == pytest.approx(mass[f < 0.5].sum() / mass.sum(), abs=0.06)
+    stuck = core.sample(target, core.Fixed(scale=1e-3), seed=1, draws=200)
+    assert any("no draw is near them" in reason for reason in stuck.verdict.reasons)

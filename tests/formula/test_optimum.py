@@ -88,3 +88,10 @@ def test_student_errors_ignore_outliers(decay, estimates):
 def test_bad_use_is_refused_by_name(formula, words, cause, decay):
     with pytest.raises(core.InputError, match=cause):
         core.from_formula(formula, decay, **words)
+
+
+def test_a_falling_sigmoid_keeps_its_top_above_its_bottom(estimates):
+    x = np.geomspace(0.01, 100, 20)
+    data = {"x": x, "y": noisy(100 / (1 + x**1.5), 1)}
+    found = estimates("y ~ bottom + (top - bottom) / (1 + (k / x)^h)", data)
+    assert (found["top"], found["h"]) == pytest.approx((100, -1.5), rel=0.05)

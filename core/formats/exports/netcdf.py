@@ -138,7 +138,7 @@ def _add_groups(
             if known := {each: facts for each, facts in known.items() if facts}:
                 variable.attrs[ELEMENTS] = json.dumps(known)
 
-    if samples.run and samples.run.target.fit:
+    if samples.run and samples.run.target.fit and not prefix:
         _add_fit(file, samples.run, attributes)
 
     stats = add_group(file, f"{prefix}sample_stats", shape, attributes)

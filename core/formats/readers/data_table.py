@@ -73,7 +73,9 @@ def _sheet_rows(path: Path, sheet: str | None) -> tuple[Rows, list[str]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     def rows_of(name: str) -> Rows:
-        grid = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        grid = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+            skip_empty_area=False
+        )
         rows = ([cell.strip() if isinstance(cell, str) else cell for cell in row] for row in grid)
         return [(at, row) for at, row in enumerate(rows, 1) if any(cell != "" for cell in row)]
 
