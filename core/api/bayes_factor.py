@@ -41,7 +41,7 @@ def _warnings_of_fits(runs: dict[str, Run]) -> Iterator[str]:
     from core.formula.families import DOF, NOISE
     from core.formula.fit import Fit
 
-    fits = {which: Fit(fit) for which, run in runs.items() if (fit := run.record.target.fit)}
+    fits = {which: Fit(kept) for which, run in runs.items() if (kept := run.record.target.fit)}
     # The noise's assumed priors have one width in its logarithm, so they cancel if both have one.
     harmless = {DOF} | (
         {NOISE} if sum(NOISE in fit.assumed for fit in fits.values()) == 2 else set()

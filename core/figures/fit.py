@@ -78,7 +78,7 @@ def _marks(view: FitView) -> dict[str, Any]:
 
 def _draw_curve(axes: Axes, view: FitView, panel: FitPanel) -> list[Artist]:
     level = f"{view.level:.0%}"
-    shade = {"color": DRAWS_COLOUR, "linewidth": 0}
+    shade: dict[str, Any] = {"color": DRAWS_COLOUR, "linewidth": 0}
     new = axes.fill_between(
         panel.grid, *panel.predictive, alpha=0.16, label=f"New data, {level}", **shade
     )

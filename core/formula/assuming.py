@@ -15,7 +15,14 @@ from core.formula.labelling import Labelling
 from core.formula.least_squares import SEARCH_DOF, Points, Problem
 from core.formula.model import Model
 from core.formula.multistart import find_optima
-from core.formula.ranges import DROP, covariance_at, profile_ranges, redundant, rounded_outward
+from core.formula.ranges import (
+    DROP,
+    MAX_LOG,
+    covariance_at,
+    profile_ranges,
+    redundant,
+    rounded_outward,
+)
 from core.formula.words import target_with
 
 # The noise is log-uniform from its estimate over this to its estimate times this.
@@ -28,6 +35,8 @@ RIVAL, CLOSE_RIVAL = 7, 3
 # A rival gets this many of its standard errors, unless it is FAR times larger or vaguer than the
 # best: a uniform prior would then favour it for its size alone.
 RIVAL_ROOM, FAR = 8, 30
+# The sampler squares its parameters.
+HUGE = 1e150
 
 
 def assumptions(model: Model, words: Mapping[str, Any]) -> dict[str, Any]:
@@ -86,14 +95,25 @@ def _assume_for_curve(problem: Problem, words: Mapping[str, Any], found: dict[st
     periods = {at: period for at in labelling.phases if (period := labelling.period(theta, at)[0])}
     for at, period in periods.items():
         walls[:, at] = theta[at] + np.array([-0.5, 0.5]) * period
-    ends = profile_ranges(problem, theta, covariance, is_assumed, walls)
+    ends, is_log = profile_ranges(problem, theta, covariance, is_assumed, walls)
     is_wall = ends == walls
     rivals = _rivals(problem, optima, labelling, theta, covariance, sizes, ends, found)
     for point, room in rivals:
-        wider = np.minimum(ends[0], point - room), np.maximum(ends[1], point + room)
-        ends = np.clip(wider, *walls)
+        is_log &= point > 0
+        below = np.where(is_log, point * np.exp(-np.minimum(room / point, MAX_LOG)), point - room)
+        ends = np.clip([np.minimum(ends[0], below), np.maximum(ends[1], point + room)], *walls)
     for at in np.flatnonzero(is_assumed):
-        name = names[at]
+        name, places = names[at], [theta[at], *(point[at] for point, _ in rivals)]
+        if not np.abs(ends[:, at]).max() < HUGE:
+            raise InputError(
+                f"{name} runs off to {theta[at]:.0e}: measure the predictor from an origin near "
+                "the data, as in exp(-(t - 2000) / tau), or give bounds"
+            )
+        if is_log[at] and at not in periods:
+            low, high = (float(f"{end:.2g}") for end in ends[:, at])
+            found["priors"][name] = f"loguniform({low:g}, {high:g})"
+            found["edges"][name] = np.sqrt([low * min(places), high * max(places)]).tolist()
+            continue
         low, high = np.clip(rounded_outward(*ends[:, at]), *walls[:, at]).tolist()
         if problem.is_integer[at]:
             low, high = (
@@ -102,7 +122,6 @@ def _assume_for_curve(problem: Problem, words: Mapping[str, Any], found: dict[st
             )
         found["ranges"][name] = [float(low), float(high)]
         # Halfway from the outermost optimum to each end that is no natural limit.
-        places = [theta[at], *(point[at] for point, _ in rivals)]
         halfway = (low + min(places)) / 2, (high + max(places)) / 2
         sides = zip(halfway, (ends == walls)[:, at], strict=True)
         found["edges"][name] = [None if is_natural else float(edge) for edge, is_natural in sides]

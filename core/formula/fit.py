@@ -54,9 +54,13 @@ class Fit:
         for name, low, high, is_integer in ranges:
             if name in words["priors"]:
                 continue
-            # SciPy's upper end is low + width, which must not round to below the bound.
+            # SciPy's upper end is low + width, which must not round to below the start.
             width = float(f"{high - low:.12g}")
-            width = width if low + width >= high else np.nextafter(high - low, math.inf)
+            width = (
+                width
+                if low + width >= assumed["optimum"][name]
+                else np.nextafter(high - low, math.inf)
+            )
             kind, second = ("randint", high + 1) if is_integer else ("uniform", width)
             words["priors"][name] = f"{kind}({number_text(low)}, {number_text(second)})"
         return words
@@ -80,7 +84,7 @@ class Fit:
                 found.append(FitParameter(name, value, (value, value), "", "fixed"))
                 continue
             at = limits.free.index(name)
-            bounds = float(limits.lower[at]), float(limits.upper[at])
+            bounds = float(f"{limits.lower[at]:.15g}"), float(f"{limits.upper[at]:.15g}")
             source = "prior" if name in given["priors"] else "bounds"
             source = "assumed" if name in self.assumed else source
             estimate, prior = self.plain["assumed"]["optimum"][name], self._words["priors"][name]
@@ -120,7 +124,8 @@ class Fit:
         """Of a record whose fields have the right types. Raises a ValueError."""
         try:
             is_sound = self.target().names == list(free)
-            is_sound &= np.isfinite([*self.model.columns.values()]).all() and len(self.model.y) > 0
+            data = np.array([*self.model.columns.values()])
+            is_sound &= data.size > 0 and bool(np.isfinite(data).all())
             names = self.plain["assumed"]["edges"].keys() | set(self.assumed)
             for rival in self.plain["assumed"]["rivals"]:
                 names |= rival["values"].keys()

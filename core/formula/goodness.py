@@ -5,6 +5,7 @@ residuals), so that under a true model they are standard normal in every family.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -41,7 +42,7 @@ class GoodnessOfFit:
         if self.reasons:
             return " ".join(["The model does not fit the data.", *self.reasons])
         if not self.p_values:
-            return "There are too few rows to test whether the model fits."
+            return "There are too few rows, or too little scatter, to test whether the model fits."
         text = "The residuals show no misfit"
         if self.chi_square is not None:
             text += f": χ² is {self.chi_square:,.1f} on {self.dof:,} degrees of freedom"
@@ -125,10 +126,10 @@ def _pattern(z: Floats, jacobian: Floats, name: str, x: Floats) -> tuple[float, 
     """F tests of slow waves in the rank of x, and the correlation of neighbours."""
     count, width = jacobian.shape
     # Equal x are shuffled, since the table may be sorted by the measured value.
-    order = np.lexsort((np.random.default_rng(0).random(count), x))
+    order = np.lexsort(np.array([np.random.default_rng(0).random(count), x]))
     most = min(WAVES[-1], (count - width) // 2)
     waves = np.cos(np.outer((np.arange(count) + 0.5) * np.pi / count, np.arange(most + 1)))
-    factor = np.linalg.qr(np.column_stack([jacobian[order], waves[:, 1:], z[order]]), mode="r")
+    factor: Any = np.linalg.qr(np.column_stack([jacobian[order], waves[:, 1:], z[order]]), mode="r")
     parts = factor[width:, -1] ** 2
     tails = [
         special.betainc((count - width - k) / 2, k / 2, parts[k:].sum() / parts.sum())

@@ -103,7 +103,7 @@ class Guesser:
         elif node.kind == "product":
             self._draw_factors(node, wish)
         elif node.kind == "pow":
-            self._draw_power(*node.children, wish)
+            self._draw_power(node.children[0], node.children[1], wish)
         elif node.kind in ("sqrt", "abs"):
             value = wish.value ** (2 if node.kind == "sqrt" else 1)
             self._draw(node.children[0], self._wish(value, wish.is_range))
@@ -150,7 +150,7 @@ class Guesser:
             if not known:
                 self._draw(term, wish._replace(value=sign * wish.value))
                 continue
-            rest = Node("sum", *zip(*known, strict=True))
+            rest = Node("sum", tuple(each for each, _ in known), tuple(sign for _, sign in known))
             in_a_row = self._in_a_row(rest)
             powers = np.where(self._chance(0.6), 0.5, 2) * self.rng.normal(size=self.count)
             like_the_rest = in_a_row * 10**powers
@@ -174,8 +174,8 @@ class Guesser:
             self._draw(min(unknown, key=lambda each: (self._can_scale(each), not each.columns)))
         for factor in unknown:
             at = node.children.index(factor)
-            others = (each[:at] + each[at + 1 :] for each in (node.children, node.signs))
-            rest = Node("product", *others)  # type: ignore[arg-type]
+            others = node.children[:at] + node.children[at + 1 :]
+            rest = Node("product", others, node.signs[:at] + node.signs[at + 1 :])
             size = self._size(rest, wish)
             value, level = (wish.value / size) ** node.signs[at], wish.level / size
             self._draw(factor, wish._replace(value=value, level=level))

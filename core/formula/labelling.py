@@ -115,7 +115,7 @@ class Labelling:
                     self.negative += [members[0]] * is_cure
 
     def _is_misnamed(self, theta: Floats) -> bool:
-        """The sign of a sigmoid's slope swaps its two levels, whose names may say which is which."""
+        """The sign of a sigmoid's slope swaps its two levels, whose names may say which is up."""
         pairs = [*zip(self.problem.names, theta, strict=True)]
         lows, highs = ([v for name, v in pairs if kind.search(name)] for kind in (LOW, HIGH))
         return len(lows) == len(highs) == 1 and bool(lows[0] > highs[0])

@@ -227,5 +227,5 @@ def solved(columns: Floats, residuals: Floats, ridges: Any) -> Floats:
     system[:, width, :length] = residuals
     system[~np.isfinite(system.sum(axis=(1, 2)))] = 0
     system[:, np.arange(width), length + np.arange(width)] = ridges * np.nan_to_num(lengths, nan=1)
-    factor = np.linalg.qr(system.transpose(0, 2, 1), mode="r")
+    factor: Any = np.linalg.qr(system.transpose(0, 2, 1), mode="r")
     return np.linalg.solve(factor[:, :width, :width], factor[:, :width, width:])[:, :, 0] / peaks

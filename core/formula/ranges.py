@@ -1,6 +1,7 @@
 """Ranges for the assumed uniform priors: well beyond where the profile likelihood has fallen."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,11 @@ DROP = 12.5
 # excluded, or else at the last.
 PROBES, MARGIN = (3, 6, 12, 24, 48), 2
 PROFILE_STEPS = 25
+# A log scale is tried if the standard error is above this share of the value, and the profile
+# is this skewed. Below that share, the two priors differ by under a seventh of a standard error.
+VAGUE, SKEWED = 1 / 7, 0.4
+# E-folds, so that the ends of a range and their squares stay finite.
+MAX_LOG = 100
 # A direction whose singular value is this small beside the largest leaves the curve as it is.
 SINGULAR = 1e-12
 
@@ -55,33 +61,71 @@ def redundant(problem: Problem, points: Floats, is_assumed: Bools) -> list[str]:
 
 def profile_ranges(
     problem: Problem, theta: Floats, covariance: Floats, is_wanted: Bools, walls: Floats
-) -> Floats:
-    """As (low or high, parameter). They keep within `walls`, such as the user's bounds."""
-    floor, sds = problem.costs(theta[None])[0], np.sqrt(np.diag(covariance))
-    ends = walls.copy()
+) -> tuple[Floats, Bools]:
+    """Their ends as (low or high, parameter), within `walls`; and which are on a log scale.
+
+    That is for a parameter whose profile is a parabola in its logarithm, such as the factor of an
+    Arrhenius law. A uniform prior would pull it up, and drag the others along.
+    """
+    ends, is_log = walls.copy(), np.zeros(problem.dim, dtype=bool)
     for at in np.flatnonzero(is_wanted):
-        held = problem.holding(np.arange(problem.dim) == at)
-        for side, sign in enumerate((-1, 1)):
-            room = abs(walls[side, at] - theta[at]) / sds[at]
-            step, last, reach = sign * covariance[at] / sds[at], theta, 0
-            for distance in (each for each in PROBES if each < room):
+        profile = _Profile(problem, theta, covariance, at, walls[:, at])
+        ends[:, at], skew = profile.ends(is_log=False)
+        is_vague = profile.sd > VAGUE * theta[at] > 0 and not problem.is_integer[at]
+        if is_vague and skew > SKEWED:
+            in_logs, log_skew = profile.ends(is_log=True)
+            if log_skew < min(skew / 2, 2 * SKEWED):
+                ends[:, at], is_log[at] = in_logs, True
+    return ends, is_log
+
+
+class _Profile:
+    """The least cost with one parameter held, at some distance in standard errors."""
+
+    def __init__(
+        self, problem: Problem, theta: Floats, covariance: Floats, at: Any, walls: Floats
+    ) -> None:
+        self.held, self.at = problem.holding(np.arange(problem.dim) == at), at
+        self.theta, self.floor, self.walls = theta, problem.costs(theta[None])[0], walls
+        self.sd = math.sqrt(covariance[at, at])
+        self.direction = covariance[at] / self.sd
+
+    def _place(self, distance: float, is_log: bool) -> float:
+        best, step = self.theta[self.at], distance * self.sd
+        return best * math.exp(np.clip(step / best, -MAX_LOG, MAX_LOG)) if is_log else best + step
+
+    def ends(self, is_log: bool) -> tuple[Floats, float]:
+        """With the skew: |log| of the ratio of the falls at the first probe on each side."""
+        ends, falls = [], []
+        for sign in (-1, 1):
+            step, last, reach = sign * self.direction, self.theta, 0
+            for distance in PROBES:
                 guess = last + (distance - reach) * step
-                starts = problem.allowed(np.array([guess, np.where(held.is_free, last, guess)]))
-                costs = problem.costs(starts)
-                # Where the curve is as good as linear, the guess is already on the profile.
-                if not abs(costs[0] - floor - distance**2 / 2) < 0.1 * distance**2 / 2:
-                    starts = np.vstack([starts, held.screened(starts).theta])
-                    starts, costs = held.descended(starts, PROFILE_STEPS, 0.05)
-                point = starts[costs.argmin()]
+                guess[self.at] = self._place(sign * distance, is_log)
+                if not self.walls[0] < guess[self.at] < self.walls[1]:
+                    reach = distance
+                    break
+                point, fall = self._least(guess, last, distance**2 / 2)
+                falls += [np.clip(fall, 1e-9, 1e9)] * (not reach)
                 step, last, reach = (point - last) / (distance - reach), point, distance
-                if costs.min() - floor > DROP:
+                if fall > DROP:
                     reach = MARGIN * max(distance, PROBES[1])
                     break
             else:
-                reach = PROBES[-1]
-            if reach < room:
-                ends[side, at] = theta[at] + sign * reach * sds[at]
-    return ends
+                falls = [] if is_log and sign < 0 else falls  # zero is not excluded
+            ends.append(self._place(sign * reach, is_log))
+        skew = abs(math.log(falls[0] / falls[1])) if len(falls) == 2 else math.inf
+        return np.clip(ends, *self.walls), skew
+
+    def _least(self, guess: Floats, last: Floats, expected: float) -> tuple[Floats, float]:
+        held = self.held
+        starts = held.allowed(np.array([guess, np.where(held.is_free, last, guess)]))
+        costs = held.costs(starts)
+        # Where the curve is as good as linear, the guess is already on the profile.
+        if not abs(costs[0] - self.floor - expected) < 0.1 * expected:
+            starts = np.vstack([starts, held.screened(starts).theta])
+            starts, costs = held.descended(starts, PROFILE_STEPS, 0.05)
+        return starts[costs.argmin()], costs.min() - self.floor
 
 
 def rounded_outward(low: float, high: float) -> tuple[float, float]:

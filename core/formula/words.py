@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -130,8 +131,8 @@ def target_with(model: Model, words: Mapping[str, Any], start: Any = None) -> Ta
         name for name in (NOISE, DOF) if name in model.names[len(model.right.parameters) :]
     ]:
         pair = bounds.get(name, (None, None))
-        if isinstance(pair, list | tuple) and len(pair) == 2:
-            bounds[name] = (max(pair[0] or 0, 0), pair[1])
+        if isinstance(pair, list | tuple) and len(pair) == 2 and isinstance(pair[0], Real | None):
+            bounds[name] = (max(float(pair[0] or 0), 0), pair[1])
         if name in words["fixed"]:
             number_between(f"fixed {name}", words["fixed"][name])
     return Target(

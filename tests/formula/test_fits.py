@@ -3,7 +3,6 @@ import io
 import json
 import pickle
 
-import arviz_stats
 import numpy as np
 import pandas as pd
 import pytest
@@ -66,7 +65,9 @@ def test_log_lik_and_y_rep_follow_the_family(family, tmp_path):
     np.testing.assert_array_equal(
         tree["posterior_predictive"]["y"].values.reshape(-1, 30), run["y_rep"]
     )
-    assert 0 < arviz_stats.loo(tree).p < 2 * len(run.names)
+    np.testing.assert_array_equal(
+        tree["log_likelihood"]["y"].values.reshape(-1, 30), run["log_lik"]
+    )
 
 
 def test_a_parameter_that_the_data_do_not_limit_is_not_ok():
@@ -202,3 +203,16 @@ def test_a_rival_period_gets_its_weight_and_is_missed_by_no_ok_run():
     assert np.mean(run["f"] < 0.5) == pytest.approx(mass[f < 0.5].sum() / mass.sum(), abs=0.06)
     stuck = core.sample(target, core.Fixed(scale=1e-3), seed=1, draws=200)
     assert any("no draw is near them" in reason for reason in stuck.verdict.reasons)
+
+
+def test_a_factor_known_only_by_its_logarithm_does_not_drag_the_rest():
+    x = np.linspace(290, 320, 15)
+    y = 4e9 * np.exp(-7500 / x) + np.random.default_rng(1).normal(0, 0.03, 15)
+    runs = [
+        core.sample(core.from_formula(formula, {"x": x, "y": y}, error=0.03), seed=1)
+        for formula in ("y ~ a * exp(-b / x)", "y ~ exp(c - b / x)")
+    ]
+    one, other = (run.summary()["b"] for run in runs)
+    assert runs[0].verdict.ok
+    assert np.log(runs[0]["a"]).std() > 1
+    assert abs(one.mean - other.mean) < 4 * np.hypot(one.mcse, other.mcse)

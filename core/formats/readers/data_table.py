@@ -66,7 +66,7 @@ def _from_columns(data: Any) -> DataTable:
     if len(lengths := {len(each) for each in cells.values()}) != 1:
         found = ", ".join(f"{name} has {len(each):,}" for name, each in cells.items())
         raise InputError(f"data needs columns of one length: {found or 'it has none'}")
-    return DataTable(cells, np.arange(1.0, lengths.pop() + 1))
+    return DataTable(cells, np.arange(1, lengths.pop() + 1, dtype=float))
 
 
 def _sheet_rows(path: Path, sheet: str | None) -> tuple[Rows, list[str]]:
