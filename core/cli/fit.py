@@ -81,6 +81,8 @@ def fit(
         "priors": [asdict(each) for each in core.fit_parameters(run)],
     }
     status = report(run, as_json, facts)
+    if not (goodness.ok or as_json):
+        click.echo("That verdict is on the sampling. The model does not fit the data: see above.")
     if plot is not None:
         save_figure(run.plot("fit"), plot)
     return status

@@ -35,6 +35,9 @@ RIVAL, CLOSE_RIVAL = 7, 3
 # A rival gets this many of its standard errors, unless it is FAR times larger or vaguer than the
 # best: a uniform prior would then favour it for its size alone.
 RIVAL_ROOM, FAR = 8, 30
+# A far rival whose terms are this many times larger draws the same curve by cancelling them, as two
+# peaks can be a tall one less a narrower one. It is worth a note, and is no reason for distrust.
+CANCELLING = 2
 # The sampler squares its parameters.
 HUGE = 1e150
 
@@ -174,5 +177,12 @@ def _rivals(
             rooms.append((other, RIVAL_ROOM * spread))
         if deficit < CLOSE_RIVAL and (is_near or np.any((other < ends[0]) | (other > ends[1]))):
             values = dict(zip(problem.names, other.tolist(), strict=True))
-            found["rivals"].append({"values": values, "sds": spread.tolist()})
+            cancels = not is_near and _terms(problem, other) > CANCELLING * _terms(problem, theta)
+            found["rivals"].append({"values": values, "sds": spread.tolist(), "cancels": cancels})
     return rooms
+
+
+def _terms(problem: Problem, theta: Floats) -> float:
+    """The greatest sum of the linear terms' magnitudes in any row."""
+    linear = np.flatnonzero(problem.is_linear)
+    return float(np.max(np.abs(theta[linear]) @ np.abs(problem.curves(theta[None], linear)[1][0])))

@@ -103,7 +103,7 @@ def _scatter(chi_square: float, count: int, dof: int, has_errors: bool) -> tuple
     high, low = special.chdtrc((count + dof) / 2, chi_square), special.chdtr(dof, chi_square)
     allowed = "their errors" if has_errors else "Poisson counts"
     return min(2 * min(high, low), 1), (
-        f"They scatter {'more' if high < low else 'less'} than {allowed} imply: χ² is "
+        f"The rows scatter {'more' if high < low else 'less'} than {allowed} imply: χ² is "
         f"{chi_square:,.1f} on {dof:,} degrees of freedom."
     )
 

@@ -34,16 +34,24 @@ def remarks_on(fit: Fit, draws: Floats) -> tuple[list[str], list[str]]:
             f"A thin tail of {listed(names)} reaches the assumed range: quote the median and "
             "quantiles, since the mean and sd depend on that range."
         )
+    missed: list[str] = []
+    cancelling: list[str] = []
     for rival in assumed["rivals"]:
         values = rival["values"]
         gaps = np.array([np.abs(drawn[name] - values[name]) for name in values]).T / rival["sds"]
         if gaps.max(axis=1).min() > VISIT:
             place = ", ".join(f"{name} = {value:.4g}" for name, value in values.items())
-            warnings.append(
-                f"Other values fit almost as well, and no draw is near them: {place}. Give priors "
-                "or bounds that say which you mean."
-            )
-            break
+            (cancelling if rival["cancels"] else missed).append(place)
+    if missed:
+        warnings.append(
+            f"Other values fit almost as well, and no draw is near them: {missed[0]}. Give "
+            "priors or bounds that say which you mean."
+        )
+    if cancelling:
+        notes.append(
+            "Much larger terms that cancel fit almost as well, and the assumed priors leave them "
+            f"out: {cancelling[0]}."
+        )
     return warnings, [*notes, str(goodness_of(fit, points))]
 
 

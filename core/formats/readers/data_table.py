@@ -174,6 +174,8 @@ def _from_rows(
         if first > header + 1:
             notices.append(f"Row {rows[header + 1][0]:,} is taken for units, and skipped.")
     body = [pair for pair in rows[first:] if header is None or pair[1] != rows[header][1]]
+    if len(body) < len(rows) - first:
+        notices.append("The header is repeated, and the rows under each are read as one table.")
     while body and _is_footer(body[-1][1], numeric):
         notices.append(f"Row {body.pop()[0]:,} is taken for a footer, and skipped.")
     width = len(headings)

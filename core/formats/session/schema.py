@@ -46,7 +46,7 @@ FIT = {
         "optimum": ByName(float),
         "ordered": [[str]],
         "positive": [str],
-        "rivals": [{"values": ByName(float), "sds": [float]}],
+        "rivals": [{"values": ByName(float), "sds": [float], "cancels": bool}],
         "is_exact": bool,
     },
 }
