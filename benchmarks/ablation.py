@@ -52,7 +52,7 @@ def mechanisms() -> dict[str, dict[str, Any]]:
         "funnel terms": {"fitting.em.funnel_directions": lambda x, *_: np.zeros(x.shape[1], int)},
         "fitted defensive layer": {"fitting.em.with_defensive_layer": lambda first, *_: first},
         "audit": {"methods.auto.AutoTuner.probe": finds(None)},
-        "sticky-tail check": {"methods.auto.tail_warnings": lambda *_: []},
+        "sticky-tail check": {"methods.tuner.tail_warnings": lambda *_: []},
         "restart": {"methods.auto.AutoTuner.monitor": _without_restarts()},
         "tpCN": without_move("crank"),
         "latent jump": without_move("leap"),

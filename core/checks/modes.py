@@ -98,6 +98,13 @@ def unsettled_warnings(report: SearchReport) -> list[str]:
         "plateau": "The density had one and the same low value wherever the search looked, as "
         "when a likelihood underflows or a penalty marks impossible points, so the mass may be "
         "elsewhere. Give a start at a point that fits the data.",
+        "values": "The density has many peaks, which move with the integers, and not all values "
+        f"of those were searched. Buy a longer search, {more}, or run each value by itself.",
+        "labellings": "The density has a symmetry at some values of the integers only, and too "
+        "many labellings to list. Make the parameters that trade places ordered.",
+        "isolated": "No jump of one or two integers leads from their best values to others, as "
+        "when an equality ties them, so most solutions may be unseen. Solve it for one of them, "
+        "and sample the rest.",
     }
     return [warnings[report.unsettled]] if report.unsettled else []
 

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import gc
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -232,21 +233,25 @@ start_option = click.option(
 
 
 def start_points(starts: tuple[str, ...], target: "core.Target") -> Any:
-    return [_point(text, target.names) for text in starts] or None
+    return [_point(text, target) for text in starts] or None
 
 
-def _point(text: str, names: list[str]) -> list[float]:
-    pairs = [part.rpartition("=") for part in text.split(",")]
+def _point(text: str, target: "core.Target") -> Any:
+    pairs = [part.rpartition("=") for part in re.split(r",(?![^\[]*\])", text)]  # not z[0,1]'s
     try:
         numbers = [float(number) for _, _, number in pairs]
     except ValueError:
         raise InputError(f"--start must be like 0,1.5 or mu=0,tau=1.5, not {text!r}") from None
     given = [name.strip() for name, _, _ in pairs]
     if not any(given):
-        return full_point(numbers, len(names))
-    if sorted(given) != sorted(names):
-        raise InputError(f"--start must name each of {', '.join(names[:20])} once, not {text!r}")
-    return [numbers[given.index(name)] for name in names]
+        return full_point(numbers, target.dim)
+    from core.targets.start import checked_start
+
+    point = dict(zip(given, numbers, strict=True))
+    if len(point) < len(given) or not point.keys() <= target.parameters.layout.places.keys():
+        names = ", ".join([*target.parameters.layout.shapes][:20])
+        raise InputError(f"--start must name each of {names} once, not {text!r}")
+    return checked_start(point, target.parameters).points[0].tolist()
 
 
 def full_point(numbers: list[float], dim: int) -> list[float]:

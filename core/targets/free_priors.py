@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -40,6 +41,10 @@ class FreePriors:
                 self._priors.append((prior, np.searchsorted(parameters.slots, prior.columns)))
                 self.has_prior[self._priors[-1][1]] = True
         self._priors.sort(key=lambda pair: pair[1][0])
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Its caches cannot be pickled."""
+        return {key: value for key, value in vars(self).items() if key != "log_pdf"}
 
     def __bool__(self) -> bool:
         return bool(self._priors)

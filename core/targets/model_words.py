@@ -6,7 +6,10 @@ from collections.abc import Callable
 from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from core.errors import InputError
+from core.targets.builtin import MAX_DIM
 from core.targets.target import Target
 
 
@@ -21,14 +24,14 @@ def target_in(variables: dict[str, Any]) -> Target | None:
         word: variables[word] for word in inspect.signature(Target).parameters if word in variables
     }
     old = {word: value for word, value in words.items() if word not in _FORMS}
-    names = {
-        *_texts_in([words.get("names")]),
-        *_texts_in([words.get("priors"), words.get("start")]),
-    }
+    names = _texts_in([words.get(word) for word in ("names", "priors", "start")], depth=3)
+    names += _texts_in(words["shapes"]) if _is_shapes(words.get("shapes")) else []
+    if isinstance(dim := words.get("dim"), Integral) and "names" not in words:
+        names += [f"x{index + 1}" for index in range(min(int(dim), MAX_DIM))]
     new = {
         word: words[word]
         for word, has_form in _FORMS.items()
-        if word in words and (has_form(words[word]) or names.intersection(_texts_in(words[word])))
+        if word in words and (has_form(words[word]) or _stems(names) & _stems(words[word]))
     }
     try:
         return Target(**old, **new)
@@ -50,8 +53,15 @@ def _fails_alike(words: dict[str, Any], error: InputError) -> bool:
     return False
 
 
+def _stems(value: Any) -> set[str]:
+    """The names in it, without any index."""
+    return {text.partition("[")[0] for text in _texts_in(value)}
+
+
 def _texts_in(value: Any, depth: int = 2) -> list[str]:
     """The strings among its items or keys."""
+    if isinstance(value, np.ndarray) and value.dtype.kind == "U":
+        value = value.tolist()
     if isinstance(value, list | tuple | set | dict) and depth:
         return [text for item in value for text in _texts_in(item, depth - 1)]
     return [value] if isinstance(value, str) else []

@@ -136,9 +136,9 @@ def _span(names: list[str], group: Ints) -> str:
 
 
 def _listed(word: str, given: Any) -> list[Any]:
-    if not isinstance(given, list | tuple | set | str | None):
+    if not isinstance(given, list | tuple | set | np.ndarray | str | None):
         raise InputError(f"{word} must be a list of parameters' names, not {given!r:.60}")
-    return [given] if isinstance(given, str) else list(given or ())
+    return [given] if isinstance(given, str) else [] if given is None else list(given)
 
 
 def _groups(layout: Layout, word: str, given: Any) -> list[Ints]:

@@ -58,20 +58,38 @@ def _by_name(bounds: Any, layout: Layout) -> Any:
     )
 
 
-def _intervals(what: str, pair: Any, places: Ints) -> Floats:
-    """Each end is a number, None, or an array that fits the parameter's shape."""
+def _intervals(what: str, given: Any, places: Ints) -> Floats:
+    """From (low, high), whose ends may be arrays, or from a pair for each element."""
+    readings = [_ends(given, places.shape)]
+    if (
+        places.ndim == 1
+        and isinstance(given, list | tuple | np.ndarray)
+        and len(given) == len(places)
+    ):
+        pairs = [_ends(pair, ()) for pair in given]
+        readings.append(None if any(pair is None for pair in pairs) else np.array(pairs))
+    if not (found := [each for each in readings if each is not None]):
+        more = f" of numbers or of arrays of shape {places.shape}" * bool(places.shape)
+        raise InputError(f"{what} must be a pair (low, high){more}, not {given!r:.80}")
+    if not (found := [each for each in found if np.all(each[..., 0] < each[..., 1])]):
+        raise InputError(f"{what} must have low below high, not {given!r:.80}")
+    if not np.array_equal(found[0], found[-1]):
+        raise InputError(
+            f"{what}, {given!r:.80}, may be the lows and the highs, or a pair for each element: "
+            "give each element by its name"
+        )
+    return found[0]
+
+
+def _ends(pair: Any, shape: tuple[int, ...]) -> Floats | None:
     try:
         low, high = pair
         ends = [-math.inf if low is None else low, math.inf if high is None else high]
-        if not places.shape:
-            ends = [np.asarray(end, dtype=float).item() for end in ends]
-        found = np.stack([np.broadcast_to(np.asarray(e, float), places.shape) for e in ends], -1)
+        arrays = [np.asarray(end, dtype=float) for end in ends]
+        fitted = [np.broadcast_to(each, shape) if shape else each.item() for each in arrays]
     except (TypeError, ValueError):
-        shape = f" of numbers, or of arrays of shape {places.shape}" * bool(places.shape)
-        raise InputError(f"{what} must be a pair (low, high){shape}, not {pair!r:.80}") from None
-    if not np.all(found[..., 0] < found[..., 1]):
-        raise InputError(f"{what} must have low below high, not {pair!r:.80}")
-    return found
+        return None
+    return None if np.isnan(fitted).any() and shape else np.stack(fitted, axis=-1)
 
 
 def _check_prior_on_period(name: str, support: Any, low: float, high: float) -> None:

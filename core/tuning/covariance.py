@@ -32,7 +32,9 @@ def factor_from_cloud(positions: Floats | None, dim: int) -> Floats | None:
 def learned_factor(positions: Floats, previous: Floats, may_be_diagonal: bool = True) -> Floats:
     """A new factor from (chain, draw, d) points. Where they say little, it keeps the old shape."""
     dim = positions.shape[-1]
-    if positions.size < 2 * FOLDS * dim:
+    # A few moves span a plane, and an estimate that is flat across it would blow up the scale.
+    moves = np.count_nonzero(np.diff(positions[..., 0], axis=1))
+    if positions.size < 2 * FOLDS * dim or moves < FOLDS * min(dim, FOLDS):
         return previous
     flat = (positions - positions[0, 0]).reshape(-1, dim)
     offsets = flat - flat.mean(axis=0)

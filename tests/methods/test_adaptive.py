@@ -43,3 +43,12 @@ def test_a_walk_that_cannot_enter_a_funnel_is_not_trusted(method):
     funnel = core.target("funnel", 10)
     run = core.sample(funnel, method, max_evaluations=2_000_000, seed=1)
     assert "narrows at low x1" in " ".join(run.verdict.reasons)
+
+
+def test_a_round_with_few_moves_does_not_blow_up_the_scale():
+    centre, widths = np.array([1500, 2, 7]), np.array([5, 0.01, 1])
+    bounds = [(1400, 1600), (1.8, 2.2), (0.07, 700)]
+    target = core.Target(lambda x: -0.5 * np.sum(((x - centre) / widths) ** 2), bounds=bounds)
+    for seed in range(1, 21):
+        run = core.sample(target, "adaptive", start=centre, seed=seed, max_evaluations=4000)
+        assert run.record.history.scale.max() < 1e4

@@ -102,3 +102,40 @@ def test_workers_and_checkpoints_change_no_draw(method, tmp_path):
     np.testing.assert_array_equal(longer["squares"], longer["m"] ** 2)
     with pytest.raises(core.InputError, match="was run with ordered"):
         core.sample(with_every_word(ordered=[]), method, checkpoint=file, **words)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_symmetry_that_holds_at_one_value_only(seed):
+    def log_density(x):
+        one, mirrored = (-np.sum((x[1:] - [3 * side, -3 * side]) ** 2) / 0.08 for side in (1, -1))
+        return np.logaddexp(one, mirrored) if x[0] else one + np.log(0.8)
+
+    bounds = [(0, 1), (-9, 9), (-9, 9)]
+    run = core.sample(log_density, names=["k", "a", "b"], integer=["k"], bounds=bounds, seed=seed)
+    assert run.verdict.ok
+    assert run.log_evidence.value == pytest.approx(np.log(2.8 * 0.08 * np.pi), abs=0.05)
+
+
+def test_an_integer_that_moves_a_narrow_peak():
+    rng = np.random.default_rng(3)
+    t = rng.uniform(0, 100, 40)
+    y = rng.normal(0.6 * np.sin(2.3 * t), 0.4)
+    target = core.Target(
+        lambda x: -np.sum((y - 0.6 * np.sin(x[0] * x[1] * t)) ** 2) / 0.32,
+        ["harmonic", "frequency"],
+        integer=["harmonic"],
+        bounds=[(1, 2), (0.5, 5)],
+    )
+    assert np.mean(core.sample(target, seed=1)["harmonic"] == 2) == pytest.approx(1 / 3, abs=0.04)
+
+
+@pytest.mark.parametrize("refusal", [-np.inf, -1e10])
+def test_integers_that_an_equality_ties_are_not_ok(refusal):
+    words = {"integer": ["x1", "x2"], "bounds": [(0, None)] * 2, "start": [10, 8], "seed": 1}
+    run = core.sample(lambda x: 0.0 if x @ [2, 5] == 60 else refusal, draws=200, **words)
+    assert "an equality ties them" in run.verdict.reasons[0]
+
+
+def test_a_used_target_with_a_discrete_prior_goes_to_workers():
+    target = with_every_word()
+    assert core.sample(target, "fixed", draws=20).extend(draws=5, workers=2).draws.shape[1] == 25

@@ -23,7 +23,8 @@ def imported_modules():
 
 def test_what_is_imported_is_declared_and_what_is_declared_is_imported():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    lines = project["dependencies"] + project["optional-dependencies"]["cluster"]
+    extras = project["optional-dependencies"]
+    lines = project["dependencies"] + extras["cluster"] + extras["bilby"] + extras["cobaya"]
     declared = {canonicalize_name(Requirement(line).name) for line in lines}
     tops = {module.partition(".")[0] for module in imported_modules()}
     installed = packages_distributions()

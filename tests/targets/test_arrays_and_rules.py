@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 import core
+from core.cli import main
 
 
 def flat(x):
@@ -108,6 +109,10 @@ BAD = {
     "a = 1 and b = 0, but they are ordered": {"ordered": [("a", "b")], "start": [1, 0, 0, 0, 0]},
     r"start gives w the shape \(2,\)": {"start": {"a": 0, "b": 0, "w": [1, 2]}},
     r"bounds of w must be a pair .* shape \(3,\)": {"bounds": {"w": ([0, 0], 1)}},
+    "bounds of w, .* may be the lows and the highs": {
+        "shapes": {"w": 2},
+        "bounds": {"w": [(0, 1), (5, 10)]},
+    },
     "bounds has 2 pairs": {"bounds": [(0, 1), (0, 1)]},
     r"prior of w .* each element of \(3,\)": {"priors": {"w": stats.norm([0, 1], 1)}},
     r"prior of w is of shape \(2,\)": {"priors": {"w": stats.dirichlet([1, 1])}},
@@ -182,6 +187,32 @@ def test_a_clash_with_a_new_word_says_to_rename_it(tmp_path, lines):
         core.InputError, match=f"variable {lines.split()[0]} means something else, rename"
     ):
         load(tmp_path, lines)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "del names; shapes = {'m': 2}; ordered = ('m')",
+        "del names; dim = 2; integer = ('x1')",
+        "shapes = {'b': (2, 2)}; simplex = {'b[0]', 'b[1]'}",
+        "import numpy; integer = numpy.array(['a'])",
+    ],
+)
+def test_a_word_that_names_a_parameter_counts_in_any_form(tmp_path, lines):
+    target = load(tmp_path, lines)
+    assert target.log_density(np.full(target.dim, 0.3)) == -np.inf
+
+
+def test_an_array_takes_a_pair_for_each_element():
+    target = core.Target(flat, shapes={"w": 3}, bounds={"w": [(0, 1), (2, None), (4, 5)]})
+    assert target.parameters.upper.tolist() == [1, np.inf, 5]
+
+
+def test_the_command_starts_an_array_by_its_name_or_its_elements(tmp_path):
+    load(tmp_path, "shapes = {'b': (2, 2)}")
+    file, start = str(tmp_path / "run.mcmc"), "a=1,b=2,b[0,1]=3"
+    main(["run", str(tmp_path / "model.py"), "--start", start, "--draws", "10", "-o", file])
+    assert core.load(file).runs["auto"].record.plan["start"].tolist() == [[1, 2, 3, 2, 2]]
 
 
 def test_a_files_words_count(tmp_path):

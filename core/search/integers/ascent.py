@@ -127,9 +127,9 @@ class Ascents:
     def look_around(self, try_pairs: bool) -> Search[None]:
         """Measure each heavy mode and its neighbours in full. They may lead to more."""
         measured: list[IntegerMode] = []
-        seen: list[IntegerMode] = []  # since the best last changed
+        seen: list[IntegerMode] = []  # since the best, whose tables all follow, last changed
         while len(measured) < Tuning.MAX_ANCHORED:
-            seen = seen if self.modes[0] in seen else []
+            seen = seen if seen[:1] == self.modes[:1] else []
             rest = [mode for mode in self.modes if self._matters(mode.top) and mode not in seen]
             if not rest or (seen and not self._has_budget):
                 return
@@ -182,6 +182,28 @@ class Ascents:
         apart = ((i, j) for i, j in order if not steps[i] @ steps[j])
         pairs = ((top.integers + steps[i] + steps[j], hopes[i, j]) for i, j in apart)
         return [*islice((pair for pair in pairs if is_allowed(pair[0])), Tuning.FIRST_WAVE // 4)]
+
+    def is_isolated(self, modes: list[IntegerMode]) -> Search[bool]:
+        """Whether no jump leaves the best integers, though others may well have mass.
+
+        An equality among them does that. The signs are walls all round, or another such mode.
+        """
+        best = modes[0]
+        drops = np.array([best.drop_along(n) for n in range(len(best.lines))])
+        is_stuck = drops > Tuning.NEGLIGIBLE
+        has_twin = any(
+            np.sum((mode.top.integers != best.top.integers)[is_stuck]) > 1 for mode in modes
+        )
+        if not has_twin:
+            is_stuck = (drops > Tuning.HUGE / 10) & (drops < np.inf)
+        if is_stuck.sum() < 2:
+            return False
+        for row, _ in self._pairs(best):
+            guess = best.predicted(row, best)[0]
+            level = yield from self.profiler.log_targets(row[None], guess.mode.centre[None])
+            if level[0] > best.top.mode.log_target - Tuning.NEGLIGIBLE:
+                is_stuck &= row == best.top.integers
+        return bool(is_stuck.sum() > 1)
 
     def distinct_modes(self) -> Search[list[IntegerMode]]:
         """Those with mass. One that the best predicts is a part of it."""

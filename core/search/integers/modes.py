@@ -25,6 +25,12 @@ class IntegerMode:
         heights = self.lines[n].log_masses_at((edges[:-1] + edges[1:] - 1) / 2)
         return heights + np.log(np.diff(edges)) - self.lines[n].log_masses_at(self.top.integers[n])
 
+    def drop_along(self, n: int) -> float:
+        """From the top to the best other value: huge at a wall, and infinite with no other."""
+        line = self.lines[n]
+        others = line.values[line.values != self.top.integers[n]]
+        return self.top.log_mass - line.log_masses_at(others).max(initial=-np.inf)
+
     @cached_property
     def log_mass(self) -> float:
         """As if the integers were independent."""
