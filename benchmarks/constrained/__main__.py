@@ -23,12 +23,13 @@ def trial(name: str, seed: int) -> tuple[float, ...]:
 
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(list(MODELS)))
-@click.option("--seeds", default=20, help="Multiples of 3, which were kept out of the tuning.")
-def main(names: tuple[str, ...], seeds: int) -> None:
+@click.option("--seeds", default=20)
+@click.option("--first", default=300, help="The seeds from 300 were kept out of the tuning.")
+def main(names: tuple[str, ...], seeds: int, first: int) -> None:
     table.header("model", "median", "most", "ok", "ok and wrong", "worst error", "worst log Z")
     with joblib.Parallel(-1) as parallel:
         for name in names or MODELS:
-            rows = parallel(joblib.delayed(trial)(name, 3 * seed) for seed in range(seeds))
+            rows = parallel(joblib.delayed(trial)(name, first + seed) for seed in range(seeds))
             counts, ok, wrong, errors, misses = np.array(rows, dtype=float).T
             worst = (f"{np.nanmax(each[ok > 0], initial=0):.3f}" for each in (errors, misses))
             counted = np.median(counts), counts.max(), f"{ok.sum():.0f}/{seeds}", wrong.sum()
