@@ -5,7 +5,14 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QContextMenuEvent, QDragEnterEvent, QDropEvent, QShortcut
-from PySide6.QtWidgets import QLineEdit, QMainWindow, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QLineEdit,
+    QMainWindow,
+    QSplitter,
+    QStackedWidget,
+    QVBoxLayout,
+    QWidget,
+)
 
 from mcmc_gui import theme
 from mcmc_gui.commands.actions import Actions
@@ -23,6 +30,7 @@ from mcmc_gui.state.preferences import Preferences
 from mcmc_gui.views.results import ResultsPanel
 from mcmc_gui.views.status import Banner, StatusBar
 from mcmc_gui.views.tabs import Tabs
+from mcmc_gui.worker.requests import Mode
 
 # The timer ticks several times a frame, so that a reply from the worker is drawn promptly.
 TICK_MILLISECONDS = 7
@@ -53,6 +61,7 @@ class Window(QMainWindow):
         self.results = ResultsPanel(app_model)
         self.status = StatusBar(app_model)
         self.menus = Menus(self, self.app_actions, self.tabs, self.results.parameters)
+        self.side_panels: dict[Mode, QWidget] = {Mode.SAMPLE: self.setup}
         self.error_banner, self.hint = Banner(is_error=True), Banner(is_error=False)
         self._lay_out()
 
@@ -117,7 +126,10 @@ class Window(QMainWindow):
     def _lay_out(self) -> None:
         self.panels = QSplitter()
         self.panels.setChildrenCollapsible(False)
-        for panel in (self.setup, self.tabs, self.results):
+        self._left = QStackedWidget()
+        for side in self.side_panels.values():
+            self._left.addWidget(side)
+        for panel in (self._left, self.tabs, self.results):
             self.panels.addWidget(panel)
         self.panels.setStretchFactor(1, 1)
         self.panels.setSizes(PANEL_WIDTHS)
@@ -166,6 +178,7 @@ class Window(QMainWindow):
         app_model = self.app_model
         for view in (self.app_actions, self.toolbar.speed, self.results, self.status):
             view.refresh()
+        self._left.setCurrentWidget(self.side_panels.get(app_model.mode, self.setup))
         self.menus.examples.setEnabled(app_model.can_start and not app_model.frame.study)
         self.error_banner.set_text(app_model.error_message)
         self.hint.set_text(app_model.hint)

@@ -12,7 +12,7 @@ from mcmc_gui.state.speed import Speed
 from mcmc_gui.state.worker_client import RESTORED, UNRESPONSIVE_SECONDS, WorkerClient
 from mcmc_gui.worker.handler import MANUAL_WALK, RequestHandler
 from mcmc_gui.worker.replies import ErrorReply, Stage
-from mcmc_gui.worker.requests import Setup, SweepRequest, Tab
+from mcmc_gui.worker.requests import TABS, Mode, Setup, SweepRequest, Tab
 
 STARTING, STEERING = "Starting…", "Steering…"
 
@@ -35,7 +35,7 @@ class AppModel(WorkerClient):
 
     def __init__(self) -> None:
         super().__init__()
-        self.speed = Speed()
+        self.mode, self.speed = Mode.SAMPLE, Speed()
         self.hint = ""  # in a banner
         self.chain_files: list[Path] = []  # the files of the chains being shown
         self._to_save = ResultKind(0)  # asked for by the user, and not saved since
@@ -64,7 +64,7 @@ class AppModel(WorkerClient):
         """The values whose change makes the window refresh its panels at once."""
         messages = self.task, self.error_message, self.hint, self.notice
         speed = self.speed.chosen, self.speed.starts_slowly
-        state = self.stage, self.frame.study, self.unsaved, self.is_unresponsive
+        state = self.mode, self.stage, self.frame.study, self.unsaved, self.is_unresponsive
         return messages, speed, state, self.selection, self.frame.selection
 
     @property
@@ -84,6 +84,14 @@ class AppModel(WorkerClient):
         is_slow = self.task == STARTING or self.is_unresponsive
         is_active = (self.live or bool(self.frame.study)) and self.task in ("", STEERING)
         return not self.is_writing and (is_slow or is_active)
+
+    def set_mode(self, mode: Mode) -> None:
+        self.mode = mode
+        if self.selection.tab not in TABS[mode]:
+            self.select(tab=TABS[mode][0])
+
+    def set_options(self, tab: Tab, options: Any) -> None:
+        self.select(options=self.selection.options | {tab: options})
 
     def poll(self) -> None:
         super().poll()
@@ -171,6 +179,7 @@ class AppModel(WorkerClient):
         def opened(_: None) -> None:
             self._on_runs_replaced(False)
             self.chain_files = paths
+            self.set_mode(Mode.CHAINS)
             self.select(tab=Tab.POSTERIOR)
 
         self.hint = ""
@@ -213,6 +222,7 @@ class AppModel(WorkerClient):
         has_unsaved_pins = has_pins and ResultKind.RUNS in self._to_save
         self._mark(ResultKind.RUNS, needs_saving or has_unsaved_pins)
         self.chain_files = []
+        self.set_mode(Mode.SAMPLE)
         if self.selection.run == MANUAL_WALK or has_pins:
             self.select(run="")
 

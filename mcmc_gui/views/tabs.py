@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTabWidget, QWidget
 
@@ -18,7 +18,7 @@ from mcmc_gui.views.live import LiveTab
 from mcmc_gui.views.posterior import PosteriorTab
 from mcmc_gui.views.scaling import ScalingTab
 from mcmc_gui.views.tempering import TemperingTab
-from mcmc_gui.worker.requests import Tab
+from mcmc_gui.worker.requests import TABS, Tab
 
 
 class LazyPage(QStackedWidget):
@@ -77,12 +77,16 @@ class Tabs(QTabWidget):
         row.addWidget(self.run)
         self.setCornerWidget(corner)
         self.run.chosen.connect(lambda label: app_model.select(run=label))
-        self.currentChanged.connect(lambda index: app_model.select(tab=list(Tab)[index]))
+        self.currentChanged.connect(lambda index: app_model.select(tab=[*self.pages][index]))
 
     def refresh(self) -> None:
         app_model, frame = self._app_model, self._app_model.frame
         lazy_page = self.pages[app_model.selection.tab]
-        self.setCurrentWidget(lazy_page)
+        with QSignalBlocker(self):
+            for index, tab in enumerate(self.pages):
+                if self.isTabVisible(index) != (tab in TABS[app_model.mode]):
+                    self.setTabVisible(index, tab in TABS[app_model.mode])
+            self.setCurrentWidget(lazy_page)
         draw_key = (frame, lazy_page, app_model.task)
         if isinstance(self._drawn, tuple) and all(map(operator.is_, draw_key, self._drawn)):
             return

@@ -20,6 +20,9 @@ MIN_DRAWS = 8
 SLOW_INTERVAL_SECONDS = 1.0
 LAG_INTERVAL_SECONDS = 0.1
 
+# For the tabs that have data of their own: (cache, runs, selection) to `Frame.tab_data`.
+TAB_DATA: dict[Tab, Callable[[FrameCache, dict[str, StoredRun], Selection], Any]] = {}
+
 
 class FrameBuilder:
     def __init__(self) -> None:
@@ -46,6 +49,8 @@ class FrameBuilder:
         selection = replace(requested, run=label, parameter=name, y_parameter=y_parameter)
 
         parts = {"selection": selection, "runs": runs, "verdicts": self._verdicts(entries)}
+        if selection.tab in TAB_DATA:
+            parts["tab_data"] = TAB_DATA[selection.tab](self.cache, entries, selection)
         if selection.tab is Tab.TEMPERING:
             compute = partial(_ladder, {label: snapshots[label]} | snapshots)
             parts["ladder"] = self.cache.get("ladder", (versions, label), compute)

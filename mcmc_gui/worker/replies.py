@@ -59,6 +59,7 @@ class Frame:
     is_hung: bool = False  # a call of the model never returned, so the worker must be replaced
 
     # Each of these is filled only for the tab that shows it.
+    tab_data: Any = None  # from the tab's entry in `TAB_DATA`
     corner: core.CornerView | None = None
     chains: core.ChainView | None = None
     correlations: core.Correlations | None = None

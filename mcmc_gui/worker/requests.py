@@ -63,6 +63,21 @@ class Tab(Enum):
     TEMPERING = "Tempering"
 
 
+class Mode(Enum):
+    """The job that the window is set up for. It decides the left-hand panel and the tabs."""
+
+    SAMPLE = "Sample a target"
+    FIT = "Fit data"
+    CHAINS = "Read chains"
+
+
+TABS = {
+    Mode.SAMPLE: [Tab.LIVE, Tab.POSTERIOR, Tab.EXPLORE, Tab.SCALING, Tab.TEMPERING],
+    Mode.FIT: [Tab.LIVE, Tab.POSTERIOR],
+    Mode.CHAINS: [Tab.POSTERIOR, Tab.EXPLORE],
+}
+
+
 @dataclass(frozen=True)
 class Selection:
     """What the user has selected. A name that does not exist stands for the first that does."""
@@ -72,6 +87,7 @@ class Selection:
     parameter: str = ""
     y_parameter: str = ""  # what `parameter` is plotted against in the Explore tab
     lag: int = 1
+    options: dict[Tab, Any] = field(default_factory=dict)  # what each tab's own controls say
 
 
 @dataclass(frozen=True)
