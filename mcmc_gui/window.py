@@ -21,6 +21,7 @@ from mcmc_gui.commands.menus import Menus
 from mcmc_gui.commands.open_run import OpenAndRun
 from mcmc_gui.commands.save_export import SaveAndExport
 from mcmc_gui.commands.toolbar import Toolbar
+from mcmc_gui.controls.mode_switch import ModeSwitch
 from mcmc_gui.controls.setup_panel import SetupPanel, SweepPanel
 from mcmc_gui.plots.plot import Plot
 from mcmc_gui.state import examples
@@ -57,11 +58,14 @@ class Window(QMainWindow):
         )
         self.app_actions = Actions(self, self.open_run)
         self.toolbar = Toolbar(self.app_actions, app_model.speed)
+        self.modes = ModeSwitch(app_model)
+        self.toolbar.insertWidget(self.toolbar.actions()[0], self.modes)
         self.tabs = Tabs(app_model, self.sweeps, self.open_run.replicate)
         self.results = ResultsPanel(app_model)
         self.status = StatusBar(app_model)
         self.menus = Menus(self, self.app_actions, self.tabs, self.results.parameters)
         self.side_panels: dict[Mode, QWidget] = {Mode.SAMPLE: self.setup}
+        self.menus.add_modes(self.modes.group)
         self.error_banner, self.hint = Banner(is_error=True), Banner(is_error=False)
         self._lay_out()
 
@@ -178,6 +182,7 @@ class Window(QMainWindow):
         app_model = self.app_model
         for view in (self.app_actions, self.toolbar.speed, self.results, self.status):
             view.refresh()
+        self.modes.refresh()
         self._left.setCurrentWidget(self.side_panels.get(app_model.mode, self.setup))
         self.menus.examples.setEnabled(app_model.can_start and not app_model.frame.study)
         self.error_banner.set_text(app_model.error_message)

@@ -56,6 +56,11 @@ class Menus(QMenuBar):
             self.examples.addAction(make(each.title, "", start, f"<qt>{each.look_for}</qt>"))
         self.addMenu("&Help").addAction(self.explain)
 
+    def add_modes(self, modes: QActionGroup) -> None:
+        first = self.view.actions()[0]
+        self.view.insertActions(first, modes.actions())
+        self.view.insertSeparator(first)
+
     def plot_menu(self) -> QMenu:
         menu = QMenu(self._window)
         menu.addActions([self.save_image, self.copy_image, self.explain])
@@ -64,6 +69,7 @@ class Menus(QMenuBar):
 
     def _add_view_menu(self, table: ParameterTable) -> None:
         make, view = partial(action, self._window), self.addMenu("&View")
+        self.view = view
         for number, tab in enumerate(Tab, 1):
             view.addAction(
                 make(tab.value, f"Ctrl+{number}", partial(self._app_model.select, tab=tab))
