@@ -186,6 +186,7 @@ def summary_of(
     if weights is None:
         found = convergence(draws, run.is_discrete)
         rows = _rows(draws, names, found, iact)
+        run = replace(run, has_advice=bool(warnings))
         reasons, own_notes = judge(draws, names, found, constant_ok, run, integers)
     else:
         rows = weighted_rows(draws, names, weights, is_markov)

@@ -22,19 +22,9 @@ from core.diagnostics.verdict import Verdict
 if TYPE_CHECKING:
     from rich.console import RenderResult
 
-HEADINGS = (
-    "",
-    "mean",
-    "mcse",
-    "sd",
-    "5%",
-    "median",
-    "95%",
-    "ESS bulk",
-    "ESS tail",
-    "R-hat",
-    "IACT",
-)
+# The estimate and its spread come first, since the Monte Carlo error is not what people quote.
+ESTIMATES = ("mean", "sd", "5%", "median", "95%")
+HEADINGS = ("", *ESTIMATES, "mcse", "ESS bulk", "ESS tail", "R-hat", "IACT")
 QUANTILES = (0.5, 0.05, 0.16, 0.84, 0.95)  # of the quantiles, in the order of Row's fields
 
 
@@ -73,7 +63,7 @@ class Row:
         """The text under each of `HEADINGS`."""
         name = printable(self.name)
         if self.sd == 0:
-            return [name, f"{self.mean:.12g}", UNKNOWN, "constant", *[UNKNOWN] * 7]
+            return [name, f"{self.mean:.12g}", "constant", *[UNKNOWN] * 8]
         # Where no error is known, a tenth of the spread still shows how the draws differ.
         error = self.mcse if self.mcse > 0 else self.sd / 10
         # Heavy tails inflate the mean's error far more than a quantile's, so that is separate.
@@ -81,8 +71,9 @@ class Row:
         quantile_error = width / math.sqrt(self.ess_bulk) if width * self.ess_bulk > 0 else error
         return [
             name,
-            *(to_error(value, error) for value in (self.mean, self.mcse, self.sd)),
+            *(to_error(value, error) for value in (self.mean, self.sd)),
             *self.quantile_texts(3 * quantile_error),
+            to_error(self.mcse, error),
             count(self.ess_bulk),
             count(self.ess_tail),
             self.rhat_text,
@@ -91,7 +82,7 @@ class Row:
 
 
 # A narrow terminal loses these columns, in this order, so that no number is ever cut.
-DROP_ORDER = (("median",), ("IACT",), ("5%", "95%"), ("ESS tail",))
+DROP_ORDER = (("IACT",), ("median",), ("ESS tail",), ("mcse",), ("5%", "95%"))
 
 
 Cells = Sequence[Sequence[str]]  # the headings, and then each row

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -53,6 +54,8 @@ class RunContext:
     is_explained: bool = False  # another reason gives the cause of all that the draws show
     is_bounded: bool = False  # on both sides of every parameter
     is_discrete: bool = False  # only integers were sampled
+    has_advice: bool = False  # another reason says what to do, and more draws may not help
+    walk_acceptance: float = math.nan  # of a plain random walk
 
 
 NO_CONTEXT = RunContext()
@@ -181,17 +184,40 @@ def poor_mixing(
     if run.is_unfinished:
         return
     if short.any():
+        longer = f"Run for much longer. If the trace jumps between modes, {remedy}."
+        longer += "" if run.is_bounded else IMPROPER_ADVICE
         who, worst, whose = _worst_first(names, short, -found.ess_bulk)
         yield (
             f"{too_short} to estimate the IACT of {who} (ESS {count(found.ess_bulk[worst])} and "
-            f"R-hat {found.rhat[worst]:.2f}{whose}). Run for much longer. If the trace jumps "
-            f"between modes, {remedy}.{'' if run.is_bounded else IMPROPER_ADVICE}"
+            f"R-hat {found.rhat[worst]:.2f}{whose}).{_advice(run, longer)}"
         )
     elif (rest := failing & ~apart).any():
-        yield f"{too_short} for {_shortfall(names, found, rest)}"
+        signs, factor = _shortfall(names, found, rest)
+        yield f"{too_short} for {signs}.{_advice(run, f'Run about {factor} times as long.')}"
 
 
-def _shortfall(names: np.ndarray, found: Convergence, which: Bools) -> str:
+# A walk on a normal target is under half as fast as it could be, outside these acceptance rates.
+POOR_RATES = (0.03, 0.65)
+
+
+def _advice(run: RunContext, otherwise: str) -> str:
+    """One piece. A rate of 2Φ(−ℓ/2) gives the length ℓ of the steps, whose best is 2.38."""
+    rate = run.walk_acceptance
+    if POOR_RATES[1] < rate < 1:
+        factor = 2.38 / (-2 * NormalDist().inv_cdf(rate / 2))
+        return (
+            f" The step size is too small: {rate:.0%} of the steps were accepted. Make the scale "
+            f"about {count(round(factor))} times as large."
+        )
+    if rate < POOR_RATES[0]:
+        return (
+            f" The step size is too large: {rate:.1%} of the steps were accepted. Lower the scale."
+        )
+    return "" if run.has_advice else f" {otherwise}"
+
+
+def _shortfall(names: np.ndarray, found: Convergence, which: Bools) -> tuple[str, str]:
+    """The signs, and how many times as long a run would pass."""
     ess, factors = np.minimum(found.ess_bulk, found.ess_tail), found.length_factors
     signs = []
     if (found.rhat[which] >= MAX_RHAT).any():
@@ -205,7 +231,7 @@ def _shortfall(names: np.ndarray, found: Convergence, which: Bools) -> str:
         )
     who, worst, _ = _worst_first(names, which, factors)
     factor = count(np.floor(factors[worst]) + 1)
-    return f"{who} ({'; '.join(signs)}). Run about {factor} times as long."
+    return f"{who} ({'; '.join(signs)})", factor
 
 
 def _worst_first(names: np.ndarray, which: Bools, badness: Floats) -> tuple[str, int, str]:

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from core.checks.unfinished import STILL_SEARCHING
+from core.diagnostics.text import listed
+from core.diagnostics.window_text import NEGLIGIBLE
 from core.jobs.config import Config
 from core.jobs.one_thread import one_thread
 from core.jobs.portable import scratch_of, state_of
@@ -168,12 +170,16 @@ def _tell_of_invalid_values(state: RunState, found: Diagnosis) -> None:
         return
     for latest in state.chains.invalid_value if isinstance(state, Running) else []:
         value = latest if np.isfinite(latest).all() else value
-    place = "" if value is None else f", such as {state.config.target.parameters.describe(value)}"
-    error = (state.arithmetic_error or "").rpartition("\n")[2]
+    pairs = [] if value is None else zip(state.config.target.names, value, strict=True)
+    shown = [f"{name} = {number:.4g}" for name, number in pairs]
+    place = f", such as {listed(shown)}" if shown else ""
+    error = (state.arithmetic_error or "").rpartition("\n")[2].partition(":")[0]
     what = f"was not a number or raised {error}" if error else "was NaN"
     points = f"{count:,} point{'s' * (count > 1)}"
-    found.notes.append(f"The density {what} at {points}{place}. Such points are rejected.")
     share = state.kept_totals[INVALID] / max(1, state.trace.kept.steps * state.config.plan.chains)
+    is_negligible = state.trace.kept.steps > 0 and share < CROWDED / 2
+    fate = f"They are rejected, and {NEGLIGIBLE}" if is_negligible else "Such points are rejected"
+    found.notes.append(f"The density {what} at {points}{place}. {fate}.")
     if share > CROWDED:
         found.warnings.append(
             f"The density was NaN or raised an arithmetic error at {share:.1%} of the proposals, "

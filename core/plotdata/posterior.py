@@ -135,7 +135,7 @@ def _outlines(surface: Surface | None) -> list[list[Floats]]:
 
 
 # The field of a Row under each of its headings.
-FIELDS = ("mean", "mcse", "sd", "q05", "median", "q95", "ess_bulk", "ess_tail", "rhat", "iact")
+FIELDS = ("mean", "sd", "q05", "median", "q95", "mcse", "ess_bulk", "ess_tail", "rhat", "iact")
 # Few enough to summarise every second while the run goes on.
 INTERIM_VALUES, MIN_DRAWS = 400_000, 256
 

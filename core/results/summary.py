@@ -51,6 +51,7 @@ def _remarks_on_fit(record: RunRecord) -> tuple[list[str], list[str]]:
 def run_summary(record: RunRecord, further_warnings: Sequence[str] = ()) -> Summary:
     columns, in_one_labelling = columns_of(record), relabelled(record, record.draws)
     fit_warnings, fit_notes = _remarks_on_fit(record)
+    is_walk = "proposal" in record.findings and "noise_sd" not in record.findings
     summary = summary_of(
         in_one_labelling,
         record.names,
@@ -71,6 +72,7 @@ def run_summary(record: RunRecord, further_warnings: Sequence[str] = ()) -> Summ
             is_unfinished=not record.steps and bool(record.warnings),
             is_explained="is_explained" in record.findings,
             is_bounded=bool(np.isfinite([record.target.lower, record.target.upper]).all()),
+            walk_acceptance=record.acceptance_rate if is_walk else np.nan,
             is_discrete=columns.integers == columns.sampled,
         ),
     )

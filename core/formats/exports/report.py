@@ -35,9 +35,9 @@ CAPTIONS = {
 SWEEP_CAPTION = "ESJD is the mean squared jump of a step: higher is better. A lower IACT is better."
 REPLICATES_CAPTION = "The chains' means should follow the solid curve, whose variance includes τ."
 SUMMARY_KEY = (
-    "MCSE is the Monte Carlo error of the mean. ESS is the number of independent draws that would "
-    "be as informative, and R-hat nears 1 as the chains agree. IACT is the number of steps that "
-    "are worth one independent draw."
+    "Quote the mean with its sd, or the interval from 5% to 95%. The mcse is only the Monte Carlo "
+    "error of that mean. ESS is the number of independent draws that would be as informative, and "
+    "R-hat nears 1 as the chains agree. IACT is the number of steps that are worth one such draw."
 )
 COMPARISON_KEY = (
     "ESS/1k is the effective draws of the slowest parameter per 1,000 evaluations, warm-up "
