@@ -28,6 +28,7 @@ from .bridges.lmfit import from_lmfit as from_lmfit
 from .diagnostics.summary import Summary as Summary
 from .diagnostics.summary import summarize as summarize
 from .diagnostics.verdict import Verdict as Verdict
+from .diagnostics.window_text import for_window as for_window
 from .errors import DensityError as DensityError
 from .errors import FileError as FileError
 from .errors import InputError as InputError
