@@ -62,15 +62,19 @@ class Chains:
         return interval(self.draws, self._columns, name, level, kind, periods, self.weights)
 
     def plot(
-        self, kind: str = "corner", reference: Any = None, parameters: Sequence[str] | None = None
+        self,
+        kind: str = "corner",
+        reference: Any = None,
+        parameters: Sequence[str] | None = None,
+        *,
+        width: float | str | None = None,
     ) -> "Figure":
         """`"corner"`, `"trace"` or `"acf"`, as a matplotlib figure."""
         from core.figures import Subject, figure
 
         subject = Subject(self.draws, self.names, self.labels, weights=self.weights)
-        return figure(
-            kind, subject, self._columns.by_column(reference), self._columns.expanded(parameters)
-        )
+        reference = self._columns.by_column(reference)
+        return figure(kind, subject, reference, self._columns.expanded(parameters), width)
 
     def export(self, path: str | os.PathLike[str], overwrite: bool = False) -> list[Path]:
         """Write the draws in the format that the suffix names. Returns the files written."""

@@ -155,6 +155,8 @@ class Run:
         reference: Any = None,
         parameters: Sequence[str] | None = None,
         relabelled: bool = False,
+        *,
+        width: float | str | None = None,
     ) -> "Figure":
         """`"corner"`, `"trace"`, `"acf"`, `"tuning"` or `"fit"`, as a matplotlib figure."""
         from core.figures import figure
@@ -164,7 +166,7 @@ class Run:
             self._columns.by_column(reference),
             self._columns.expanded(parameters),
         )
-        return figure(kind, subject_of(self.record, relabelled), reference, parameters)
+        return figure(kind, subject_of(self.record, relabelled), reference, parameters, width)
 
     def extend(self, draws: int | None = None, ess: float | None = None, **words: Any) -> "Run":
         """A new run with `draws` more draws a chain, or with `ess` in all.

@@ -11,7 +11,9 @@ from core.errors import InputError, one_of
 from core.figures.chains import acf_figure, trace_figure, tuning_figure
 from core.figures.corner import corner_figure
 from core.figures.fit import fit_figure
+from core.figures.page import set_width
 from core.figures.subject import Reference, Subject, checked_reference
+from core.plotdata.widths import checked_width
 
 __all__ = ["PLOTS", "Subject", "figure"]
 
@@ -25,14 +27,21 @@ PLOTS: dict[str, Callable[[Subject, Reference], Figure]] = {
 
 
 def figure(
-    kind: str, subject: Subject, reference: Any = None, parameters: Sequence[str] | None = None
+    kind: str,
+    subject: Subject,
+    reference: Any = None,
+    parameters: Sequence[str] | None = None,
+    width: float | str | None = None,
 ) -> Figure:
     """Draw one of `PLOTS`.
 
     `reference` is laid over a corner or trace plot: true values, as a dict or a sequence, or other
     draws, as an (n, d) array or a run. `parameters` names those to show; otherwise as many as fit.
+    With a `width` the figure is for print, where a caption stands in for the title.
     """
     draw = PLOTS[one_of("plot", kind, PLOTS)]
+    if width is not None:
+        subject = replace(subject, width=checked_width(width), title="")
     if parameters is not None:
         wanted = [parameters] if isinstance(parameters, str) else parameters
         chosen = [one_of("parameter", name, subject.names) for name in wanted]
@@ -41,4 +50,7 @@ def figure(
         if kind == "acf":
             raise InputError("weighted samples have no acf plot: use 'corner' or 'trace'")
         subject = replace(subject, draws=resampled(subject.draws, subject.weights))
-    return draw(subject, checked_reference(reference, subject.names))
+    page = draw(subject, checked_reference(reference, subject.names))
+    if subject.width:
+        set_width(page, subject.width)
+    return page

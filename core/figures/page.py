@@ -10,19 +10,21 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.mathtext import MathTextParser
+from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from matplotlib.typing import LineStyleType
 
 from core.diagnostics.table import as_math
 from core.diagnostics.text import printable
 from core.figures.subject import Subject
+from core.plotdata.widths import FIGURE_WIDTHS
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")
 DRAWS_COLOUR, REFERENCE_COLOUR = COLOURS[0], COLOURS[5]
 INK, WARMUP_SHADE = "#222222", "#E8E8E8"
 # Inches across a journal's page, and sizes in points that need no scaling there.
-PAGE_WIDTH = 7.0
+PAGE_WIDTH = FIGURE_WIDTHS["page"]
 LABEL_SIZE, SMALL_SIZE = 10, 8
 SCREEN_DPI = 130
 
@@ -41,6 +43,36 @@ def new_page(width: float, height: float, title: str, caption: str = "") -> Note
     if heading := "\n".join(filter(None, [printable(title), caption])):
         page.suptitle(heading, fontsize=LABEL_SIZE, parse_math=False, usetex=False)
     return page
+
+
+# A figure narrower than this, in inches, has type of 8 and 7 points, which journals still allow.
+NARROW = 5.0
+NARROW_SIZES: dict[float, float] = {LABEL_SIZE: 8, SMALL_SIZE: 7}
+# Of the heading, in inches for each point of its size.
+LETTER_WIDTH = 0.0078
+
+
+def set_width(page: Figure, width: float) -> None:
+    """Lay the figure out again at this width, with type that needs no scaling in print."""
+    old_width, height = page.get_size_inches()
+    # Text keeps its size, so a figure loses less of its height than of its width.
+    ratio = width / old_width
+    page.set_size_inches(width, height * (ratio if ratio > 1 else ratio**0.4))
+    for legend in list(page.legends):
+        legend.remove()
+        legend_below(page, [each for each in legend.legend_handles if each])
+    if width < NARROW:
+        for axes in page.axes:
+            axes.tick_params(which="both", labelsize=NARROW_SIZES[SMALL_SIZE])
+            if isinstance(locator := axes.xaxis.get_major_locator(), StepTicks):
+                locator.set_params(nbins=3)
+        for text in page.findobj(Text):
+            size = float(text.get_fontsize())
+            text.set_fontsize(NARROW_SIZES.get(size, size))
+    for heading in page.texts:
+        letters = int(width / (LETTER_WIDTH * float(heading.get_fontsize())))
+        lines = heading.get_text().splitlines()
+        heading.set_text("\n".join(textwrap.fill(line, letters) for line in lines))
 
 
 def stacked_axes(page: NotebookFigure, count: int) -> list[Axes]:
@@ -127,7 +159,11 @@ def label_axis(
     axis.set_label_text(label, fontsize=LABEL_SIZE, parse_math=True, usetex=False)
 
 
+class StepTicks(MaxNLocator):
+    """Counts of steps, whose long labels need room."""
+
+
 def label_steps(axis: Axis, label: str = "Step") -> None:
     axis.set_major_formatter("{x:,.0f}")
-    axis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(StepTicks(6, integer=True, steps=[1, 2, 5, 10]))
     axis.set_label_text(label, fontsize=LABEL_SIZE)

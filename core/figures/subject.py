@@ -34,6 +34,7 @@ class Subject:
     weights: Floats | None = None  # (chain, draw); `figure` resamples the draws by them
     columns: Columns | None = None  # if none, the names alone show the arrays
     fit: Mapping[str, Any] | None = None  # a formula and its data
+    width: float | None = None  # in inches; if none, each figure has its own
 
     def shown(self, max_shown: int, slowest: bool = False) -> tuple[list[int], str]:
         """The columns to draw, and a caption that says so if they are not all."""

@@ -1,4 +1,4 @@
-"""Exports a plot, or a whole tab, as PNG, SVG or PDF."""
+"""Exports what is on screen as PNG, SVG or PDF, for the plots that `run.plot` does not draw."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +20,7 @@ from PySide6.QtGui import (
     QTextOption,
 )
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QApplication, QGraphicsPathItem, QGraphicsView, QLabel, QWidget
+from PySide6.QtWidgets import QGraphicsPathItem, QGraphicsView, QLabel, QWidget
 
 import core
 from mcmc_gui import theme
@@ -69,9 +69,9 @@ def _pdf(widget: QWidget, buffer: QBuffer) -> None:
 FORMATS = {".png": _png, ".svg": _svg, ".pdf": _pdf}
 
 
-def copy_image(widget: QWidget) -> None:
+def image_of(widget: QWidget) -> QImage:
     with _prepared_for_export(widget):
-        QApplication.clipboard().setImage(_raster(widget))
+        return _raster(widget)
 
 
 def save_image(widget: QWidget, path: Path) -> None:
