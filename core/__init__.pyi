@@ -32,6 +32,7 @@ from .diagnostics.window_text import for_window as for_window
 from .errors import DensityError as DensityError
 from .errors import FileError as FileError
 from .errors import InputError as InputError
+from .figures.files import save_figure as save_figure
 from .formats.exports import EXPORTS as EXPORTS
 from .formats.readers.data_columns import DataTable as DataTable
 from .formats.readers.data_table import read_table as read_table
@@ -75,6 +76,8 @@ from .plotdata.types import TableRow as TableRow
 from .plotdata.types import blank_view as blank_view
 from .plotdata.types import pooled_history as pooled_history
 from .plotdata.types import rows_as_text as rows_as_text
+from .plotdata.widths import FIGURE_WIDTH_LIMITS as FIGURE_WIDTH_LIMITS
+from .plotdata.widths import FIGURE_WIDTHS as FIGURE_WIDTHS
 from .results.comparison import Comparison as Comparison
 from .results.record import Estimate as Estimate
 from .results.record import History as History

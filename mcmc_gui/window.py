@@ -20,6 +20,7 @@ from mcmc_gui.commands.dialogs import Dialogs
 from mcmc_gui.commands.menus import Menus
 from mcmc_gui.commands.open_run import OpenAndRun
 from mcmc_gui.commands.save_export import SaveAndExport
+from mcmc_gui.commands.save_figure import SaveFigure
 from mcmc_gui.commands.toolbar import Toolbar
 from mcmc_gui.controls.mode_switch import ModeSwitch
 from mcmc_gui.controls.setup_panel import SetupPanel, SweepPanel
@@ -63,7 +64,8 @@ class Window(QMainWindow):
         self.tabs = Tabs(app_model, self.sweeps, self.open_run.replicate)
         self.results = ResultsPanel(app_model)
         self.status = StatusBar(app_model)
-        self.menus = Menus(self, self.app_actions, self.tabs, self.results.parameters)
+        self.figures = SaveFigure(self, app_model, self.tabs, dialogs, preferences)
+        self.menus = Menus(self, self.app_actions, self.figures, self.results.parameters)
         self.side_panels: dict[Mode, QWidget] = {Mode.SAMPLE: self.setup}
         self.menus.add_modes(self.modes.group)
         self.error_banner, self.hint = Banner(is_error=True), Banner(is_error=False)
@@ -180,7 +182,7 @@ class Window(QMainWindow):
 
     def _refresh_panels(self) -> None:
         app_model = self.app_model
-        for view in (self.app_actions, self.toolbar.speed, self.results, self.status):
+        for view in (self.app_actions, self.figures, self.toolbar.speed, self.results, self.status):
             view.refresh()
         self.modes.refresh()
         self._left.setCurrentWidget(self.side_panels.get(app_model.mode, self.setup))

@@ -35,7 +35,8 @@ class Actions:
         self.pin = make("P&in", "Ctrl+D", self._pin_or_unpin, "Keep this run beside the next ones")
         self.new_model = make("&New model…", "Ctrl+N", open_run.new_model)
         self.open = make("&Open…", "Ctrl+O", open_run.choose_files, "A session, model or chains")
-        self.save = make("&Save…", "Ctrl+S", save_export.save, "Save the session")
+        self.save = make("&Save", "Ctrl+S", save_export.save, "Save the session")
+        self.save_as = make("Save &as…", "Ctrl+Shift+S", save_export.save_as)
         self.export = make("&Export…", "Ctrl+E", save_export.export, "A report, or the draws")
         self.script = make("Copy as &Python", "Ctrl+Shift+C", save_export.copy_script)
         self.run_group = [self.run, self.pause, self.step, self.stop, self.continue_runs, self.pin]
@@ -53,7 +54,8 @@ class Actions:
             (self.continue_runs,): is_over and has_unpinned,
             (self.pin,): is_over and current is not None and current.snapshot is not None,
             (self.script,): is_over,
-            (self.save, self.export): is_over or (bool(frame.sweeps) and not app_model.is_busy),
+            (self.save, self.save_as, self.export): is_over
+            or (bool(frame.sweeps) and not app_model.is_busy),
         }
         for actions, is_enabled in enabled.items():
             for each in actions:

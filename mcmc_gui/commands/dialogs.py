@@ -36,13 +36,16 @@ class Dialogs:
         kinds: dict[str, str],
         on_chosen: Callable[[Path], None],
         confirm: bool = True,
+        name: str = "",
     ) -> None:
-        """`kinds` names the format of each suffix."""
+        """`kinds` names the format of each suffix. `name` is offered, with the first of them."""
         suffixes = {f"{name} (*{suffix})": suffix for suffix, name in kinds.items()}
         dialog = self._dialog(title, list(suffixes), lambda paths: on_chosen(paths[0]))
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setOption(QFileDialog.Option.DontConfirmOverwrite, not confirm)
         dialog.setDefaultSuffix(next(iter(kinds)))
+        if name:
+            dialog.selectFile(name + next(iter(kinds)))
         dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(suffixes[kind]))
         dialog.open()
 

@@ -10,24 +10,20 @@ from PySide6.QtWidgets import QAbstractItemView, QMenu, QMenuBar, QToolTip, QWid
 import core
 from mcmc_gui import theme
 from mcmc_gui.commands.actions import Actions, action
-from mcmc_gui.plots.images import copy_image
-from mcmc_gui.plots.plot import Plot
+from mcmc_gui.commands.save_figure import SaveFigure
 from mcmc_gui.views.parameter_table import ParameterTable
-from mcmc_gui.views.tabs import Tabs
 from mcmc_gui.worker.requests import Tab, title_of_files
 
 
 class Menus(QMenuBar):
     def __init__(
-        self, window: QWidget, actions: Actions, tabs: Tabs, table: ParameterTable
+        self, window: QWidget, actions: Actions, figures: SaveFigure, table: ParameterTable
     ) -> None:
         super().__init__()
-        self._window, self._tabs = window, tabs
+        self._window, self._figures = window, figures
         self._open_run = open_run = actions.open_run
         self._app_model, self._preferences = open_run.app_model, open_run.preferences
         make = partial(action, window)
-        self.save_image = make("Save &image…", "Ctrl+I", self._save_image)
-        self.copy_image = make("&Copy image", "Ctrl+Shift+I", self._copy_image)
         self.explain = make("&Explain this", "F1", self._explain)
 
         file = self.addMenu("&File")
@@ -35,8 +31,10 @@ class Menus(QMenuBar):
         self.recent = file.addMenu("Open &recent")
         self.recent.aboutToShow.connect(self._list_recent)
         file.addSeparator()
-        file.addActions([actions.save, actions.export, actions.script])
-        file.addActions([self.save_image, self.copy_image])
+        file.addActions([actions.save, actions.save_as, actions.export, actions.script])
+        file.addSeparator()
+        file.addActions([figures.save, figures.copy])
+        file.addMenu(figures.widths)
         file.addSeparator()
         file.addAction(make("&Quit", "Ctrl+Q", window.close))
 
@@ -63,7 +61,7 @@ class Menus(QMenuBar):
 
     def plot_menu(self) -> QMenu:
         menu = QMenu(self._window)
-        menu.addActions([self.save_image, self.copy_image, self.explain])
+        menu.addActions([self._figures.save, self._figures.copy, self.explain])
         menu.aboutToHide.connect(menu.deleteLater)
         return menu
 
@@ -98,19 +96,6 @@ class Menus(QMenuBar):
             self.recent.addAction(action(self.recent, text, "", reopen))
         if self.recent.isEmpty():
             self.recent.addAction("Nothing yet").setEnabled(False)
-
-    def _image_source(self) -> QWidget:
-        """The plot that was last clicked or tabbed to, or else the whole tab."""
-        current = self._window.focusWidget()
-        is_plot = isinstance(current, Plot) and current.isVisible()
-        return current if current and is_plot else self._tabs.currentWidget()
-
-    def _save_image(self) -> None:
-        self._open_run.save_export.save_image(self._image_source())
-
-    def _copy_image(self) -> None:
-        copy_image(self._image_source())
-        self._app_model.notice = "Copied the image"
 
     def _explain(self) -> None:
         widget = self._window.focusWidget() or self._window

@@ -1,15 +1,16 @@
 """Saves and exports results, and asks before unsaved ones are discarded."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QApplication, QCheckBox, QWidget
+from PySide6.QtWidgets import QApplication, QCheckBox
 
 import core
 from mcmc_gui.commands.dialogs import Button, Dialogs
-from mcmc_gui.plots import images
 from mcmc_gui.state.app_model import AppModel, ResultKind
 from mcmc_gui.state.autosave import AutosaveFolder
+from mcmc_gui.state.file_names import suggested_name
 from mcmc_gui.state.preferences import Preferences
 
 
@@ -18,19 +19,21 @@ class SaveAndExport:
         self._app_model, self._dialogs, self._preferences = app_model, dialogs, preferences
 
     def save(self, on_success: Callable[[], None] = lambda: None) -> None:
-        def on_chosen(path: Path) -> None:
-            def saved() -> None:
-                self._preferences.add_recent([path])
-                on_success()
+        """To the file that these runs came from or were last saved in, if there is one."""
+        if path := self._app_model.session_file:
+            self._save_to(on_success, path)
+        else:
+            self.save_as(on_success)
 
-            self._app_model.save(path, saved)
-
-        self._dialogs.get_save_path("Save the session", {".mcmc": "Session"}, on_chosen)
+    def save_as(self, on_success: Callable[[], None] = lambda: None) -> None:
+        on_chosen, name = partial(self._save_to, on_success), self._name()
+        self._dialogs.get_save_path("Save the session", {".mcmc": "Session"}, on_chosen, name=name)
 
     def export(self) -> None:
         kinds = {suffix: kind.name for suffix, kind in core.EXPORTS.items()}
+        name = self._name("results")  # never that of the data or the chains that were read
         # An export may be several files, and only core knows their names.
-        self._dialogs.get_save_path("Export", kinds, self._export_to, confirm=False)
+        self._dialogs.get_save_path("Export", kinds, self._export_to, confirm=False, name=name)
 
     def copy_script(self) -> None:
         def copy(script: str) -> None:
@@ -38,18 +41,6 @@ class SaveAndExport:
             self._app_model.notice = "Copied a script that repeats these runs"
 
         self._app_model.script(copy)
-
-    def save_image(self, plot: QWidget) -> None:
-        def on_chosen(path: Path) -> None:
-            try:
-                images.save_image(plot, path)
-            except core.InputError as error:
-                self._app_model.error_message = str(error)
-            else:
-                self._app_model.notice = f"Saved {path.name}"
-
-        kinds = {suffix: suffix[1:].upper() for suffix in images.FORMATS}
-        self._dialogs.get_save_path("Save as an image", kinds, on_chosen)
 
     def offer_to_save(
         self,
@@ -105,6 +96,16 @@ class SaveAndExport:
 
         box.finished.connect(answered)
         box.open()
+
+    def _name(self, what: str = "") -> str:
+        return suggested_name(self._app_model.frame.title, what)
+
+    def _save_to(self, on_success: Callable[[], None], path: Path) -> None:
+        def saved() -> None:
+            self._preferences.add_recent([path])
+            on_success()
+
+        self._app_model.save(path, saved)
 
     def _export_to(self, path: Path, overwrite: bool = False) -> None:
         def offer_to_overwrite(message: str) -> None:

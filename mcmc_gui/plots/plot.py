@@ -15,6 +15,7 @@ from mcmc_gui import theme
 from mcmc_gui.plots.axis import Axis
 from mcmc_gui.plots.legend import Legend, LegendEntry
 from mcmc_gui.text import heading, muted_label, tooltip
+from mcmc_gui.worker.figures import FigureSpec
 from mcmc_gui.worker.replies import Frame
 
 Points = tuple[Any, Any]  # x and y, as arrays of one length
@@ -52,6 +53,7 @@ class Plot(QWidget):
 
     title = about = x_label = y_label = ""
     log_x = log_y = False
+    figure: FigureSpec | None = None  # what Save figure draws; if none, the plot as on screen
 
     def __init__(self) -> None:
         super().__init__()
@@ -177,6 +179,8 @@ def envelope(x: Any, y: Any, columns: int) -> Points:
 
 
 class Page(QWidget):
+    figure: FigureSpec | None = None  # what Save figure draws while no plot has the focus
+
     def __init__(self) -> None:
         super().__init__()
         self.setBackgroundRole(QPalette.ColorRole.Base)

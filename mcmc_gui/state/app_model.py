@@ -38,6 +38,7 @@ class AppModel(WorkerClient):
         self.mode, self.speed = Mode.SAMPLE, Speed()
         self.hint = ""  # in a banner
         self.chain_files: list[Path] = []  # the files of the chains being shown
+        self.session_file: Path | None = None  # where Save writes these runs
         self._to_save = ResultKind(0)  # asked for by the user, and not saved since
         self._stopped_at: float | None = None
         self._sent_limit: float | None = None
@@ -168,6 +169,7 @@ class AppModel(WorkerClient):
         def opened(_: None) -> None:
             self._on_runs_replaced(False)
             self._mark(ResultKind.SWEEPS, False)
+            self.session_file = path
             if self.frame.sweeps and not self.frame.runs:
                 self.select(tab=Tab.SCALING)
 
@@ -192,7 +194,7 @@ class AppModel(WorkerClient):
         def saved(_: None) -> None:
             # A study that is still running will have more results than were saved.
             self._mark(ResultKind.RUNS if self.frame.study else ALL_RESULTS, False)
-            self.notice = f"Saved {path.name}"
+            self.session_file, self.notice = path, f"Saved {path.name}"
             on_success()
 
         self.run_task(f"Saving {path.name}…", partial(RequestHandler.save, path=path), saved)
@@ -217,6 +219,7 @@ class AppModel(WorkerClient):
         self.autosave.set_needs_saving(ResultKind.RUNS in self._to_save)
 
     def _on_runs_replaced(self, needs_saving: bool) -> None:
+        self.session_file = None
         has_pins = any(run.is_pinned for run in self.frame.runs.values())
         self._mark(ResultKind.REPLICATES, False)
         has_unsaved_pins = has_pins and ResultKind.RUNS in self._to_save

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import platformdirs
 
+import core
+
 MAX_RECENT = 8
 
 
@@ -21,6 +23,7 @@ class Preferences:
     panels: str = ""
     folder: str = ""
     asks_before_runs: bool = True
+    figure_width: float = core.FIGURE_WIDTHS["page"]  # in inches
     recent: list[list[str]] = field(default_factory=list)  # chains may be several files
     forms: dict[str, str] = field(default_factory=dict)  # as they were at the last Run
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QPalette
-from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTabWidget, QToolButton, QWidget
 
 from mcmc_gui.controls.form import NameComboBox
 from mcmc_gui.controls.setup_panel import SweepPanel
@@ -75,6 +75,10 @@ class Tabs(QTabWidget):
         row.setContentsMargins(0, 0, 0, 2)
         row.addWidget(plain_label("Run"))
         row.addWidget(self.run)
+        self.save_figure = QToolButton()
+        self.save_figure.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
+        self.save_figure.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click leaves the plot chosen
+        row.addWidget(self.save_figure)
         self.setCornerWidget(corner)
         self.run.chosen.connect(lambda label: app_model.select(run=label))
         self.currentChanged.connect(lambda index: app_model.select(tab=[*self.pages][index]))

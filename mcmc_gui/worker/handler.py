@@ -192,6 +192,11 @@ class RequestHandler:
     def export(self, path: Path, overwrite: bool) -> list[Path]:
         return self._studies.session_with(self._store.runs).export(path, overwrite=overwrite)
 
+    def source_of(self, label: str) -> core.Job | core.Run | core.Chains:
+        if label not in self._store.entries:
+            raise core.InputError(f"There is no longer a run called {label}.")
+        return self._store.entries[label].source
+
     def script(self) -> str:
         return core.as_python(self._store.runs_with_segments)
 
