@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -15,10 +16,10 @@ from core.diagnostics.summary import Summary
 from core.diagnostics.text import listed
 from core.diagnostics.verdict import Verdict
 from core.diagnostics.weighted import resampled
-from core.errors import FileError
+from core.errors import FileError, InputError
 from core.formats.exports import export_samples
 from core.formats.readers import is_side_file
-from core.formats.readers.joining import read_chain_files
+from core.formats.readers.joining import BurnIn, read_chain_files
 from core.formats.readers.text import uncompressed
 from core.formats.samples import Samples, chains_summary
 from core.writing import PathLike
@@ -39,6 +40,7 @@ class Chains:
         self.labels, self.kind, self.notices = samples.labels, samples.kind, samples.notices
         self.flat = self.draws.reshape(-1, len(self.names))
         self._columns = Columns.inferred(self.names)
+        self._summarising = threading.Lock()  # threads that ask at once share one computation
 
     @cached_property
     def resampled(self) -> Floats:
@@ -50,11 +52,12 @@ class Chains:
         return chains_summary(self._samples)
 
     def summary(self) -> Summary:
-        return self._summary
+        with self._summarising:
+            return self._summary
 
     @property
     def verdict(self) -> Verdict:
-        return self._summary.verdict
+        return self.summary().verdict
 
     def interval(self, name: str, level: float = 0.9, kind: str = "equal") -> tuple[Any, Any]:
         """(low, high) with equal tails, or the shortest with `kind="hpd"`. Arrays give arrays."""
@@ -80,6 +83,9 @@ class Chains:
         """Write the draws in the format that the suffix names. Returns the files written."""
         return export_samples(path, {self.kind: self._samples}, overwrite)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Chains, (self._samples,)
+
     def __repr__(self) -> str:
         chains, count, dim = self.draws.shape
         draws = "draws" if self.weights is None else "weighted draws"
@@ -87,15 +93,26 @@ class Chains:
 
 
 def read_chains(
-    paths: str | os.PathLike[str] | Sequence[str | os.PathLike[str]], burn_in: float = 0
+    paths: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
+    burn_in: float | Sequence[float] = 0,
 ) -> Chains:
     """Read another sampler's files, or those in a folder or that match a wildcard.
 
-    `burn_in` drops a count, or a fraction, of each chain's draws.
+    `burn_in` drops a count, or a fraction, of each chain's draws. A list has one for each file.
     """
     found, notices = chain_paths(paths)
-    samples = read_chain_files(found, burn_in)
+    samples = read_chain_files(found, burn_in_by_file(found, burn_in))
     return Chains(replace(samples, notices=notices + samples.notices))
+
+
+def burn_in_by_file(paths: list[Path], burn_in: float | Sequence[float]) -> BurnIn:
+    if isinstance(burn_in, str) or not isinstance(burn_in, Sequence):
+        return burn_in
+    if len(burn_in) != len(paths):
+        raise InputError(
+            f"burn_in has {len(burn_in)} values for {len(paths)} files: give one, or one for each"
+        )
+    return dict(zip(paths, burn_in, strict=True))
 
 
 # A folder's chains are its files of the first of these kinds that it has. Logs and text come last,

@@ -12,7 +12,8 @@ from core.diagnostics.verdict import Verdict
 from core.errors import InputError
 from core.formats.exports import export_session
 from core.formats.session.database import Record
-from core.formats.session.file import read_session, write_session
+from core.formats.session.file import commit_state, read_session, write_session
+from core.formats.session.lock import LeaseWatcher
 from core.results.columns import columns_of
 from core.results.comparison import Comparison, comparison, disagreements
 from core.results.record import RunRecord
@@ -86,8 +87,33 @@ class Session:
 
 def load(path: str | os.PathLike[str], target: Any = None) -> Session:
     """Open a saved session, which runs no code. To extend a function's run, give it as `target`."""
+    return _session_of(read_session(users_path(path)), target)
+
+
+class SessionFile:
+    """A session that another process may be writing. Nothing here locks or changes it."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(users_path(path)).absolute()
+        self._lease = LeaseWatcher(self.path)
+        self._chunks: dict[str, bytes] = {}
+
+    def is_being_written(self) -> bool | None:
+        """None if no run has claimed the file, and False if the one that did seems to be dead."""
+        return self._lease.is_held()
+
+    def stamp(self) -> object:
+        """Changes with each checkpoint."""
+        return commit_state(self.path)[0]
+
+    def load(self) -> Session:
+        """The latest checkpoint. Only what is new since the last call is read from the disk."""
+        return _session_of(read_session(self.path, self._chunks))
+
+
+def _session_of(records: Mapping[str, Record], target: Any = None) -> Session:
     runs, sweeps, replicates = {}, {}, {}
-    for label, record in read_session(users_path(path)).items():
+    for label, record in records.items():
         if isinstance(record, SweepRecord):
             sweeps[label] = Sweep.of(record)
         elif isinstance(record, ReplicatesRecord):

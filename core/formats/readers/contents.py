@@ -22,6 +22,10 @@ class SideFileError(UnreadableError):
     """A sampler's file that holds no posterior draws. Among files that do, it is skipped."""
 
 
+class NoDrawsError(UnreadableError):
+    """A sampler's file that has no draws so far."""
+
+
 @dataclass(frozen=True)
 class Chain:
     """Where a chain's draws lie in a table. Nothing is copied until all files are read."""

@@ -1,9 +1,6 @@
 """The files of one run, joined into one array."""
 
-import os
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,19 +11,14 @@ from core.diagnostics.draws import checked_weights
 from core.diagnostics.text import listed
 from core.errors import FileError, InputError, whole_number
 from core.formats.memory import check_memory
-from core.formats.readers import read_file
 from core.formats.readers.contents import (
     LOG_WEIGHT,
-    SAMPLE_ROWS,
-    WALKERS,
     Chain,
     Contents,
-    SideFileError,
     UnreadableError,
-    interleaved_walkers,
     is_by_likelihood,
-    rows_by_walker,
 )
+from core.formats.readers.files import Files, naming, read_all
 from core.formats.samples import DIVERGING, LP, WEIGHT, Samples
 from core.writing import PathLike
 
@@ -34,42 +26,51 @@ from core.writing import PathLike
 BLOCK_VALUES = 1 << 16
 DIVERGENCE_ADVICE = "More draws will not mend that: raise adapt_delta, or reparameterise the model."
 
-# Side files with other suffixes are skipped without a notice.
-MIGHT_BE_CHAINS = (".txt", ".dat", ".json", ".mcmc")
-
-Files = list[tuple[Path, Contents]]
+# A count of draws or, under 1, a fraction: one for all files, or one for each.
+BurnIn = float | Mapping[Path, float]
 
 
-def read_chain_files(paths: PathLike | Iterable[PathLike], burn_in: float = 0) -> Samples:
-    """Read the chains of one run. `burn_in` is a count of draws or, under 1, a fraction."""
-    if not (isinstance(burn_in, float) and 0 < burn_in < 1):
-        burn_in = whole_number("burn_in, unless a fraction under 1,", burn_in, least=0)
-    files, passed_over = _read_all(paths)
+def read_chain_files(paths: PathLike | Iterable[PathLike], burn_in: BurnIn = 0) -> Samples:
+    """Read the chains of one run."""
+    for each in burn_in.values() if isinstance(burn_in, Mapping) else [burn_in]:
+        burn_in_draws(each, 0)  # a faulty one is refused before any file is read
+    files, passed_over = read_all(paths)
+    notices = [f"Passed over as side files: {listed(passed_over)}."] if passed_over else []
+    return joined(files, burn_in, notices)
+
+
+def burn_in_draws(burn_in: float, length: int) -> int:
+    if isinstance(burn_in, float) and 0 < burn_in < 1:
+        # Rounded first, since 0.29 * 100 is just under 29.
+        return min(int(round(burn_in * length, 6)), max(length - 1, 0))
+    return whole_number("burn_in, unless a fraction under 1,", burn_in, least=0)
+
+
+def joined(
+    files: Files, burn_in: BurnIn = 0, remarks: Sequence[str] = (), only: str | None = None
+) -> Samples:
+    """`remarks` are further notices. With `only`, no other parameter is copied."""
     names = _shared_names(files)
-    with _naming(files[0][0]):
+    names = names if only is None else [only]
+    with naming(files[0][0]):
         files, is_weighted = _apply_weights(files)
     notices = [f"{path.name}: {notice}" for path, found in files for notice in found.notices]
-    if passed_over:
-        notices.append(f"Passed over as side files: {listed(passed_over)}.")
-    is_markov = not is_weighted or _is_markov(files, burn_in)
+    notices += remarks
+    has_burn_in = any(burn_in.values()) if isinstance(burn_in, Mapping) else bool(burn_in)
+    is_markov = not is_weighted or _is_markov(files, has_burn_in)
 
+    firsts = _first_draws(files, burn_in)
+    files = [(path, _from_draw(found, firsts[path])) for path, found in files]
     lengths = [len(chain.rows) for _, found in files for chain in found.chains]
     length = min(lengths)
-    first = int(burn_in * length if burn_in < 1 else burn_in)
-    if first >= length:
-        raise InputError(f"a burn-in of {first:,} leaves none of the {length:,} draws of a chain")
     # Only R-hat needs chains of one length, and weighted samples have none.
     is_pooled = is_weighted and max(lengths) > length
-    if max(lengths) > length:
-        outcome = "They are pooled." if is_pooled else f"Each is cut to its first {length:,}."
-        notices.append(f"The chains have from {length:,} to {max(lengths):,} draws. {outcome}")
-    if first:
-        notices.append(f"The first {first:,} draws of each chain are left out as burn-in.")
+    notices += _length_notices(firsts, length, max(lengths), is_pooled)
     warnings = [f"{path.name}: {each}" for path, found in files for each in found.warnings]
-    warnings += _divergences(files, first)
+    warnings += _divergences(files)
 
-    kept = slice(first, None if is_pooled else length)
-    with _naming(files[0][0]):
+    kept = slice(None if is_pooled else length)
+    with naming(files[0][0]):
         draws, stats = _stacked([found for _, found in files], names, kept)
         shape = (1 if is_pooled else len(lengths), -1)
         stats = {name: values.reshape(shape) for name, values in stats.items()}
@@ -85,66 +86,56 @@ def read_chain_files(paths: PathLike | Iterable[PathLike], burn_in: float = 0) -
         kind=", ".join(dict.fromkeys(found.kind for _, found in files)),
         notices=notices + warnings,
         warnings=warnings,
-        burn_in=first,
+        burn_in=max(firsts.values()),
     )
 
 
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except UnicodeDecodeError as error:
-        advice = "if it is a table, save it as CSV in UTF-8"
-        raise FileError(f"cannot read {path}: it is not UTF-8 text: {advice}") from error
-    except (OSError, ValueError, MemoryError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise FileError(f"cannot read {path}: {cause}") from error
-    except Exception as error:  # HDF5, zip and NumPy's headers each fail in many ways of their own
-        raise FileError(f"cannot read {path}: it is damaged ({error!r})") from error
+def extent(path: Path, found: Contents) -> tuple[int, bool]:
+    """The draws in a file's shortest chain, and whether they are nested samples."""
+    with naming(path):
+        [(_, found)], is_weighted = _apply_weights([(path, found)])
+    return _shortest(found), is_weighted and bool(_is_nested(found))
 
 
-def _read_all(paths: PathLike | Iterable[PathLike]) -> tuple[Files, list[str]]:
-    """The files that hold draws, and the names of the rest."""
-    given = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-    if not given:
-        raise InputError("no chain files were given")
-    files, side_files = [], []
-    for path in given:
-        try:
-            with _naming(path):
-                files.append((path, _checked(read_file(path))))
-        except FileError as error:
-            if not isinstance(error.__cause__, SideFileError):
-                raise
-            side_files.append(error)
-    if not files:
-        raise side_files[0]
-    # A nested sampler writes its posterior twice, and the weighted form holds more.
-    duplicates = [path for path, _ in files if "equal_weight" in path.name]
-    if any(WEIGHT in found.chains[0].stats for path, found in files if path not in duplicates):
-        files = [(path, found) for path, found in files if path not in duplicates]
-    read = dict(files)
-    return files, [p.name for p in given if p not in read and p.suffix in MIGHT_BE_CHAINS]
+def _shortest(found: Contents) -> int:
+    return min(len(chain.rows) for chain in found.chains)
 
 
-def _checked(found: Contents) -> Contents:
-    counts = Counter(name for name, _ in found.columns)
-    if not counts:
-        raise UnreadableError("it holds no parameters")
-    if repeated := [name for name, count in counts.items() if count > 1]:
-        raise UnreadableError(f"several columns are named {listed(repeated)}")
-    if not min((len(chain.rows) for chain in found.chains), default=0):
-        raise UnreadableError("it holds no draws after warm-up")
-    chain, *others = found.chains
-    if others or chain.stats.keys() & {WEIGHT, LOG_WEIGHT}:
-        return found
-    # An ensemble that was flattened would pass for one chain of independent draws.
-    latest = chain.table[chain.rows[-SAMPLE_ROWS:, None], [at for _, at in found.columns[:2]]]
-    if (walkers := interleaved_walkers(latest)) == 1:
-        return found
-    chains = [replace(chain, rows=rows) for rows in rows_by_walker(chain.rows, walkers)]
-    notice = f"Rows repeat {walkers} rows apart, as those of {walkers} walkers do. {WALKERS}"
-    return replace(found, chains=chains, notices=[*found.notices, notice])
+def _first_draws(files: Files, burn_in: BurnIn) -> dict[Path, int]:
+    """A fraction is of the shortest chain in the files that it is given for."""
+    firsts, shortest = {}, min(_shortest(found) for _, found in files)
+    for path, found in files:
+        if isinstance(burn_in, Mapping):
+            own, length, whose = burn_in[path], _shortest(found), path.name
+        else:
+            own, length, whose = burn_in, shortest, "a chain"
+        first = firsts[path] = burn_in_draws(own, length)
+        if first >= length:
+            raise InputError(
+                f"a burn-in of {first:,} leaves none of the {length:,} draws of {whose}"
+            )
+    return firsts
+
+
+def _from_draw(found: Contents, first: int) -> Contents:
+    return replace(found, chains=[replace(each, rows=each.rows[first:]) for each in found.chains])
+
+
+def _length_notices(firsts: dict[Path, int], least: int, most: int, is_pooled: bool) -> list[str]:
+    """`least` and `most` are the chains' lengths after the burn-in."""
+    first = max(firsts.values())
+    if min(firsts.values()) < first:
+        each = ", ".join(f"{count:,} of {path.name}" for path, count in firsts.items() if count)
+        notices, draws = [f"Draws left out as burn-in: the first {each}."], "draws after burn-in"
+    else:
+        notices = [f"The first {first:,} draws of each chain are left out as burn-in."] * (
+            first > 0
+        )
+        least, most, draws = least + first, most + first, "draws"
+    if most > least:
+        outcome = "They are pooled." if is_pooled else f"Each is cut to its first {least:,}."
+        notices.insert(0, f"The chains have from {least:,} to {most:,} {draws}. {outcome}")
+    return notices
 
 
 def _shared_names(files: Files) -> list[str]:
@@ -211,27 +202,28 @@ def _reweight_tempered(found: Contents) -> Contents:
     return replace(found, chains=chains, notices=[*found.notices, notice], is_nested=False)
 
 
-def _is_markov(files: Files, burn_in: float) -> bool:
+def _is_nested(found: Contents) -> bool | None:
+    if found.is_nested is None:
+        return is_by_likelihood(found.chains[0].stats.get(LP))
+    return found.is_nested
+
+
+def _is_markov(files: Files, has_burn_in: bool) -> bool:
     """Whether weighted rows are the steps of a chain, which may be autocorrelated."""
-    signs = [
-        is_by_likelihood(found.chains[0].stats.get(LP))
-        if found.is_nested is None
-        else found.is_nested
-        for _, found in files
-    ]
+    signs = [_is_nested(found) for _, found in files]
     if any(signs) and len(files) > 1:
         runs = listed(path.name for path, _ in files)
         raise FileError(f"{runs} are separate runs of nested sampling: read one at a time")
-    if any(signs) and burn_in:
+    if any(signs) and has_burn_in:
         raise InputError("nested samples take no burn-in: their weights already allow for it")
     return not any(signs) and (False in signs or sum(len(f.chains) for _, f in files) > 1)
 
 
-def _divergences(files: Files, first: int) -> list[str]:
+def _divergences(files: Files) -> list[str]:
     """R-hat and ESS can look good while a Hamiltonian sampler fails to enter a region."""
     sentences = []
     for path, found in files:
-        flags = [c.stats[DIVERGING][c.rows[first:]] for c in found.chains if DIVERGING in c.stats]
+        flags = [c.stats[DIVERGING][c.rows] for c in found.chains if DIVERGING in c.stats]
         if count := sum(map(np.count_nonzero, flags)):
             share = f"{count:,} of {sum(map(len, flags)):,}"
             sentences.append(f"{path.name}: {share} transitions diverged, a sign of bias.")

@@ -110,7 +110,7 @@ def _pivoted(path: Path, head: Head, layout: Layout, variable: int, value: int) 
     values = long.values
     indices = [at for at in others if names[at] and not PERHAPS_DRAW.fullmatch(names[at])]
     entries, column = np.unique(values[:, [variable, *indices]], axis=0, return_inverse=True)
-    words = [list(codes[at].codes) for at in (variable, *indices)]
+    words = [list(text_columns(long.layout)[at].codes) for at in (variable, *indices)]
     if any(len(each) >= Codes.MAX_CODES for each in words):
         raise UnreadableError("it is in long form with too many variables: give a column to each")
     headings = []

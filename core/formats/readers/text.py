@@ -7,8 +7,10 @@ import lzma
 import re
 import statistics
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,7 +18,7 @@ import numpy as np
 
 from core.arrays import Floats
 from core.formats.memory import check_memory
-from core.formats.readers.contents import UnreadableError
+from core.formats.readers.contents import NoDrawsError, UnreadableError
 
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 # Digits compress to about a third.
@@ -29,6 +31,11 @@ PADDING = " \t\n,;|"
 COMMENT = re.compile(r'\s*"?#(?!N/A|[A-Z/0]+[!?])')
 # Fortran may write D for E, and drops the letter from an exponent of three digits.
 FORTRAN_EXPONENT = re.compile(r"([.,]\d+)(?:[dD](?=[+-]?\d)|(?=[+-]\d{3}\b))")
+
+
+HALF_WRITTEN = "Line {:,}, the last, is half written and is left out."
+
+Lines = Iterable[tuple[int, str]]  # by number
 
 
 class RaggedError(UnreadableError):
@@ -84,11 +91,14 @@ def open_text(path: Path) -> IO[str]:
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """Every line that holds more than spaces and separators, but for Excel's opening sep=;."""
     with open_text(path) as file:
-        for number, line in enumerate(file, 1):
-            if line.lstrip(PADDING) and (number > 1 or not line.startswith("sep=")):
-                yield number, line
+        yield from filter(has_content, enumerate(file, 1))
+
+
+def has_content(numbered: tuple[int, str]) -> bool:
+    """Whether a line holds more than spaces and separators, and is not Excel's opening sep=;."""
+    number, line = numbered
+    return bool(line.lstrip(PADDING)) and (number > 1 or not line.startswith("sep="))
 
 
 def head_of(path: Path) -> Head:
@@ -130,11 +140,24 @@ def cells_of(line: str, delimiter: str | None) -> list[str]:
     return [cell.strip() for cell in row]
 
 
+def whole_table(path: Path, head: Head, layout: Layout) -> Table:
+    size = path.stat().st_size * (1 if uncompressed(path) == path else COMPRESSION)
+    return parse_rows(partial(numbered_lines, path), size, head, layout)
+
+
+# While a file is followed, this is a reader that parses only its new lines.
+TABLE_READER = ContextVar("table_reader", default=whole_table)
+
+
 def read_table(path: Path, head: Head, layout: Layout) -> Table:
+    return TABLE_READER.get()(path, head, layout)
+
+
+def parse_rows(lines: Callable[[], Lines], size: int, head: Head, layout: Layout) -> Table:
+    """`lines` gives about `size` characters, and may be called twice."""
     sample = [line for number, line in head.lines if number >= layout.first_line]
     if not sample:
-        raise UnreadableError("it holds no draws")
-    size = path.stat().st_size * (1 if uncompressed(path) == path else COMPRESSION)
+        raise NoDrawsError("it holds no draws")
     check_memory(size * len(sample) / sum(map(len, sample)) * len(layout.names))
     notices: list[str] = []
     comments: list[tuple[int, str]] = []
@@ -143,13 +166,13 @@ def read_table(path: Path, head: Head, layout: Layout) -> Table:
     def rows() -> Iterator[str]:
         nonlocal number, line
         count = 0
-        for number, line in numbered_lines(path):
+        for number, line in lines():
             if number < layout.first_line:
                 continue
-            if COMMENT.match(line):
+            if "#" in line and COMMENT.match(line):
                 comments.append((count, " ".join(words_of(_comment(line)))))
             elif line[-1] != "\n" and _looks_cut(line, sample, layout):
-                notices.append(f"Line {number:,}, the last, is half written and is left out.")
+                notices.append(HALF_WRITTEN.format(number))
             else:
                 if line[-1] != "\n":
                     notices.append(f"Line {number:,}, the last, has no end but looks complete.")
@@ -175,7 +198,7 @@ def read_table(path: Path, head: Head, layout: Layout) -> Table:
     except ValueError as error:
         # Rewriting rows is slow, so it is done only for a file that needs it.
         if not layout.rewrite and FORTRAN_EXPONENT.search(line):
-            return read_table(path, head, replace(layout, rewrite=_with_exponents))
+            return parse_rows(lines, size, head, replace(layout, rewrite=_with_exponents))
         is_ragged = len(cells_of(line, layout.delimiter)) != len(layout.names)
         kind = RaggedError if is_ragged else UnreadableError
         raise kind(f"line {number:,} {_fault(line, layout) or error}") from error

@@ -51,10 +51,13 @@ def write_session(path: PathLike, records: Mapping[str, Record], overwrite: bool
         replace_session(path, records)
 
 
-def read_session(path: PathLike) -> dict[str, Record]:
-    """The records of a file by label, in the order in which they were first saved."""
+def read_session(path: PathLike, chunks: dict[str, bytes] | None = None) -> dict[str, Record]:
+    """The records of a file by label, in the order in which they were first saved.
+
+    `chunks` keeps what was read, so that the next call with it reads only what is new.
+    """
     try:
-        return read_records(Path(path))
+        return read_records(Path(path), chunks)
     except UNREADABLE as error:
         raise FileError(f"cannot read {path}: {_why_unreadable(Path(path), error)}") from error
 
@@ -116,12 +119,12 @@ PAUSE_SECONDS, JOURNAL_PAUSE_SECONDS = 0.02, 0.3
 HEADER_BYTES = 100
 
 
-def read_records(path: Path) -> dict[str, Record]:
-    prefetch: Prefetch | None = None
+def read_records(path: Path, chunks: dict[str, bytes] | None = None) -> dict[str, Record]:
+    prefetch: Prefetch | None = None if chunks is None else partial(_prefetch, chunks)
     # A log may hold a later commit than the file, whose checksums would not show that.
     needs_recovery = path.is_file() and side_file(path, LOG).is_file()
     while True:
-        before = _state(path)
+        before = commit_state(path)
         try:
             if needs_recovery:
                 return _read_recovered_copy(path)
@@ -177,12 +180,12 @@ def _read_recovered_copy(path: Path) -> dict[str, Record]:
 
 
 def _is_changing(path: Path, before: list[Any]) -> bool:
-    if _state(path) == before:
+    if commit_state(path) == before:
         time.sleep(JOURNAL_PAUSE_SECONDS if any(before[1:]) else PAUSE_SECONDS)
-    return _state(path) != before
+    return commit_state(path) != before
 
 
-def _state(path: Path) -> list[Any]:
+def commit_state(path: Path) -> list[Any]:
     """What a commit changes in the file, its journal and its log; None for one that is absent."""
     return [_file_state(side_file(path, ending)) for ending in ("", JOURNAL, LOG)]
 

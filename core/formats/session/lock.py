@@ -30,13 +30,7 @@ def file_lock(path: PathLike) -> Iterator[Callable[[], bool]]:
     """Yields a test of whether the lock is still ours, since a lease can lapse or be deleted."""
     check_writable(path, overwrite=True)
     final = Path(os.path.realpath(path))
-    # A job takes the lock in one thread and gives it back in another.
-    lease = filelock.SoftFileLease(
-        final.with_name(f".{final.name}.lease"),
-        lease_duration=LEASE_SECONDS,
-        heartbeat_interval=HEARTBEAT_SECONDS,
-        thread_local=False,
-    )
+    lease = _lease_on(final)
     with ExitStack() as held:
         try:
             held.enter_context(_system_lock(final.with_name(f".{final.name}.lock")))
@@ -48,6 +42,42 @@ def file_lock(path: PathLike) -> Iterator[Callable[[], bool]]:
             raise FileError(f"cannot write {path}: {error.strerror}") from error
         held.callback(lease.release)
         yield lambda: (owner := lease.owner) is not None and owner.token == lease.token
+
+
+class LeaseWatcher:
+    """Tells whether a run is writing a session, by only looking at its lease."""
+
+    def __init__(self, path: PathLike) -> None:
+        self._lease = _lease_on(Path(os.path.realpath(path)))
+        self._touched: float | None = None
+        self._lapses_at = 0.0  # by our own clock, since another node's may differ
+
+    def is_held(self) -> bool | None:
+        """None if there is no lease at all, and False if its holder seems to be dead."""
+        try:
+            touched = _touched_at(self._lease) / 1e9
+        except OSError:
+            return None
+        if touched != self._touched:
+            age = max(time.time() - touched, 0) if self._touched is None else 0
+            self._touched, self._lapses_at = touched, time.monotonic() + LEASE_SECONDS - age
+        return time.monotonic() < self._lapses_at or _is_held_on_this_node(self._lease)
+
+
+def _lease_on(final: Path) -> filelock.SoftFileLease:
+    # A job takes the lock in one thread and gives it back in another.
+    return filelock.SoftFileLease(
+        final.with_name(f".{final.name}.lease"),
+        lease_duration=LEASE_SECONDS,
+        heartbeat_interval=HEARTBEAT_SECONDS,
+        thread_local=False,
+    )
+
+
+def _touched_at(lease: filelock.SoftFileLease) -> int:
+    # Opening the file makes NFS ask the server for its time.
+    with Path(lease.lock_file).open("rb") as file:
+        return os.fstat(file.fileno()).st_mtime_ns
 
 
 @contextmanager
@@ -77,9 +107,8 @@ def _acquire(lease: filelock.SoftFileLease) -> None:
             lease.acquire(timeout=POLL_SECONDS)
             return
         except filelock.Timeout:
-            # Opening the file makes NFS ask the server for its time.
-            with suppress(FileNotFoundError), Path(lease.lock_file).open("rb") as file:
-                touched.add(os.fstat(file.fileno()).st_mtime_ns)
+            with suppress(FileNotFoundError):
+                touched.add(_touched_at(lease))
             if len(touched) > 1 or _is_held_on_this_node(lease) or time.monotonic() > deadline:
                 raise
 
