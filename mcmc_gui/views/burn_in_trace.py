@@ -1,0 +1,168 @@
+"""The traces of all chain files, on which each file's burn-in is dragged."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QApplication
+
+import core
+from mcmc_gui import theme
+from mcmc_gui.plots.legend import AREA, SOLID, LegendEntry
+from mcmc_gui.plots.plot import Line, Plot, bounds, envelope
+from mcmc_gui.worker.file_rows import FileList, FileRow
+
+# Columns of min/max decimation, shared among the lines, since Qt is slow to draw many points.
+COLUMNS, MIN_COLUMNS = 1500, 120
+GRAB_PIXELS = 6
+KEY_STEP = 0.01  # of the chain's length
+MARGIN = 0.01  # left of the first draw, so that a burn-in of 0 can be seen and grabbed
+MAX_LEGEND_FILES = 6
+
+
+class BurnInTrace(Plot):
+    title = "Trace"
+    about = (
+        "Each chain, draw by draw. After the burn-in they should overlap in one level band of "
+        "noise. Drag sideways, or press ← and →, to set the selected file's burn-in. A cross marks "
+        "a transition that diverged."
+    )
+    x_label = "draw"
+    dragged = Signal(object, int)  # a FileRow, and its new burn-in
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setCursor(Qt.CursorShape.SplitHCursor)
+        self.curves: dict[Path, list[Line]] = {}
+        self.handles: dict[Path, pg.InfiniteLine] = {}
+        self._shown: tuple[FileList, core.FilesView] | None = None
+        self._pressed: tuple[FileRow, QPointF] | None = None
+        self._moved: tuple[Path, int] | None = None  # a burn-in that the worker does not yet have
+
+    def draw(self, files: FileList, view: core.FilesView) -> None:
+        self._shown = files, view
+        rows = [row for row in files.rows if row.path in view.traces]
+        if not self._pressed and self._moved in [(row.path, row.dropped) for row in rows]:
+            self._moved = None
+        self.clear()
+        self.curves, self.handles = {}, {}
+        traces = [view.traces[row.path] for row in rows]
+        active = self._active_row()
+        columns = max(MIN_COLUMNS, COLUMNS // max(1, sum(len(each.values) for each in traces)))
+        kept = [self._draw_file(files, row, row is active, columns) for row in rows]
+        crosses = [np.column_stack([t.divergences.x, t.divergences.y]) for t in traces]
+        self.divergences = self.dots(theme.scheme.text, 8, "x")
+        self.divergences.setData(pos=np.vstack([np.empty((0, 2)), *crosses]))
+        self.divergences.setZValue(4)
+        self.set_entries(self._entries(files, rows, active, any(map(len, crosses))))
+        self.y_axis.name(view.name)
+        _, end = self.x_axis.include(0, max((row.length for row in rows), default=1))
+        # The axis fits what is kept, so that a transient does not flatten it.
+        self.set_ranges((-MARGIN * end, end), self.y_axis.include(*bounds(*kept)))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """A press on a file's line takes that file, and anywhere else the selected one."""
+        active = self._active_row()
+        if event.button() != Qt.MouseButton.LeftButton or not (active and self._shown):
+            return
+        draw, reach = self._draw_at(event), GRAB_PIXELS * self.box.viewPixelSize()[0]
+        rows = [active, *(row for row in self._shown[0].rows if row.path in self.handles)]
+        near = (row for row in rows if abs(row.dropped - draw) <= reach)
+        self._pressed = next(near, active), event.position()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._pressed:
+            row, origin = self._pressed
+            is_far = abs(event.position().x() - origin.x()) >= QApplication.startDragDistance() / 2
+            if is_far or self._moved:
+                self._move(row, self._draw_at(event))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        pressed, self._pressed = self._pressed, None
+        if pressed and self._moved:
+            self.dragged.emit(pressed[0], self._moved[1])
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        direction = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}.get(Qt.Key(event.key()))
+        if direction and (row := self._active_row()):
+            step = max(1, round(KEY_STEP * row.length))
+            self.dragged.emit(row, self._move(row, self._dropped(row) + direction * step))
+        else:
+            super().keyPressEvent(event)
+
+    def _active_row(self) -> FileRow | None:
+        if self._shown is None:
+            return None
+        files, view = self._shown
+        path = self._moved[0] if self._moved else files.rows[files.chosen].path
+        return next((row for row in files.rows if row.path == path and path in view.traces), None)
+
+    def _dropped(self, row: FileRow) -> int:
+        return self._moved[1] if self._moved and self._moved[0] == row.path else row.dropped
+
+    def _draw_at(self, event: QMouseEvent) -> float:
+        place = self.canvas.mapToScene(self.canvas.mapFrom(self, event.position().toPoint()))
+        return self.box.mapSceneToView(place).x()
+
+    def _move(self, row: FileRow, draw: float) -> int:
+        self._moved = row.path, (count := min(max(round(draw), 0), row.length - 1))
+        if self._shown:
+            self.draw(*self._shown)
+        return count
+
+    def _draw_file(
+        self, files: FileList, row: FileRow, is_active: bool, columns: int
+    ) -> np.ndarray:
+        """Returns the values that the vertical axis should span."""
+        assert self._shown
+        trace, dropped = self._shown[1].traces[row.path], self._dropped(row)
+        index, is_alone = files.rows.index(row), len(files.rows) == 1
+        first = int(np.searchsorted(trace.draws, dropped))
+        self.curves[row.path] = []
+        for chain, values in enumerate(trace.values):
+            colour = theme.series(chain if is_alone else index)
+            for part, opacity in ((slice(first + 1), 0.25), (slice(first, None), 0.75)):
+                share = max(1, columns * len(values[part]) // len(values))
+                line = self.line(pg.mkPen(theme.faded(colour, opacity)), is_active)
+                line.setData(*envelope(trace.draws[part], values[part], share), connect="finite")
+            self.curves[row.path].append(line)
+
+        colour = theme.scheme.text if is_alone else theme.series(index)
+        handle = pg.InfiniteLine(dropped, pen=pg.mkPen(colour, width=3 if is_active else 1))
+        handle.addMarker("<|>", 0.96, 11 if is_active else 7)
+        self.handles[row.path] = self.add(handle, 2 + is_active)
+        if is_active:
+            shade = pg.LinearRegionItem(
+                (0, dropped), brush=theme.scheme.warmup, pen=pg.mkPen(None), movable=False
+            )
+            self.add(shade, -1)
+        # During a drag the axis stands still.
+        kept = trace.values[:, trace.draws >= row.dropped]
+        return kept if kept.size else trace.values
+
+    def _entries(
+        self, files: FileList, rows: list[FileRow], active: FileRow | None, has_divergences: bool
+    ) -> list[LegendEntry]:
+        entries = []
+        if len(files.rows) == 1 and rows and rows[0].chains > 1:
+            count = len(self.curves[rows[0].path])
+            entries = [LegendEntry("", "", "chain")]
+            entries += [LegendEntry(theme.series(n), SOLID, str(n + 1)) for n in range(count)]
+            entries += [LegendEntry("", "", f"of {rows[0].chains:,}")] * (rows[0].chains > count)
+        elif 1 < len(files.rows) <= MAX_LEGEND_FILES:
+            entries = [file_entry(files, row) for row in rows]
+        if has_divergences:
+            entries.append(LegendEntry(theme.scheme.text, "✕", "divergence"))
+        if active:
+            dropped = self._dropped(active)
+            text = f"burn-in: {dropped:,}" if dropped else "drag to set a burn-in"
+            entries.append(LegendEntry(theme.scheme.border, AREA, text))
+        return entries
+
+
+def file_entry(files: FileList, row: FileRow) -> LegendEntry:
+    return LegendEntry(theme.series(files.rows.index(row)), SOLID, row.label)
