@@ -56,7 +56,7 @@ def publish(
         if isinstance(source, core.Run):
             entry.segments = core.Leg.before(source)
         new[label] = entry
-    store.drop(old.keys() - new.keys())
+    store.drop(old.keys() ^ new.keys())
     store.entries = new | {k: entry for k, entry in store.entries.items() if k not in new}
 
 
