@@ -1,6 +1,10 @@
 from .api.bayes_factor import log_bayes_factor as log_bayes_factor
+from .api.chain_files import ChainFile as ChainFile
+from .api.chain_files import join_chains as join_chains
+from .api.chain_files import open_chain_files as open_chain_files
 from .api.chains import Chains as Chains
 from .api.chains import read_chains as read_chains
+from .api.file_plots import files_view as files_view
 from .api.formula import fit_parameters as fit_parameters
 from .api.formula import fit_view as fit_view
 from .api.formula import formula_names as formula_names
@@ -17,6 +21,7 @@ from .api.script import Leg as Leg
 from .api.script import as_python as as_python
 from .api.script import continued as continued
 from .api.session import Session as Session
+from .api.session import SessionFile as SessionFile
 from .api.session import load as load
 from .api.studies import replicate as replicate
 from .api.studies import sweep as sweep
@@ -51,6 +56,9 @@ from .methods.settings import Fixed as Fixed
 from .methods.settings import Method as Method
 from .methods.settings import Proposal as Proposal
 from .methods.settings import Tempering as Tempering
+from .plotdata.file_types import FilesView as FilesView
+from .plotdata.file_types import FileTrace as FileTrace
+from .plotdata.file_types import Marginal as Marginal
 from .plotdata.fit import FitPanel as FitPanel
 from .plotdata.fit import FitView as FitView
 from .plotdata.live import lag_view as lag_view

@@ -1,6 +1,7 @@
 """The main window: lays out the panels, and refreshes them from the app model on a timer."""
 
 import time
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, Qt, QTimer
@@ -16,6 +17,7 @@ from PySide6.QtWidgets import (
 
 from mcmc_gui import theme
 from mcmc_gui.commands.actions import Actions
+from mcmc_gui.commands.add_chains import add_chains, choose_chains
 from mcmc_gui.commands.dialogs import Dialogs
 from mcmc_gui.commands.menus import Menus
 from mcmc_gui.commands.open_run import OpenAndRun
@@ -29,6 +31,7 @@ from mcmc_gui.state import examples
 from mcmc_gui.state.app_model import ALL_RESULTS, AppModel
 from mcmc_gui.state.autosave import AutosaveFolder
 from mcmc_gui.state.preferences import Preferences
+from mcmc_gui.views.chains_panel import ChainsPanel
 from mcmc_gui.views.results import ResultsPanel
 from mcmc_gui.views.status import Banner, StatusBar
 from mcmc_gui.views.tabs import Tabs
@@ -68,11 +71,14 @@ class Window(QMainWindow):
         self.menus = Menus(self, self.app_actions, self.figures, self.results.parameters)
         self.side_panels: dict[Mode, QWidget] = {Mode.SAMPLE: self.setup}
         self.menus.add_modes(self.modes.group)
+        self.chains = self.side_panels[Mode.CHAINS] = ChainsPanel(app_model)
         self.error_banner, self.hint = Banner(is_error=True), Banner(is_error=False)
         self._lay_out()
 
         self.setup.target.open.clicked.connect(self.open_run.choose_model)
         self.setup.target.edit.clicked.connect(self.open_run.edit_model)
+        self.chains.add.clicked.connect(lambda: choose_chains(self.open_run))
+        self.chains.files_dropped.connect(partial(add_chains, self.open_run))
         self.sweeps.button.clicked.connect(self.open_run.sweep)
         for panel, submit in (
             (self.setup, self.app_actions.run.trigger),
@@ -185,6 +191,9 @@ class Window(QMainWindow):
         for view in (self.app_actions, self.figures, self.toolbar.speed, self.results, self.status):
             view.refresh()
         self.modes.refresh()
+        self.chains.refresh()
+        self.toolbar.show_run_controls(app_model.mode is not Mode.CHAINS)
+        self.menus.run.menuAction().setVisible(app_model.mode is not Mode.CHAINS)
         self._left.setCurrentWidget(self.side_panels.get(app_model.mode, self.setup))
         self.menus.examples.setEnabled(app_model.can_start and not app_model.frame.study)
         self.error_banner.set_text(app_model.error_message)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from mcmc_gui.commands.open_run import OpenAndRun
 from mcmc_gui.worker.replies import Stage
+from mcmc_gui.worker.requests import Mode
 
 
 def action(
@@ -47,16 +48,20 @@ class Actions:
         is_over = free and app_model.stage is Stage.ENDED and bool(frame.snapshots)
         current = frame.runs.get(frame.selection.run)
         has_unpinned = not all(run.is_pinned for run in frame.runs.values())
+        can_save = is_over or (bool(frame.sweeps) and not app_model.is_busy)
         enabled = {
             (self.run, self.open): free,
             (self.pause, self.step): free and app_model.live,
             (self.stop,): app_model.stoppable,
-            (self.continue_runs,): is_over and has_unpinned,
+            (self.continue_runs,): is_over and has_unpinned and not frame.is_written_elsewhere,
             (self.pin,): is_over and current is not None and current.snapshot is not None,
             (self.script,): is_over,
-            (self.save, self.save_as, self.export): is_over
-            or (bool(frame.sweeps) and not app_model.is_busy),
+            (self.save,): can_save and not frame.is_written_elsewhere,
+            (self.save_as,): can_save,
+            (self.export,): can_save or (free and bool(frame.files and frame.runs)),
         }
+        for each in (*self.run_group, self.save, self.save_as, self.script):
+            each.setVisible(app_model.mode is not Mode.CHAINS)
         for actions, is_enabled in enabled.items():
             for each in actions:
                 each.setEnabled(is_enabled)

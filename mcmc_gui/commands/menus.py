@@ -38,7 +38,7 @@ class Menus(QMenuBar):
         file.addSeparator()
         file.addAction(make("&Quit", "Ctrl+Q", window.close))
 
-        run = self.addMenu("&Run")
+        run = self.run = self.addMenu("&Run")
         run.addActions(actions.run_group)
         run.addSeparator()
         self.asks = run.addAction("&Ask before replacing unsaved results")

@@ -83,7 +83,7 @@ class Toolbar(QToolBar):
         self._shapes = dict(zip(actions.run_group, (PLAY, PAUSE, STEP, STOP), strict=False))
         self.restyle()
         self.addActions(actions.run_group)
-        self.addSeparator()
+        self._separator = self.addSeparator()
         self.speed = SpeedControl(speed)
         self.speed.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.addWidget(self.speed)
@@ -92,6 +92,12 @@ class Toolbar(QToolBar):
         # Wide enough for "Resume", so that the Step button does not move when the text changes.
         button, width = self.widgetForAction(actions.pause), self.fontMetrics().horizontalAdvance
         button.setFixedWidth(button.sizeHint().width() + width("Resume") - width("Pause"))
+
+    def show_run_controls(self, is_shown: bool) -> None:
+        """The speed control itself stays, to keep the files' buttons at the right."""
+        self._separator.setVisible(is_shown)
+        for widget in self.speed.findChildren(QWidget):
+            widget.setVisible(is_shown)
 
     def restyle(self) -> None:
         for action, polygons in self._shapes.items():

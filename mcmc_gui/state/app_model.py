@@ -37,7 +37,6 @@ class AppModel(WorkerClient):
         super().__init__()
         self.mode, self.speed = Mode.SAMPLE, Speed()
         self.hint = ""  # in a banner
-        self.chain_files: list[Path] = []  # the files of the chains being shown
         self.session_file: Path | None = None  # where Save writes these runs
         self._to_save = ResultKind(0)  # asked for by the user, and not saved since
         self._stopped_at: float | None = None
@@ -177,15 +176,14 @@ class AppModel(WorkerClient):
         request = partial(RequestHandler.open_session, path=path)
         self.run_task(f"Opening {path.name}…", request, opened)
 
-    def open_chains(self, paths: list[Path], burn_in: float = 0) -> None:
+    def open_chains(self, paths: list[Path]) -> None:
         def opened(_: None) -> None:
             self._on_runs_replaced(False)
-            self.chain_files = paths
             self.set_mode(Mode.CHAINS)
-            self.select(tab=Tab.POSTERIOR)
+            self.select(tab=Tab.TRACES, run="")
 
         self.hint = ""
-        request = partial(RequestHandler.open_chains, paths=paths, burn_in=burn_in)
+        request = partial(RequestHandler.open_chains, paths=paths)
         self.run_task(f"Reading {paths[0].name}…", request, opened)
 
     def save(self, path: Path, on_success: Callable[[], None] = lambda: None) -> None:
@@ -224,7 +222,6 @@ class AppModel(WorkerClient):
         self._mark(ResultKind.REPLICATES, False)
         has_unsaved_pins = has_pins and ResultKind.RUNS in self._to_save
         self._mark(ResultKind.RUNS, needs_saving or has_unsaved_pins)
-        self.chain_files = []
         self.set_mode(Mode.SAMPLE)
         if self.selection.run == MANUAL_WALK or has_pins:
             self.select(run="")

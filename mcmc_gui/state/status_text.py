@@ -6,9 +6,11 @@ import math
 
 from mcmc_gui.state.app_model import AppModel
 from mcmc_gui.worker.replies import Stage
+from mcmc_gui.worker.requests import Mode
 
 UNKNOWN = "–"
 COMPILING = "Compiling the sampler, which happens only once…"
+WATCHING = "New rows will show as they are written"
 STAGES = {
     Stage.EMPTY: "Choose a target and methods, then press Run",
     Stage.PAUSED: "Paused",
@@ -38,14 +40,19 @@ def activity(app_model: AppModel) -> str:
         return app_model.task
     if app_model.frame.study:
         return f"{app_model.frame.study}…"
-    if app_model.chain_files and app_model.stage is Stage.ENDED:
-        return "Chains from another program"
+    if (files := app_model.frame.files) and app_model.stage is not Stage.DIAGNOSING:
+        is_growing = any(row.is_growing for row in files.rows)
+        return "Following the chains as they are written" if is_growing else WATCHING
+    if app_model.mode is Mode.CHAINS and app_model.stage is Stage.EMPTY:
+        return "Add a sampler's files, or drop them on the window"
     statuses = [snapshot.status for snapshot in app_model.frame.snapshots.values()]
     phases = [status.phase for status in app_model.frame.active_statuses]
     if app_model.live and "compiling" in phases:
         return COMPILING
     phase_text = ", ".join(dict.fromkeys(phases)).capitalize()
     parts = [STAGES.get(app_model.stage) or phase_text or "Ending"]
+    if app_model.frame.is_written_elsewhere:
+        parts = ["Following a run that another process is writing"]
     if statuses:
         steps = max(status.steps for status in app_model.frame.active_statuses or statuses)
         parts.append(f"step {steps:,}")

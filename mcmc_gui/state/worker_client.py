@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mcmc_gui.state.autosave import AutosaveFolder
+from mcmc_gui.worker.following import POLL_SECONDS
 from mcmc_gui.worker.handler import RequestHandler
 from mcmc_gui.worker.process import WorkerDied, WorkerProcess
 from mcmc_gui.worker.replies import ErrorReply, Frame
@@ -61,7 +62,9 @@ class WorkerClient:
         if self.frame.is_hung and not self.task:
             self.restart(self.error_message)
         needs_frame = self._is_stale or not self.frame.is_up_to_date
-        if needs_frame and self.is_idle and time.monotonic() >= self._requested_at + FRAME_SECONDS:
+        interval = FRAME_SECONDS if needs_frame else POLL_SECONDS
+        is_due = self.is_idle and time.monotonic() >= self._requested_at + interval
+        if is_due and (needs_frame or self.frame.is_watching):
             self._request_frame()
 
     def select(self, **changes: Any) -> None:

@@ -8,9 +8,7 @@ from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QApplication,
-    QHBoxLayout,
     QHeaderView,
-    QLineEdit,
     QSizePolicy,
     QTableWidget,
     QTableWidgetItem,
@@ -19,12 +17,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-import core
 from mcmc_gui import theme
 from mcmc_gui.state.app_model import AppModel
-from mcmc_gui.state.fields import parse
 from mcmc_gui.state.status_text import format_number
-from mcmc_gui.text import elided, heading, plain_label, tooltip
+from mcmc_gui.text import elided, heading, tooltip
 from mcmc_gui.views.parameter_table import ParameterTable
 from mcmc_gui.worker.replies import Frame, VerdictText
 
@@ -162,9 +158,6 @@ def _paragraph(text: str, colour: str, prefix: str = "") -> str:
     return f'<p style="{style}">{prefix}{escape(text)}</p>'
 
 
-BURN_IN = "Draws to drop from the start of each chain: a count, or a fraction such as 0.1."
-
-
 class ResultsPanel(QWidget):
     def __init__(self, app_model: AppModel) -> None:
         super().__init__()
@@ -172,22 +165,13 @@ class ResultsPanel(QWidget):
         self.title, self.run_name = heading(), heading()
         self.comparison, self.verdicts = ComparisonTable(), VerdictView()
         self.parameters = ParameterTable()
-        self.burn_in = QLineEdit()
-        self.burn_in.setPlaceholderText("none")
-        self.burn_in.setAccessibleName("burn-in")
-        self._burn_in_row = QWidget()
-        self._burn_in_row.setToolTip(tooltip(BURN_IN))
-        row = QHBoxLayout(self._burn_in_row)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.addWidget(plain_label("Burn-in"))
-        row.addWidget(self.burn_in)
 
         column = QVBoxLayout(self)
         column.setContentsMargins(4, 8, 6, 0)
         column.setSpacing(4)
         for label in (self.title, self.run_name):
             label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        for widget in (self.title, self.comparison, self._burn_in_row, heading("Verdict")):
+        for widget in (self.title, self.comparison, heading("Verdict")):
             column.addWidget(widget)
         column.addWidget(self.verdicts, stretch=1)
         column.addWidget(self.run_name)
@@ -196,7 +180,6 @@ class ResultsPanel(QWidget):
         self.parameters.chosen.connect(lambda name: app_model.select(parameter=name))
         self.comparison.horizontalHeader().sectionClicked.connect(self._choose)
         self.comparison.cellClicked.connect(lambda row, column: self._choose(column))
-        self.burn_in.returnPressed.connect(self._apply_burn_in)
 
     def refresh(self) -> None:
         app_model, frame = self._app_model, self._app_model.frame
@@ -204,9 +187,6 @@ class ResultsPanel(QWidget):
         run_name = f" of {elided(frame.selection.run)}" if len(frame.runs) > 1 else ""
         self.run_name.setText(f"Parameters{run_name}")
         self.comparison.setVisible(bool(frame.snapshots) or not frame.runs)
-        self._burn_in_row.setVisible(bool(app_model.chain_files))
-        if not app_model.chain_files:
-            self.burn_in.clear()
         self.comparison.draw(frame)
         self.verdicts.draw(frame)
         # Show the user's selection at once, without waiting for the worker's next frame.
@@ -217,11 +197,3 @@ class ResultsPanel(QWidget):
 
     def _choose(self, column: int) -> None:
         self._app_model.select(run=self.comparison.labels[column])
-
-    def _apply_burn_in(self) -> None:
-        try:
-            burn_in = parse("burn-in", int, self.burn_in.text()) or 0
-        except core.InputError as error:
-            self._app_model.error_message = str(error)
-        else:
-            self._app_model.open_chains(self._app_model.chain_files, burn_in)

@@ -18,7 +18,8 @@ from mcmc_gui.views.live import LiveTab
 from mcmc_gui.views.posterior import PosteriorTab
 from mcmc_gui.views.scaling import ScalingTab
 from mcmc_gui.views.tempering import TemperingTab
-from mcmc_gui.worker.requests import TABS, Tab
+from mcmc_gui.views.traces import TracesTab
+from mcmc_gui.worker.requests import TABS, Mode, Tab
 
 
 class LazyPage(QStackedWidget):
@@ -58,6 +59,7 @@ class Tabs(QTabWidget):
         super().__init__()
         self._app_model, self._sweeps = app_model, sweeps
         self.pages = {
+            Tab.TRACES: LazyPage(lambda: TracesTab(app_model)),
             Tab.LIVE: LazyPage(LiveTab),
             Tab.POSTERIOR: LazyPage(PosteriorTab),
             Tab.EXPLORE: LazyPage(lambda: ExploreTab(app_model, replicate)),
@@ -73,7 +75,8 @@ class Tabs(QTabWidget):
         corner = QWidget()
         row = QHBoxLayout(corner)
         row.setContentsMargins(0, 0, 0, 2)
-        row.addWidget(plain_label("Run"))
+        self._run_label = plain_label("Run")
+        row.addWidget(self._run_label)
         row.addWidget(self.run)
         self.save_figure = QToolButton()
         self.save_figure.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
@@ -91,6 +94,8 @@ class Tabs(QTabWidget):
                 if self.isTabVisible(index) != (tab in TABS[app_model.mode]):
                     self.setTabVisible(index, tab in TABS[app_model.mode])
             self.setCurrentWidget(lazy_page)
+        for widget in (self._run_label, self.run):  # the list of chain files chooses among them
+            widget.setVisible(app_model.mode is not Mode.CHAINS)
         draw_key = (frame, lazy_page, app_model.task)
         if isinstance(self._drawn, tuple) and all(map(operator.is_, draw_key, self._drawn)):
             return

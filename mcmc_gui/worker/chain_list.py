@@ -82,10 +82,6 @@ class ChainList:
             "joining", DIAGNOSIS_REST, DIAGNOSIS_INTERVAL_SECONDS, JOIN_WAIT_SECONDS
         )
 
-    @property
-    def title(self) -> str:
-        return title_of_files(list(self._files)) if self._files else ""
-
     def add(self, paths: list[Path]) -> None:
         """A file that is in the list already stays as it is."""
         new = {file.path: file for file in core.open_chain_files(paths)}
@@ -146,7 +142,12 @@ class ChainList:
         for path in sorted(labels, key=lambda path: -len(str(path))):
             problem = problem.replace(str(path), labels[path])
         files = FileList(rows, chosen, self._is_pooled, problem)
-        return {"files": cache.get("file list", files, lambda: files), "files_view": self._view}
+        return {
+            "title": title_of_files(list(self._files)),
+            "files": cache.get("file list", files, lambda: files),
+            "files_view": self._view,
+            "is_watching": True,
+        }
 
     def _with_burn_ins(self) -> dict[core.ChainFile, float]:
         return {f: 0 if f.is_nested else self._burn_ins.get(p, 0) for p, f in self._files.items()}

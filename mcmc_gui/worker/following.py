@@ -11,6 +11,7 @@ from typing import Any
 
 import core
 from mcmc_gui.worker.frame_cache import WAIT_SECONDS, FrameCache
+from mcmc_gui.worker.requests import Selection
 from mcmc_gui.worker.run_store import RunStore, StoredRun
 
 # How often the files are looked at.
@@ -70,8 +71,18 @@ class SessionFollower:
         self._is_written = bool(self._file.is_being_written())
         self.session = self._file.load() if self._is_written else core.load(path)
 
+    def parts(self, cache: FrameCache, selection: Selection, label: str) -> dict[str, Any]:
+        """Fields of a Frame."""
+        return {"is_watching": True, "is_written_elsewhere": self._is_following}
+
+    def check_not_written(self) -> None:
+        if self._is_following or self._file.is_being_written():
+            raise core.InputError(
+                f"another process is writing {self._file.path.name}: wait until its run has ended"
+            )
+
     @property
-    def is_following(self) -> bool:
+    def _is_following(self) -> bool:
         return self._is_written or self._wanted != self._stamp
 
     def update(self, store: RunStore, cache: FrameCache) -> None:

@@ -71,8 +71,12 @@ class FrameBuilder:
         ended = {label: entry.source for label, entry in entries.items() if not entry.job}
         if any(entry.job and entry.file for entry in entries.values()):
             return None
-        key = [(label, entries[label].version) for label in ended]
-        return self.cache.get_async("verdicts", key, 0, partial(_verdict_texts, ended))
+        # The verdict on a growing file stays until the next one is ready.
+        key = [
+            (k, e.serial if e.is_followed else e.version) for k, e in entries.items() if k in ended
+        ]
+        versions = [entries[label].version for label in ended]
+        return self.cache.get_async("verdicts", key, versions, partial(_verdict_texts, ended))
 
     def _posterior(
         self,

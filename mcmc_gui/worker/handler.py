@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import core
+from mcmc_gui.worker.chain_list import ChainList
+from mcmc_gui.worker.following import SessionFollower, publish
 from mcmc_gui.worker.frame_builder import FrameBuilder, snapshot_of
 from mcmc_gui.worker.replies import Frame, Stage
-from mcmc_gui.worker.requests import Selection, Setup, SweepRequest, TargetSpec, title_of_files
+from mcmc_gui.worker.requests import Selection, Setup, SweepRequest, TargetSpec
 from mcmc_gui.worker.run_store import (
     IN_THIS_PROCESS,
     INTERRUPTED,
@@ -34,6 +37,7 @@ class RequestHandler:
         self._title = ""
         self._seed: int | None = None  # the user's seed, reused by manual walks and replicates
         self._active_stage = Stage.RUNNING  # the stage for as long as there are jobs
+        self._followed: ChainList | SessionFollower | None = None
         self._sent: Frame | None = None
 
     def frame_changes(self, selection: Selection) -> dict[str, Any]:
@@ -46,7 +50,13 @@ class RequestHandler:
             targets, studies.unchecked_targets = studies.unchecked_targets, []
             studies.error_text = studies.error_text or store.hang_detector.check(targets)
         cache.is_stale = False
+        if followed := self._followed:
+            followed.update(store, cache)
         parts = self._builder.parts(store.entries, selection)
+        if store.entries or studies.sweeps:
+            parts["title"] = self._title
+        if followed:
+            parts |= followed.parts(cache, parts["selection"], selection.run)
         if store.jobs or not store.entries:
             stage = self._active_stage if store.jobs else Stage.EMPTY
         else:
@@ -55,7 +65,6 @@ class RequestHandler:
         name = parts["selection"].parameter
         means = partial(studies.replicate_means, name)
         frame = Frame(
-            title=self._title if store.entries or studies.sweeps else "",
             stage=stage,
             sweeps=studies.sweeps,
             replicate_means=cache.get("replicate means", (studies.replicates, name), means),
@@ -93,6 +102,8 @@ class RequestHandler:
 
     def continue_runs(self, pace: float | None) -> None:
         """Continue the interrupted runs or, if there are none, extend all unpinned runs."""
+        if isinstance(self._followed, SessionFollower):
+            self._followed.check_not_written()
         self._prepare_to_start()
         store = self._store
         runs = {label: run for label, run in store.runs.items() if label in store.unpinned}
@@ -100,7 +111,7 @@ class RequestHandler:
         self._active_stage = Stage.RUNNING
         for label, run in (interrupted or runs).items():
             entry, plan = store.entries[label], continuation_plan(run) | IN_THIS_PROCESS
-            entry.settings = run.method
+            entry.settings, entry.is_followed, self._followed = run.method, False, None
             target, file = entry.target(), store.checkpoint_of(label)
             entry.source = core.start(target, run.method, checkpoint=file, pace=pace, **plan)
             entry.segments += [] if interrupted else [core.Leg.of(run)]
@@ -174,22 +185,31 @@ class RequestHandler:
         self._title = next((TargetSpec.of(run).title for run in runs), "")
 
     def open_session(self, path: Path) -> None:
-        session = core.load(path)
+        follower = SessionFollower(path)
         self._store.stop_jobs()
-        runs = {k: StoredRun(run, segments=core.Leg.before(run)) for k, run in session.runs.items()}
-        self._replace(path.name, runs)
-        self._studies.restore(session)
+        self._replace(path.name, {})
+        publish(self._store, follower.session.runs, has_grown=False)
+        self._studies.restore(follower.session)
+        self._followed = follower
 
-    def open_chains(self, paths: list[Path], burn_in: float) -> None:
-        chains = core.read_chains(paths, burn_in)
+    def open_chains(self, paths: list[Path]) -> None:
+        chains = ChainList(core.open_chain_files(paths))
         self._store.stop_jobs()
-        self._replace(title_of_files(paths), {chains.kind: StoredRun(chains)})
+        self._replace("", {})
+        self._followed = chains
+
+    def edit_chains(self, edit: Callable[[ChainList], None]) -> None:
+        if isinstance(self._followed, ChainList):
+            edit(self._followed)
 
     def save(self, path: Path) -> None:
         self._store.stop_jobs()
         self._studies.session_with(self._store.runs_with_segments).save(path, overwrite=True)
 
     def export(self, path: Path, overwrite: bool) -> list[Path]:
+        label = self._sent.selection.run if self._sent else ""
+        if isinstance(self._followed, ChainList) and label not in self._store.runs:
+            return self._followed.export(label, path, overwrite)
         return self._studies.session_with(self._store.runs).export(path, overwrite=overwrite)
 
     def source_of(self, label: str) -> core.Job | core.Run | core.Chains:
@@ -206,7 +226,7 @@ class RequestHandler:
             raise ModelHung
 
     def _replace(self, title: str, new_runs: dict[str, StoredRun]) -> None:
-        self._title = title
+        self._title, self._followed = title, None
         self._store.replace(new_runs)
         self._builder.cache.clear()
         self._store.error_text = ""  # it was about the runs that were just replaced

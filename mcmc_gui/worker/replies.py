@@ -7,6 +7,7 @@ from enum import Enum, auto
 from typing import Any
 
 import core
+from mcmc_gui.worker.file_rows import FileList
 from mcmc_gui.worker.requests import Selection
 
 
@@ -57,9 +58,13 @@ class Frame:
     is_up_to_date: bool = True  # another request would return the same frame
     error_text: str = ""
     is_hung: bool = False  # a call of the model never returned, so the worker must be replaced
+    files: FileList | None = None  # the open chain files
+    is_watching: bool = False  # files are open that may change at any time
+    is_written_elsewhere: bool = False  # another process is writing the open session
 
     # Each of these is filled only for the tab that shows it.
     tab_data: Any = None  # from the tab's entry in `TAB_DATA`
+    files_view: core.FilesView | None = None
     corner: core.CornerView | None = None
     chains: core.ChainView | None = None
     correlations: core.Correlations | None = None

@@ -61,6 +61,7 @@ class Tab(Enum):
     EXPLORE = "Explore"
     SCALING = "Scaling"
     TEMPERING = "Tempering"
+    TRACES = "Traces"
 
 
 class Mode(Enum):
@@ -74,7 +75,7 @@ class Mode(Enum):
 TABS = {
     Mode.SAMPLE: [Tab.LIVE, Tab.POSTERIOR, Tab.EXPLORE, Tab.SCALING, Tab.TEMPERING],
     Mode.FIT: [Tab.LIVE, Tab.POSTERIOR],
-    Mode.CHAINS: [Tab.POSTERIOR, Tab.EXPLORE],
+    Mode.CHAINS: [Tab.TRACES, Tab.POSTERIOR],
 }
 
 

@@ -36,6 +36,8 @@ class StoredRun:
     segments: list[core.Leg] = field(default_factory=list)  # the runs that this one continues
     loaded_target: core.Target | None = None
     settings: core.Method | None = None  # of a job; a run knows its own
+    is_followed: bool = False  # its source is replaced as its file grows
+    revision: int = 0  # how many times that has happened
     serial: int = field(default_factory=itertools.count().__next__)
 
     @property
@@ -49,7 +51,8 @@ class StoredRun:
     @property
     def version(self) -> Any:
         """Changes whenever there is something new to show."""
-        return self.serial, self.job.status() if self.job else self.run and self.run.evaluations
+        progress = self.job.status() if self.job else self.run and self.run.evaluations
+        return self.serial, self.revision, progress
 
     @property
     def first_scale(self) -> float | None:

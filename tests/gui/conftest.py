@@ -19,7 +19,6 @@ import core
 from mcmc_gui.state.app_model import RUNS_AND_REPLICATES
 from mcmc_gui.state.preferences import Preferences
 from mcmc_gui.window import Window
-from mcmc_gui.worker.requests import Tab
 
 # The first run on a machine compiles the sampler.
 TIMEOUT_MILLISECONDS = 150_000
@@ -114,7 +113,9 @@ class User:
 
     def tab(self, tab):
         bar = self.window.tabs.tabBar()
-        QTest.mouseClick(bar, LEFT, pos=bar.tabRect(list(Tab).index(tab)).center())
+        QTest.mouseClick(
+            bar, LEFT, pos=bar.tabRect(list(self.window.tabs.pages).index(tab)).center()
+        )
         self.wait(
             lambda: self.app_model.frame.selection.tab is tab or not self.app_model.frame.runs
         )

@@ -1,4 +1,4 @@
-"""Other samplers' chains, recovery, and what is remembered."""
+"""Recovery, and what is remembered."""
 
 import os
 import signal
@@ -8,57 +8,10 @@ import sys
 import numpy as np
 import psutil
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox
 
 import core
 from mcmc_gui import theme
-from mcmc_gui.worker.requests import Tab
-
-
-def test_dropped_chains_fail_the_checks_until_burn_in_is_dropped(user, tmp_path):
-    draws = np.random.default_rng(1).normal(size=(2, 1000, 2))
-    draws[:, :200] += 10
-    paths = [tmp_path / f"chain{n}.csv" for n in range(2)]
-    for path, chain in zip(paths, draws, strict=True):
-        np.savetxt(path, chain, delimiter=",", header="mu,tau", comments="")
-    user.drop(*paths)
-    user.wait_until_idle()
-    assert user.app_model.selection.tab is Tab.POSTERIOR
-    assert np.array_equal(user.app_model.frame.chains.traces, draws[:, :, 0])
-    assert "✗" in user.window.results.verdicts.toPlainText()
-
-    user.type(user.window.results.burn_in, "0.2")
-    QTest.keyClick(user.window.results.burn_in, Qt.Key.Key_Return)
-    user.wait_until_idle()
-    assert "✓" in user.window.results.verdicts.toPlainText()
-    assert user.tab(Tab.EXPLORE).acf.curve.yData[1] == pytest.approx(0, abs=0.1)
-
-    user.drop(tmp_path)
-    user.wait_until_idle()
-    assert np.array_equal(user.app_model.frame.chains.traces, draws[:, :, 0])
-
-    (tmp_path / "junk.mcmc").write_text("not a session")
-    user.drop(tmp_path / "junk.mcmc")
-    user.wait_until_idle()
-    assert "not a session" in user.window.error_banner.text
-    assert user.app_model.frame.rows
-
-
-def test_weighted_samples_are_shown_weighted(user, tmp_path):
-    draws = np.random.default_rng(1).normal(size=(4000, 2))
-    table = np.column_stack([draws, draws[:, 0]])  # these weights move the mean of mu to 1
-    np.savetxt(tmp_path / "w.csv", table, delimiter=",", header="mu,tau,logwt", comments="")
-    user.drop(tmp_path / "w.csv")
-    user.wait_until_idle()
-    mu = next(row for row in user.app_model.frame.rows if row.name == "mu")
-    assert (mu.numbers["mean"], mu.cells["R-hat"]) == (pytest.approx(1, abs=0.1), "–")
-    histogram = user.app_model.frame.corner.histograms[0]
-    assert np.average(histogram.x[1:], weights=histogram.y) == pytest.approx(1.1, abs=0.15)
-    posterior = user.tab(Tab.POSTERIOR)
-    assert posterior.corner.isVisible()
-    assert not posterior.traces.isVisible()
 
 
 def test_runs_that_a_lost_window_left_are_recovered_and_go_on(launch, tmp_path):
