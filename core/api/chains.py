@@ -39,7 +39,7 @@ class Chains:
         self.draws, self.names, self.weights = samples.draws, samples.names, samples.weights
         self.labels, self.kind, self.notices = samples.labels, samples.kind, samples.notices
         self.flat = self.draws.reshape(-1, len(self.names))
-        self._columns = Columns.inferred(self.names)
+        self._columns, self.periods = Columns.inferred(self.names), samples.periods
         self._summarising = threading.Lock()  # threads that ask at once share one computation
 
     @cached_property
@@ -61,8 +61,7 @@ class Chains:
 
     def interval(self, name: str, level: float = 0.9, kind: str = "equal") -> tuple[Any, Any]:
         """(low, high) with equal tails, or the shortest with `kind="hpd"`. Arrays give arrays."""
-        periods = self._samples.periods
-        return interval(self.draws, self._columns, name, level, kind, periods, self.weights)
+        return interval(self.draws, self._columns, name, level, kind, self.periods, self.weights)
 
     def plot(
         self,
@@ -71,11 +70,14 @@ class Chains:
         parameters: Sequence[str] | None = None,
         *,
         width: float | str | None = None,
+        level: float = 0.9,
+        interval: str = "equal",
     ) -> "Figure":
-        """`"corner"`, `"trace"` or `"acf"`, as a matplotlib figure."""
+        """`"corner"`, `"forest"`, `"trace"` or `"acf"`, with the keywords of `Run.plot`."""
         from core.figures import Subject, figure
 
         subject = Subject(self.draws, self.names, self.labels, weights=self.weights)
+        subject = replace(subject, periods=self.periods, level=level, interval=interval)
         reference = self._columns.by_column(reference)
         return figure(kind, subject, reference, self._columns.expanded(parameters), width)
 

@@ -157,8 +157,14 @@ class Run:
         relabelled: bool = False,
         *,
         width: float | str | None = None,
+        level: float = 0.9,
+        interval: str = "equal",
     ) -> "Figure":
-        """`"corner"`, `"trace"`, `"acf"`, `"tuning"` or `"fit"`, as a matplotlib figure."""
+        """`"corner"`, `"forest"`, `"trace"`, `"acf"`, `"tuning"` or `"fit"`, in matplotlib.
+
+        `width` lays it out for print: `"column"`, `"page"` or inches. `level` and `interval`,
+        `"equal"` or `"hpd"`, are those of the forest plot.
+        """
         from core.figures import figure
         from core.figures.subject import subject_of
 
@@ -166,7 +172,9 @@ class Run:
             self._columns.by_column(reference),
             self._columns.expanded(parameters),
         )
-        return figure(kind, subject_of(self.record, relabelled), reference, parameters, width)
+        subject = subject_of(self.record, relabelled)
+        subject = dataclasses.replace(subject, level=level, interval=interval)
+        return figure(kind, subject, reference, parameters, width)
 
     def extend(self, draws: int | None = None, ess: float | None = None, **words: Any) -> "Run":
         """A new run with `draws` more draws a chain, or with `ess` in all.

@@ -11,6 +11,7 @@ from core.errors import InputError, one_of
 from core.figures.chains import acf_figure, trace_figure, tuning_figure
 from core.figures.corner import corner_figure
 from core.figures.fit import fit_figure
+from core.figures.forest import forest_figure
 from core.figures.page import set_width
 from core.figures.subject import Reference, Subject, checked_reference
 from core.plotdata.widths import checked_width
@@ -19,6 +20,7 @@ __all__ = ["PLOTS", "Subject", "figure"]
 
 PLOTS: dict[str, Callable[[Subject, Reference], Figure]] = {
     "corner": corner_figure,
+    "forest": forest_figure,
     "trace": trace_figure,
     "acf": acf_figure,
     "tuning": tuning_figure,
@@ -35,9 +37,9 @@ def figure(
 ) -> Figure:
     """Draw one of `PLOTS`.
 
-    `reference` is laid over a corner or trace plot: true values, as a dict or a sequence, or other
-    draws, as an (n, d) array or a run. `parameters` names those to show; otherwise as many as fit.
-    With a `width` the figure is for print, where a caption stands in for the title.
+    `reference` is laid over a corner, forest or trace plot: true values, as a dict or a sequence,
+    or other draws, as an (n, d) array or a run. `parameters` names those to show; otherwise as
+    many as fit. With a `width` the figure is for print, and has no title.
     """
     draw = PLOTS[one_of("plot", kind, PLOTS)]
     if width is not None:
@@ -46,7 +48,7 @@ def figure(
         wanted = [parameters] if isinstance(parameters, str) else parameters
         chosen = [one_of("parameter", name, subject.names) for name in wanted]
         subject = replace(subject, chosen=list(dict.fromkeys(chosen)))
-    if subject.weights is not None:
+    if subject.weights is not None and kind != "forest":
         if kind == "acf":
             raise InputError("weighted samples have no acf plot: use 'corner' or 'trace'")
         subject = replace(subject, draws=resampled(subject.draws, subject.weights))

@@ -1,5 +1,6 @@
 """Each parameter's histogram, and 68% and 95% credible regions for each pair."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from matplotlib.patches import Patch
 
 from core.arrays import Floats
 from core.diagnostics.draws import is_whole
+from core.errors import InputError
 from core.figures.page import (
     DRAWS_COLOUR,
     REFERENCE_COLOUR,
@@ -34,6 +36,8 @@ from core.plotdata.types import CREDIBLE_LEVELS, Limits
 
 # With more panels than this across, none can be read at the width of a page.
 MAX_PARAMETERS = 8
+# In inches: the least panel that holds its ticks, and what the labels beside the panels take.
+MIN_PANEL, LABEL_ROOM = 0.45, 0.65
 OPACITIES = (0.7, 0.25)
 # More draws than this change nothing that can be seen.
 MAX_DRAWS = 200_000
@@ -50,7 +54,13 @@ class DrawSet:
 
 def corner_figure(subject: Subject, reference: Reference) -> Figure:
     subject.require_draws("corner")
-    columns, caption = subject.shown(MAX_PARAMETERS)
+    room = int((subject.width - LABEL_ROOM) / MIN_PANEL) if subject.width else math.inf
+    columns, caption = subject.shown(int(min(MAX_PARAMETERS, room)))
+    if len(columns) > room:
+        raise InputError(
+            f"a corner plot of {len(columns)} parameters cannot be read at this width: "
+            f"choose at most {room}, or a wider figure"
+        )
     names = [subject.names[column] for column in columns]
     samples = [
         _sample({subject.names[column]: subject.draws[..., column] for column in columns}, True),
@@ -60,7 +70,7 @@ def corner_figure(subject: Subject, reference: Reference) -> Figure:
     limits = {name: _limits(name, samples, reference, is_integer[name]) for name in names}
 
     count = len(names)
-    side = max(3.4, 1.6 + 1.05 * count)
+    side = subject.width or max(3.4, 1.6 + 1.05 * count)
     page = new_page(side, side, subject.title, caption)
     page.set_layout_engine("constrained", wspace=0, hspace=0)
     grid = page.add_gridspec(count, count)
@@ -79,7 +89,7 @@ def corner_figure(subject: Subject, reference: Reference) -> Figure:
                 axes.axvline(reference.values[across], color=REFERENCE_COLOUR, linewidth=1)
             axes.set_xlim(limits[across])
             label_axis(axes.xaxis, label_of(subject, across), limits[across], is_integer[across])
-            axes.tick_params(axis="x", labelrotation=90 if count > 3 else 0)
+            axes.tick_params(axis="x", labelrotation=90 if count > 3 or side < 1.2 * count else 0)
             axes.label_outer()
     page.align_labels()
     legend_below(page, _legend(count, reference))

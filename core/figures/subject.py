@@ -9,7 +9,7 @@ import numpy as np
 from core.arrays import Floats, Ints
 from core.diagnostics.autocorrelation import iact
 from core.diagnostics.columns import Columns
-from core.diagnostics.draws import never_moved
+from core.diagnostics.draws import Periods, never_moved
 from core.diagnostics.weighted import resampled
 from core.errors import InputError, one_of
 from core.results.columns import columns_of
@@ -31,10 +31,13 @@ class Subject:
     target_rate: float | None = None
     title: str = ""
     chosen: Sequence[str] = ()  # the parameters to show; if none, as many as fit
-    weights: Floats | None = None  # (chain, draw); `figure` resamples the draws by them
+    weights: Floats | None = None  # (chain, draw); most figures resample the draws by them
     columns: Columns | None = None  # if none, the names alone show the arrays
     fit: Mapping[str, Any] | None = None  # a formula and its data
     width: float | None = None  # in inches; if none, each figure has its own
+    periods: Periods = field(default_factory=dict)
+    level: float = 0.9  # of the forest plot's intervals, and their kind
+    interval: str = "equal"
 
     def shown(self, max_shown: int, slowest: bool = False) -> tuple[list[int], str]:
         """The columns to draw, and a caption that says so if they are not all."""
@@ -88,6 +91,7 @@ def subject_of(record: RunRecord, in_one_labelling: bool = False) -> Subject:
         title=f"{record.target.title}: {record.method}",
         columns=columns_of(record),
         fit=record.target.fit,
+        periods=record.target.periods,
     )
 
 

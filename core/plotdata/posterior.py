@@ -145,7 +145,7 @@ def table_rows(summary: Summary, chains: int) -> list[TableRow]:
 
     So do the columns for model checking, unless they fail.
     """
-    rows = [_table_row(row, chains) for row in summary]
+    rows = [table_row(row, chains) for row in summary]
 
     def severity(row: TableRow) -> tuple[int, bool, float]:
         ess = row.numbers["ESS bulk"]
@@ -155,16 +155,19 @@ def table_rows(summary: Summary, chains: int) -> list[TableRow]:
     return sorted(rows, key=severity)
 
 
+def interim_draws(view: DrawsView) -> Floats:
+    chains, _, width = view.draws.shape
+    return view.draws[:, :: view.stride(max(MIN_DRAWS, INTERIM_VALUES // (chains * width)))]
+
+
 def interim_rows(view: DrawsView) -> list[TableRow]:
     """For a run in progress: from thinned draws, in the parameters' own order."""
-    chains, _, width = view.draws.shape
-    stride = view.stride(max(MIN_DRAWS, INTERIM_VALUES // (chains * width)))
-    summary = summary_of(view.draws[:, ::stride], view.names)
+    summary, chains = summary_of(interim_draws(view), view.names), len(view.draws)
     # Thinning hides a short IACT.
-    return [_table_row(replace(row, iact=math.nan), chains) for row in summary]
+    return [table_row(replace(row, iact=math.nan), chains) for row in summary]
 
 
-def _table_row(row: Row, chains: int) -> TableRow:
+def table_row(row: Row, chains: int) -> TableRow:
     _, *cells = row.cells()
     failed = failed_checks(row.ess_bulk, row.ess_tail, row.rhat, chains)
     return TableRow(

@@ -12,7 +12,6 @@ from PySide6.QtWidgets import (
     QSizePolicy,
     QTableWidget,
     QTableWidgetItem,
-    QTextBrowser,
     QVBoxLayout,
     QWidget,
 )
@@ -21,6 +20,7 @@ from mcmc_gui import theme
 from mcmc_gui.state.app_model import AppModel
 from mcmc_gui.state.status_text import format_number
 from mcmc_gui.text import elided, heading, tooltip
+from mcmc_gui.views.findings import FittedText, paragraph
 from mcmc_gui.views.parameter_table import ParameterTable
 from mcmc_gui.worker.replies import Frame, VerdictText
 
@@ -34,7 +34,7 @@ ROWS = {
     "acceptance_rate": ("Accepted", "The fraction of proposals that were accepted."),
     "scale": ("σ", "The scale of the random walk's proposal."),
     "distance_from_exact": (
-        "Off exact",
+        "KS distance",
         "On a built-in target, once the run has ended: the largest gap between a parameter's "
         "distribution function and the true one. Lower is better.",
     ),
@@ -59,7 +59,6 @@ class ComparisonTable(QTableWidget):
             item = QTableWidgetItem(title)
             item.setToolTip(tooltip(about))
             self.setVerticalHeaderItem(row, item)
-        self.setFixedHeight((len(ROWS) + 1) * (self.fontMetrics().height() + 6) + 4)
         self.labels: list[str] = []
         self._min_widths: list[int] = []
         self._layout_key: object = None
@@ -76,6 +75,10 @@ class ComparisonTable(QTableWidget):
             for row, name in enumerate(ROWS):
                 if cell := self.item(row, column):
                     cell.setText(format_number(numbers.get(name, math.nan)))
+        # The last row applies only to a built-in target.
+        distances = (each.distance_from_exact for each in (frame.verdicts or {}).values())
+        self.setRowHidden(len(ROWS) - 1, is_unknown := all(map(math.isnan, distances)))
+        self.setFixedHeight((len(ROWS) + 1 - is_unknown) * (self.fontMetrics().height() + 6) + 4)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not event.matches(QKeySequence.StandardKey.Copy):
@@ -120,13 +123,9 @@ PLACEHOLDER = (
 )
 
 
-class VerdictView(QTextBrowser):
+class VerdictView(FittedText):
     def __init__(self) -> None:
-        super().__init__()
-        self.setAccessibleName("verdict")
-        self.setTabChangesFocus(True)
-        self.document().setDocumentMargin(6)
-        self._html = ""
+        super().__init__("verdict", max_lines=13)
 
     def draw(self, frame: Frame) -> None:
         """Show each run's headline, then the reasons, starting with those of the selected run."""
@@ -135,13 +134,10 @@ class VerdictView(QTextBrowser):
         for label in sorted(verdicts, key=lambda label: label != frame.selection.run):
             run_name = f"<b>{escape(label)}:</b> " * (len(verdicts) > 1)
             verdict = verdicts[label]
-            lines += [_paragraph(why, theme.scheme.text, run_name) for why in verdict.reasons]
+            lines += [paragraph(why, theme.scheme.text, run_name) for why in verdict.reasons]
             if label == frame.selection.run:
-                lines += [_paragraph(note, theme.scheme.muted, run_name) for note in verdict.notes]
-        html = "".join(lines or [_paragraph(text, theme.scheme.muted) for text in PLACEHOLDER])
-        if html != self._html:
-            self._html = html
-            self.setHtml(html)
+                lines += [paragraph(note, theme.scheme.muted, run_name) for note in verdict.notes]
+        self.show_html("".join(lines or [paragraph(t, theme.scheme.muted) for t in PLACEHOLDER]))
 
 
 def _headline(label: str, verdict: VerdictText) -> str:
@@ -153,9 +149,6 @@ def _headline(label: str, verdict: VerdictText) -> str:
     return f'<p style="color:{colour}; margin:0 0 1px"><b>{mark} {escape(label)}:</b> {advice}</p>'
 
 
-def _paragraph(text: str, colour: str, prefix: str = "") -> str:
-    style = f"color:{colour}; white-space:pre-wrap; margin:6px 0 0"
-    return f'<p style="{style}">{prefix}{escape(text)}</p>'
 
 
 class ResultsPanel(QWidget):
@@ -173,7 +166,7 @@ class ResultsPanel(QWidget):
             label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         for widget in (self.title, self.comparison, heading("Verdict")):
             column.addWidget(widget)
-        column.addWidget(self.verdicts, stretch=1)
+        column.addWidget(self.verdicts)
         column.addWidget(self.run_name)
         column.addWidget(self.parameters, stretch=1)
 
@@ -184,7 +177,7 @@ class ResultsPanel(QWidget):
     def refresh(self) -> None:
         app_model, frame = self._app_model, self._app_model.frame
         self.title.setText(elided(frame.title, 40) or "Comparison")
-        run_name = f" of {elided(frame.selection.run)}" if len(frame.runs) > 1 else ""
+        run_name = f": {elided(frame.selection.run)}" if len(frame.runs) > 1 else ""
         self.run_name.setText(f"Parameters{run_name}")
         self.comparison.setVisible(bool(frame.snapshots) or not frame.runs)
         self.comparison.draw(frame)
