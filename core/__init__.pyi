@@ -13,6 +13,7 @@ from .api.formula import goodness_of_fit as goodness_of_fit
 from .api.job import Job as Job
 from .api.plot_sources import draws_view as draws_view
 from .api.plot_sources import refreshed_snapshot as refreshed_snapshot
+from .api.results_view import results_view as results_view
 from .api.run import Run as Run
 from .api.sampling import compare as compare
 from .api.sampling import sample as sample
@@ -56,6 +57,7 @@ from .methods.settings import Fixed as Fixed
 from .methods.settings import Method as Method
 from .methods.settings import Proposal as Proposal
 from .methods.settings import Tempering as Tempering
+from .plotdata.estimates import results_as_latex as results_as_latex
 from .plotdata.file_types import FilesView as FilesView
 from .plotdata.file_types import FileTrace as FileTrace
 from .plotdata.file_types import Marginal as Marginal
@@ -71,6 +73,9 @@ from .plotdata.posterior import credible_regions as credible_regions
 from .plotdata.posterior import exact_regions as exact_regions
 from .plotdata.posterior import interim_rows as interim_rows
 from .plotdata.posterior import table_rows as table_rows
+from .plotdata.results import INTERVAL_KINDS as INTERVAL_KINDS
+from .plotdata.results import ResultsView as ResultsView
+from .plotdata.results import forest_panels as forest_panels
 from .plotdata.types import CREDIBLE_LEVELS as CREDIBLE_LEVELS
 from .plotdata.types import MAX_LAG as MAX_LAG
 from .plotdata.types import ChainView as ChainView

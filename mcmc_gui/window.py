@@ -35,7 +35,7 @@ from mcmc_gui.views.chains_panel import ChainsPanel
 from mcmc_gui.views.results import ResultsPanel
 from mcmc_gui.views.status import Banner, StatusBar
 from mcmc_gui.views.tabs import Tabs
-from mcmc_gui.worker.requests import Mode
+from mcmc_gui.worker.requests import Mode, Tab
 
 # The timer ticks several times a frame, so that a reply from the worker is drawn promptly.
 TICK_MILLISECONDS = 7
@@ -196,6 +196,8 @@ class Window(QMainWindow):
         self.menus.run.menuAction().setVisible(app_model.mode is not Mode.CHAINS)
         self._left.setCurrentWidget(self.side_panels.get(app_model.mode, self.setup))
         self.menus.examples.setEnabled(app_model.can_start and not app_model.frame.study)
+        # The Results tab has the verdict and the table itself.
+        self.results.setVisible(app_model.selection.tab is not Tab.RESULTS)
         self.error_banner.set_text(app_model.error_message)
         self.hint.set_text(app_model.hint)
         title = app_model.frame.title.replace("[*]", "[*][*]")

@@ -39,6 +39,7 @@ class AppModel(WorkerClient):
         self.hint = ""  # in a banner
         self.session_file: Path | None = None  # where Save writes these runs
         self._to_save = ResultKind(0)  # asked for by the user, and not saved since
+        self._shows_results_at_end = False
         self._stopped_at: float | None = None
         self._sent_limit: float | None = None
         self._steering: tuple[float, dict[str, float]] | None = None
@@ -97,6 +98,10 @@ class AppModel(WorkerClient):
         super().poll()
         if self._stopped_at is not None:
             self._enforce_stop(self._stopped_at)
+        if self._shows_results_at_end and self.stage is Stage.ENDED and not self.task:
+            self._shows_results_at_end = False
+            if self.selection.tab is Tab.LIVE and not self.error_message:
+                self.select(tab=Tab.RESULTS)
         if self._steering and not self.task:
             self._steer(*self._steering)
         if self.live and not self.task:
@@ -109,6 +114,7 @@ class AppModel(WorkerClient):
 
         def started(_: None) -> None:
             self._on_runs_replaced(needs_saving)
+            self._shows_results_at_end = setup.target.model is not None
             on_success()
 
         self.hint = ""
@@ -135,7 +141,7 @@ class AppModel(WorkerClient):
         self.send(RequestHandler.step)
 
     def stop(self) -> None:
-        self._steering = None
+        self._steering, self._shows_results_at_end = None, False
         if self.task == STARTING or self.is_unresponsive:
             self._force_stop()
         else:
@@ -169,8 +175,8 @@ class AppModel(WorkerClient):
             self._on_runs_replaced(False)
             self._mark(ResultKind.SWEEPS, False)
             self.session_file = path
-            if self.frame.sweeps and not self.frame.runs:
-                self.select(tab=Tab.SCALING)
+            has_only_sweeps = self.frame.sweeps and not self.frame.runs
+            self.select(tab=Tab.SCALING if has_only_sweeps else Tab.RESULTS)
 
         self.hint = ""
         request = partial(RequestHandler.open_session, path=path)
@@ -217,7 +223,7 @@ class AppModel(WorkerClient):
         self.autosave.set_needs_saving(ResultKind.RUNS in self._to_save)
 
     def _on_runs_replaced(self, needs_saving: bool) -> None:
-        self.session_file = None
+        self.session_file, self._shows_results_at_end = None, False
         has_pins = any(run.is_pinned for run in self.frame.runs.values())
         self._mark(ResultKind.REPLICATES, False)
         has_unsaved_pins = has_pins and ResultKind.RUNS in self._to_save

@@ -149,8 +149,6 @@ def _headline(label: str, verdict: VerdictText) -> str:
     return f'<p style="color:{colour}; margin:0 0 1px"><b>{mark} {escape(label)}:</b> {advice}</p>'
 
 
-
-
 class ResultsPanel(QWidget):
     def __init__(self, app_model: AppModel) -> None:
         super().__init__()

@@ -16,6 +16,7 @@ from mcmc_gui.text import muted_label, plain_label, tooltip
 from mcmc_gui.views.explore import ExploreTab
 from mcmc_gui.views.live import LiveTab
 from mcmc_gui.views.posterior import PosteriorTab
+from mcmc_gui.views.results_tab import ResultsTab
 from mcmc_gui.views.scaling import ScalingTab
 from mcmc_gui.views.tempering import TemperingTab
 from mcmc_gui.views.traces import TracesTab
@@ -61,6 +62,7 @@ class Tabs(QTabWidget):
         self.pages = {
             Tab.TRACES: LazyPage(lambda: TracesTab(app_model)),
             Tab.LIVE: LazyPage(LiveTab),
+            Tab.RESULTS: LazyPage(lambda: ResultsTab(app_model)),
             Tab.POSTERIOR: LazyPage(PosteriorTab),
             Tab.EXPLORE: LazyPage(lambda: ExploreTab(app_model, replicate)),
             Tab.SCALING: LazyPage(lambda: ScalingTab(sweeps)),
@@ -71,10 +73,10 @@ class Tabs(QTabWidget):
         self._drawn: object = None
 
         self.run = NameComboBox("run")
-        self.run.setToolTip(tooltip("The run in Posterior, Explore and the parameter table."))
+        self.run.setToolTip(tooltip("The run in Results, Posterior, Explore and on the right."))
         corner = QWidget()
         row = QHBoxLayout(corner)
-        row.setContentsMargins(0, 0, 0, 2)
+        row.setContentsMargins(0, 0, 4, 2)
         self._run_label = plain_label("Run")
         row.addWidget(self._run_label)
         row.addWidget(self.run)

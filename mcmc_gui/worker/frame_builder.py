@@ -12,9 +12,9 @@ import core
 from mcmc_gui.worker.frame_cache import FrameCache
 from mcmc_gui.worker.replies import Ladder, RunView, VerdictText
 from mcmc_gui.worker.requests import Selection, Tab
+from mcmc_gui.worker.results_tab import in_window_words, results_parts
 from mcmc_gui.worker.run_store import StoredRun
 
-CORNER_PARAMETERS = 4
 MIN_DRAWS = 8
 # The least time between recomputations of a slow part, and of the lag plots, during a run.
 SLOW_INTERVAL_SECONDS = 1.0
@@ -58,6 +58,8 @@ class FrameBuilder:
             parts |= self._explore(entry, view, selection, snapshots[label])
         if view.draws.shape[1] >= MIN_DRAWS:
             parts["rows"] = self._throttled("rows", entry, (), partial(_rows, entry.source, view))
+            if selection.tab is Tab.RESULTS:
+                parts |= results_parts(self.cache, entry, view, selection)
             if selection.tab is Tab.POSTERIOR:
                 parts |= self._posterior(entry, view, selection, snapshots[label])
         return parts
@@ -85,14 +87,10 @@ class FrameBuilder:
         selection: Selection,
         snapshot: core.Snapshot | None,
     ) -> dict[str, Any]:
-        index, count = view.names.index(selection.parameter), len(view.names)
-        first = index - index % CORNER_PARAMETERS
-        first = max(0, min(first, count - CORNER_PARAMETERS))
-        columns = range(first, min(count, first + CORNER_PARAMETERS))
+        index = view.names.index(selection.parameter)
         findings = snapshot.findings if snapshot else {}
         tasks: dict[str, tuple[Any, Callable[[], Any]]] = {
             "chains": (index, partial(core.chain_view, view, index)),
-            "corner": (columns, partial(core.corner_view, view, columns)),
             "correlations": ((), partial(core.correlations, view, findings)),
         }
         return {name: self._throttled(name, entry, *compute) for name, compute in tasks.items()}
@@ -146,8 +144,8 @@ def _verdict_texts(sources: dict[str, Any]) -> dict[str, VerdictText]:
     for label, source in (sources | session.runs).items():
         summary = source.summary()
         distance = compared[label].distance_from_exact if label in compared else math.nan
-        reasons = list(summary.verdict.reasons)
-        verdicts[label] = VerdictText(not reasons, reasons, list(summary.notes), distance)
+        reasons, notes = map(in_window_words, (summary.verdict.reasons, summary.notes))
+        verdicts[label] = VerdictText(summary.verdict.ok, reasons, notes, distance)
     return verdicts
 
 

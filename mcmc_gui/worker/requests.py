@@ -57,6 +57,7 @@ class Setup:
 
 class Tab(Enum):
     LIVE = "Live"
+    RESULTS = "Results"
     POSTERIOR = "Posterior"
     EXPLORE = "Explore"
     SCALING = "Scaling"
@@ -73,9 +74,9 @@ class Mode(Enum):
 
 
 TABS = {
-    Mode.SAMPLE: [Tab.LIVE, Tab.POSTERIOR, Tab.EXPLORE, Tab.SCALING, Tab.TEMPERING],
-    Mode.FIT: [Tab.LIVE, Tab.POSTERIOR],
-    Mode.CHAINS: [Tab.TRACES, Tab.POSTERIOR],
+    Mode.SAMPLE: [Tab.LIVE, Tab.RESULTS, Tab.POSTERIOR, Tab.EXPLORE, Tab.SCALING, Tab.TEMPERING],
+    Mode.FIT: [Tab.LIVE, Tab.RESULTS, Tab.POSTERIOR],
+    Mode.CHAINS: [Tab.TRACES, Tab.RESULTS, Tab.POSTERIOR],
 }
 
 

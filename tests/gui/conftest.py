@@ -43,8 +43,12 @@ class User:
 
     def wait_until_idle(self):
         """Until the runs have ended and all that was asked for is on the screen."""
-        self.wait(lambda: self.app_model.is_up_to_date)
-        self.window.refresh()
+
+        def is_settled():
+            self.window.refresh()  # drawing may ask for more
+            return self.app_model.is_up_to_date
+
+        self.wait(is_settled)
 
     def click(self, thing):
         if isinstance(thing, QAction):

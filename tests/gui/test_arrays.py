@@ -11,7 +11,7 @@ def test_elements_have_rows_and_an_integer_has_a_bin_for_each_value(user, write_
     user.choose(methods=["adaptive"])
     user.run()
     user.wait_until_idle()
-    corner = user.tab(Tab.POSTERIOR).corner
+    corner = user.tab(Tab.RESULTS).corner
     rows = user.window.results.parameters.table.rows
     assert {row.name for row in rows} == {"k", "w[0]", "w[1]", "w[2]"}
     assert corner.shown[0].histograms[0].x.tolist() == [-0.5, 0.5, 1.5, 2.5]

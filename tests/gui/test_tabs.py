@@ -65,7 +65,6 @@ def test_the_table_drives_the_plots_and_they_save_as_images(user, tmp_path):
     assert QApplication.clipboard().text().splitlines()[6].startswith("x6\t")
 
     posterior = user.tab(Tab.POSTERIOR)
-    assert posterior.corner.shown[0].names == ["x3", "x4", "x5", "x6"]
     assert posterior.traces.y_axis.labelText == "x6"
     assert len(posterior.traces.curves) == len(posterior.ranks.curves) == 4
     assert np.median(posterior.covariance.image.image) == pytest.approx(0.5, abs=0.15)
@@ -159,7 +158,7 @@ def test_awkward_models_fill_every_plot_in_both_themes(user, write_model, count)
     user.wait_until_idle()
     for choice in user.window.menus.themes.actions()[1:]:
         choice.trigger()
-        for tab in (Tab.LIVE, Tab.POSTERIOR, Tab.EXPLORE):
+        for tab in (Tab.LIVE, Tab.RESULTS, Tab.POSTERIOR, Tab.EXPLORE):
             page = user.tab(tab)
             plots = [each for each in page.findChildren(Plot) if each.isVisible()]
             blank = [each.title for each in plots if each.placeholder.isVisible()]
