@@ -16,7 +16,7 @@ Figures = Iterator[tuple[str, Any]]
 
 
 def compare(experiment: core.Experiment) -> Figures:
-    target = core.target(experiment.target, *experiment.dims)
+    target = core.target(experiment.target, *experiment.dims, **experiment.options)
     session = core.compare(target, experiment.methods, experiment.budget, seed=SEED)
     print(session)
     for label, run in session.runs.items():
@@ -74,7 +74,7 @@ def main() -> None:
     options = parser.parse_args()
     for name in [options.only] if options.only else core.EXPERIMENTS:
         experiment = core.EXPERIMENTS[name]
-        print(f"\n== {experiment.title}\n{experiment.look_for}\n")
+        print(f"\n== {experiment.title}\n{experiment.look_for}\n{experiment.why}\n")
         for label, draw in KINDS[experiment.kind](experiment):
             if options.figures:
                 options.figures.mkdir(parents=True, exist_ok=True)

@@ -1,17 +1,18 @@
-"""The window's colours, light and dark."""
+"""The window's colours, light and dark, and the sizes of its text and lines."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QIcon, QPalette, QPixmap
+from PySide6.QtGui import QColor, QFont, QFontInfo, QIcon, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
 import core
 
 
 @dataclass(frozen=True)
-class ColourScheme:
+class Scheme:
     background: str  # under plots and tables
     panel: str
     text: str
@@ -25,10 +26,13 @@ class ColourScheme:
     error_fill: str
     hint_fill: str
     brightness: int  # of the methods' colours, in percent
+    is_teaching: bool = False
+    text_scale: float = 1.0
+    line_scale: float = 1.0
 
 
 SCHEMES = {
-    "light": ColourScheme(
+    "light": Scheme(
         background="#ffffff",
         panel="#f3f4f6",
         text="#1f2430",
@@ -43,7 +47,7 @@ SCHEMES = {
         hint_fill="#e0ecfa",
         brightness=100,
     ),
-    "dark": ColourScheme(
+    "dark": Scheme(
         background="#17191e",
         panel="#2a2e36",
         text="#e6e8ec",
@@ -62,9 +66,16 @@ SCHEMES = {
 CHOICES = ("system", *SCHEMES)
 # Okabe and Ito's palette, which colour-blind people can tell apart.
 SERIES = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00")
+# For a method's second and later runs. None is the colour of a method.
+SPARE = ("#7B4FC6", "#D55E00", "#56B4E9", "#8C6D31", "#C2185B", "#7A8B00")
 
+# Text grows by ZOOM_FACTOR with each step of zoom, and teaching mode adds steps of its own.
+ZOOM_FACTOR, ZOOMS, TEACHING_STEPS = 1.125, range(-1, 4), 4
+TEACHING_LINE_SCALE = 2.5
+
+# Replaced at each change of colours or sizes, so a view can tell that it must be rebuilt.
 scheme = SCHEMES["light"]
-_applied: ColourScheme | None = None
+_applied: Scheme | None = None
 
 
 def apply(choice: str) -> None:
@@ -73,13 +84,41 @@ def apply(choice: str) -> None:
     app = QApplication.instance()
     assert isinstance(app, QApplication)
     is_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
-    scheme = SCHEMES.get(choice, SCHEMES["dark" if is_dark else "light"])
-    if scheme is _applied:
+    colours = SCHEMES.get(choice, SCHEMES["dark" if is_dark else "light"])
+    if colours is _applied:
         return
     if _applied is None:
         app.setStyle("Fusion")
-    _applied = scheme
+    sizes = {name: vars(scheme)[name] for name in ("is_teaching", "text_scale", "line_scale")}
+    scheme, _applied = replace(colours, **sizes), colours
     app.setPalette(_palette())
+
+
+def set_sizes(is_teaching: bool, zoom: int) -> None:
+    """Scale the application's font, and the lines of the plots."""
+    global scheme
+    steps = min(max(zoom, ZOOMS[0]), ZOOMS[-1]) + TEACHING_STEPS * is_teaching
+    lines = TEACHING_LINE_SCALE if is_teaching else 1.0
+    sized = replace(
+        scheme, is_teaching=is_teaching, text_scale=ZOOM_FACTOR**steps, line_scale=lines
+    )
+    if sized != scheme:
+        scheme, font = sized, system_font()
+        font.setPointSizeF(font.pointSizeF() * scheme.text_scale)
+        QApplication.setFont(font)
+
+
+def system_font() -> QFont:
+    """The font before any zoom. A widget that is given it keeps its size."""
+    font = QApplication.font()
+    font.setPointSizeF(_system_point_size())
+    return font
+
+
+@cache
+def _system_point_size() -> float:
+    font = QApplication.font()
+    return font.pointSizeF() if font.pointSizeF() > 0 else QFontInfo(font).pointSizeF()
 
 
 def colour_of(method: str) -> str:
@@ -89,6 +128,10 @@ def colour_of(method: str) -> str:
 
 def series(index: int) -> str:
     return _brightened(SERIES[index % len(SERIES)])
+
+
+def spare(index: int) -> str:
+    return _brightened(SPARE[index % len(SPARE)])
 
 
 def faded(colour: str, opacity: float) -> QColor:

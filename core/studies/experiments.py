@@ -1,12 +1,12 @@
 """The experiments of the scaling guide, as plain descriptions that a script or a menu can run."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
-from core.methods.settings import Adaptive, Fixed, Method, Tempering
+from core.methods.settings import Adaptive, Auto, Fixed, Method, Tempering
 from core.results.snapshot import Curve
 
 # The number of scales that a sweep chooses, and the usual size of replicates.
@@ -30,7 +30,7 @@ _SMALL_SCALE = math.sqrt(0.005)
 CLASSIC = Example(
     "normal",
     30,
-    [Fixed(_SMALL_SCALE), Adaptive(scale=_SMALL_SCALE), Tempering(learn=False)],
+    [Fixed(_SMALL_SCALE), Adaptive(scale=_SMALL_SCALE), Tempering(learn=False), Auto()],
     400_000,
 )
 
@@ -54,16 +54,32 @@ class Experiment:
     budget: int
     starts: tuple[float, ...] = ()  # each is a point with that value in every coordinate
     count: int = 1
+    options: dict[str, float] = field(default_factory=dict, hash=False)  # of the target
+    why: str = ""  # the reason for what `look_for` describes
 
     def start_points(self, dim: int) -> list[list[float]] | None:
         return [[value] * dim for value in self.starts] or None
 
 
 EXPERIMENTS = {
+    "race": Experiment(
+        title="A race of four methods",
+        look_for="The fixed walk accepts most of its steps, yet its trace only creeps. The others "
+        "turn to noise as they tune themselves, and auto gains independent draws fastest.",
+        why="A random walk needs a number of steps that grows with d to cross the target. auto "
+        "learns the target's shape, and crosses it in one.",
+        kind="compare",
+        target=CLASSIC.target,
+        dims=(CLASSIC.dim,),
+        methods=tuple(CLASSIC.methods),
+        budget=CLASSIC.evaluations,
+    ),
     "small-step": Experiment(
         title="Too small a step",
-        look_for="With σ² = 0.005 most steps are accepted, yet the trace only creeps. With "
-        "σ² = 0.2 three in four are rejected, and the chain forgets ten times as fast.",
+        look_for="With σ = 0.071 most steps are accepted, yet the trace only creeps. With "
+        "σ = 0.45 three in four are rejected, and the autocorrelation falls ten times as fast.",
+        why="A walk spreads at σ² times its acceptance rate, so a few long steps beat many "
+        "short ones.",
         kind="compare",
         target=CLASSIC.target,
         dims=(CLASSIC.dim,),
@@ -74,6 +90,8 @@ EXPERIMENTS = {
         title="ESJD against acceptance",
         look_for="As the dimension grows, the curves close on the limit h(ℓ) and their peaks on "
         "0.234. The top is flat, so any rate from 0.15 to 0.35 loses less than a tenth.",
+        why="Short steps go nowhere and long ones are rejected. In many dimensions the best "
+        "balance is at σ = 2.38/√d.",
         kind="sweep",
         target="normal",
         dims=(10, 30, 50, 100),
@@ -83,7 +101,9 @@ EXPERIMENTS = {
     "starts": Experiment(
         title="Different starts",
         look_for="Chains begin at the mode, near it and far out in the tail. After warm-up their "
-        "curves coincide, since the best scale belongs to the target and not to the start.",
+        "three curves lie on top of one another.",
+        why="A chain forgets where it began, so the best scale belongs to the target and not to "
+        "the start.",
         kind="sweep",
         target="normal",
         dims=(30,),
@@ -94,7 +114,8 @@ EXPERIMENTS = {
     "independent": Experiment(
         title="Independent draws against MCMC",
         look_for="Both running means close on the true value as 1/√N. The chain's band is √τ "
-        "times as wide, because each draw repeats much of the one before.",
+        "times as wide, where τ is its autocorrelation time.",
+        why="Each draw repeats much of the one before, so N draws are worth N/τ independent ones.",
         kind="running-mean",
         target="correlated",
         dims=(2,),
@@ -105,6 +126,8 @@ EXPERIMENTS = {
         title="The central limit theorem",
         look_for="The means of 1,000 chains follow a normal with variance τ·Var/N. Leaving τ out, "
         "as if the draws were independent, predicts a spread that is far too narrow.",
+        why="The variance of a mean sums the covariances of all pairs of draws, and τ is that sum "
+        "over its value for independent draws.",
         kind="replicate",
         target="correlated",
         dims=(2,),
@@ -114,13 +137,16 @@ EXPERIMENTS = {
     ),
     "carpet": Experiment(
         title="Where 0.234 misleads",
-        look_for="The tuned walk reports a healthy 0.234 while its coordinates seldom change "
-        "mode. Compare each histogram with the true density, and see what tempering mends.",
+        look_for="Both methods accept a healthy 0.234. Yet the adaptive walk's trace stays in one "
+        "of the three modes and its histogram is wrong, while tempering finds all three.",
+        why="The acceptance rate describes steps within a mode. It says nothing of how seldom a "
+        "chain leaves one.",
         kind="compare",
         target="carpet",
-        dims=(50,),
+        dims=(10,),
         methods=(Adaptive(covariance=False), Tempering()),
-        budget=1_000_000,
+        budget=400_000,
+        options={"spacing": 12.0},
     ),
 }
 

@@ -1,6 +1,6 @@
 """Input widgets: a form generated from one of core's dataclasses, and a list of names."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from PySide6.QtCore import Signal
@@ -11,6 +11,9 @@ from mcmc_gui.text import elided, plain_label, tooltip
 
 EDITOR_WIDTH = 92
 Editor = QLineEdit | QCheckBox | QComboBox
+# What an empty box stands for. A field that is not listed has its default, or else is chosen.
+BLANKS = {"scale": "2.38/√d", "seed": "random", "dimension": "", "dimensions": "as on the left"}
+BLANKS |= dict.fromkeys(("draws", "ess", "max_time"), "no limit")
 
 
 class Form(QWidget):
@@ -22,6 +25,7 @@ class Form(QWidget):
         super().__init__()
         self.editors: dict[str, Editor] = {}
         self._kinds: dict[str, type] = {}
+        self._defaults: dict[str, Any] = {}
         self._horizontal = horizontal
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
@@ -29,6 +33,8 @@ class Form(QWidget):
         for field in form_fields(settings) if settings else []:
             if field.name not in without:
                 info = field.metadata
+                if field.name not in BLANKS:
+                    self._defaults[field.name] = default_of(field)
                 self.add(field.name, info["type"], info["help"], info.get("choices", ()))
                 self.fill(field.name, default_of(field))
 
@@ -38,7 +44,8 @@ class Form(QWidget):
             editor = QComboBox()
             editor.addItems(list(choices))
         else:
-            editor = QCheckBox() if kind is bool else QLineEdit(placeholderText="not set")
+            blank = BLANKS.get(name, as_text(self._defaults.get(name)) or "automatic")
+            editor = QCheckBox() if kind is bool else QLineEdit(placeholderText=blank)
         if not self._horizontal:
             editor.setFixedWidth(EDITOR_WIDTH)
         editor.setAccessibleName(name)
@@ -51,7 +58,8 @@ class Form(QWidget):
         self.editors[name], self._kinds[name] = editor, kind
 
     def fill(self, name: str, value: Any) -> None:
-        set_text(self.editors[name], as_text(value))
+        is_switch = self._kinds[name] is bool
+        set_text(self.editors[name], as_text(bool(value) if is_switch else value))
 
     def fill_from(self, settings: Any) -> None:
         for name in self.editors:
@@ -59,14 +67,26 @@ class Form(QWidget):
 
     def values(self) -> dict[str, Any]:
         """Raises InputError for text that is not of its field's type."""
-        texts = {name: text_in(editor) for name, editor in self.editors.items()}
-        return {name: parse(name, self._kinds[name], text) for name, text in texts.items()}
+        typed = {name: parse(name, self._kinds[name], text) for name, text in self.texts().items()}
+        return {k: self._defaults.get(k) if value is None else value for k, value in typed.items()}
+
+    def texts(self) -> dict[str, str]:
+        return {name: text_in(editor) for name, editor in self.editors.items()}
 
 
 def text_in(editor: Editor) -> str:
     if isinstance(editor, QCheckBox):
         return as_text(editor.isChecked())
     return editor.currentText() if isinstance(editor, QComboBox) else editor.text()
+
+
+def on_change(editor: Editor, slot: Callable[[], None]) -> None:
+    if isinstance(editor, QCheckBox):
+        editor.toggled.connect(slot)
+    elif isinstance(editor, QComboBox):
+        editor.currentTextChanged.connect(slot)
+    else:
+        editor.textChanged.connect(slot)
 
 
 def set_text(editor: Editor, text: str) -> None:

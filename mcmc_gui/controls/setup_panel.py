@@ -1,13 +1,13 @@
 """The settings of the next run (the left-hand column) and of the next sweep."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import (
-    QCheckBox,
     QComboBox,
     QFrame,
     QHBoxLayout,
@@ -19,11 +19,11 @@ from PySide6.QtWidgets import (
 )
 
 import core
-from mcmc_gui import theme
 from mcmc_gui.controls.form import Editor, Form, set_text, text_in
+from mcmc_gui.controls.methods_panel import MethodsPanel
 from mcmc_gui.state.fields import form_fields
 from mcmc_gui.text import heading, muted_label, tooltip
-from mcmc_gui.worker.requests import Setup, SweepRequest, TargetSpec
+from mcmc_gui.worker.requests import MissingTarget, Setup, SweepRequest, TargetSpec
 
 
 class TargetPanel(QWidget):
@@ -37,7 +37,7 @@ class TargetPanel(QWidget):
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
         self.choice.addItems(list(core.FAMILIES))
-        self._model: Path | None = None
+        self._own = TargetSpec("")  # the entry after the built-ins, if there is one
         self._about = muted_label()
         # One box for all targets, so that the dimension survives a change of target.
         self.dimension = Form()
@@ -61,13 +61,17 @@ class TargetPanel(QWidget):
     @property
     def model(self) -> Path | None:
         """The model file, if that is what is chosen."""
-        return self._model if self.choice.currentIndex() >= len(core.FAMILIES) else None
+        return self._own.model if self._is_own else None
+
+    @property
+    def _is_own(self) -> bool:
+        return self.choice.currentIndex() >= len(core.FAMILIES)
 
     def fill(self, spec: TargetSpec) -> None:
-        if spec.model:
-            self._model = spec.model
+        if spec.model or isinstance(spec, MissingTarget):
+            self._own = spec
             self.choice.removeItem(len(core.FAMILIES))
-            self.choice.addItem(spec.model.name)
+            self.choice.addItem(spec.title)
             self.choice.setCurrentIndex(len(core.FAMILIES))
         else:
             name = str(spec.source)
@@ -77,66 +81,23 @@ class TargetPanel(QWidget):
 
     def chosen(self, dim: float | None = None) -> TargetSpec:
         """`dim` overrides the form's. Raises InputError if core refuses a value."""
-        if self.model:
-            return TargetSpec(self.model)
+        if self._is_own and isinstance(self._own, MissingTarget):
+            raise core.InputError(f"{self._own.source}: open its model, or choose another target")
+        if self._is_own:
+            return self._own
         name = self.choice.currentText()
         dim = self.dimension.values()["dimension"] if dim is None else dim
         family = core.FAMILIES[name](dim, **self.options[name].values())  # type: ignore[arg-type]
         return TargetSpec(name, asdict(family))
 
     def _update_visibility(self) -> None:
-        name = None if self.model else self.choice.currentText()
-        self._about.setText(core.FAMILIES[name].about if name else "Your own model file")
-        self.dimension.setVisible(not self.model)
+        name = None if self._is_own else self.choice.currentText()
+        own = "Your own model file" if self.model else str(self._own.source)
+        self._about.setText(core.FAMILIES[name].about if name else own)
+        self.dimension.setVisible(not self._is_own)
         self.edit.setVisible(bool(self.model))
         for each, form in self.options.items():
             form.setVisible(each == name and bool(form.editors))
-
-
-INDENT = 18
-
-
-class MethodsPanel(QWidget):
-    """Chooses the methods to compare, and their settings."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.checkboxes: dict[str, QCheckBox] = {}
-        self.forms: dict[str, Form] = {}
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(3)
-        for name, method in core.METHODS.items():
-            checkbox = self.checkboxes[name] = QCheckBox(name)
-            checkbox.setToolTip(tooltip(method.about))
-            checkbox.setIcon(theme.swatch(theme.colour_of(name)))
-            form = self.forms[name] = Form(method)
-            form.fill_from(method.for_comparison())
-            form.setContentsMargins(INDENT, 0, 0, 4)
-            column.addWidget(checkbox)
-            column.addWidget(form)
-            form.setVisible(checkbox.isChecked())
-            checkbox.toggled.connect(form.setVisible)
-
-    def fill(self, methods: Sequence[core.Method]) -> None:
-        """A method that is there twice shows its first settings."""
-        given = {settings.name: settings for settings in reversed(methods)}
-        for name, checkbox in self.checkboxes.items():
-            checkbox.setChecked(name in given)
-            self.forms[name].fill_from(given.get(name) or core.METHODS[name].for_comparison())
-
-    def chosen(self) -> dict[str, core.Method]:
-        """The settings of the ticked methods. Raises InputError if core refuses any."""
-        methods = {}
-        for name, checkbox in self.checkboxes.items():
-            if checkbox.isChecked():
-                try:
-                    methods[name] = core.METHODS[name](**self.forms[name].values())
-                except core.InputError as error:
-                    raise core.InputError(f"{name}: {error}") from error
-        if not methods:
-            raise core.InputError("tick at least one method")
-        return methods
 
 
 # The plan's other fields are hidden under "More".
@@ -152,6 +113,8 @@ class SetupPanel(QScrollArea):
         self.advanced = Form(core.Plan, without=COMMON)
         self.advanced.add("start", list, "The first point: a number for each parameter")
         self.advanced.add("workers", int, "Cores to use. A model takes one unless this says more")
+        # The box shows one point to six digits, where a session may have one for each chain.
+        self._saved_start: tuple[str, Any] = "", None
         self.more = QToolButton()
         self.more.setText("More")
         self.more.setCheckable(True)
@@ -182,14 +145,26 @@ class SetupPanel(QScrollArea):
 
     def fill(self, setup: Setup) -> None:
         self.target.fill(setup.target)
-        self.methods.fill(list(setup.methods.values()))
+        if not setup.methods and not setup.plan:  # a session of sweeps has only a target
+            return
+        self.methods.fill(setup.methods)
+        words = {each.name for each in fields(core.Plan)}
+        plan = core.Plan(**{word: value for word, value in setup.plan.items() if word in words})
         for form in (self.plan, self.advanced):
-            form.fill_from(core.Plan(**setup.plan))
+            form.fill_from(plan)
+        start = setup.plan.get("start")
+        if start is not None:
+            self.advanced.fill("start", np.atleast_2d(start)[0].tolist())
+        self._saved_start = self.advanced.texts()["start"], start
+        if plan.seed is not None:  # or nobody would see why each run gives the same draws
+            self.more.setChecked(True)
 
     def chosen(self) -> Setup:
         """Raises InputError, naming the first value that cannot be used."""
         target, methods = self.target.chosen(), self.methods.chosen()
         plan = self.plan.values() | self.advanced.values()
+        if self.advanced.texts()["start"] == self._saved_start[0]:
+            plan["start"] = self._saved_start[1]
         others = {word: plan.pop(word) for word in ("start", "workers")}
         core.Plan(**plan)
         return Setup(target, methods, plan | {k: v for k, v in others.items() if v is not None})

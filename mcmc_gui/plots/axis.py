@@ -1,6 +1,7 @@
 """An axis with few, short tick labels, whose range changes only in discrete steps."""
 
 import math
+from collections.abc import Sequence
 from html import escape
 from typing import Any
 
@@ -16,6 +17,8 @@ from mcmc_gui.text import elided
 ROW_PIXELS, LETTER_PIXELS = 26, 8
 ROUND_STEPS = (1, 2, 5, 10)
 SHARED_DIGITS = 3
+# A log axis that is zoomed to less than this might hold no tick of 1, 2 or 5.
+NEARLY_LINEAR_DECADES = 0.8
 
 
 def _round_up(size: float) -> float:
@@ -23,11 +26,25 @@ def _round_up(size: float) -> float:
     return decade * next((step for step in ROUND_STEPS if step * decade >= size), 10)
 
 
-def _tick_label(value: float) -> str:
-    for unit, mark in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if unit <= abs(value) < 1000 * unit and len(f"{abs(value) / unit:.12g}") <= 4:
-            return f"{value / unit:g}{mark}".replace("-", "−")
+def _in_full(value: float) -> str:
     return f"{value:.12g}".replace("e-0", "e-").replace("-", "−")
+
+
+def _tick_label(value: float) -> str:
+    for unit, mark, length in ((1e9, "G", 4), (1e6, "M", 4), (1e3, "k", 3)):
+        if unit <= abs(value) < 1000 * unit and len(f"{abs(value) / unit:.12g}") <= length:
+            return f"{value / unit:g}{mark}".replace("-", "−")
+    return _in_full(value)
+
+
+def tick_labels(values: Sequence[float]) -> list[str]:
+    """Labels in one style: thousands are shortened only if all of them can be."""
+    is_mixed = any(1e3 <= abs(each) < 1e12 and _tick_label(each)[-1].isdigit() for each in values)
+    return [_in_full(each) if is_mixed else _tick_label(each) for each in values]
+
+
+def _letter_pixels() -> float:
+    return LETTER_PIXELS * theme.scheme.text_scale
 
 
 def offset_for(low: float, high: float) -> float:
@@ -42,13 +59,18 @@ def offset_suffix(offset: float) -> str:
     return f" {'−' if offset > 0 else '+'} {_tick_label(abs(offset))}" if offset else ""
 
 
-def ticks_across(low: float, high: float, pixels: float, margin: float = 0) -> list[float]:
+def ticks_across(
+    low: float, high: float, pixels: float, margin: float = 0, is_whole: bool = False
+) -> list[float]:
     """Round values whose labels do not overlap. `margin` is the fraction left free at each end."""
     first, last = low + margin * (high - low), high - margin * (high - low)
-    step = _round_up((high - low) / max(2, min(10, pixels / (4 * LETTER_PIXELS))))
+    step = _round_up((high - low) / max(2, min(10, pixels / (4 * _letter_pixels()))))
     while len(numbers := range(math.ceil(first / step), math.floor(last / step) + 1)) < 2:
         step = _round_up(step / 2.6)
-    width = LETTER_PIXELS * (1 + max(len(_tick_label(step * n)) for n in numbers))
+    if is_whole and step < 1:
+        step, numbers = 1, range(math.ceil(first), math.floor(last) + 1)
+    labels = tick_labels([step * n for n in numbers])
+    width = _letter_pixels() * (1 + max(map(len, labels), default=0))
     skip = math.ceil(width / max(pixels * step / (high - low), 1))
     # Multiples of `skip` are the rounder values, but one label alone gives no scale.
     roundest = [n for n in numbers if n % skip == 0]
@@ -62,27 +84,39 @@ def panel_ticks(low: float, high: float, pixels: float) -> list[tuple[float, str
     values = ticks_across(low, high, pixels, margin=0.13)
     if low % 1 == high % 1 == 0.5:  # the bins of an integer
         values = [value for value in values if value % 1 == 0] or [low + 0.5]
-    return [((value - low) / (high - low), _tick_label(value)) for value in values]
+    places = [(value - low) / (high - low) for value in values]
+    return list(zip(places, tick_labels(values), strict=True))
 
 
 class Axis(pg.AxisItem):
     """On a `logarithmic` axis, positions are log10 of the values."""
 
     def __init__(self, side: str, label: str, logarithmic: bool) -> None:
-        super().__init__(side, pen=theme.scheme.border, textPen=theme.scheme.muted, maxTickLength=3)
+        # A projector washes out grey text.
+        self._colour = theme.scheme.text if theme.scheme.is_teaching else theme.scheme.muted
+        super().__init__(side, pen=theme.scheme.border, textPen=self._colour, maxTickLength=3)
         self.logarithmic = logarithmic
+        self.is_whole = False  # ticks are at whole numbers only
         self._span: tuple[float, float] | None = None
         self.enableAutoSIPrefix(False)
         self.setStyle(hideOverlappingLabels=False, textFillLimits=[(0, 1.0)])
         if side == "bottom":  # by default pyqtgraph leaves a gap above the title
             self.setHeight(2 * QFontMetrics(QApplication.font()).height() + 4)
-        self._name, self._offset = "", 0.0
+        self.quantity, self._name, self._offset = "", "", 0.0
         self.name(label, max_length=40)
 
     def name(self, text: str, max_length: int = 18) -> None:
         if text:
-            self._name = elided(text, max_length)
+            self.quantity, self._name = text, elided(text, max_length)
             self._relabel()
+
+    def tick_like(self, values: Any) -> None:
+        """Put ticks at whole numbers only, if these values are those of an integer."""
+        values = np.asarray(values)
+        is_whole = bool(values.size and np.all(values == np.round(values)))
+        if is_whole != self.is_whole:
+            self.is_whole, self.picture = is_whole, None
+            self.update()
 
     def update_offset(self, span: tuple[float, float]) -> None:
         """Give the axis an offset if this range needs one."""
@@ -92,7 +126,7 @@ class Axis(pg.AxisItem):
     def _relabel(self) -> None:
         name = elided(self._name, 10) if self._offset else self._name
         if (text := escape(name + offset_suffix(self._offset))) != self.labelText:
-            self.setLabel(text, color=theme.scheme.muted)
+            self.setLabel(text, color=self._colour)
 
     def to_position(self, values: Any) -> Any:
         """Axis coordinates of the values. NaN for those that are not positive on a log axis."""
@@ -122,10 +156,15 @@ class Axis(pg.AxisItem):
         low, high = sorted((low - self._offset, high - self._offset))
         is_across = self.orientation == "bottom"
         if is_across and not self.logarithmic:
-            return [(high - low, [self._offset + at for at in ticks_across(low, high, size)])]
-        room = size / (4.8 * LETTER_PIXELS if is_across else ROW_PIXELS)
+            ticks = ticks_across(low, high, size, is_whole=self.is_whole)
+            return [(high - low, [self._offset + tick for tick in ticks])]
+        room = size / (4.8 * LETTER_PIXELS if is_across else ROW_PIXELS) / theme.scheme.text_scale
         step = _round_up((high - low) / max(2.5, min(room, 10)))
-        if self.logarithmic and step < 1:
+        if self.is_whole:
+            step = max(step, 1)
+        if self.logarithmic and high - low < NEARLY_LINEAR_DECADES:
+            ticks = [math.log10(tick) for tick in ticks_across(10**low, 10**high, size)]
+        elif self.logarithmic and step < 1:
             marks = (1, 2, 5) if step < 0.5 else (1, 3)
             decades = range(math.floor(low), math.ceil(high) + 1)
             ticks = [decade + math.log10(mark) for decade in decades for mark in marks]
@@ -135,5 +174,7 @@ class Axis(pg.AxisItem):
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         if self._offset:  # subtracting it leaves rounding error in the last digits
-            return [_tick_label(float(f"{value - self._offset:.4g}")) for value in values]
-        return [_tick_label(10**value if self.logarithmic else value) for value in values]
+            return tick_labels([float(f"{value - self._offset:.4g}") for value in values])
+        if self.logarithmic:
+            values = [float(f"{10**value:.10g}") for value in values]
+        return tick_labels(values)

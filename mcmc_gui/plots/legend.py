@@ -27,12 +27,18 @@ class LegendEntry(NamedTuple):
 
 
 def run_entries(frame: Frame) -> dict[str, LegendEntry]:
-    """Runs of one method share its colour, and are told apart by their lines."""
+    """A method's first run has its colour, and later runs take spare ones, and then dashes."""
     entries: dict[str, LegendEntry] = {}
+    spares = 0
     for label, run in frame.runs.items():
-        repeats = sum(frame.runs[earlier].method == run.method for earlier in entries)
-        mark = list(STYLES)[repeats % len(STYLES)]
-        entries[label] = LegendEntry(theme.colour_of(run.method), mark, label)
+        colour, mark = theme.colour_of(run.method), SOLID
+        while any(entry[:2] == (colour, mark) for entry in entries.values()):
+            colour = theme.spare(spares)
+            mark = list(STYLES)[spares // len(theme.SPARE) % len(STYLES)]
+            spares += 1
+            if spares > len(theme.SPARE) * len(STYLES):  # all are taken
+                break
+        entries[label] = LegendEntry(colour, mark, label)
     return entries
 
 

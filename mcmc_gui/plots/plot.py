@@ -2,53 +2,36 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QFocusEvent, QPainter, QPalette, QPen
-from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtCore import QEvent, QRect, Qt
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QPalette, QPen, QResizeEvent
+from PySide6.QtWidgets import QApplication, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
 import core
 from mcmc_gui import theme
 from mcmc_gui.plots.axis import Axis
+from mcmc_gui.plots.enlarged import Enlarged
 from mcmc_gui.plots.legend import Legend, LegendEntry
+from mcmc_gui.plots.line import Line, widened
+from mcmc_gui.plots.zoom import Extent, Zoomable
 from mcmc_gui.text import heading, muted_label, tooltip
 from mcmc_gui.worker.figures import FigureSpec
 from mcmc_gui.worker.replies import Frame
 
 Points = tuple[Any, Any]  # x and y, as arrays of one length
-Extent = tuple[float, float]
 
-# Qt is slow to draw a longer line with a pen of more than one pixel.
-THICK_POINTS = 210
-
-
-class Line(pg.PlotCurveItem):
-    """Reports the whole view as its bounds, since computing them takes longer than drawing."""
-
-    def boundingRect(self) -> QRectF:
-        box = self.getViewBox()
-        return box.viewRect() if isinstance(box, pg.ViewBox) else QRectF()
-
-    def paint(self, painter: QPainter, *rest: Any) -> None:
-        """Scale the pen by the device pixel ratio, or lines are too thin on a high-DPI screen."""
-        pen, pixel_ratio = self.opts["pen"], painter.device().devicePixelRatioF()
-        if pen and pixel_ratio > 1 and self.xData is not None and len(self.xData) <= THICK_POINTS:
-            self.opts["pen"] = QPen(pen)
-            self.opts["pen"].setWidthF(pen.widthF() * pixel_ratio)
-        super().paint(painter, *rest)
-        self.opts["pen"] = pen
-
-    def show_points(self, x: Any, y: Any, **options: Any) -> None:
-        """Set the data, but skip the repaint if they have not changed."""
-        pairs = (x, self.xData), (y, self.yData)
-        if not all(old is not None and new.tobytes() == old.tobytes() for new, old in pairs):
-            self.setData(x, y, connect="finite", **options)
+HOW_TO_ZOOM = (
+    "Fill the tab with this plot, or go back (Enter). To zoom into its axes, drag across it, turn "
+    "the wheel with Ctrl held, or press + and −. The arrow keys then move the view."
+)
 
 
-class Plot(QWidget):
+class Plot(Zoomable):
     """A subclass names its axes, adds its items and gives them data."""
 
     title = about = x_label = y_label = ""
@@ -66,7 +49,6 @@ class Plot(QWidget):
         self.canvas = pg.GraphicsView(background=theme.scheme.background)
         self.box = pg.ViewBox(enableMouse=False, enableMenu=False)
         self.box.disableAutoRange()
-        self._ranges: tuple[Extent, Extent] | None = None
         self._assemble_canvas()
         # Stands in for the canvas while there is nothing to plot, and says how to fill it.
         self.placeholder = muted_label()
@@ -90,9 +72,29 @@ class Plot(QWidget):
             self.column.addWidget(widget, stretch=1)
         self.legend.hide()
         self.placeholder.hide()
+        self.enlarge_button = self._corner_button(HOW_TO_ZOOM, self.toggle_enlarged)
+        self.unzoom_button = self._corner_button("Undo the zoom (Esc)", lambda: self.zoom_to(None))
+        self.unzoom_button.setText("Show all")
+
+    @property
+    def tab_page(self) -> Page | None:
+        parent = self.parentWidget()
+        while parent is not None and not isinstance(parent, Page):
+            parent = parent.parentWidget()
+        return parent
+
+    @property
+    def is_enlarged(self) -> bool:
+        return isinstance(self.parentWidget(), Enlarged)
+
+    def toggle_enlarged(self) -> None:
+        if page := self.tab_page:
+            page.enlarge(None if self.is_enlarged else self)
 
     def add(self, item: Any, depth: float = 0) -> Any:
         item.setZValue(depth)
+        if isinstance(item, pg.InfiniteLine):
+            item.setPen(widened(item.pen, math.sqrt(theme.scheme.line_scale)))
         self.box.addItem(item, ignoreBounds=True)
         return item
 
@@ -103,6 +105,7 @@ class Plot(QWidget):
         return self.line(pg.mkPen(colour), brush=theme.faded(colour, 0.3), fillLevel="enclosed")
 
     def dots(self, colour: Any, size: float, symbol: str = "o") -> pg.ScatterPlotItem:
+        size *= math.sqrt(theme.scheme.line_scale)
         return self.add(pg.ScatterPlotItem(pen=None, brush=colour, size=size, symbol=symbol), 1)
 
     def clear(self) -> None:
@@ -127,12 +130,36 @@ class Plot(QWidget):
         """Adjust the axes' ranges so that they include these extents."""
         self.set_ranges(self.x_axis.include(*across), self.y_axis.include(*up))
 
-    def set_ranges(self, across: Extent, up: Extent) -> None:
-        if (across, up) != self._ranges:
-            self._ranges = across, up
-            self.x_axis.update_offset(across)
-            self.y_axis.update_offset(up)
-            self.box.setRange(xRange=across, yRange=up, padding=0)
+    def view_changed(self) -> None:
+        """Show the buttons that apply, in the top right corner."""
+        can_enlarge = self.underMouse() and self.tab_page is not None and self.canvas.isVisible()
+        self.enlarge_button.setText("Back" if self.is_enlarged else "Enlarge")
+        self.enlarge_button.setVisible(self.is_enlarged or can_enlarge)
+        self.unzoom_button.setVisible(self.zoom is not None)
+        right = self.width()
+        for button in (self.enlarge_button, self.unzoom_button):
+            button.adjustSize()
+            right -= 0 if button.isHidden() else button.width()
+            button.move(right, 0)
+            button.raise_()
+
+    def event(self, event: QEvent) -> bool:
+        kind = event.type()
+        if kind in (QEvent.Type.Enter, QEvent.Type.Leave, QEvent.Type.Resize):
+            self.view_changed()
+        elif kind == QEvent.Type.ShortcutOverride and self._is_way_back(event):
+            event.accept()  # or Esc would dismiss the caption
+            return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.hasFocus()
+        if self._is_way_back(event) and self.zoom:
+            self.zoom_to(None)
+        elif self._is_way_back(event) or is_enter:
+            self.toggle_enlarged()
+        else:
+            super().keyPressEvent(event)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         self.heading.setForegroundRole(QPalette.ColorRole.Highlight)
@@ -140,10 +167,25 @@ class Plot(QWidget):
     def focusOutEvent(self, event: QFocusEvent) -> None:
         self.heading.setForegroundRole(QPalette.ColorRole.NoRole)
 
+    def _is_way_back(self, event: QEvent) -> bool:
+        is_escape = isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape
+        return is_escape and (self.zoom is not None or self.is_enlarged)
+
+    def _corner_button(self, about: str, slot: Callable[[], None]) -> QToolButton:
+        button = QToolButton(self)
+        button.setFont(theme.system_font())
+        button.setToolTip(tooltip(about))
+        button.setCursor(Qt.CursorShape.ArrowCursor)
+        button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        button.clicked.connect(lambda: slot())
+        button.hide()
+        return button
+
     def _assemble_canvas(self) -> None:
         """A ViewBox and two axes. A PlotItem would spend most of its setup time on unused menus."""
         grid = pg.GraphicsLayout()
-        grid.setContentsMargins(0, 7, 16, 3)
+        scale = theme.scheme.text_scale  # the last tick labels reach into these margins
+        grid.setContentsMargins(0, 7 * scale, 16 * scale, 3)
         grid.setSpacing(0)
         grid.layout.addItem(self.y_axis, 0, 0)
         grid.layout.addItem(self.box, 0, 1)
@@ -187,6 +229,45 @@ class Page(QWidget):
         self.setAutoFillBackground(True)
         self.column = QVBoxLayout(self)
         self.column.setContentsMargins(8, 6, 6, 4)
+        self.enlarged: Plot | None = None
+        self._cover: Enlarged | None = None
+        self._had_legend = False
+
+    def enlarge(self, plot: Plot | None) -> None:
+        """Fill the tab with this plot, or with None put it back."""
+        if self.enlarged and self._cover:
+            earlier, self.enlarged = self.enlarged, None
+            earlier.legend.setVisible(self._had_legend and bool(earlier.legend.entries))
+            self._cover.give_back()
+            earlier.setFocus()
+            earlier.view_changed()
+        if plot:
+            # A plot whose legend is hidden relies on the tab's, which is now covered.
+            self._had_legend = not (plot.legend.isHidden() and plot.legend.entries)
+            plot.legend.setVisible(bool(plot.legend.entries))
+            self.enlarged, self._cover = plot, Enlarged(self, plot)
+            self._cover.setGeometry(self.area_to_fill())
+            self._cover.show()
+            plot.setFocus()
+            plot.view_changed()
+
+    def area_to_fill(self) -> QRect:
+        return self.rect()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self.enlarged and self._cover:
+            self._cover.setGeometry(self.area_to_fill())
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        """Uncover the tab if the keyboard moves on to something that is covered."""
+        has_moved = super().focusNextPrevChild(forward)
+        focused = QApplication.focusWidget()
+        if self.enlarged and self._cover and focused and self.isAncestorOf(focused):
+            is_under = self.area_to_fill().contains(focused.mapTo(self, focused.rect().center()))
+            if is_under and not self._cover.isAncestorOf(focused):
+                self.enlarge(None)
+                focused.setFocus()
+        return has_moved
 
     def placeholder_text(self, frame: Frame) -> str:
         """The text to show in place of the tab, if this frame gives it nothing to draw."""

@@ -10,12 +10,11 @@ from mcmc_gui.worker.requests import Setup, Tab, TargetSpec
 
 # The tab on which each kind of experiment is seen.
 TABS = {"compare": Tab.LIVE, "sweep": Tab.SCALING}
+RACE = core.EXPERIMENTS["race"]
 
 
 def classic() -> Setup:
-    case = core.CLASSIC
-    plan = {"ess": None, "max_evaluations": case.evaluations}
-    return Setup(TargetSpec(case.target, {"dim": case.dim}), _labelled(case.methods), plan)
+    return for_experiment(RACE)
 
 
 def for_model(path: Path) -> Setup:
@@ -24,7 +23,7 @@ def for_model(path: Path) -> Setup:
 
 
 def for_experiment(experiment: core.Experiment) -> Setup:
-    target = TargetSpec(experiment.target, {"dim": experiment.dims[0]})
+    target = TargetSpec(experiment.target, {"dim": experiment.dims[0], **experiment.options})
     if experiment.kind in TABS:
         plan = {"ess": None, "max_evaluations": experiment.budget}
     else:
@@ -36,9 +35,19 @@ def tab_for(experiment: core.Experiment) -> Tab:
     return TABS.get(experiment.kind, Tab.EXPLORE)
 
 
+def caption(experiment: core.Experiment) -> str:
+    return f"{experiment.title}. {experiment.look_for}\nWhy. {experiment.why}"
+
+
+def is_classic(setup: Setup) -> bool:
+    usual = classic()
+    return setup.target == usual.target and set(setup.methods.values()) == {*usual.methods.values()}
+
+
 def _labelled(methods: Sequence[core.Method]) -> dict[str, core.Method]:
-    labelled: dict[str, core.Method] = {}
-    for method in methods:
-        earlier = sum(other.name == method.name for other in labelled.values())
-        labelled[f"{method.name} {earlier + 1}" if earlier else method.name] = method
-    return labelled
+    """Walks of one kind are told apart by their step size."""
+    names = [method.name for method in methods]
+    return {
+        each.name + (f" σ={each.plain()['scale']:.2g}" if names.count(each.name) > 1 else ""): each
+        for each in methods
+    }

@@ -19,6 +19,8 @@ def _file() -> Path:
 @dataclass
 class Preferences:
     theme: str = "system"
+    teaching: bool = False
+    zoom: int = 0  # steps of text size
     geometry: str = ""  # Qt's own bytes in hexadecimal, as is the next
     panels: str = ""
     folder: str = ""

@@ -34,6 +34,10 @@ def format_number(value: float) -> str:
     return f"{value:#.3g}" if 1e-3 <= size < 100 else f"{value:.1e}".replace("e-0", "e-")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def activity(app_model: AppModel) -> str:
     """What is going on, and how far it has come."""
     if app_model.task:
@@ -56,7 +60,7 @@ def activity(app_model: AppModel) -> str:
     if statuses:
         steps = max(status.steps for status in app_model.frame.active_statuses or statuses)
         parts.append(f"step {steps:,}")
-        parts.append(f"{sum(status.evaluations for status in statuses):,} evaluations")
+        parts.append(counted(sum(status.evaluations for status in statuses), "evaluation"))
     has_end = app_model.stage is Stage.RUNNING and not app_model.speed.is_steering
     if has_end and (left := _seconds_left(app_model)):
         parts.append(f"about {duration(left)} left")

@@ -4,12 +4,12 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QRect, QSignalBlocker, Qt
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QSlider, QWidget
 
 from mcmc_gui import theme
 from mcmc_gui.controls.form import NameComboBox
-from mcmc_gui.plots.legend import SOLID, LegendEntry
+from mcmc_gui.plots.legend import SOLID, LegendEntry, run_entries
 from mcmc_gui.plots.plot import Page
 from mcmc_gui.state.app_model import AppModel
 from mcmc_gui.state.status_text import format_number
@@ -21,7 +21,7 @@ from mcmc_gui.views.explore_plots import (
     Replicates,
     RunningMean,
 )
-from mcmc_gui.views.live_plots import Acceptance
+from mcmc_gui.views.live_plots import Acceptance, is_walk
 from mcmc_gui.worker.replies import Frame
 
 TICKS_PER_DECADE = 20
@@ -101,7 +101,10 @@ class ExploreTab(Page):
         }
         for plot, place in places.items():
             grid.addWidget(plot, *place)
-        for row, stretch in enumerate((4, 4, 5)):
+        if theme.scheme.is_teaching:  # the examples that are about these enlarge them
+            for plot in (self.means, self.replicates, self.lag):
+                plot.hide()
+        for row, stretch in enumerate((4, 4, 0 if theme.scheme.is_teaching else 5)):
             grid.setRowStretch(row, stretch)
             grid.setColumnStretch(row, 1)
         self.column.addWidget(self.steering)
@@ -111,13 +114,17 @@ class ExploreTab(Page):
         self.plane.clicked.connect(self.steering.start_at)
         self.replicates.button.clicked.connect(lambda: replicate())
 
+    def area_to_fill(self) -> QRect:
+        """The controls stay in view, so that σ can be dragged over the enlarged proposals."""
+        return self.rect().adjusted(0, self.steering.geometry().bottom() + 1, 0, 0)
+
     def placeholder_text(self, frame: Frame) -> str:
         return "" if frame.runs else "Press Run, then follow a chain here one step at a time."
 
     def draw(self, frame: Frame) -> None:
         label, name = frame.selection.run, frame.selection.parameter
         run = frame.runs[label]
-        colour, snapshot = theme.colour_of(run.method), run.snapshot
+        colour, snapshot = run_entries(frame)[label].colour, run.snapshot
         self.steering.draw(frame)
         self.replicates.button.setEnabled(snapshot is not None and not frame.study)
 
@@ -130,6 +137,7 @@ class ExploreTab(Page):
             self.plane.draw(frame.moves, frame.regions, colour, is_1d)
         if not self.acceptance.set_placeholder("" if snapshot else FROM_A_FILE) and snapshot:
             if self._is_new(self.acceptance, label, colour):
+                self.acceptance.show_band(is_walk(snapshot))
                 self.acceptance.reset({label: LegendEntry(colour, SOLID, label)})
             self.acceptance.draw({label: snapshot})
         no_lags = "Weighted samples have no steps." if run.is_weighted else "Waiting for steps…"

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QSlider
 
 import core
@@ -31,7 +30,6 @@ class ProposalPlot(Plot):
         "leaves the chain where it was. The dashed outline is a step of two standard deviations. "
         "Click anywhere to start a walk from there."
     )
-    clicked = Signal(float, float)
 
     def __init__(self) -> None:
         super().__init__()
@@ -55,6 +53,8 @@ class ProposalPlot(Plot):
         self._show_regions(regions)
         self.x_axis.name(moves.names[0])
         self.y_axis.name(moves.names[1])
+        for axis, values in zip((self.x_axis, self.y_axis), moves.candidates.T, strict=True):
+            axis.tick_like(values)
         shown = slice(-LINKED_STEPS if is_1d else 0, None)
         origins, accepted = moves.origins[shown], moves.accepted[shown]
         path = np.vstack([origins, moves.position])
@@ -87,13 +87,6 @@ class ProposalPlot(Plot):
         edge = edge + MARGIN * bool(lines) * (edge - (edge.min(axis=0) + edge.max(axis=0)) / 2)
         self.include(bounds(path[:, 0], edge[:, 0]), bounds(path[:, 1], edge[:, 1]))
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        place = self.canvas.mapToScene(self.canvas.mapFrom(self, event.position().toPoint()))
-        is_inside = self.canvas.isVisible() and self.box.sceneBoundingRect().contains(place)
-        if event.button() == Qt.MouseButton.LeftButton and is_inside:
-            point = self.box.mapSceneToView(place)
-            self.clicked.emit(point.x(), point.y())
-
     def _show_regions(self, regions: core.Regions | None) -> None:
         if regions is not self.regions:
             for shape in self._shapes:
@@ -125,6 +118,8 @@ class LagScatter(Plot):
         self.x_axis.name(memory.name)
         self.y_axis.name(f"{elided(memory.name, 8)} later")
         self.points.setData(memory.pairs.x, memory.pairs.y, brush=theme.faded(colour, 0.55))
+        for axis in (self.x_axis, self.y_axis):
+            axis.tick_like(memory.pairs.x)
         both = bounds(memory.pairs.x, memory.pairs.y)
         self.include(both, both)
 

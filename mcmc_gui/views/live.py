@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from html import escape
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLabel
@@ -21,6 +22,7 @@ from mcmc_gui.views.live_plots import (
     PerRunPlot,
     Scale,
     Trace,
+    is_walk,
 )
 from mcmc_gui.worker.replies import Frame
 
@@ -41,14 +43,17 @@ class MoveMix(QLabel):
         self.setWordWrap(True)
         self.setToolTip(tooltip(ABOUT))
 
-    def draw(self, snapshots: dict[str, core.Snapshot]) -> None:
-        with_moves = {k: each for k, each in snapshots.items() if each.findings.get("moves")}
-        self.setVisible(bool(with_moves))
-        self.setText("<br>".join(_line(*each) for each in with_moves.items()))
+    def draw(self, snapshots: dict[str, core.Snapshot], entries: dict[str, LegendEntry]) -> None:
+        lines = [
+            _line(label, snapshot, entries[label].colour)
+            for label, snapshot in snapshots.items()
+            if snapshot.status.steps and snapshot.findings.get("moves")
+        ]
+        self.setVisible(bool(lines) and not theme.scheme.is_teaching)
+        self.setText("<br>".join(lines))
 
 
-def _line(label: str, snapshot: core.Snapshot) -> str:
-    colour = theme.colour_of(snapshot.method)
+def _line(label: str, snapshot: core.Snapshot, colour: str) -> str:
     moves = sorted(snapshot.findings["moves"].items(), key=lambda move: -move[1]["share"])
     entries = (
         f'<nobr><span style="color:{colour}">{_bar(move["share"])}</span> '
@@ -69,6 +74,7 @@ def _accepted(rate: float) -> str:
 
 
 SHARED_PLOTS = [Acceptance, Scale, Esjd, Histogram, Autocorrelation, AutocorrelationTime]
+TEACHING_PLOTS = [Acceptance, Histogram, Autocorrelation]
 COLUMNS = 3
 # More would be too narrow to read.
 MAX_TRACES = 4
@@ -78,7 +84,8 @@ class LiveTab(Page):
     def __init__(self) -> None:
         super().__init__()
         self.traces = [Trace() for _ in range(MAX_TRACES)]
-        self.plots: dict[type[PerRunPlot], PerRunPlot] = {kind: kind() for kind in SHARED_PLOTS}
+        kinds = TEACHING_PLOTS if theme.scheme.is_teaching else SHARED_PLOTS
+        self.plots: dict[type[PerRunPlot], Any] = {kind: kind() for kind in kinds}
         self.legend, self.moves = Legend(), MoveMix()
         self._layout_key: object = None
         self._drawn: object = None
@@ -90,7 +97,7 @@ class LiveTab(Page):
             grid.addWidget(plot, *divmod(index, COLUMNS))
         self.column.addWidget(self.legend)
         self.column.addLayout(row, stretch=1)
-        self.column.addLayout(grid, stretch=len(SHARED_PLOTS) // COLUMNS)
+        self.column.addLayout(grid, stretch=len(kinds) // COLUMNS)
         self.column.addWidget(self.moves)
 
     def placeholder_text(self, frame: Frame) -> str:
@@ -107,20 +114,24 @@ class LiveTab(Page):
         if frame.selection.run in entries and frame.selection.run not in traced:
             traced[-1] = frame.selection.run
         has_exact_density = any(snapshot.parameter.exact_density for snapshot in snapshots.values())
-        if (entries, traced, has_exact_density) != self._layout_key:
-            self._layout_key, self._drawn = (entries, traced, has_exact_density), None
+        has_walk = any(map(is_walk, snapshots.values()))
+        if (key := (entries, traced, has_exact_density, has_walk)) != self._layout_key:
+            self._layout_key, self._drawn = key, None
+            self.plots[Acceptance].show_band(has_walk)
             self._lay_out(entries, traced, has_exact_density)
         if frame.runs is not self._drawn:
             self._drawn = frame.runs
             for plot in (*self.traces[: len(traced)], *self.plots.values()):
                 plot.draw(snapshots)
-            self.moves.draw(snapshots)
+            self.moves.draw(snapshots, entries)
 
     def _lay_out(
         self, entries: dict[str, LegendEntry], traced: list[str], has_exact_density: bool
     ) -> None:
         exact = LegendEntry(theme.scheme.text, "──", "true density")
         self.plots[Histogram].own_entries = [exact] if has_exact_density else []
+        if self.enlarged in self.traces[len(traced) :]:
+            self.enlarge(None)
         for index, trace in enumerate(self.traces):
             trace.setVisible(index < len(traced))
             if index < len(traced):

@@ -9,6 +9,7 @@ import core
 from mcmc_gui import theme
 from mcmc_gui.plots.legend import AREA, DASHED, SOLID, LegendEntry
 from mcmc_gui.plots.plot import Extent, Line, Plot, Points, bounds, envelope, stairs
+from mcmc_gui.state.status_text import format_number
 from mcmc_gui.text import elided
 
 # Antialiasing more than this would cost frames.
@@ -67,41 +68,68 @@ class Trace(PerRunPlot):
         self.warmup = self.add(pg.LinearRegionItem(brush=warmup, pen=warmup, movable=False), -1)
         self.own_entries = [LegendEntry(theme.scheme.border, AREA, "warm-up")]
         self._heights = (0.0, 1.0)
+        self._trace = core.Curve(np.empty(0), np.empty(0))
+        self.x_axis.is_whole = True
+        # The decimation depends on the view, and a finished run sends no new frame.
+        self.box.sigResized.connect(self._decimate)
+        self.box.sigXRangeChanged.connect(self._decimate)
 
     def follow(self, entry: LegendEntry) -> None:
         self.heading.setText(f"Trace: {elided(entry.text, 14)}")
         self.reset({entry.text: entry._replace(mark=SOLID)})
 
     def points(self, snapshot: core.Snapshot) -> Points:
-        trace = snapshot.parameter.trace
-        return envelope(trace.x, trace.y, max(50, int(self.box.width())))
+        self._trace = snapshot.parameter.trace
+        return self._in_view()
+
+    def _in_view(self) -> Points:
+        x, y = self._trace.x, self._trace.y
+        if self.zoom:
+            first, last = np.searchsorted(x, self.zoom[0])
+            x, y = (each[max(first - 1, 0) : last + 1] for each in (x, y))
+        return envelope(x, y, max(50, int(self.box.width() / theme.scheme.line_scale)))
+
+    def _decimate(self) -> None:
+        for curve in self.curves.values():
+            x, y = self._in_view()
+            curve.show_points(x, y, antialias=len(x) <= SMOOTH_POINTS)
 
     def draw(self, snapshots: dict[str, core.Snapshot]) -> None:
-        own = snapshots[next(iter(self.curves))]
+        own = snapshots[label := next(iter(self.curves))]
+        if theme.scheme.is_teaching:  # the table of figures is hidden
+            self.heading.setText(f"{elided(label, 14)}: ESS {format_number(own.efficiency.ess)}")
         why = "" if own.status.steps else WAITING.get(own.status.phase, "Starting…")
         if own.parameter.name not in own.names:
             why = f"This run has no {elided(own.parameter.name)}."
         if self.set_placeholder(why):
             return
         self.y_axis.name(own.parameter.name)
+        self.y_axis.tick_like(own.parameter.trace.y)
         self.warmup.setRegion((0, own.status.warmup_steps))
         # All traces share their vertical range, so that they can be compared.
         self._heights = bounds(*(snapshot.parameter.trace.y for snapshot in snapshots.values()))
         super().draw(snapshots)
 
     def extent(self) -> tuple[Extent, Extent]:
-        return (0.0, super().extent()[0][1]), self._heights
+        return (0.0, bounds(self._trace.x)[1]), self._heights
 
 
-# Acceptance rates at which a random walk loses little of its best efficiency.
-GOOD_RATES = (0.20, 0.50)
+# In the limit of many dimensions, a random walk loses less than a tenth of its best ESJD here.
+GOOD_RATES = (0.15, 0.35)
+
+
+def is_walk(snapshot: core.Snapshot) -> bool:
+    """Whether the run's acceptance rate is that of a random walk, for which the band holds."""
+    return snapshot.method != core.Auto.name
 
 
 class Acceptance(PerRunPlot):
     title = "Acceptance"
     about = (
         f"The fraction of recent proposals that were accepted. In many dimensions a random walk "
-        f"does best at {core.TARGET_RATE}, and loses little anywhere in the green band."
+        f"does best at {core.TARGET_RATE}, and loses less than a tenth of its squared jump in the "
+        "green band. In one dimension the best is 0.44. The band does not apply to auto, whose "
+        "proposals resemble the target: the more of those are accepted, the better."
     )
     x_label, y_label, log_x = "step", "rate", True
     y_always = (0.0, 1.0)
@@ -110,11 +138,15 @@ class Acceptance(PerRunPlot):
         super().__init__()
         green = theme.scheme.band
         band = pg.LinearRegionItem(GOOD_RATES, "horizontal", brush=green, pen=green, movable=False)
-        self.add(band, -2)
         target_rate = LegendEntry(theme.scheme.text, DASHED, str(core.TARGET_RATE))
-        self.add(pg.InfiniteLine(core.TARGET_RATE, angle=0, pen=target_rate.pen), -1)
-        good_rates = LegendEntry(green, AREA * 2, "{:.2f}–{:.2f}".format(*GOOD_RATES))
-        self.own_entries = [good_rates, target_rate]
+        self.band = self.add(band, -2)
+        self._line = self.add(pg.InfiniteLine(core.TARGET_RATE, angle=0, pen=target_rate.pen), -1)
+        self._walk_entries = [LegendEntry(green, AREA * 2, "best for a walk"), target_rate]
+
+    def show_band(self, has_walk: bool) -> None:
+        self.band.setVisible(has_walk)
+        self._line.setVisible(has_walk)
+        self.own_entries = self._walk_entries if has_walk else []
 
     def points(self, snapshot: core.Snapshot) -> Points:
         return snapshot.history.steps, snapshot.history.acceptance_rate
@@ -168,6 +200,7 @@ class Histogram(PerRunPlot):
     def draw(self, snapshots: dict[str, core.Snapshot]) -> None:
         first = next(iter(snapshots.values())).parameter
         self.x_axis.name(first.name)
+        self.x_axis.tick_like(first.trace.y)
         exact = first.exact_density or core.Curve(np.empty(0), np.empty(0))
         self.exact.show_points(exact.x, exact.y, antialias=True)
         self._fill.show_points(

@@ -107,6 +107,7 @@ class ScalingTab(Page):
         row = QHBoxLayout()
         row.addWidget(self.esjd_plot, stretch=3)
         row.addWidget(self.iact_plot, stretch=2)
+        controls.setFont(theme.system_font())
         self.column.addWidget(controls)
         self.column.addWidget(self.legend)
         self.column.addLayout(row, stretch=1)
@@ -116,7 +117,10 @@ class ScalingTab(Page):
         self.controls.button.setEnabled(not frame.study)
         sweeps = [each for each in frame.sweeps if len(each.result.scales)]
         why = "" if sweeps else "Warming up…" if frame.sweeps and frame.study else PLACEHOLDER
-        self.iact_plot.setVisible(not self.esjd_plot.set_placeholder(why))
+        is_empty = self.esjd_plot.set_placeholder(why)
+        if not self.iact_plot.is_enlarged:
+            self.iact_plot.setVisible(not is_empty)
+        self.peaks.setVisible(not theme.scheme.is_teaching)
         if frame.sweeps is not self._drawn:
             self._drawn = frame.sweeps
             if sweeps:

@@ -26,6 +26,7 @@ class StatusBar(QStatusBar):
         self._app_model = app_model
         self.progress = QProgressBar()
         self.progress.setFixedSize(200, self.fontMetrics().height() + 2)
+        self.progress.setFont(theme.system_font())
         self.label = plain_label()
         self.label.setIndent(6)
         self.label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -56,6 +57,7 @@ class Banner(QWidget):
         self._label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.dismiss = QPushButton("Dismiss")
+        self.dismiss.setFont(theme.system_font())
         self.dismiss.setToolTip("Esc")
         self.setAutoFillBackground(True)
         row = QHBoxLayout(self)
@@ -75,8 +77,19 @@ class Banner(QWidget):
         lines = [line[:LINE_LENGTH] for line in text.splitlines()] or [""]
         if len(lines) > FIRST_LINES + LAST_LINES:
             lines[FIRST_LINES:-LAST_LINES] = ["  …"]
-        first, code = escape(lines[0]), escape("\n".join(lines[1:]))
-        foreground = theme.scheme.bad if self._is_error else theme.scheme.text
-        listing = f'<pre style="white-space:pre-wrap; margin:2px 0 0">{code}</pre>' if code else ""
-        self._label.setText(f'<span style="color:{foreground}">{first}</span>{listing}')
+        self._label.setText(_error_html(lines) if self._is_error else _hint_html(lines))
         self.setVisible(bool(text))
+
+
+def _error_html(lines: list[str]) -> str:
+    code = escape("\n".join(lines[1:]))
+    listing = f'<pre style="white-space:pre-wrap; margin:2px 0 0">{code}</pre>' if code else ""
+    return f'<span style="color:{theme.scheme.bad}">{escape(lines[0])}</span>{listing}'
+
+
+def _hint_html(lines: list[str]) -> str:
+    """A hint of several lines is a caption, in which each line begins with its heading."""
+    if len(lines) == 1:
+        return escape(lines[0])
+    parts = (map(escape, line.partition(". ")) for line in lines)
+    return " &nbsp;".join(f"<b>{head}{stop}</b>{rest}" for head, stop, rest in parts)

@@ -1,5 +1,6 @@
 """The Tempering tab: the ladder, its swap rates, and the replicas' paths through the rungs."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import core
 from mcmc_gui import theme
 from mcmc_gui.plots.legend import SOLID, LegendEntry
 from mcmc_gui.plots.plot import Page, Plot
+from mcmc_gui.state.status_text import counted
 from mcmc_gui.text import elided, plain_label, tooltip
 from mcmc_gui.worker.replies import Frame, Ladder
 
@@ -38,17 +40,18 @@ def _in_a_line(ladder: Ladder, key: str, shared: int = 0) -> Any:
 
 
 def _rung_ticks(count: int) -> list[list[tuple[float, str]]]:
-    return [[(rung, str(rung)) for rung in range(1, count + 1, -(-count // MAX_LABELS))]]
+    stride = math.ceil(count * theme.scheme.text_scale**2 / MAX_LABELS)
+    return [[(rung, str(rung)) for rung in range(1, count + 1, stride)]]
 
 
 class LadderPlot(Plot):
     title = "Ladder"
     about = (
-        "The rung with β = 1 samples the target, and one with β = 0 a plain reference. With two "
+        "β is the inverse temperature. The rung with β = 1 samples the target, and one with β = 0 a plain reference. With two "
         "legs the learned reference comes first, and the fixed one last. The rungs crowd where "
         "the density changes most."
     )
-    x_label, y_label = "rung", "inverse temperature β"
+    x_label, y_label = "rung", "β"
 
     def __init__(self) -> None:
         super().__init__()
@@ -70,7 +73,7 @@ class SwapRatePlot(Plot):
         "How often neighbouring rungs exchange their points. Tuning spaces the rungs so that the "
         "bars are level. One low bar would be a bottleneck for every replica."
     )
-    x_label, y_label = "between rungs", "acceptance rate"
+    x_label, y_label = "between rungs", "accepted"
 
     def __init__(self) -> None:
         super().__init__()
@@ -110,7 +113,9 @@ class ReplicaPathPlot(Plot):
         turned = len(first["betas"]) if second else 1
         replicas = np.hstack([replicas[:, :turned][:, ::-1], replicas[:, turned:]])
         rungs = 1.0 + np.argsort(replicas, axis=1).T
-        self.y_axis.name(f"rung ({turned} is the target)", max_length=40)
+        target = "" if theme.scheme.text_scale > 1 else f" ({turned} is the target)"
+        self.y_axis.name(f"rung{target}", max_length=40)
+        self.heading.setText(self.title if target else f"{self.title}: the target is rung {turned}")
         count, length = rungs.shape
         ago = np.arange(length)[::-1]
         for replica, curve in enumerate(self.curves):
@@ -134,6 +139,7 @@ class TemperingTab(Page):
         grid.addWidget(self.rungs, 0, 0)
         grid.addWidget(self.swaps, 0, 1)
         grid.addWidget(self.paths, 1, 0, 1, 2)
+        self.paths.x_axis.is_whole = True
         for row in range(2):
             grid.setRowStretch(row, 1)
         self.column.addWidget(self.summary)
@@ -153,7 +159,7 @@ class TemperingTab(Page):
         legs = {"learned leg, ": first, "fixed leg, ": second} if second else {"": first}
         summary = [
             f"{name}{len(leg['betas'])} rungs, barrier {leg['barrier']:.2f}, "
-            f"{leg['round_trips']:,} round trips"
+            + counted(leg["round_trips"], "round trip")
             for name, leg in legs.items()
         ]
         if evidence := frame.ladder.findings.get("log_evidence"):
