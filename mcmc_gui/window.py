@@ -23,8 +23,10 @@ from mcmc_gui.commands.menus import Menus
 from mcmc_gui.commands.open_run import OpenAndRun
 from mcmc_gui.commands.save_export import SaveAndExport
 from mcmc_gui.commands.save_figure import SaveFigure
+from mcmc_gui.commands.teaching import Teaching
 from mcmc_gui.commands.toolbar import Toolbar
 from mcmc_gui.controls.mode_switch import ModeSwitch
+from mcmc_gui.controls.placement import first_geometry
 from mcmc_gui.controls.setup_panel import SetupPanel, SweepPanel
 from mcmc_gui.plots.plot import Plot
 from mcmc_gui.state import examples
@@ -41,7 +43,6 @@ from mcmc_gui.worker.requests import Mode, Tab
 TICK_MILLISECONDS = 7
 # Tables and labels refresh at this interval during a run, so that they can be read.
 NUMBERS_SECONDS = 0.2
-SIZE = (1440, 860)
 PANEL_WIDTHS = [220, 870, 350]
 
 
@@ -49,6 +50,7 @@ class Window(QMainWindow):
     def __init__(self, preferences: Preferences) -> None:
         super().__init__()
         theme.apply(preferences.theme)
+        theme.set_sizes(is_teaching=False, zoom=0)  # the controls measure the system's font
         self.preferences, self._scheme = preferences, theme.scheme
         self.app_model = app_model = AppModel()
         self.setup, self.sweeps = SetupPanel(), SweepPanel()
@@ -74,6 +76,12 @@ class Window(QMainWindow):
         self.chains = self.side_panels[Mode.CHAINS] = ChainsPanel(app_model)
         self.error_banner, self.hint = Banner(is_error=True), Banner(is_error=False)
         self._lay_out()
+        self.open_run.on_example = self.tabs.show_example
+        self.teaching = Teaching(self, preferences, self._refresh_panels)
+        self.teaching.add_to(self.menus.view)
+        self.toolbar.addAction(self.teaching.toggle)
+        controls = self.menus, self.toolbar, *self.modes.buttons.values(), self._left, self.results
+        self.teaching.start(controls)
 
         self.setup.target.open.clicked.connect(self.open_run.choose_model)
         self.setup.target.edit.clicked.connect(self.open_run.edit_model)
@@ -157,8 +165,7 @@ class Window(QMainWindow):
         self.addToolBar(self.toolbar)
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
-        available = self.screen().availableSize()
-        self.resize(min(SIZE[0], available.width()), min(SIZE[1], available.height()))
+        self.setGeometry(first_geometry(self.screen().availableGeometry()))
         self.restoreGeometry(QByteArray.fromHex(self.preferences.geometry.encode()))
         self.panels.restoreState(QByteArray.fromHex(self.preferences.panels.encode()))
 
@@ -171,10 +178,12 @@ class Window(QMainWindow):
         app_model = self.app_model
         app_model.poll()
         self.open_run.check_model_file()
+        self.open_run.take_saved_setup()
         if theme.scheme is not self._scheme:
             self._scheme, self._shown_state = theme.scheme, None
             self.tabs.restyle()
             self.toolbar.restyle()
+            self.teaching.refresh()
         self.tabs.refresh()
         is_due = not app_model.live or time.monotonic() >= self._refreshed + NUMBERS_SECONDS
         state, frame = app_model.display_state, app_model.frame
@@ -196,8 +205,10 @@ class Window(QMainWindow):
         self.menus.run.menuAction().setVisible(app_model.mode is not Mode.CHAINS)
         self._left.setCurrentWidget(self.side_panels.get(app_model.mode, self.setup))
         self.menus.examples.setEnabled(app_model.can_start and not app_model.frame.study)
+        has_panels = self.teaching.panels.isChecked()
         # The Results tab has the verdict and the table itself.
-        self.results.setVisible(app_model.selection.tab is not Tab.RESULTS)
+        self.results.setVisible(has_panels and app_model.selection.tab is not Tab.RESULTS)
+        self._left.setVisible(has_panels or app_model.mode is not Mode.SAMPLE)
         self.error_banner.set_text(app_model.error_message)
         self.hint.set_text(app_model.hint)
         title = app_model.frame.title.replace("[*]", "[*][*]")

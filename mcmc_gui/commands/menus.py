@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QAbstractItemView, QMenu, QMenuBar, QToolTip, QWid
 import core
 from mcmc_gui import theme
 from mcmc_gui.commands.actions import Actions, action
+from mcmc_gui.commands.help import show_about, show_manual
 from mcmc_gui.commands.save_figure import SaveFigure
 from mcmc_gui.views.parameter_table import ParameterTable
 from mcmc_gui.worker.requests import Tab, title_of_files
@@ -52,7 +53,9 @@ class Menus(QMenuBar):
         for each in core.EXPERIMENTS.values():
             start = partial(self._open_run.example, each)
             self.examples.addAction(make(each.title, "", start, f"<qt>{each.look_for}</qt>"))
-        self.addMenu("&Help").addAction(self.explain)
+        self.manual = make("&Manual", "Ctrl+F1", partial(show_manual, window))
+        self.about = make("&About", "", partial(show_about, window))
+        self.addMenu("&Help").addActions([self.manual, self.explain, self.about])
 
     def add_modes(self, modes: QActionGroup) -> None:
         first = self.view.actions()[0]

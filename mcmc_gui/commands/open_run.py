@@ -20,7 +20,7 @@ from mcmc_gui.state import examples
 from mcmc_gui.state.app_model import ALL_RESULTS, RUNS_AND_REPLICATES, AppModel, ResultKind
 from mcmc_gui.state.file_watcher import FileWatcher
 from mcmc_gui.state.preferences import Preferences
-from mcmc_gui.worker.requests import SweepRequest, Tab, TargetSpec
+from mcmc_gui.worker.requests import Mode, SweepRequest, Tab, TargetSpec
 
 TEMPLATE = Path(__file__).parents[1] / "resources" / "model.py.txt"
 MODELS = "Models (*.py)"
@@ -35,13 +35,16 @@ class OpenAndRun:
     dialogs: Dialogs
     save_export: SaveAndExport
     preferences: Preferences
+    on_example: Callable[[core.Experiment], None] = lambda experiment: None
     _watcher: FileWatcher = field(default_factory=FileWatcher)
 
     def start_demo(self) -> None:
         """Run the comparison shown at startup, unless a user's model is selected."""
         if not self.setup.target.model:
             with self._showing_input_errors("run"):
-                self.app_model.run(self.setup.chosen(), needs_saving=False)
+                self.app_model.run(setup := self.setup.chosen(), needs_saving=False)
+                if examples.is_classic(setup):
+                    self.app_model.hint = examples.caption(examples.RACE)
 
     def run(self) -> None:
         def proceed() -> None:
@@ -65,7 +68,9 @@ class OpenAndRun:
         def proceed() -> None:
             app_model, setup = self.app_model, examples.for_experiment(experiment)
             self.setup.fill(setup)
+            app_model.set_mode(Mode.SAMPLE)
             app_model.select(tab=examples.tab_for(experiment))
+            self.on_example(experiment)
             app_model.speed.choose(None)
             app_model.speed.starts_slowly = experiment.kind == "compare"
             if experiment.kind == "sweep":
@@ -80,7 +85,7 @@ class OpenAndRun:
                 app_model.run(setup, needs_saving=False, on_success=replicate)
             else:
                 app_model.run(setup, needs_saving=False)
-            app_model.hint = f"{experiment.title}. {experiment.look_for}"
+            app_model.hint = examples.caption(experiment)
 
         losing = ResultKind.SWEEPS if experiment.kind == "sweep" else RUNS_AND_REPLICATES
         self.save_export.offer_to_save("the example", losing, proceed)
@@ -135,6 +140,15 @@ class OpenAndRun:
             self.app_model.error_message = (
                 f"The system has no editor for {path}: open it in one yourself."
             )
+
+    def take_saved_setup(self) -> None:
+        """Fill the left-hand panel from a session that was just opened or recovered."""
+        if setup := self.app_model.saved_setup:
+            self.app_model.saved_setup = None
+            with self._showing_input_errors("show the session's settings"):
+                self.setup.fill(setup)
+            if setup.target.model:
+                self.app_model.speed.choose(None)
 
     def check_model_file(self) -> None:
         if (path := self._watcher.edited()) and path == self.setup.target.model:

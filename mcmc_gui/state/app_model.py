@@ -38,6 +38,7 @@ class AppModel(WorkerClient):
         self.mode, self.speed = Mode.SAMPLE, Speed()
         self.hint = ""  # in a banner
         self.session_file: Path | None = None  # where Save writes these runs
+        self.saved_setup: Setup | None = None  # of a session just opened, until a panel takes it
         self._to_save = ResultKind(0)  # asked for by the user, and not saved since
         self._shows_results_at_end = False
         self._stopped_at: float | None = None
@@ -87,7 +88,7 @@ class AppModel(WorkerClient):
         return not self.is_writing and (is_slow or is_active)
 
     def set_mode(self, mode: Mode) -> None:
-        self.mode = mode
+        self.mode, self.hint = mode, self.hint if mode is self.mode else ""
         if self.selection.tab not in TABS[mode]:
             self.select(tab=TABS[mode][0])
 
@@ -166,15 +167,20 @@ class AppModel(WorkerClient):
         self.run_task("Unpinning…", partial(RequestHandler.unpin, label=self.frame.selection.run))
 
     def recover(self, autosave: AutosaveFolder) -> None:
+        def recovered() -> None:
+            self._on_runs_replaced(True)
+            self._ask_for_setup()
+
         self.close()
         self.autosave = autosave
-        self.restart("", on_success=partial(self._on_runs_replaced, True))
+        self.restart("", on_success=recovered)
 
     def open_session(self, path: Path) -> None:
         def opened(_: None) -> None:
             self._on_runs_replaced(False)
             self._mark(ResultKind.SWEEPS, False)
             self.session_file = path
+            self._ask_for_setup()
             has_only_sweeps = self.frame.sweeps and not self.frame.runs
             self.select(tab=Tab.SCALING if has_only_sweeps else Tab.RESULTS)
 
@@ -217,6 +223,9 @@ class AppModel(WorkerClient):
 
     def script(self, on_success: Callable[[Any], None]) -> None:
         self.run_task("Writing the script…", RequestHandler.script, on_success)
+
+    def _ask_for_setup(self) -> None:
+        self.send(RequestHandler.saved_setup, partial(setattr, self, "saved_setup"))
 
     def _mark(self, kinds: ResultKind, needs_saving: bool) -> None:
         self._to_save = self._to_save | kinds if needs_saving else self._to_save & ~kinds

@@ -7,13 +7,16 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTabWidget, QToolButton, QWidget
 
+import core
+from mcmc_gui import theme
 from mcmc_gui.controls.form import NameComboBox
 from mcmc_gui.controls.setup_panel import SweepPanel
-from mcmc_gui.plots.plot import Page
+from mcmc_gui.plots.plot import Page, Plot
 from mcmc_gui.state.app_model import AppModel
 from mcmc_gui.state.status_text import activity
 from mcmc_gui.text import muted_label, plain_label, tooltip
 from mcmc_gui.views.explore import ExploreTab
+from mcmc_gui.views.explore_plots import Replicates, RunningMean
 from mcmc_gui.views.live import LiveTab
 from mcmc_gui.views.posterior import PosteriorTab
 from mcmc_gui.views.results_tab import ResultsTab
@@ -21,6 +24,9 @@ from mcmc_gui.views.scaling import ScalingTab
 from mcmc_gui.views.tempering import TemperingTab
 from mcmc_gui.views.traces import TracesTab
 from mcmc_gui.worker.requests import TABS, Mode, Tab
+
+# The examples that are about one plot of the Explore tab.
+EXAMPLE_PLOTS: dict[str, type[Plot]] = {"running-mean": RunningMean, "replicate": Replicates}
 
 
 class LazyPage(QStackedWidget):
@@ -30,6 +36,7 @@ class LazyPage(QStackedWidget):
         super().__init__()
         self._build = build
         self._page: Page | None = None
+        self._enlarged_kind: type[Plot] | None = None  # to outlast a change of theme
         self.placeholder = muted_label("Working…")
         self.placeholder.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.placeholder.setMargin(40)
@@ -42,10 +49,15 @@ class LazyPage(QStackedWidget):
         if self._page is None:
             self._page = self._build()
             self.addWidget(self._page)
+            self.enlarge(self._enlarged_kind)
         return self._page
+
+    def enlarge(self, kind: type[Plot] | None) -> None:
+        self.page.enlarge(self.page.findChild(kind) if kind else None)
 
     def discard(self) -> None:
         if self._page is not None:
+            self._enlarged_kind = type(self._page.enlarged) if self._page.enlarged else None
             self.removeWidget(self._page)
             self._page.deleteLater()
         self._page = None
@@ -84,6 +96,8 @@ class Tabs(QTabWidget):
         self.save_figure.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
         self.save_figure.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click leaves the plot chosen
         row.addWidget(self.save_figure)
+        for widget in (corner, self.tabBar()):
+            widget.setFont(theme.system_font())
         self.setCornerWidget(corner)
         self.run.chosen.connect(lambda label: app_model.select(run=label))
         self.currentChanged.connect(lambda index: app_model.select(tab=[*self.pages][index]))
@@ -112,6 +126,9 @@ class Tabs(QTabWidget):
         else:
             lazy_page.setCurrentWidget(page)
             page.draw(frame)
+
+    def show_example(self, experiment: core.Experiment) -> None:
+        self.pages[self._app_model.selection.tab].enlarge(EXAMPLE_PLOTS.get(experiment.kind))
 
     def restyle(self) -> None:
         """Discard the pages after a change of theme, since plots get their colours when built."""

@@ -47,9 +47,9 @@ def _rung_ticks(count: int) -> list[list[tuple[float, str]]]:
 class LadderPlot(Plot):
     title = "Ladder"
     about = (
-        "β is the inverse temperature. The rung with β = 1 samples the target, and one with β = 0 a plain reference. With two "
-        "legs the learned reference comes first, and the fixed one last. The rungs crowd where "
-        "the density changes most."
+        "β is the inverse temperature. The rung with β = 1 samples the target, and one with "
+        "β = 0 a plain reference. With two legs the learned reference comes first, and the fixed "
+        "one last. The rungs crowd where the density changes most."
     )
     x_label, y_label = "rung", "β"
 

@@ -22,6 +22,7 @@ from mcmc_gui.worker.run_store import (
     StoredRun,
     continuation_plan,
 )
+from mcmc_gui.worker.saved_setup import setup_of
 from mcmc_gui.worker.study_thread import StudyThread
 
 # The label of the run whose σ and start the user sets in the Explore tab.
@@ -216,6 +217,13 @@ class RequestHandler:
         if label not in self._store.entries:
             raise core.InputError(f"There is no longer a run called {label}.")
         return self._store.entries[label].source
+
+    def saved_setup(self) -> Setup | None:
+        """What made the runs of the session that was just opened or recovered."""
+        store = self._store
+        runs = {k: run for k, run in store.runs.items() if k in store.unpinned} or store.runs
+        runs.pop(MANUAL_WALK, None)
+        return setup_of(runs, [each.result for each in self._studies.sweeps])
 
     def script(self) -> str:
         return core.as_python(self._store.runs_with_segments)

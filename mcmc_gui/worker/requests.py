@@ -18,8 +18,8 @@ class TargetSpec:
     options: dict[str, Any] = field(default_factory=dict)  # the dimension among them
 
     @classmethod
-    def of(cls, run: core.Run) -> TargetSpec:
-        info = run.record.target
+    def of(cls, result: core.Run | core.Sweep) -> TargetSpec:
+        info = result.record.target if isinstance(result, core.Run) else result.target
         if info.builtin:
             options = dict(info.builtin)
             return cls(options.pop("name"), options)
@@ -40,6 +40,14 @@ class TargetSpec:
         if isinstance(self.source, Path):
             return core.load_model(self.source)
         return core.target(self.source, **self.options)
+
+
+class MissingTarget(TargetSpec):
+    """The target of a session that cannot be made again. `source` says why."""
+
+    @property
+    def title(self) -> str:
+        return "not in the session"
 
 
 def title_of_files(paths: list[Path]) -> str:

@@ -57,7 +57,8 @@ def files_in(folder):
 
 
 def test_it_holds_both_packages_whole_and_nothing_else(site):
-    assert files_in(site) == files_in(ROOT)
+    manual = {Path("mcmc_gui/resources", file.relative_to(ROOT)) for file in ROOT.glob("docs/*")}
+    assert files_in(site) == files_in(ROOT) | manual
     assert {path.name for path in site.iterdir() if not path.suffix} == {"core", "mcmc_gui"}
 
 
