@@ -4,8 +4,6 @@ import math
 import warnings
 from collections.abc import Iterator
 
-import numpy as np
-
 from core.api.run import Run
 from core.diagnostics.text import listed
 from core.errors import InputError
@@ -15,12 +13,18 @@ from core.results.record import Estimate
 def log_bayes_factor(run: Run, other: Run) -> Estimate:
     """log Z(run) − log Z(other), with the error of independent runs. Above 0 it favours `run`."""
     runs = {"the first run": run, "the second run": other}
-    first, second = (_log_evidence(each, which) for which, each in runs.items())
+    estimate = evidence_difference(runs)
     for which, each in runs.items():
         for cause in _warnings(each):
             warnings.warn(f"{which} {cause}", stacklevel=2)
     for cause in _warnings_of_fits(runs):
         warnings.warn(cause, stacklevel=2)
+    return estimate
+
+
+def evidence_difference(runs: dict[str, Run]) -> Estimate:
+    """Of two runs, by the names that an error calls them."""
+    first, second = (_log_evidence(each, which) for which, each in runs.items())
     return Estimate(first.value - second.value, math.hypot(first.error, second.error))
 
 
@@ -38,21 +42,16 @@ def _log_evidence(run: Run, which: str) -> Estimate:
 
 
 def _warnings_of_fits(runs: dict[str, Run]) -> Iterator[str]:
-    from core.formula.families import DOF, NOISE
+    from core.formula.comparing import arbitrary_priors, have_same_data
     from core.formula.fit import Fit
 
     fits = {which: Fit(kept) for which, run in runs.items() if (kept := run.record.target.fit)}
-    # The noise's assumed priors have one width in its logarithm, so they cancel if both have one.
-    harmless = {DOF} | (
-        {NOISE} if sum(NOISE in fit.assumed for fit in fits.values()) == 2 else set()
-    )
-    for which, fit in fits.items():
-        if names := [name for name in fit.assumed if name not in harmless]:
-            yield (
-                f"{which} has assumed priors for {listed(names)}, which were taken from the data, "
-                "so this Bayes factor is arbitrary: give priors, or both bounds"
-            )
-    if len({np.sort(fit.model.y).tobytes() for fit in fits.values()}) > 1:
+    for which, names in arbitrary_priors(fits).items():
+        yield (
+            f"{which} has assumed priors for {listed(names)}, which were taken from the data, "
+            "so this Bayes factor is arbitrary: give priors, or both bounds"
+        )
+    if not have_same_data(fits.values()):
         yield "the fits differ in their rows or their left sides, so this is no Bayes factor"
 
 

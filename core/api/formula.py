@@ -9,6 +9,7 @@ from core.api.run import Run
 from core.arrays import Floats
 from core.diagnostics.text import listed
 from core.errors import InputError, number_between, one_of
+from core.formats.readers.data_columns import DataTable
 from core.formats.readers.data_table import read_table
 from core.formula.assuming import assumptions
 from core.formula.families import NOISE_FAMILIES
@@ -17,7 +18,8 @@ from core.formula.goodness import GoodnessOfFit, goodness_of
 from core.formula.model import Model, columns_used
 from core.formula.words import declared_names, plain_words
 from core.jobs.one_thread import one_thread
-from core.plotdata.fit import FitView, view_of
+from core.plotdata.fit import view_of
+from core.plotdata.fit_types import FitView
 from core.targets.target import Target
 
 
@@ -79,7 +81,7 @@ def _model(
     return model, notices + table.notices
 
 
-def _fit_of(source: Run | Target) -> Fit:
+def fit_of(source: Run | Target) -> Fit:
     plain = source.record.target.fit if isinstance(source, Run) else getattr(source, "fit", None)
     if not isinstance(plain, dict):
         raise InputError("this is not a fit: it needs a target from core.from_formula, or its run")
@@ -94,18 +96,31 @@ def _points(source: Run | Target, fit: Fit, draws: Floats | None) -> Floats:
     return points if len(points) else np.array([optimum])
 
 
+def fit_arguments(source: Run | Target) -> dict[str, Any]:
+    """The keywords with which `from_formula` makes this fit again. `data` has the rows used."""
+    plain = fit_of(source).plain
+    words = {word: value for word, value in plain["given"].items() if value}
+    data = DataTable(plain["columns"], plain["rows"])
+    return {word: plain[word] for word in ("formula", "error", "family")} | words | {"data": data}
+
+
+def fit_target(run: Run) -> Target:
+    """The target of a fit's run, with no search and no data file."""
+    return fit_of(run).target()
+
+
 def fit_parameters(source: Run | Target) -> list[FitParameter]:
     """Each with its least-squares estimate, bounds and prior, and whether those were assumed."""
-    return _fit_of(source).parameters
+    return fit_of(source).parameters
 
 
 def fit_view(source: Run | Target, draws: Floats | None = None) -> FitView:
     """The numbers of the fit figure, for these draws, or the run's, or else the optimum."""
-    fit = _fit_of(source)
+    fit = fit_of(source)
     return view_of(fit, _points(source, fit, draws))
 
 
 def goodness_of_fit(source: Run | Target, draws: Floats | None = None) -> GoodnessOfFit:
     """Whether the model fits its data, which the verdict on sampling does not say."""
-    fit = _fit_of(source)
+    fit = fit_of(source)
     return goodness_of(fit, _points(source, fit, draws))

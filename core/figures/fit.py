@@ -24,7 +24,8 @@ from core.figures.page import (
 from core.figures.subject import Reference, Subject
 from core.formula.fit import Fit
 from core.formula.goodness import goodness_of
-from core.plotdata.fit import FitPanel, FitView, view_of
+from core.plotdata.fit import view_of
+from core.plotdata.fit_types import FitPanel, FitView
 
 # Panels side by side, and characters across the page.
 ACROSS, LINE_LENGTH = 3, 90

@@ -1,7 +1,5 @@
 """A fit over its data: the curve's band, the predictive band and the residuals."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from core.arrays import Floats, Ints
@@ -9,6 +7,7 @@ from core.formula.expression import Values
 from core.formula.fit import Fit, spaced
 from core.formula.goodness import best_values, quantile_residuals
 from core.formula.model import Model
+from core.plotdata.fit_types import FitPanel, FitView
 
 LEVEL = 0.95
 MAX_PANELS, MAX_POINTS = 6, 4000
@@ -20,30 +19,9 @@ GRID, PERIODIC_GRID = 300, 1200
 LOG_SHARE = 0.06
 
 
-@dataclass(frozen=True)
-class FitPanel:
-    """Along one predictor. Any others are at their medians, and the data are moved to match."""
-
-    name: str
-    is_log: bool
-    x: Floats  # of the rows shown, as is `y`
-    y: Floats
-    grid: Floats
-    curve: Floats  # the median, on the grid
-    band: Floats  # (low or high, grid)
-    predictive: Floats  # likewise, for a new row
-
-
-@dataclass(frozen=True)
-class FitView:
-    formula: str
-    response: str
-    level: float  # of both bands
-    panels: list[FitPanel]
-    rows: Floats  # the numbers of the rows shown
-    errors: Floats | None
-    residuals: Floats  # standard normal if the model is true
-    caption: str  # what is left out or held
+def is_logarithmic(x: Floats) -> bool:
+    low, high = x.min(), x.max()
+    return bool(low > 0 and np.median(x) - low < LOG_SHARE * (high - low) and high > 100 * low)
 
 
 @np.errstate(all="ignore")
@@ -74,8 +52,7 @@ def view_of(fit: Fit, points: Floats) -> FitView:
 
 def _panel(model: Model, name: str, points: Floats, best: Values, shown: Ints) -> FitPanel:
     x = model.columns.get(name, model.rows)
-    low, high = x.min(), x.max()
-    is_log = bool(low > 0 and np.median(x) - low < LOG_SHARE * (high - low) and high > 100 * low)
+    low, high, is_log = x.min(), x.max(), is_logarithmic(x)
     count = PERIODIC_GRID if model.right.angles() else GRID
     grid = np.geomspace(low, high, count) if is_log else np.linspace(low, high, count)
     held = {n: np.quantile(column, 0.5, method="nearest") for n, column in model.columns.items()}

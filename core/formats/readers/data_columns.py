@@ -56,6 +56,7 @@ class DataTable:
     """`table[name]` is a column as floats, with NaN for a missing value.
 
     `rows` numbers the rows as the user's file or frame does, and `notices` say what was skipped.
+    Of a workbook, `sheet` is the one of its `sheets` that was read.
     """
 
     def __init__(
@@ -69,6 +70,7 @@ class DataTable:
     ) -> None:
         self.names, self.rows, self.notices, self.source = [*cells], rows, [*notices], source
         self._cells, self._delimiter, self._repeated = cells, delimiter, repeated
+        self.sheet, self.sheets = "", list[str]()
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -84,6 +86,15 @@ class DataTable:
         return [
             name for name, cells in known.items() if 2 * sum(map(is_number, cells)) > len(cells)
         ]
+
+    def head(self, count: int) -> dict[str, list[str]]:
+        """The first cells of each column, as text."""
+        return {
+            name: [
+                f"{cell:.12g}" if isinstance(cell, float) else str(cell) for cell in cells[:count]
+            ]
+            for name, cells in self._cells.items()
+        }
 
     def __getitem__(self, name: str) -> Floats:
         cells = self._cells[one_of("column", name, self.names)]

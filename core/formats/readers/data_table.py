@@ -34,8 +34,12 @@ def read_table(data: Any, sheet: str | None = None) -> DataTable:
     path = users_path(data)
     try:
         if path.suffix.lower() in SPREADSHEETS:
-            rows, notices = _sheet_rows(path, sheet)
-            return _from_rows(rows, notices, str(data), ",", is_padded=True)
+            rows, name, names = _sheet_rows(path, sheet)
+            is_guess = sheet is None and len(names) > 1
+            notices = [f"Of {len(names)} sheets, {name!r} is read."] * is_guess
+            table = _from_rows(rows, notices, str(data), ",", is_padded=True)
+            table.sheet, table.sheets = name, names
+            return table
         if sheet is not None:
             raise UnreadableError("only a workbook has sheets")
         rows, delimiter = _text_rows(path)
@@ -69,7 +73,8 @@ def _from_columns(data: Any) -> DataTable:
     return DataTable(cells, np.arange(1, lengths.pop() + 1, dtype=float))
 
 
-def _sheet_rows(path: Path, sheet: str | None) -> tuple[Rows, list[str]]:
+def _sheet_rows(path: Path, sheet: str | None) -> tuple[Rows, str, list[str]]:
+    """Also the name of the sheet that was read, and those of all."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     def rows_of(name: str) -> Rows:
@@ -86,7 +91,7 @@ def _sheet_rows(path: Path, sheet: str | None) -> tuple[Rows, list[str]]:
         for name in names:
             rows = rows_of(name)
             if sum(any(map(is_number, row)) for _, row in rows[:HEAD_LINES]) > 1:
-                return rows, [f"Of {len(names)} sheets, {name!r} is read."] * (len(names) > 1)
+                return rows, name, book.sheet_names
     except CalamineError as error:
         raise UnreadableError(f"it is not a workbook, or is damaged ({error})") from None
     raise UnreadableError("it holds no rows of numbers")
