@@ -19,6 +19,7 @@ from mcmc_gui import theme
 from mcmc_gui.commands.actions import Actions
 from mcmc_gui.commands.add_chains import add_chains, choose_chains
 from mcmc_gui.commands.dialogs import Dialogs
+from mcmc_gui.commands.fitting import Fitting
 from mcmc_gui.commands.menus import Menus
 from mcmc_gui.commands.open_run import OpenAndRun
 from mcmc_gui.commands.save_export import SaveAndExport
@@ -59,14 +60,15 @@ class Window(QMainWindow):
         app_model.speed.starts_slowly = not self.setup.target.model
         dialogs = Dialogs(self, preferences)
         self.save_export = save_export = SaveAndExport(app_model, dialogs, preferences)
+        self.fitting = Fitting(self, app_model, dialogs, save_export, preferences)
         self.open_run = OpenAndRun(
-            app_model, self.setup, self.sweeps, dialogs, save_export, preferences
+            app_model, self.setup, self.sweeps, dialogs, save_export, preferences, self.fitting
         )
         self.app_actions = Actions(self, self.open_run)
         self.toolbar = Toolbar(self.app_actions, app_model.speed)
         self.modes = ModeSwitch(app_model)
         self.toolbar.insertWidget(self.toolbar.actions()[0], self.modes)
-        self.tabs = Tabs(app_model, self.sweeps, self.open_run.replicate)
+        self.tabs = Tabs(app_model, self.sweeps, self.open_run.replicate, self.fitting.new_tab)
         self.results = ResultsPanel(app_model)
         self.status = StatusBar(app_model)
         self.figures = SaveFigure(self, app_model, self.tabs, dialogs, preferences)
@@ -74,6 +76,7 @@ class Window(QMainWindow):
         self.side_panels: dict[Mode, QWidget] = {Mode.SAMPLE: self.setup}
         self.menus.add_modes(self.modes.group)
         self.chains = self.side_panels[Mode.CHAINS] = ChainsPanel(app_model)
+        self.side_panels[Mode.FIT] = self.fitting.panel
         self.error_banner, self.hint = Banner(is_error=True), Banner(is_error=False)
         self._lay_out()
         self.open_run.on_example = self.tabs.show_example
@@ -87,9 +90,11 @@ class Window(QMainWindow):
         self.setup.target.edit.clicked.connect(self.open_run.edit_model)
         self.chains.add.clicked.connect(lambda: choose_chains(self.open_run))
         self.chains.files_dropped.connect(partial(add_chains, self.open_run))
+        self.fitting.panel.submitted.connect(self.app_actions.run.trigger)
         self.sweeps.button.clicked.connect(self.open_run.sweep)
         for panel, submit in (
             (self.setup, self.app_actions.run.trigger),
+            (self.fitting.panel.plan, self.app_actions.run.trigger),
             (self.sweeps, self.sweeps.button.click),
         ):
             for editor in panel.findChildren(QLineEdit):
@@ -147,8 +152,10 @@ class Window(QMainWindow):
         self.panels = QSplitter()
         self.panels.setChildrenCollapsible(False)
         self._left = QStackedWidget()
+        self._side_widths: dict[QWidget, int] = {}
         for side in self.side_panels.values():
             self._left.addWidget(side)
+        self._show_side(self.setup)
         for panel in (self._left, self.tabs, self.results):
             self.panels.addWidget(panel)
         self.panels.setStretchFactor(1, 1)
@@ -159,6 +166,7 @@ class Window(QMainWindow):
         column.setSpacing(0)
         column.addWidget(self.error_banner)
         column.addWidget(self.hint)
+        column.addWidget(self.open_run.reading.banner)
         column.addWidget(self.panels, stretch=1)
         self.setCentralWidget(page)
         self.setMenuBar(self.menus)
@@ -184,6 +192,7 @@ class Window(QMainWindow):
             self.tabs.restyle()
             self.toolbar.restyle()
             self.teaching.refresh()
+        self.fitting.panel.refresh()
         self.tabs.refresh()
         is_due = not app_model.live or time.monotonic() >= self._refreshed + NUMBERS_SECONDS
         state, frame = app_model.display_state, app_model.frame
@@ -201,13 +210,17 @@ class Window(QMainWindow):
             view.refresh()
         self.modes.refresh()
         self.chains.refresh()
+        self.open_run.reading.refresh()
         self.toolbar.show_run_controls(app_model.mode is not Mode.CHAINS)
         self.menus.run.menuAction().setVisible(app_model.mode is not Mode.CHAINS)
-        self._left.setCurrentWidget(self.side_panels.get(app_model.mode, self.setup))
+        self._show_side(self.side_panels[app_model.mode])
         self.menus.examples.setEnabled(app_model.can_start and not app_model.frame.study)
         has_panels = self.teaching.panels.isChecked()
         # The Results tab has the verdict and the table itself.
-        self.results.setVisible(has_panels and app_model.selection.tab is not Tab.RESULTS)
+        is_drafting = app_model.selection.tab is Tab.FIT and not self.fitting.editor.shows_run
+        self.results.setVisible(
+            has_panels and app_model.selection.tab is not Tab.RESULTS and not is_drafting
+        )
         self._left.setVisible(has_panels or app_model.mode is not Mode.SAMPLE)
         self.error_banner.set_text(app_model.error_message)
         self.hint.set_text(app_model.hint)
@@ -215,11 +228,23 @@ class Window(QMainWindow):
         self.setWindowTitle(" — ".join(filter(None, [title, "mcmc-tuner[*]"])))
         self.setWindowModified(bool(app_model.unsaved))
 
+    def _show_side(self, side: QWidget) -> None:
+        """Each mode's panel has its own width, and the tabs take what is left."""
+        earlier = self._left.currentWidget()
+        self._left.setMinimumWidth(side.minimumWidth() or side.minimumSizeHint().width())
+        if side is not earlier:
+            left, middle, right = self.panels.sizes()
+            self._side_widths[earlier] = left
+            width = max(self._side_widths.get(side, left), self._left.minimumWidth())
+            self._left.setCurrentWidget(side)
+            self.panels.setSizes([width, middle + left - width, right])
+
     def _dismiss(self) -> None:
         if self.app_model.error_message:
             self.app_model.error_message = ""
         else:
             self.app_model.hint = ""
+            self.open_run.reading.withdraw()
 
     def _close_anyway(self) -> None:
         self._is_closing = self._may_discard = True

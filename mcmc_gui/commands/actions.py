@@ -35,7 +35,9 @@ class Actions:
         self.continue_runs = make("&Continue", "Ctrl+G", app_model.continue_runs, about)
         self.pin = make("P&in", "Ctrl+D", self._pin_or_unpin, "Keep this run beside the next ones")
         self.new_model = make("&New model…", "Ctrl+N", open_run.new_model)
-        self.open = make("&Open…", "Ctrl+O", open_run.choose_files, "A session, model or chains")
+        self.open = make(
+            "&Open…", "Ctrl+O", open_run.choose_files, "A session, model, table or chains"
+        )
         self.save = make("&Save", "Ctrl+S", save_export.save, "Save the session")
         self.save_as = make("Save &as…", "Ctrl+Shift+S", save_export.save_as)
         self.export = make("&Export…", "Ctrl+E", save_export.export, "A report, or the draws")
@@ -62,6 +64,7 @@ class Actions:
         }
         for each in (*self.run_group, self.save, self.save_as, self.script):
             each.setVisible(app_model.mode is not Mode.CHAINS)
+        self.pin.setVisible(app_model.mode is Mode.SAMPLE)  # every fit is kept
         for actions, is_enabled in enabled.items():
             for each in actions:
                 each.setEnabled(is_enabled)

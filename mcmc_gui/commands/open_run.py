@@ -1,4 +1,4 @@
-"""Starts runs, sweeps and examples, and opens models, sessions and chains."""
+"""Starts runs, sweeps and examples, and opens models, sessions, tables and chains."""
 
 from __future__ import annotations
 
@@ -13,7 +13,9 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 
 import core
+from mcmc_gui.commands.data_or_chains import DataOrChains
 from mcmc_gui.commands.dialogs import Dialogs
+from mcmc_gui.commands.fitting import Fitting
 from mcmc_gui.commands.save_export import SaveAndExport
 from mcmc_gui.controls.setup_panel import SetupPanel, SweepPanel
 from mcmc_gui.state import examples
@@ -24,7 +26,7 @@ from mcmc_gui.worker.requests import Mode, SweepRequest, Tab, TargetSpec
 
 TEMPLATE = Path(__file__).parents[1] / "resources" / "model.py.txt"
 MODELS = "Models (*.py)"
-FILTERS = ["Sessions, models and chains (*)", "Sessions (*.mcmc)", MODELS]
+FILTERS = ["Sessions, models, tables and chains (*)", "Sessions (*.mcmc)", MODELS]
 
 
 @dataclass
@@ -35,8 +37,12 @@ class OpenAndRun:
     dialogs: Dialogs
     save_export: SaveAndExport
     preferences: Preferences
+    fitting: Fitting
     on_example: Callable[[core.Experiment], None] = lambda experiment: None
     _watcher: FileWatcher = field(default_factory=FileWatcher)
+
+    def __post_init__(self) -> None:
+        self.reading = DataOrChains(self.app_model, self.fitting.open, self._open_chains)
 
     def start_demo(self) -> None:
         """Run the comparison shown at startup, unless a user's model is selected."""
@@ -47,6 +53,10 @@ class OpenAndRun:
                     self.app_model.hint = examples.caption(examples.RACE)
 
     def run(self) -> None:
+        self.reading.withdraw()
+        self.fitting.run() if self.app_model.mode is Mode.FIT else self._sample()
+
+    def _sample(self) -> None:
         def proceed() -> None:
             self.preferences.forms = self.setup.texts()
             self._watcher.watch(setup.target.model)
@@ -91,7 +101,9 @@ class OpenAndRun:
         self.save_export.offer_to_save("the example", losing, proceed)
 
     def choose_files(self) -> None:
-        self.dialogs.get_open_paths("Open a session, a model or chains", FILTERS, self.open)
+        self.dialogs.get_open_paths(
+            "Open a session, a model, a table or chains", FILTERS, self.open
+        )
 
     def choose_model(self) -> None:
         self.dialogs.get_open_paths("Open a model", [MODELS], self.open)
@@ -101,22 +113,26 @@ class OpenAndRun:
             self.open(paths)
 
     def open(self, paths: list[Path]) -> None:
-        """A model is run, a session is shown, and anything else is taken for chains."""
+        """A model is run, a session is shown, and anything else is data or chains."""
         paths = [path.absolute() for path in paths]
         suffixes = {path.suffix.lower() for path in paths}
         if len(paths) > 1 and suffixes & {".py", ".mcmc"}:
             self.app_model.error_message = "Open one model or one session at a time."
             return
         self.preferences.add_recent(paths)
+        self.reading.withdraw()
         if suffixes == {".py"}:
             self._select_model(paths[0])
-            self.run()
+            self._sample()
         elif suffixes == {".mcmc"}:
             proceed = partial(self.app_model.open_session, paths[0])
             self.save_export.offer_to_save("opening another", ALL_RESULTS, proceed)
         else:
-            proceed = partial(self.app_model.open_chains, paths)
-            self.save_export.offer_to_save("opening chains", RUNS_AND_REPLICATES, proceed)
+            self.reading.open(paths)
+
+    def _open_chains(self, paths: list[Path]) -> None:
+        proceed = partial(self.app_model.open_chains, paths)
+        self.save_export.offer_to_save("opening chains", RUNS_AND_REPLICATES, proceed)
 
     def new_model(self) -> None:
         def on_chosen(path: Path) -> None:

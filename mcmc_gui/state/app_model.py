@@ -10,6 +10,7 @@ from typing import Any
 from mcmc_gui.state.autosave import AutosaveFolder
 from mcmc_gui.state.speed import Speed
 from mcmc_gui.state.worker_client import RESTORED, UNRESPONSIVE_SECONDS, WorkerClient
+from mcmc_gui.worker.fit_types import FitSpec
 from mcmc_gui.worker.handler import MANUAL_WALK, RequestHandler
 from mcmc_gui.worker.replies import ErrorReply, Stage
 from mcmc_gui.worker.requests import TABS, Mode, Setup, SweepRequest, Tab
@@ -40,7 +41,7 @@ class AppModel(WorkerClient):
         self.session_file: Path | None = None  # where Save writes these runs
         self.saved_setup: Setup | None = None  # of a session just opened, until a panel takes it
         self._to_save = ResultKind(0)  # asked for by the user, and not saved since
-        self._shows_results_at_end = False
+        self._shows_results_at_end = self._has_only_fits = False
         self._stopped_at: float | None = None
         self._sent_limit: float | None = None
         self._steering: tuple[float, dict[str, float]] | None = None
@@ -123,9 +124,35 @@ class AppModel(WorkerClient):
         request = partial(RequestHandler.start, setup=setup, pace=self._initial_pace(0))
         self.run_task(STARTING, request, started)
 
+    def run_fits(
+        self,
+        specs: list[FitSpec],
+        plan: dict[str, Any],
+        on_success: Callable[[list[str]], None],
+        on_error: Callable[[ErrorReply], None] | None,
+    ) -> None:
+        """Start them beside the earlier fits. `on_success` is given their labels."""
+
+        def started(labels: list[str]) -> None:
+            self.on_fits_changed(needs_saving=True)
+            on_success(labels)
+
+        pace, self.model = self._initial_pace(0), None
+        request = partial(RequestHandler.start_fits, specs=specs, plan=plan, pace=pace)
+        self.run_task(STARTING, request, started, on_error)
+
+    def on_fits_changed(self, needs_saving: bool) -> None:
+        """Other runs have gone, so a session that held those is not where these are saved."""
+        if not self._has_only_fits:
+            self.session_file = None
+        self._has_only_fits = True
+        self._mark(ResultKind.RUNS, needs_saving or ResultKind.RUNS in self.unsaved)
+        self.set_mode(Mode.FIT)
+
     def continue_runs(self) -> None:
         steps = min(snapshot.status.steps for snapshot in self.frame.snapshots.values())
-        request = partial(RequestHandler.continue_runs, pace=self._initial_pace(steps))
+        only = self.frame.selection.run if self.mode is Mode.FIT else ""
+        request = partial(RequestHandler.continue_runs, pace=self._initial_pace(steps), only=only)
         self.run_task(STARTING, request, lambda _: self._mark(ResultKind.RUNS, True))
 
     def steer(self, scale: float, point: dict[str, float]) -> None:
@@ -182,7 +209,8 @@ class AppModel(WorkerClient):
             self.session_file = path
             self._ask_for_setup()
             has_only_sweeps = self.frame.sweeps and not self.frame.runs
-            self.select(tab=Tab.SCALING if has_only_sweeps else Tab.RESULTS)
+            usual = Tab.FIT if self.mode is Mode.FIT else Tab.RESULTS
+            self.select(tab=Tab.SCALING if has_only_sweeps else usual)
 
         self.hint = ""
         request = partial(RequestHandler.open_session, path=path)
@@ -233,11 +261,14 @@ class AppModel(WorkerClient):
 
     def _on_runs_replaced(self, needs_saving: bool) -> None:
         self.session_file, self._shows_results_at_end = None, False
+        self._has_only_fits = self.frame.runs.keys() == self.frame.fits.keys() != set()
         has_pins = any(run.is_pinned for run in self.frame.runs.values())
         self._mark(ResultKind.REPLICATES, False)
         has_unsaved_pins = has_pins and ResultKind.RUNS in self._to_save
         self._mark(ResultKind.RUNS, needs_saving or has_unsaved_pins)
-        self.set_mode(Mode.SAMPLE)
+        self.set_mode(
+            Mode.FIT if next(iter(self.frame.runs), "") in self.frame.fits else Mode.SAMPLE
+        )
         if self.selection.run == MANUAL_WALK or has_pins:
             self.select(run="")
 

@@ -105,7 +105,8 @@ class FitTab(Page):
         return data if is_ready and self._editor.shows_run else None
 
     def _draw_fit(self, data: FitTabData) -> None:
-        assert data.fit and self._editor.spec
+        assert data.fit
+        assert self._editor.spec
         fit, rival = _curve(data.fit.label, data.fit.view, self._editor.spec.x), None
         if data.rival:
             rival = _curve(data.rival.label, data.rival.view, fit.panel.name)
@@ -117,7 +118,8 @@ class FitTab(Page):
         _say(self.caption, fit.view.caption)
 
     def _draw_draft(self, draft: Draft) -> None:
-        assert draft.points and draft.table
+        assert draft.points
+        assert draft.table
         best = _curve(BEST, draft.best, draft.spec.x) if draft.best else None
         points = best.points if best else draft.points
         self.plot.draw(points, best=best)

@@ -67,11 +67,16 @@ class Tabs(QTabWidget):
     """Draws only the tab in view."""
 
     def __init__(
-        self, app_model: AppModel, sweeps: SweepPanel, replicate: Callable[[], None]
+        self,
+        app_model: AppModel,
+        sweeps: SweepPanel,
+        replicate: Callable[[], None],
+        fit_tab: Callable[[], Page],
     ) -> None:
         super().__init__()
         self._app_model, self._sweeps = app_model, sweeps
         self.pages = {
+            Tab.FIT: LazyPage(fit_tab),
             Tab.TRACES: LazyPage(lambda: TracesTab(app_model)),
             Tab.LIVE: LazyPage(LiveTab),
             Tab.RESULTS: LazyPage(lambda: ResultsTab(app_model)),
@@ -112,7 +117,7 @@ class Tabs(QTabWidget):
             self.setCurrentWidget(lazy_page)
         for widget in (self._run_label, self.run):  # the list of chain files chooses among them
             widget.setVisible(app_model.mode is not Mode.CHAINS)
-        draw_key = (frame, lazy_page, app_model.task)
+        draw_key = (frame, lazy_page, app_model.task, app_model.selection)
         if isinstance(self._drawn, tuple) and all(map(operator.is_, draw_key, self._drawn)):
             return
         self._drawn = draw_key

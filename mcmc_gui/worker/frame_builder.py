@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 import core
+from mcmc_gui.worker.fit_tab import fit_tab_data
 from mcmc_gui.worker.frame_cache import FrameCache
 from mcmc_gui.worker.replies import Ladder, RunView, VerdictText
 from mcmc_gui.worker.requests import Selection, Tab
@@ -21,7 +22,9 @@ SLOW_INTERVAL_SECONDS = 1.0
 LAG_INTERVAL_SECONDS = 0.1
 
 # For the tabs that have data of their own: (cache, runs, selection) to `Frame.tab_data`.
-TAB_DATA: dict[Tab, Callable[[FrameCache, dict[str, StoredRun], Selection], Any]] = {}
+TAB_DATA: dict[Tab, Callable[[FrameCache, dict[str, StoredRun], Selection], Any]] = {
+    Tab.FIT: fit_tab_data,
+}
 
 
 class FrameBuilder:

@@ -10,10 +10,13 @@ from typing import Any
 
 import core
 from mcmc_gui.worker.chain_list import ChainList
+from mcmc_gui.worker.fit_drafts import FitDrafts
+from mcmc_gui.worker.fit_runs import start_fits
+from mcmc_gui.worker.fit_types import FitOptions, FitSpec
 from mcmc_gui.worker.following import SessionFollower, publish
 from mcmc_gui.worker.frame_builder import FrameBuilder, snapshot_of
 from mcmc_gui.worker.replies import Frame, Stage
-from mcmc_gui.worker.requests import Selection, Setup, SweepRequest, TargetSpec
+from mcmc_gui.worker.requests import Selection, Setup, SweepRequest, Tab, TargetSpec
 from mcmc_gui.worker.run_store import (
     IN_THIS_PROCESS,
     INTERRUPTED,
@@ -35,7 +38,7 @@ class RequestHandler:
     def __init__(self, autosave: Path) -> None:
         self._builder, self._studies = FrameBuilder(), StudyThread()
         self._store = RunStore(autosave, no_study_running=lambda: not self._studies.activity)
-        self._title = ""
+        self._drafts, self._title = FitDrafts(), ""
         self._seed: int | None = None  # the user's seed, reused by manual walks and replicates
         self._active_stage = Stage.RUNNING  # the stage for as long as there are jobs
         self._followed: ChainList | SessionFollower | None = None
@@ -54,6 +57,8 @@ class RequestHandler:
         if followed := self._followed:
             followed.update(store, cache)
         parts = self._builder.parts(store.entries, selection)
+        drafted = selection.options.get(Tab.FIT, FitOptions()).spec
+        parts |= self._drafts.parts(store.entries, drafted)
         if store.entries or studies.sweeps:
             parts["title"] = self._title
         if followed:
@@ -71,7 +76,9 @@ class RequestHandler:
             replicate_means=cache.get("replicate means", (studies.replicates, name), means),
             study=study,
             study_fraction=studies.fraction,
-            is_up_to_date=not (store.jobs or study or cache.is_stale),
+            is_up_to_date=not (
+                store.jobs or study or cache.is_stale or self._drafts.cache.is_stale
+            ),
             error_text=store.error_text or studies.error_text or cache.error_text,
             is_hung=store.hang_detector.has_hung,
             **parts,
@@ -101,13 +108,30 @@ class RequestHandler:
         self._seed = setup.plan.get("seed")
         self.resume()
 
-    def continue_runs(self, pace: float | None) -> None:
+    def open_table(self, path: Path, sheet: str | None, earlier: FitSpec | None) -> FitSpec:
+        spec = self._drafts.read(path, sheet, earlier)
+        self._keep_only_fits(spec)
+        return spec
+
+    def start_fits(
+        self, specs: list[FitSpec], plan: dict[str, Any], pace: float | None
+    ) -> list[str]:
+        labels = start_fits(self._store, self._drafts, specs, plan, pace)
+        self._keep_only_fits(specs[0])
+        self.resume()
+        return labels
+
+    def remove(self, label: str) -> None:
+        self._store.drop([label])
+
+    def continue_runs(self, pace: float | None, only: str = "") -> None:
         """Continue the interrupted runs or, if there are none, extend all unpinned runs."""
         if isinstance(self._followed, SessionFollower):
             self._followed.check_not_written()
         self._prepare_to_start()
         store = self._store
         runs = {label: run for label, run in store.runs.items() if label in store.unpinned}
+        runs = {only: runs[only]} if only in runs else runs
         interrupted = {k: run for k, run in runs.items() if run.record.ending in INTERRUPTED}
         self._active_stage = Stage.RUNNING
         for label, run in (interrupted or runs).items():
@@ -183,7 +207,13 @@ class RequestHandler:
     def recover(self) -> None:
         self._store.recover()
         runs = self._store.runs.values()
-        self._title = next((TargetSpec.of(run).title for run in runs), "")
+        self._title = next(
+            (
+                run.record.target.title if run.record.target.fit else TargetSpec.of(run).title
+                for run in runs
+            ),
+            "",
+        )
 
     def open_session(self, path: Path) -> None:
         follower = SessionFollower(path)
@@ -232,6 +262,12 @@ class RequestHandler:
         self._store.stop_jobs()
         if self._store.hang_detector.has_hung:
             raise ModelHung
+
+    def _keep_only_fits(self, spec: FitSpec) -> None:
+        store = self._store
+        store.drop([label for label in store.unpinned if not store.entries[label].fit])
+        self._title = spec.data.path.name if spec.data.path else self._title
+        self._followed = self._studies.replicates = None
 
     def _replace(self, title: str, new_runs: dict[str, StoredRun]) -> None:
         self._title, self._followed = title, None

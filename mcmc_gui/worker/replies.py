@@ -8,6 +8,7 @@ from typing import Any
 
 import core
 from mcmc_gui.worker.file_rows import FileList
+from mcmc_gui.worker.fit_types import Draft, StoredFit
 from mcmc_gui.worker.requests import Selection
 
 
@@ -58,6 +59,8 @@ class Frame:
     is_up_to_date: bool = True  # another request would return the same frame
     error_text: str = ""
     is_hung: bool = False  # a call of the model never returned, so the worker must be replaced
+    fits: dict[str, StoredFit] = field(default_factory=dict)  # the runs that are of a formula
+    draft: Draft | None = None  # of the fit that is being set up
     files: FileList | None = None  # the open chain files
     is_watching: bool = False  # files are open that may change at any time
     is_written_elsewhere: bool = False  # another process is writing the open session

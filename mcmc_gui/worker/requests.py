@@ -64,6 +64,7 @@ class Setup:
 
 
 class Tab(Enum):
+    FIT = "Fit"
     LIVE = "Live"
     RESULTS = "Results"
     POSTERIOR = "Posterior"
@@ -83,7 +84,7 @@ class Mode(Enum):
 
 TABS = {
     Mode.SAMPLE: [Tab.LIVE, Tab.RESULTS, Tab.POSTERIOR, Tab.EXPLORE, Tab.SCALING, Tab.TEMPERING],
-    Mode.FIT: [Tab.LIVE, Tab.RESULTS, Tab.POSTERIOR],
+    Mode.FIT: [Tab.FIT, Tab.LIVE, Tab.RESULTS, Tab.POSTERIOR],
     Mode.CHAINS: [Tab.TRACES, Tab.RESULTS, Tab.POSTERIOR],
 }
 

@@ -67,11 +67,20 @@ class StoredRun:
         is_builtin = self.run is not None and self.run.record.target.builtin
         return self.target().family if self.loaded_target or is_builtin else None
 
+    @property
+    def fit(self) -> core.Run | core.Target | None:
+        """What core's functions of a fit take, if this is a run of a formula."""
+        if self.run:
+            return self.run if self.run.record.target.fit else None
+        return self.loaded_target if self.loaded_target and self.loaded_target.fit else None
+
     def target(self) -> core.Target:
         if self.loaded_target is None:
             if self.run is None:
                 raise core.InputError("chains from a file come with no density to sample")
-            self.loaded_target = TargetSpec.of(self.run).load()
+            self.loaded_target = (
+                core.fit_target(self.run) if self.fit else TargetSpec.of(self.run).load()
+            )
         return self.loaded_target
 
 
