@@ -16,11 +16,14 @@ from core.diagnostics.draws import is_whole
 from core.errors import InputError
 from core.figures.page import (
     DRAWS_COLOUR,
+    LABEL_SIZE,
+    LINE_LENGTH,
     REFERENCE_COLOUR,
     SMALL_SIZE,
     label_axis,
     label_of,
     legend_below,
+    letters_across,
     new_page,
 )
 from core.figures.subject import Reference, Subject
@@ -37,7 +40,7 @@ from core.plotdata.types import CREDIBLE_LEVELS, Limits
 # With more panels than this across, none can be read at the width of a page.
 MAX_PARAMETERS = 8
 # In inches: the least panel that holds its ticks, and what the labels beside the panels take.
-MIN_PANEL, LABEL_ROOM = 0.45, 0.65
+MIN_PANEL, LABEL_ROOM = 0.65, 0.65
 OPACITIES = (0.7, 0.25)
 # More draws than this change nothing that can be seen.
 MAX_DRAWS = 200_000
@@ -71,6 +74,8 @@ def corner_figure(subject: Subject, reference: Reference) -> Figure:
 
     count = len(names)
     side = subject.width or max(3.4, 1.6 + 1.05 * count)
+    letters = letters_across((side - LABEL_ROOM) / count, LABEL_SIZE) if subject.width else math.inf
+    labels = {name: label_of(subject, name, int(min(letters, LINE_LENGTH))) for name in names}
     page = new_page(side, side, subject.title, caption)
     page.set_layout_engine("constrained", wspace=0, hspace=0)
     grid = page.add_gridspec(count, count)
@@ -82,13 +87,13 @@ def corner_figure(subject: Subject, reference: Reference) -> Figure:
                 _marginal(axes, across, samples, limits[across])
             else:
                 _pair(axes, across, up, samples, (limits[across], limits[up]))
-                label_axis(axes.yaxis, label_of(subject, up), limits[up], is_integer[up])
+                label_axis(axes.yaxis, labels[up], limits[up], is_integer[up])
                 if up in reference.values:
                     axes.axhline(reference.values[up], color=REFERENCE_COLOUR, linewidth=1)
             if across in reference.values:
                 axes.axvline(reference.values[across], color=REFERENCE_COLOUR, linewidth=1)
             axes.set_xlim(limits[across])
-            label_axis(axes.xaxis, label_of(subject, across), limits[across], is_integer[across])
+            label_axis(axes.xaxis, labels[across], limits[across], is_integer[across])
             axes.tick_params(axis="x", labelrotation=90 if count > 3 or side < 1.2 * count else 0)
             axes.label_outer()
     page.align_labels()

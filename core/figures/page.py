@@ -48,8 +48,14 @@ def new_page(width: float, height: float, title: str, caption: str = "") -> Note
 # A figure narrower than this, in inches, has type of 8 and 7 points, which journals still allow.
 NARROW = 5.0
 NARROW_SIZES: dict[float, float] = {LABEL_SIZE: 8, SMALL_SIZE: 7}
-# Of the heading, in inches for each point of its size.
-LETTER_WIDTH = 0.0078
+# In inches for each point of the type's size.
+LETTER_WIDTH = 0.0072
+# What a legend's mark and gap take beside its text.
+HANDLE_LETTERS = 6
+
+
+def letters_across(width: float, size: float) -> int:
+    return int(width / (LETTER_WIDTH * size))
 
 
 def set_width(page: Figure, width: float) -> None:
@@ -60,7 +66,10 @@ def set_width(page: Figure, width: float) -> None:
     page.set_size_inches(width, height * (ratio if ratio > 1 else ratio**0.4))
     for legend in list(page.legends):
         legend.remove()
-        legend_below(page, [each for each in legend.legend_handles if each])
+        handles = [each for each in legend.legend_handles if each]
+        for handle, text in zip(handles, legend.get_texts(), strict=True):
+            handle.set_label(text.get_text())
+        legend_below(page, handles)
     if width < NARROW:
         for axes in page.axes:
             axes.tick_params(which="both", labelsize=NARROW_SIZES[SMALL_SIZE])
@@ -70,7 +79,7 @@ def set_width(page: Figure, width: float) -> None:
             size = float(text.get_fontsize())
             text.set_fontsize(NARROW_SIZES.get(size, size))
     for heading in page.texts:
-        letters = int(width / (LETTER_WIDTH * float(heading.get_fontsize())))
+        letters = letters_across(width, 1.1 * float(heading.get_fontsize()))
         lines = heading.get_text().splitlines()
         heading.set_text("\n".join(textwrap.fill(line, letters) for line in lines))
 
@@ -96,10 +105,15 @@ def legend_below(page: NotebookFigure, handles: Sequence[Artist]) -> None:
         page.legend(
             handles=handles,
             loc="outside lower center",
-            ncols=min(len(handles), int(page.get_figwidth())),
+            ncols=min(len(handles), _legend_columns(page.get_figwidth(), handles)),
             frameon=False,
             fontsize=SMALL_SIZE,
         )
+
+
+def _legend_columns(width: float, handles: Sequence[Artist]) -> int:
+    letters = max(len(str(each.get_label())) for each in handles) + HANDLE_LETTERS
+    return max(1, min(int(width), letters_across(width, SMALL_SIZE) // letters))
 
 
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -118,7 +132,7 @@ class InnerTicks(MaxNLocator):
         return [at for at in super().tick_values(vmin, vmax) if vmin + margin < at < vmax - margin]
 
 
-def label_of(subject: Subject, name: str) -> str:
+def label_of(subject: Subject, name: str, line_length: int = LINE_LENGTH) -> str:
     """The parameter's LaTeX, with or without its own $ signs, or else its name as plain text."""
     if typeset := as_math(subject.labels.get(name, "")):
         try:
@@ -127,7 +141,7 @@ def label_of(subject: Subject, name: str) -> str:
             pass
         else:
             return typeset
-    lines = textwrap.wrap(printable(name), LINE_LENGTH, max_lines=3, placeholder="…")
+    lines = textwrap.wrap(printable(name), line_length, max_lines=3, placeholder="…")
     return "\n".join(lines).replace("$", r"\$")
 
 

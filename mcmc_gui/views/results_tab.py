@@ -45,7 +45,7 @@ KIND_ABOUT = (
 )
 RELABELLED_ABOUT = "Some parameters can trade places. Show the draws with each in one place."
 # For the corner plot and the forest plot: how many are shown if none is ticked, and at most.
-COUNTS = ((5, 8), (14, 100))
+COUNTS = ((4, 8), (14, 100))
 
 
 class ResultsTab(Page):
