@@ -23,7 +23,7 @@ def draws():
 def chains_of(draws, folder, weights=None):
     names, table = NAMES, draws.reshape(-1, 6)
     if weights is not None:
-        names, table = [*NAMES, "weight"], np.column_stack([table, weights])
+        names, table = [*NAMES, "sample_weight"], np.column_stack([table, weights])
     np.savetxt(folder / "c.csv", table, delimiter=",", header=",".join(names), comments="")
     return core.read_chains(folder / "c.csv")
 

@@ -169,7 +169,7 @@ def test_an_open_session_is_saved_in_place_unless_that_would_lose_runs(user, run
     user.wait_until_idle()
     assert list(core.load(tmp_path / "study.mcmc").runs) == ["adaptive #1"]
     user.press("Ctrl+E")
-    assert offered_name(user).text() == "study-results.html"
+    assert offered_name(user).text() == "study-results.nc"
     user.dialog(QFileDialog).reject()
 
     user.app_model.restart("")  # only runs with a checkpoint come back
@@ -188,15 +188,18 @@ def test_a_model_lands_on_results_and_a_built_in_stays_on_live(user, write_model
     user.answer("Discard")
     user.wait(lambda: user.app_model.selection.tab is Tab.RESULTS)
     tab = user.tab(Tab.RESULTS)
-    assert tab.verdict.toPlainText().startswith("✓")
+    assert "4 chains of" in tab.verdict.toPlainText()
     assert "Log evidence" not in tab.findings.toPlainText(), "the model has no priors"
 
 
 def test_modes_with_their_weights_and_the_evidence(user, tmp_path):
     run = core.sample(core.target("mixture", 2), seed=1)
-    text = show(user, run, tmp_path).findings.toPlainText()
+    tab = show(user, run, tmp_path)
+    assert tab.verdict.toPlainText().startswith("✓ These draws pass every check")
+    text = tab.findings.toPlainText()
     value, error = map(float, re.search(r"Log evidence (\S+) ± (\S+)", text).groups())
-    assert (value, error) == pytest.approx(tuple(run.log_evidence), abs=error / 20)
+    found = run.log_evidence
+    assert (value, error) == pytest.approx((found.value, found.error), abs=error / 20)
     for number, mode in enumerate(run.findings["modes"], 1):
         assert f"{number}\n{mode['weight']:.3f}\n{mode['centre']['x1']:.4g}" in text
 
