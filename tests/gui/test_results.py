@@ -218,3 +218,32 @@ def test_weighted_chains_have_weighted_intervals(user, tmp_path):
     assert ends == pytest.approx([0, 2], abs=0.25)
     assert (column(tab, "median")[1], column(tab, "sd")[1]) == ("7", "constant")
     assert tab.corner.shown[0].names == ["mu"]
+
+
+def test_interim_results_while_running_cannot_be_saved_as_a_figure(user, tmp_path):
+    user.choose("normal", 3, ["fixed"], evaluations=10**9)
+    user.run()
+    user.wait_for_steps(2000)
+    tab = user.tab(Tab.RESULTS)
+    user.wait(lambda: tab.corner.shown)
+    assert "may change" in tab.verdict.toPlainText()
+    assert names(tab) == tab.corner.shown[0].names == ["x1", "x2", "x3"]
+    user.press("Ctrl+I")
+    user.name_file(tmp_path / "early.pdf")
+    user.wait(lambda: "press Stop" in user.window.error_banner.text)
+    assert not (tmp_path / "early.pdf").exists()
+
+
+def test_one_labelling_separates_parameters_that_trade_places(user, tmp_path):
+    def log_density(x):
+        return -0.5 * float(np.sum((np.sort(x) - [-4, 4]) ** 2))
+
+    run = core.sample(core.Target(log_density, ["a", "b"]), seed=1)
+    tab = show(user, run, tmp_path)
+    assert min(map(float, column(tab, "sd"))) > 3
+    user.tick(tab.relabelled)
+    user.wait_until_idle()
+    lows = np.quantile(run.relabelled, 0.05, axis=(0, 1))
+    assert [*map(float, column(tab, "lower"))] == pytest.approx(lows, abs=0.05)
+    assert np.ptp(tab.corner.shown[0].histograms[0].x) < 9
+    assert tab.figure.keywords == {"relabelled": True}
