@@ -178,11 +178,15 @@ class AppModel(WorkerClient):
 
     def sweep(self, sweep: SweepRequest, needs_saving: bool = True) -> None:
         self.model = sweep.targets[0].model or self.model
+        if self.frame.sweeps:  # which saving in place would lose
+            self.session_file = None
         request = partial(RequestHandler.sweep, request=sweep)
         self.run_task(STARTING, request, lambda _: self._mark(ResultKind.SWEEPS, needs_saving))
 
     def replicate(self, needs_saving: bool = True, **options: Any) -> None:
         """Replicate the selected run. Takes keywords of core.replicate."""
+        if self.frame.replicate_means:
+            self.session_file = None
         request = partial(RequestHandler.replicate, label=self.frame.selection.run, options=options)
         self.run_task(STARTING, request, lambda _: self._mark(ResultKind.REPLICATES, needs_saving))
 
@@ -254,6 +258,11 @@ class AppModel(WorkerClient):
 
     def _ask_for_setup(self) -> None:
         self.send(RequestHandler.saved_setup, partial(setattr, self, "saved_setup"))
+
+    def kill(self) -> None:
+        """Only runs with a checkpoint come back, and saving those in place would lose the rest."""
+        super().kill()
+        self.session_file = None
 
     def _mark(self, kinds: ResultKind, needs_saving: bool) -> None:
         self._to_save = self._to_save | kinds if needs_saving else self._to_save & ~kinds
