@@ -12,7 +12,7 @@ from core.diagnostics.autocorrelation import acf
 from core.errors import InputError
 from core.formats.readers.joining import joined
 from core.formats.samples import DIVERGING, Samples
-from core.plotdata.density import histogram
+from core.plotdata.density import histogram, smooth_density
 from core.plotdata.file_types import FilesView, FileTrace, Marginal
 from core.plotdata.posterior import MAX_CHAINS, series_of
 from core.plotdata.types import DrawsView
@@ -56,11 +56,13 @@ def _trace(samples: Samples, chains: int) -> FileTrace:
 
 def _marginal(samples: Samples) -> Marginal:
     draws = Chains(samples).resampled
-    density = histogram(series_of(DrawsView(samples.names, draws, 1, draws), 0))
+    series = series_of(DrawsView(samples.names, draws, 1, draws), 0)
+    smooth = smooth_density(series)
+    marginal = Marginal(smooth or histogram(series), is_histogram=smooth is None, acf=None)
     if samples.weights is not None:
-        return Marginal(density, None)
+        return marginal
     rho = acf(draws, draws.shape[1] // 4)[:, 0]
-    return Marginal(density, Curve(np.arange(len(rho), dtype=float), rho))
+    return replace(marginal, acf=Curve(np.arange(len(rho), dtype=float), rho))
 
 
 def _lags_to_show(curve: Curve) -> int:

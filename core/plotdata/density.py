@@ -79,6 +79,26 @@ FEW_DRAWS, WIDENING = 4, 2.5
 MIN_BAR_ESS = 30
 
 
+def smooth_density(series: Floats) -> Curve | None:
+    """A binned kernel estimate of (chain, draw) values, with Silverman's bandwidth for their ESS.
+
+    None for whole numbers and constants, which have no density.
+    """
+    from scipy.ndimage import gaussian_filter1d
+
+    finite = series[np.isfinite(series)]
+    if len(finite) < 2 or is_whole(finite) or finite.min() == finite.max():
+        return None
+    counts, edges = np.histogram(finite, np.linspace(*limits_of(finite), CELLS + 1))
+    cell = edges[1] - edges[0]
+    width = 1.06 * _mode_width((finite - edges[0]) / cell) * smoothing_ess(series) ** (-1 / 5)
+    # Reflection at the ends keeps the mass, and keeps a density high up to a hard bound.
+    smoothed = gaussian_filter1d(
+        counts / (series.size * cell), np.clip(width, MIN_BANDWIDTH, CELLS)
+    )
+    return Curve(edges[:-1] + cell / 2, smoothed)
+
+
 class Surface(NamedTuple):
     x: Floats
     y: Floats

@@ -20,7 +20,8 @@ class FileTrace:
 class Marginal:
     """Of the draws after burn-in."""
 
-    density: Curve  # bin edges, and densities
+    density: Curve
+    is_histogram: bool  # of whole numbers: `density.x` are then the edges of bins
     acf: Curve | None  # weighted samples have none
 
 

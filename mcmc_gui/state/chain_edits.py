@@ -13,9 +13,10 @@ from mcmc_gui.worker.handler import RequestHandler
 
 def parse_burn_in(text: str) -> float:
     """A count, or a fraction from a percentage or from a number under 1."""
-    is_percentage = text.strip().endswith("%")
+    text = text.strip()
+    is_percentage = text.endswith("%")
     try:
-        number = parse("burn-in", int, text.strip().removesuffix("%")) or 0
+        number = parse("burn-in", int, text.removesuffix("%") or text) or 0
     except core.InputError:
         number = -1
     number = number / 100 if is_percentage else number
@@ -25,7 +26,7 @@ def parse_burn_in(text: str) -> float:
         return int(number)
     raise core.InputError(
         f"The burn-in must be a count of draws such as 500, or a share under 100% such as 10%, "
-        f"not {text.strip()!r}."
+        f"not {text!r}."
     )
 
 

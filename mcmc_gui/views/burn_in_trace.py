@@ -21,7 +21,6 @@ COLUMNS, MIN_COLUMNS = 1500, 120
 GRAB_PIXELS = 6
 KEY_STEP = 0.01  # of the chain's length
 MARGIN = 0.01  # left of the first draw, so that a burn-in of 0 can be seen and grabbed
-MAX_LEGEND_FILES = 6
 
 
 class BurnInTrace(Plot):
@@ -153,8 +152,6 @@ class BurnInTrace(Plot):
             entries = [LegendEntry("", "", "chain")]
             entries += [LegendEntry(theme.series(n), SOLID, str(n + 1)) for n in range(count)]
             entries += [LegendEntry("", "", f"of {rows[0].chains:,}")] * (rows[0].chains > count)
-        elif 1 < len(files.rows) <= MAX_LEGEND_FILES:
-            entries = [file_entry(files, row) for row in rows]
         if has_divergences:
             entries.append(LegendEntry(theme.scheme.text, "✕", "divergence"))
         if active:
@@ -162,7 +159,3 @@ class BurnInTrace(Plot):
             text = f"burn-in: {dropped:,}" if dropped else "drag to set a burn-in"
             entries.append(LegendEntry(theme.scheme.border, AREA, text))
         return entries
-
-
-def file_entry(files: FileList, row: FileRow) -> LegendEntry:
-    return LegendEntry(theme.series(files.rows.index(row)), SOLID, row.label)

@@ -14,7 +14,8 @@ from mcmc_gui.plots.legend import SOLID, LegendEntry
 from mcmc_gui.plots.plot import Line, Page, Plot, Points, bounds, stairs
 from mcmc_gui.state.app_model import AppModel
 from mcmc_gui.state.chain_edits import ChainEdits
-from mcmc_gui.views.burn_in_trace import BurnInTrace, file_entry
+from mcmc_gui.views.burn_in_trace import BurnInTrace
+from mcmc_gui.worker.figures import FigureSpec
 from mcmc_gui.worker.file_rows import FileList, FileRow
 from mcmc_gui.worker.replies import Frame
 
@@ -41,8 +42,8 @@ class ByFile(Plot):
         self.clear()
         self.curves, drawn = {}, []
         marginals = [
-            (row.path, view.marginals.get(row.path), file_entry(files, row).colour)
-            for row in files.rows
+            (row.path, view.marginals.get(row.path), theme.series(index))
+            for index, row in enumerate(files.rows)
         ]
         for path, marginal, colour in [*marginals, (None, view.pooled, theme.scheme.text)]:
             if marginal and (points := points_of(marginal)):
@@ -60,15 +61,20 @@ class ByFile(Plot):
 class Densities(ByFile):
     title = "Marginal density"
     about = (
-        "The histogram of each file's draws after its burn-in, with their weights if they have "
+        "The density of each file's draws after its burn-in, with their weights if they have "
         "any. Files of one run should agree."
     )
     y_label = "density"
 
     def draw(self, files: FileList, view: core.FilesView) -> None:
-        drawn = self.draw_curves(files, view, lambda marginal: stairs(marginal.density))
+        drawn = self.draw_curves(files, view, _outline)
         self.x_axis.name(view.name)
         self.include(bounds(*(x for x, _ in drawn)), bounds(0, *(y for _, y in drawn)))
+
+
+def _outline(marginal: core.Marginal) -> Points:
+    density = marginal.density
+    return stairs(density) if marginal.is_histogram else (density.x, density.y)
 
 
 class Autocorrelations(ByFile):
@@ -113,8 +119,10 @@ class TracesTab(Page):
         self.trace.setVisible(bool(view.traces))
         self.acf.setVisible(any(marginal.acf for marginal in view.marginals.values()))
         self.density.set_placeholder("" if view.marginals else "The burn-in leaves no draws.")
-        for plot in (self.trace, self.density, self.acf):
+        for kind, plot in (("trace", self.trace), ("corner", self.density), ("acf", self.acf)):
             plot.draw(files, view)
+            plot.figure = FigureSpec(kind, [view.name])
+        self.figure = (self.trace if view.traces else self.density).figure
 
     def _set_burn_in(self, row: FileRow, burn_in: int) -> None:
         self._app_model.select(run=row.label)

@@ -199,5 +199,6 @@ class ChainList:
             is_growing=grew_at is not None and time.monotonic() < grew_at + GROWING_SECONDS,
             problem=problem,
             ok=None if verdict is None else verdict.ok,
-            reasons=tuple(filter(None, map(core.for_window, reasons))),
+            # Of the window's controls, only the burn-in applies to another program's chains.
+            reasons=tuple(core.for_window(why) if "burn-in" in why else why for why in reasons),
         )
