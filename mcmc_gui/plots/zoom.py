@@ -38,25 +38,25 @@ class Zoomable(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.zoom: Ranges | None = None
-        self._whole: Ranges | None = None
-        self._shown: Ranges | None = None
-        self._names = "", ""
+        self._full_view: Ranges | None = None
+        self._view: Ranges | None = None
+        self._quantities = "", ""
         self._pressed_at: QPoint | None = None
-        self._band: QRubberBand | None = None
+        self._rubber_band: QRubberBand | None = None
 
     def set_ranges(self, across: Extent, up: Extent) -> None:
         names = self.x_axis.quantity, self.y_axis.quantity
-        self._whole = across, up
-        if names != self._names:  # the zoom was into another parameter
-            self._names = names
+        self._full_view = across, up
+        if names != self._quantities:  # the zoom was into another parameter
+            self._quantities = names
             self.zoom_to(None)
         self._apply_ranges()
 
     def zoom_to(self, ranges: Ranges | None) -> None:
         """Show these ranges, moved to lie within the whole plot. None shows all of it."""
-        if ranges and self._whole:
-            ranges = _within(ranges[0], self._whole[0]), _within(ranges[1], self._whole[1])
-        self.zoom = None if ranges == self._whole or not self._whole else ranges
+        if ranges and self._full_view:
+            ranges = _within(ranges[0], self._full_view[0]), _within(ranges[1], self._full_view[1])
+        self.zoom = None if ranges == self._full_view or not self._full_view else ranges
         self._apply_ranges()
         self.view_changed()
 
@@ -71,20 +71,23 @@ class Zoomable(QWidget):
             event.ignore()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if dragged := self._dragged(event):
-            self._band = self._band or QRubberBand(QRubberBand.Shape.Rectangle, self)
-            self._band.setGeometry(dragged)
-            self._band.show()
+        if dragged := self._dragged_rect(event):
+            self._rubber_band = self._rubber_band or QRubberBand(QRubberBand.Shape.Rectangle, self)
+            self._rubber_band.setGeometry(dragged)
+            self._rubber_band.show()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self._band:
-            self._band.hide()
-        if dragged := self._dragged(event):
-            one, other = self._position(dragged.topLeft()), self._position(dragged.bottomRight())
+        if self._rubber_band:
+            self._rubber_band.hide()
+        if dragged := self._dragged_rect(event):
+            one, other = (
+                self._coordinates_of(dragged.topLeft()),
+                self._coordinates_of(dragged.bottomRight()),
+            )
             (left, right), (low, high) = sorted((one.x(), other.x())), sorted((one.y(), other.y()))
             self.zoom_to(((left, right), (low, high)))
         elif self._pressed_at is not None:
-            point = self._position(self._pressed_at)
+            point = self._coordinates_of(self._pressed_at)
             self.clicked.emit(point.x(), point.y())
         self._pressed_at = None
 
@@ -92,7 +95,7 @@ class Zoomable(QWidget):
         """Only with Ctrl, so that a page of plots can still scroll."""
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             factor = WHEEL_FACTOR ** (event.angleDelta().y() / WHEEL_NOTCH)
-            self._magnify(factor, self._position(event.position().toPoint()))
+            self._magnify(factor, self._coordinates_of(event.position().toPoint()))
         else:
             event.ignore()
 
@@ -109,15 +112,15 @@ class Zoomable(QWidget):
             super().keyPressEvent(event)
 
     def _apply_ranges(self) -> None:
-        if (ranges := self.zoom or self._whole) and ranges != self._shown:
-            self._shown = across, up = ranges
+        if (ranges := self.zoom or self._full_view) and ranges != self._view:
+            self._view = across, up = ranges
             self.x_axis.update_offset(across)
             self.y_axis.update_offset(up)
             self.box.setRange(xRange=across, yRange=up, padding=0)
 
     def _magnify(self, factor: float, centre: QPointF) -> None:
-        if self._shown:
-            across, up = self._shown
+        if self._view:
+            across, up = self._view
             self.zoom_to((_scaled(across, factor, centre.x()), _scaled(up, factor, centre.y())))
 
     def _plot_area(self) -> QRect:
@@ -126,10 +129,10 @@ class Zoomable(QWidget):
         area = self.canvas.mapFromScene(self.box.sceneBoundingRect()).boundingRect()
         return area.translated(self.canvas.mapTo(self, QPoint()))
 
-    def _position(self, pixel: QPoint) -> QPointF:
+    def _coordinates_of(self, pixel: QPoint) -> QPointF:
         return self.box.mapSceneToView(self.canvas.mapToScene(self.canvas.mapFrom(self, pixel)))
 
-    def _dragged(self, event: QMouseEvent) -> QRect | None:
+    def _dragged_rect(self, event: QMouseEvent) -> QRect | None:
         if self._pressed_at is None:
             return None
         area, dragged = self._plot_area(), QRect.span(self._pressed_at, event.position().toPoint())
