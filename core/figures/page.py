@@ -100,7 +100,7 @@ def line_style(index: int) -> tuple[str, LineStyleType]:
     return COLOURS[index % len(COLOURS)], dashes[index // len(COLOURS) % len(dashes)]
 
 
-def legend_below(page: NotebookFigure, handles: Sequence[Artist]) -> None:
+def legend_below(page: Figure, handles: Sequence[Artist]) -> None:
     if handles:
         page.legend(
             handles=handles,
