@@ -1,6 +1,5 @@
 """The application's state, and the operations on it that the window's actions call."""
 
-import time
 from collections.abc import Callable
 from enum import Flag, auto
 from functools import partial
@@ -8,14 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from mcmc_gui.state.autosave import AutosaveFolder
-from mcmc_gui.state.speed import Speed
-from mcmc_gui.state.worker_client import RESTORED, UNRESPONSIVE_SECONDS, WorkerClient
+from mcmc_gui.state.run_control import STARTING, STEERING, RunControl
 from mcmc_gui.worker.fit_types import FitSpec
 from mcmc_gui.worker.handler import MANUAL_WALK, RequestHandler
 from mcmc_gui.worker.replies import ErrorReply, Stage
 from mcmc_gui.worker.requests import TABS, Mode, Setup, SweepRequest, Tab
-
-STARTING, STEERING = "Starting…", "Steering…"
 
 
 class ResultKind(Flag):
@@ -31,28 +27,17 @@ ALL_RESULTS = ~ResultKind(0)
 RUNS_AND_REPLICATES = ResultKind.RUNS | ResultKind.REPLICATES
 
 
-class AppModel(WorkerClient):
+class AppModel(RunControl):
     """Operations send a request and return at once. Their effects arrive through `poll`."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.mode, self.speed = Mode.SAMPLE, Speed()
+        self.mode = Mode.SAMPLE
         self.hint = ""  # in a banner
         self.session_file: Path | None = None  # where Save writes these runs
         self.saved_setup: Setup | None = None  # of a session just opened, until a panel takes it
         self._to_save = ResultKind(0)  # asked for by the user, and not saved since
         self._shows_results_at_end = self._has_only_fits = False
-        self._stopped_at: float | None = None
-        self._sent_limit: float | None = None
-        self._steering: tuple[float, dict[str, float]] | None = None
-
-    @property
-    def stage(self) -> Stage:
-        return self.frame.stage
-
-    @property
-    def live(self) -> bool:
-        return self.stage in (Stage.RUNNING, Stage.PAUSED)
 
     @property
     def is_busy(self) -> bool:
@@ -71,22 +56,12 @@ class AppModel(WorkerClient):
         return messages, speed, state, self.selection, self.frame.selection
 
     @property
-    def is_steering(self) -> bool:
-        return self._steering is not None or self.task == STEERING
-
-    @property
     def unsaved(self) -> ResultKind:
         """The results that the user asked for and has not saved."""
         has_sweeps = any(len(each.result.scales) for each in self.frame.sweeps)
         held = self.frame.snapshots, has_sweeps, self.frame.replicate_means
         kinds = (kind.value for kind, is_held in zip(ResultKind, held, strict=True) if is_held)
         return self._to_save & ResultKind(sum(kinds))
-
-    @property
-    def stoppable(self) -> bool:
-        is_slow = self.task == STARTING or self.is_unresponsive
-        is_active = (self.live or bool(self.frame.study)) and self.task in ("", STEERING)
-        return not self.is_writing and (is_slow or is_active)
 
     def set_mode(self, mode: Mode) -> None:
         self.mode, self.hint = mode, self.hint if mode is self.mode else ""
@@ -98,16 +73,10 @@ class AppModel(WorkerClient):
 
     def poll(self) -> None:
         super().poll()
-        if self._stopped_at is not None:
-            self._enforce_stop(self._stopped_at)
         if self._shows_results_at_end and self.stage is Stage.ENDED and not self.task:
             self._shows_results_at_end = False
             if self.selection.tab is Tab.LIVE and not self.error_message:
                 self.select(tab=Tab.RESULTS)
-        if self._steering and not self.task:
-            self._steer(*self._steering)
-        if self.live and not self.task:
-            self._update_pace()
 
     def run(
         self, setup: Setup, needs_saving: bool = True, on_success: Callable[[], None] = lambda: None
@@ -155,26 +124,9 @@ class AppModel(WorkerClient):
         request = partial(RequestHandler.continue_runs, pace=self._initial_pace(steps), only=only)
         self.run_task(STARTING, request, lambda _: self._mark(ResultKind.RUNS, True))
 
-    def steer(self, scale: float, point: dict[str, float]) -> None:
-        """Queue a manual walk. During a drag, `poll` sends only the latest to the worker."""
-        self._steering = scale, point
-
-    def pause(self) -> None:
-        self.send(RequestHandler.pause)
-
-    def resume(self) -> None:
-        self.send(RequestHandler.resume)
-
-    def step(self) -> None:
-        self.send(RequestHandler.step)
-
     def stop(self) -> None:
-        self._steering, self._shows_results_at_end = None, False
-        if self.task == STARTING or self.is_unresponsive:
-            self._force_stop()
-        else:
-            self._stopped_at = time.monotonic()
-            self.send(RequestHandler.stop)
+        self._shows_results_at_end = False
+        super().stop()
 
     def sweep(self, sweep: SweepRequest, needs_saving: bool = True) -> None:
         self.model = sweep.targets[0].model or self.model
@@ -280,37 +232,3 @@ class AppModel(WorkerClient):
         )
         if self.selection.run == MANUAL_WALK or has_pins:
             self.select(run="")
-
-    def _initial_pace(self, steps: int) -> float | None:
-        self.speed.steps, self.speed.is_steering = steps, False
-        self._sent_limit, self._stopped_at = self.speed.limit, None
-        return self._sent_limit
-
-    def _update_pace(self) -> None:
-        # One run that is still searching for its start must not hold the others back.
-        active = [each.steps for each in self.frame.active_statuses if each.steps]
-        self.speed.steps = max(self.speed.steps, min(active, default=0))
-        if self.speed.limit != self._sent_limit:
-            self._sent_limit = self.speed.limit
-            self.send(partial(RequestHandler.pace, steps_per_second=self._sent_limit))
-
-    def _steer(self, scale: float, point: dict[str, float]) -> None:
-        self._steering, self._stopped_at, self.speed.is_steering = None, None, True
-        selection, pace = self.frame.selection, self.speed.limit
-        self.select(run=MANUAL_WALK)
-        walk = partial(RequestHandler.steer, selection=selection, scale=scale, point=point)
-        self.run_task(STEERING, partial(walk, pace=pace))
-
-    def _enforce_stop(self, stopped_at: float) -> None:
-        is_late = self.frame.study and time.monotonic() > stopped_at + UNRESPONSIVE_SECONDS
-        if not (self.live or self.stage is Stage.STOPPING or self.frame.study):
-            self._stopped_at = None
-        elif self.model and (is_late or self.is_unresponsive):
-            self._force_stop()
-
-    def _force_stop(self) -> None:
-        self._stopped_at = None
-        if self.task:
-            self.restart("Stopped while the model was loading." if self.model else "")
-        else:
-            self.restart(f"The model did not answer, so its process was ended. {RESTORED}")
