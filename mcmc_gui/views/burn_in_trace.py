@@ -6,9 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QApplication
 
 import core
 from mcmc_gui import theme
@@ -18,35 +17,40 @@ from mcmc_gui.worker.file_rows import FileList, FileRow
 
 # Columns of min/max decimation, shared among the lines, since Qt is slow to draw many points.
 COLUMNS, MIN_COLUMNS = 1500, 120
-GRAB_PIXELS = 6
+GRAB_PIXELS = 10
+ARROWS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 KEY_STEP = 0.01  # of the chain's length
 MARGIN = 0.01  # left of the first draw, so that a burn-in of 0 can be seen and grabbed
+Cursor = Qt.CursorShape
 
 
 class BurnInTrace(Plot):
     title = "Trace"
     about = (
         "Each chain, draw by draw. After the burn-in they should overlap in one level band of "
-        "noise. Drag sideways, or press ← and →, to set the selected file's burn-in. A cross marks "
-        "a transition that diverged."
+        "noise. Drag a file's upright line to set its burn-in, or press ← and → for the selected "
+        "file's. A cross marks a transition that diverged."
     )
     x_label = "draw"
     dragged = Signal(object, int)  # a FileRow, and its new burn-in
 
     def __init__(self) -> None:
         super().__init__()
-        self.setCursor(Qt.CursorShape.SplitHCursor)
+        self.setMouseTracking(True)
         self.curves: dict[Path, list[Line]] = {}
         self.handles: dict[Path, pg.InfiniteLine] = {}
         self._shown: tuple[FileList, core.FilesView] | None = None
-        self._pressed: tuple[FileRow, QPointF] | None = None
-        self._moved: tuple[Path, int] | None = None  # a burn-in that the worker does not yet have
+        self._held: FileRow | None = None  # the file whose line the mouse holds
+        self._moved: tuple[FileRow, int] | None = None  # a burn-in that the worker lacks so far
 
     def draw(self, files: FileList, view: core.FilesView) -> None:
         self._shown = files, view
         rows = [row for row in files.rows if row.path in view.traces]
-        if not self._pressed and self._moved in [(row.path, row.dropped) for row in rows]:
-            self._moved = None
+        if self._moved and not self._held:
+            moved, count = self._moved
+            now = next((row for row in rows if row.path == moved.path), None)
+            if now is None or now.burn_in != moved.burn_in or now.dropped == count:
+                self._moved = None
         self.clear()
         self.curves, self.handles = {}, {}
         traces = [view.traces[row.path] for row in rows]
@@ -64,51 +68,56 @@ class BurnInTrace(Plot):
         self.set_ranges((-MARGIN * end, end), self.y_axis.include(*bounds(*kept)))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        """A press on a file's line takes that file, and anywhere else the selected one."""
-        active = self._active_row()
-        if event.button() != Qt.MouseButton.LeftButton or not (active and self._shown):
-            return
-        draw, reach = self._draw_at(event), GRAB_PIXELS * self.box.viewPixelSize()[0]
-        rows = [active, *(row for row in self._shown[0].rows if row.path in self.handles)]
-        near = (row for row in rows if abs(row.dropped - draw) <= reach)
-        self._pressed = next(near, active), event.position()
+        """A drag that begins away from the lines zooms, as in every plot."""
+        self._held = self._row_at(event) if event.button() == Qt.MouseButton.LeftButton else None
+        if not self._held:
+            super().mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._pressed:
-            row, origin = self._pressed
-            is_far = abs(event.position().x() - origin.x()) >= QApplication.startDragDistance() / 2
-            if is_far or self._moved:
-                self._move(row, self._draw_at(event))
+        if self._held:
+            self._move(self._held, self._coordinates_of(event.position().toPoint()).x())
+        else:
+            self.setCursor(Cursor.SplitHCursor if self._row_at(event) else Cursor.ArrowCursor)
+            super().mouseMoveEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        pressed, self._pressed = self._pressed, None
-        if pressed and self._moved:
-            self.dragged.emit(pressed[0], self._moved[1])
+        held, self._held = self._held, None
+        if not held:
+            super().mouseReleaseEvent(event)
+        elif self._moved:
+            self.dragged.emit(held, self._move(held, self._moved[1]))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        direction = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}.get(Qt.Key(event.key()))
-        if direction and (row := self._active_row()):
+        """While the plot is zoomed, the arrows move the view."""
+        direction = ARROWS.get(event.key())
+        if direction and not self.zoom and (row := self._active_row()):
             step = max(1, round(KEY_STEP * row.length))
             self.dragged.emit(row, self._move(row, self._dropped(row) + direction * step))
         else:
             super().keyPressEvent(event)
 
+    def _row_at(self, event: QMouseEvent) -> FileRow | None:
+        """The file whose line is under the mouse. Where lines meet, the selected one."""
+        if self._shown is None:
+            return None
+        draw = self._coordinates_of(event.position().toPoint()).x()
+        reach, active = GRAB_PIXELS * self.box.viewPixelSize()[0], self._active_row()
+        rows = (row for row in self._shown[0].rows if row.path in self.handles)
+        near = [row for row in rows if abs(self._dropped(row) - draw) <= reach]
+        return active if active in near else next(iter(near), None)
+
     def _active_row(self) -> FileRow | None:
         if self._shown is None:
             return None
         files, view = self._shown
-        path = self._moved[0] if self._moved else files.rows[files.chosen].path
+        path = self._moved[0].path if self._moved else files.rows[files.chosen].path
         return next((row for row in files.rows if row.path == path and path in view.traces), None)
 
     def _dropped(self, row: FileRow) -> int:
-        return self._moved[1] if self._moved and self._moved[0] == row.path else row.dropped
-
-    def _draw_at(self, event: QMouseEvent) -> float:
-        place = self.canvas.mapToScene(self.canvas.mapFrom(self, event.position().toPoint()))
-        return self.box.mapSceneToView(place).x()
+        return self._moved[1] if self._moved and self._moved[0].path == row.path else row.dropped
 
     def _move(self, row: FileRow, draw: float) -> int:
-        self._moved = row.path, (count := min(max(round(draw), 0), row.length - 1))
+        self._moved = row, (count := min(max(round(draw), 0), row.length - 1))
         if self._shown:
             self.draw(*self._shown)
         return count
@@ -141,7 +150,8 @@ class BurnInTrace(Plot):
             self.add(shade, -1)
         # During a drag the axis stands still.
         kept = trace.values[:, trace.draws >= row.dropped]
-        return kept if kept.size else trace.values
+        diverged = trace.divergences.y[trace.divergences.x >= row.dropped]
+        return np.append(kept, diverged) if kept.size else trace.values
 
     def _entries(
         self, files: FileList, rows: list[FileRow], active: FileRow | None, has_divergences: bool
@@ -156,6 +166,8 @@ class BurnInTrace(Plot):
             entries.append(LegendEntry(theme.scheme.text, "✕", "divergence"))
         if active:
             dropped = self._dropped(active)
-            text = f"burn-in: {dropped:,}" if dropped else "drag to set a burn-in"
+            text = (
+                f"burn-in: {dropped:,}" if dropped else "drag the line at the left to set a burn-in"
+            )
             entries.append(LegendEntry(theme.scheme.border, AREA, text))
         return entries

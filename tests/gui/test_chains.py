@@ -84,8 +84,10 @@ def test_each_file_has_its_burn_in_and_verdict_pooled_or_apart(user, tmp_path):
     select(user, 1)
     assert panel.burn_in.text() == ""
     page = user.tab(Tab.TRACES)
-    drag(user, page.trace, 600, 600)
-    assert entries(user)[1][2] == "no burn-in", "a click only chooses the plot"
+    drag(user, page.trace, 600, 800)
+    assert entries(user)[1][2] == "no burn-in", "away from the lines, a drag zooms"
+    assert page.trace.zoom[0] == pytest.approx((600, 800), abs=5)
+    user.click(page.trace.unzoom_button)
     drag(user, page.trace, 0, 350)
     dragged = int(panel.burn_in.text())
     assert dragged == pytest.approx(350, abs=3)
