@@ -33,6 +33,7 @@ from mcmc_gui.plots.plot import Plot
 from mcmc_gui.state import examples
 from mcmc_gui.state.app_model import ALL_RESULTS, AppModel
 from mcmc_gui.state.autosave import AutosaveFolder
+from mcmc_gui.state.chain_edits import lacks_chains
 from mcmc_gui.state.preferences import Preferences
 from mcmc_gui.views.chains_panel import ChainsPanel
 from mcmc_gui.views.results import ResultsPanel
@@ -218,8 +219,9 @@ class Window(QMainWindow):
         has_panels = self.teaching.panels.isChecked()
         # The Results tab has the verdict and the table itself.
         is_drafting = app_model.selection.tab is Tab.FIT and not self.fitting.editor.shows_run
+        is_empty = is_drafting or lacks_chains(app_model)
         self.results.setVisible(
-            has_panels and app_model.selection.tab is not Tab.RESULTS and not is_drafting
+            has_panels and app_model.selection.tab is not Tab.RESULTS and not is_empty
         )
         self._left.setVisible(has_panels or app_model.mode is not Mode.SAMPLE)
         self.error_banner.set_text(app_model.error_message)

@@ -7,6 +7,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from mcmc_gui.commands.open_run import OpenAndRun
+from mcmc_gui.state.chain_edits import lacks_chains
 from mcmc_gui.worker.replies import Stage
 from mcmc_gui.worker.requests import Mode
 
@@ -51,6 +52,7 @@ class Actions:
         current = frame.runs.get(frame.selection.run)
         has_unpinned = not all(run.is_pinned for run in frame.runs.values())
         can_save = is_over or (bool(frame.sweeps) and not app_model.is_busy)
+        can_export = can_save or (free and bool(frame.files and frame.runs))
         enabled = {
             (self.run, self.open): free,
             (self.pause, self.step): free and app_model.live,
@@ -60,11 +62,11 @@ class Actions:
             (self.script,): is_over,
             (self.save,): can_save and not frame.is_written_elsewhere,
             (self.save_as,): can_save,
-            (self.export,): can_save or (free and bool(frame.files and frame.runs)),
+            (self.export,): can_export and not lacks_chains(app_model),
         }
         for each in (*self.run_group, self.save, self.save_as, self.script):
-            each.setVisible(app_model.mode is not Mode.CHAINS)
-        self.pin.setVisible(app_model.mode is Mode.SAMPLE)  # every fit is kept
+            modes = [Mode.SAMPLE] if each is self.pin else [Mode.SAMPLE, Mode.FIT]
+            each.setVisible(app_model.mode in modes)  # every fit is kept, so none is pinned
         for actions, is_enabled in enabled.items():
             for each in actions:
                 each.setEnabled(is_enabled)

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from mcmc_gui.commands.open_run import OpenAndRun
-from mcmc_gui.state.app_model import RUNS_AND_REPLICATES
 from mcmc_gui.state.chain_edits import ChainEdits
 
 
@@ -15,12 +14,11 @@ def choose_chains(open_run: OpenAndRun) -> None:
 def add_chains(open_run: OpenAndRun, paths: list[Path]) -> None:
     """A table that is given here is chains, whatever it looks like."""
     app_model, paths = open_run.app_model, [path.absolute() for path in paths]
+    open_run.reading.withdraw()
     if any(path.suffix.lower() in (".mcmc", ".py") for path in paths):
         open_run.open(paths)
     elif app_model.frame.files:
         ChainEdits(app_model).add(paths)
     else:
         open_run.preferences.add_recent(paths)
-        open_run.save_export.offer_to_save(
-            "opening chains", RUNS_AND_REPLICATES, lambda: app_model.open_chains(paths)
-        )
+        open_run.open_chains(paths)

@@ -42,7 +42,7 @@ class OpenAndRun:
     _watcher: FileWatcher = field(default_factory=FileWatcher)
 
     def __post_init__(self) -> None:
-        self.reading = DataOrChains(self.app_model, self.fitting.open, self._open_chains)
+        self.reading = DataOrChains(self.app_model, self.fitting.open, self.open_chains)
 
     def start_demo(self) -> None:
         """Run the comparison shown at startup, unless a user's model is selected."""
@@ -130,7 +130,7 @@ class OpenAndRun:
         else:
             self.reading.open(paths)
 
-    def _open_chains(self, paths: list[Path]) -> None:
+    def open_chains(self, paths: list[Path]) -> None:
         proceed = partial(self.app_model.open_chains, paths)
         self.save_export.offer_to_save("opening chains", RUNS_AND_REPLICATES, proceed)
 

@@ -13,6 +13,7 @@ from mcmc_gui.commands.dialogs import Dialogs
 from mcmc_gui.plots import images
 from mcmc_gui.plots.plot import Page, Plot
 from mcmc_gui.state.app_model import AppModel
+from mcmc_gui.state.chain_edits import lacks_chains
 from mcmc_gui.state.file_names import suggested_name
 from mcmc_gui.state.preferences import Preferences
 from mcmc_gui.views.tabs import Tabs
@@ -50,8 +51,9 @@ class SaveFigure:
 
     def refresh(self) -> None:
         frame = self._app_model.frame
+        has_plots = bool(frame.runs or frame.sweeps) and not lacks_chains(self._app_model)
         for each in (self.save, self.copy):
-            each.setEnabled(bool(frame.runs or frame.sweeps) and not self._app_model.task)
+            each.setEnabled(has_plots and not self._app_model.task)
 
     def _in_view(self) -> FigureSpec | QWidget:
         """The plot that was last clicked or tabbed to, or else the whole tab."""

@@ -9,6 +9,7 @@ from mcmc_gui.state.app_model import AppModel
 from mcmc_gui.state.fields import as_text, parse
 from mcmc_gui.worker.chain_list import ChainList
 from mcmc_gui.worker.handler import RequestHandler
+from mcmc_gui.worker.requests import Mode
 
 
 def parse_burn_in(text: str) -> float:
@@ -32,6 +33,11 @@ def parse_burn_in(text: str) -> float:
 
 def burn_in_text(burn_in: float) -> str:
     return f"{100 * burn_in:g}%" if 0 < burn_in < 1 else as_text(int(burn_in))
+
+
+def lacks_chains(app_model: AppModel) -> bool:
+    """In the mode for chains, with none to show. Runs from another mode are not shown there."""
+    return app_model.mode is Mode.CHAINS and not (app_model.frame.files and app_model.frame.runs)
 
 
 class ChainEdits:

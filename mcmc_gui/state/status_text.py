@@ -47,7 +47,7 @@ def activity(app_model: AppModel) -> str:
     if (files := app_model.frame.files) and app_model.stage is not Stage.DIAGNOSING:
         is_growing = any(row.is_growing for row in files.rows)
         return "Following the chains as they are written" if is_growing else WATCHING
-    if app_model.mode is Mode.CHAINS and app_model.stage is Stage.EMPTY:
+    if app_model.mode is Mode.CHAINS and not app_model.is_busy:
         return "Add a sampler's files, or drop them on the window"
     statuses = [snapshot.status for snapshot in app_model.frame.snapshots.values()]
     phases = [status.phase for status in app_model.frame.active_statuses]

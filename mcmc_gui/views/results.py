@@ -134,9 +134,12 @@ class VerdictView(FittedText):
         for label in sorted(verdicts, key=lambda label: label != frame.selection.run):
             run_name = f"<b>{escape(label)}:</b> " * (len(verdicts) > 1)
             verdict = verdicts[label]
-            lines += [paragraph(why, theme.scheme.text, run_name) for why in verdict.reasons]
+            texts = [(why, theme.scheme.text) for why in verdict.reasons]
             if label == frame.selection.run:
-                lines += [paragraph(note, theme.scheme.muted, run_name) for note in verdict.notes]
+                texts += [(note, theme.scheme.muted) for note in verdict.notes]
+            # A chain file's notices begin with its name, which is also its label.
+            own = f"{label}: "
+            lines += [paragraph(text.removeprefix(own), colour, run_name) for text, colour in texts]
         self.show_html("".join(lines or [paragraph(t, theme.scheme.muted) for t in PLACEHOLDER]))
 
 

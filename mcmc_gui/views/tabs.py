@@ -13,6 +13,7 @@ from mcmc_gui.controls.form import NameComboBox
 from mcmc_gui.controls.setup_panel import SweepPanel
 from mcmc_gui.plots.plot import Page, Plot
 from mcmc_gui.state.app_model import AppModel
+from mcmc_gui.state.chain_edits import lacks_chains
 from mcmc_gui.state.status_text import activity
 from mcmc_gui.text import muted_label, plain_label, tooltip
 from mcmc_gui.views.explore import ExploreTab
@@ -22,7 +23,7 @@ from mcmc_gui.views.posterior import PosteriorTab
 from mcmc_gui.views.results_tab import ResultsTab
 from mcmc_gui.views.scaling import ScalingTab
 from mcmc_gui.views.tempering import TemperingTab
-from mcmc_gui.views.traces import TracesTab
+from mcmc_gui.views.traces import TracesTab, why_no_chains
 from mcmc_gui.worker.requests import TABS, Mode, Tab
 
 # The examples that are about one plot of the Explore tab.
@@ -117,7 +118,7 @@ class Tabs(QTabWidget):
             self.setCurrentWidget(lazy_page)
         for widget in (self._run_label, self.run):  # the list of chain files chooses among them
             widget.setVisible(app_model.mode is not Mode.CHAINS)
-        draw_key = (frame, lazy_page, app_model.task, app_model.selection)
+        draw_key = (frame, lazy_page, app_model.task, app_model.selection, app_model.mode)
         if isinstance(self._drawn, tuple) and all(map(operator.is_, draw_key, self._drawn)):
             return
         self._drawn = draw_key
@@ -125,7 +126,8 @@ class Tabs(QTabWidget):
         page = lazy_page.page
         if frame.runs and frame.selection.tab is not app_model.selection.tab:
             return  # the worker has not yet sent this tab's data
-        if why := page.placeholder_text(frame):
+        is_empty = lacks_chains(app_model) and not isinstance(page, TracesTab)
+        if why := why_no_chains(frame) if is_empty else page.placeholder_text(frame):
             lazy_page.placeholder.setText(activity(app_model) if app_model.task else why)
             lazy_page.setCurrentWidget(lazy_page.placeholder)
         else:

@@ -24,6 +24,15 @@ EMPTY = (
     "Stan, BEAST, MrBayes, Cobaya, GetDist, emcee, ArviZ, CODA, nested samplers and plain tables "
     "are read, even while they are still being written."
 )
+NO_DRAWS_LEFT = "The burn-in leaves no draws."
+
+
+def why_no_chains(frame: Frame) -> str:
+    if frame.files is None:
+        return EMPTY
+    if not any(row.length for row in frame.files.rows):
+        return "There are no draws so far. They will show here as they are written."
+    return NO_DRAWS_LEFT if frame.is_up_to_date else "Working…"
 
 
 class ByFile(Plot):
@@ -105,10 +114,8 @@ class TracesTab(Page):
         self._frame = Frame()
 
     def placeholder_text(self, frame: Frame) -> str:
-        if frame.files is None:
-            return EMPTY
-        if not any(row.length for row in frame.files.rows):
-            return "There are no draws so far. They will show here as they are written."
+        if not (frame.files and any(row.length for row in frame.files.rows)):
+            return why_no_chains(frame)
         return "" if frame.files_view else "Drawing the traces…"
 
     def draw(self, frame: Frame) -> None:
@@ -118,7 +125,7 @@ class TracesTab(Page):
         # Nested samples have no order that a trace could show, and weighted ones no ACF.
         self.trace.setVisible(bool(view.traces))
         self.acf.setVisible(any(marginal.acf for marginal in view.marginals.values()))
-        self.density.set_placeholder("" if view.marginals else "The burn-in leaves no draws.")
+        self.density.set_placeholder("" if view.marginals else NO_DRAWS_LEFT)
         for kind, plot in (("trace", self.trace), ("corner", self.density), ("acf", self.acf)):
             plot.draw(files, view)
             plot.figure = FigureSpec(kind, [view.name])

@@ -14,6 +14,7 @@ from mcmc_gui.worker.file_rows import FileList, FileRow
 from mcmc_gui.worker.following import POLL_SECONDS, PacedTask, publish
 from mcmc_gui.worker.frame_cache import FrameCache
 from mcmc_gui.worker.requests import Selection, Tab, title_of_files
+from mcmc_gui.worker.results_tab import in_window_words
 from mcmc_gui.worker.run_store import RunStore
 
 POOLED = "pooled"
@@ -178,6 +179,7 @@ class ChainList:
 
     def _row(self, cache: FrameCache, file: core.ChainFile, label: str, burn_in: float) -> FileRow:
         dropped, verdict = file.burn_in_draws(burn_in), None
+        reasons: list[str] = []
         problem = file.problem if file.stamp else "it is gone, or cannot be opened"
         for read, chains in self._joined.apart.items():
             if read.path != file.path or self._joined.burn_ins[read] != burn_in:
@@ -185,9 +187,10 @@ class ChainList:
             if isinstance(chains, core.Chains):
                 judge = partial(getattr, chains, "verdict")
                 verdict = cache.get_async(("verdict", file.path), burn_in, read.stamp, judge)
+                reasons = [] if verdict is None else in_window_words(list(verdict.reasons), chains)
             elif not problem:
                 problem = "the burn-in leaves no draws" if dropped >= read.length else chains
-        grew_at, reasons = self._grew_at.get(file.path), [] if verdict is None else verdict.reasons
+        grew_at = self._grew_at.get(file.path)
         return FileRow(
             path=file.path,
             label=label,
@@ -199,6 +202,5 @@ class ChainList:
             is_growing=grew_at is not None and time.monotonic() < grew_at + GROWING_SECONDS,
             problem=problem,
             ok=None if verdict is None else verdict.ok,
-            # Of the window's controls, only the burn-in applies to another program's chains.
-            reasons=tuple(core.for_window(why) if "burn-in" in why else why for why in reasons),
+            reasons=tuple(reasons),
         )

@@ -147,7 +147,9 @@ def _verdict_texts(sources: dict[str, Any]) -> dict[str, VerdictText]:
     for label, source in (sources | session.runs).items():
         summary = source.summary()
         distance = compared[label].distance_from_exact if label in compared else math.nan
-        reasons, notes = map(in_window_words, (summary.verdict.reasons, summary.notes))
+        reasons, notes = (
+            in_window_words(each, source) for each in (summary.verdict.reasons, summary.notes)
+        )
         verdicts[label] = VerdictText(summary.verdict.ok, reasons, notes, distance)
     return verdicts
 

@@ -51,7 +51,9 @@ def latex_of(
     return core.results_as_latex(view, rows, reasons)
 
 
-def in_window_words(texts: list[str]) -> list[str]:
+def in_window_words(texts: list[str], source: object) -> list[str]:
+    if isinstance(source, core.Chains):  # of the window's controls, only the burn-in applies
+        return [core.for_window(text) if "burn-in" in text else text for text in texts]
     return list(filter(None, map(core.for_window, texts)))
 
 
@@ -59,7 +61,7 @@ def _view(
     source: core.Job | core.Run | core.Chains, level: float, kind: str, relabelled: bool
 ) -> core.ResultsView:
     view = core.results_view(source, level, kind, relabelled)
-    return replace(view, notes=in_window_words(view.notes))
+    return replace(view, notes=in_window_words(view.notes, source))
 
 
 def _corner(

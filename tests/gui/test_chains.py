@@ -172,6 +172,8 @@ def test_files_are_added_and_removed_with_their_divergences_and_weights(user, tm
     user.click(panel.remove)
     user.wait_until_idle()
     assert (entries(user), user.app_model.frame.runs) == ([], {})
+    assert "press Add" in user.window.tabs.currentWidget().placeholder.text()
+    assert not user.window.results.isVisible()
 
 
 def test_a_file_is_followed_as_it_grows_shrinks_goes_and_returns(user, tmp_path):
@@ -201,6 +203,9 @@ def test_a_file_is_followed_as_it_grows_shrinks_goes_and_returns(user, tmp_path)
 
     path.write_text("".join(lines[:52]))
     shows(50)
+    advice = user.window.results.verdicts.toPlainText()
+    assert "too short" in advice
+    assert "Continue" not in advice
     path.unlink()
     user.wait(lambda: "It is gone, or cannot be opened" in entries(user)[0])
     shows(50)
