@@ -64,10 +64,10 @@ class Experiment:
 EXPERIMENTS = {
     "race": Experiment(
         title="A race of four methods",
-        look_for="The fixed walk accepts most of its steps, yet its trace only creeps. The others "
-        "turn to noise as they tune themselves, and auto gains independent draws fastest.",
-        why="A random walk needs a number of steps that grows with d to cross the target. auto "
-        "learns the target's shape, and crosses it in one.",
+        look_for="The fixed walk accepts most of its steps, yet creeps. Adaptive and tempering "
+        "tune their acceptance to 0.234, and auto gains independent draws (ESS) fastest.",
+        why="Even a tuned walk takes about 3d steps to cross the target, and tempering pays for "
+        "every rung. auto learns the target's shape, and crosses it in one step.",
         kind="compare",
         target=CLASSIC.target,
         dims=(CLASSIC.dim,),
@@ -84,7 +84,7 @@ EXPERIMENTS = {
         target=CLASSIC.target,
         dims=(CLASSIC.dim,),
         methods=(CLASSIC.methods[0], Fixed(math.sqrt(0.2))),
-        budget=2_000_000,
+        budget=80_000,
     ),
     "dimensions": Experiment(
         title="ESJD against acceptance",
@@ -139,8 +139,8 @@ EXPERIMENTS = {
         title="Where 0.234 misleads",
         look_for="Both methods accept a healthy 0.234. Yet the adaptive walk's trace stays in one "
         "of the three modes and its histogram is wrong, while tempering finds all three.",
-        why="The acceptance rate describes steps within a mode. It says nothing of how seldom a "
-        "chain leaves one.",
+        why="The acceptance rate, and even the ESS, describe the modes that the chains have seen, "
+        "and say nothing of the others.",
         kind="compare",
         target="carpet",
         dims=(10,),

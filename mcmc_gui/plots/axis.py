@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QApplication
 
@@ -15,6 +16,7 @@ from mcmc_gui.text import elided
 
 # Pixels per tick label on a vertical axis, and per character on a horizontal one.
 ROW_PIXELS, LETTER_PIXELS = 26, 8
+END_PIXELS = 20
 ROUND_STEPS = (1, 2, 5, 10)
 SHARED_DIGITS = 3
 # A log axis that is zoomed to less than this might hold no tick of 1, 2 or 5.
@@ -152,6 +154,12 @@ class Axis(pg.AxisItem):
         self._span = (step * math.floor(low / step), step * math.ceil(high / step))
         return self._span
 
+    def boundingRect(self) -> QRectF:
+        """Leave room for the labels at both ends, or pyqtgraph drops them when text is large."""
+        extra = END_PIXELS * max(theme.scheme.text_scale - 1, 0)
+        across, up = (extra, 0.0) if self.orientation == "bottom" else (0.0, extra)
+        return super().boundingRect().adjusted(-across, -up, across, up)
+
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         low, high = sorted((low - self._offset, high - self._offset))
         is_across = self.orientation == "bottom"
@@ -160,6 +168,8 @@ class Axis(pg.AxisItem):
             return [(high - low, [self._offset + tick for tick in ticks])]
         room = size / (4.8 * LETTER_PIXELS if is_across else ROW_PIXELS) / theme.scheme.text_scale
         step = _round_up((high - low) / max(2.5, min(room, 10)))
+        while not self.logarithmic and math.floor(high / step) <= math.ceil(low / step):
+            step = _round_up(step / 2.6)  # one label alone gives no scale
         if self.is_whole:
             step = max(step, 1)
         if self.logarithmic and high - low < NEARLY_LINEAR_DECADES:

@@ -124,6 +124,10 @@ class LiveTab(Page):
             for plot in (*self.traces[: len(traced)], *self.plots.values()):
                 plot.draw(snapshots)
             self.moves.draw(snapshots, entries)
+        if theme.scheme.is_teaching:
+            for trace, label in zip(self.traces, traced, strict=False):
+                verdict = (frame.verdicts or {}).get(label)
+                trace.show_score(label, snapshots[label].efficiency.ess, verdict)
 
     def _lay_out(
         self, entries: dict[str, LegendEntry], traced: list[str], has_exact_density: bool

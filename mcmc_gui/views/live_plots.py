@@ -11,6 +11,7 @@ from mcmc_gui.plots.legend import AREA, DASHED, SOLID, LegendEntry
 from mcmc_gui.plots.plot import Extent, Line, Plot, Points, bounds, envelope, stairs
 from mcmc_gui.state.status_text import format_number
 from mcmc_gui.text import elided
+from mcmc_gui.worker.replies import VerdictText
 
 # Antialiasing more than this would cost frames.
 SMOOTH_POINTS = 80
@@ -78,6 +79,11 @@ class Trace(PerRunPlot):
         self.heading.setText(f"Trace: {elided(entry.text, 14)}")
         self.reset({entry.text: entry._replace(mark=SOLID)})
 
+    def show_score(self, label: str, ess: float, verdict: VerdictText | None) -> None:
+        """For teaching mode, which hides the comparison and the verdicts."""
+        mark = "" if verdict is None else "✓ " if verdict.ok else "✗ "
+        self.heading.setText(f"{mark}{elided(label, 14)}: ESS {format_number(ess)}")
+
     def points(self, snapshot: core.Snapshot) -> Points:
         self._trace = snapshot.parameter.trace
         return self._in_view()
@@ -87,7 +93,7 @@ class Trace(PerRunPlot):
         if self.zoom:
             first, last = np.searchsorted(x, self.zoom[0])
             x, y = (each[max(first - 1, 0) : last + 1] for each in (x, y))
-        return envelope(x, y, max(50, int(self.box.width() / theme.scheme.line_scale)))
+        return envelope(x, y, max(50, int(self.box.width() / theme.scheme.line_scale**0.5)))
 
     def _decimate(self) -> None:
         for curve in self.curves.values():
@@ -95,9 +101,7 @@ class Trace(PerRunPlot):
             curve.show_points(x, y, antialias=len(x) <= SMOOTH_POINTS)
 
     def draw(self, snapshots: dict[str, core.Snapshot]) -> None:
-        own = snapshots[label := next(iter(self.curves))]
-        if theme.scheme.is_teaching:  # the table of figures is hidden
-            self.heading.setText(f"{elided(label, 14)}: ESS {format_number(own.efficiency.ess)}")
+        own = snapshots[next(iter(self.curves))]
         why = "" if own.status.steps else WAITING.get(own.status.phase, "Starting…")
         if own.parameter.name not in own.names:
             why = f"This run has no {elided(own.parameter.name)}."
