@@ -161,6 +161,7 @@ def _palette() -> QPalette:
         (scheme.panel, role.AlternateBase),
         (scheme.muted, role.PlaceholderText),
         (SERIES[0], role.Highlight, role.Accent),
+        (series(0), role.Link),
         (SCHEMES["light"].background, role.HighlightedText),
     ]
     for colour, *roles in colours:

@@ -16,7 +16,7 @@ from core.fitting.marginals import tabulated
 from core.fitting.ordering import NO_FLAGS
 from core.kernels.loop import joined
 from core.kernels.moves import MOVE_NAMES, MOVES, WALK
-from core.kernels.state import AdaptationTrace, ChainState, RoundStatistics, walk_kernel
+from core.kernels.state import TRIED, AdaptationTrace, ChainState, RoundStatistics, walk_kernel
 from core.kernels.symmetry import in_one_labelling
 from core.methods.move_mixture import MoveMixture
 from core.methods.settings import Auto
@@ -198,8 +198,13 @@ class AutoTuner(Tuner):
 
     def findings(self, chains: ChainState, statistics: RoundStatistics) -> dict[str, Any]:
         shares, rates = self.kernel.probabilities[0], scale.acceptance_rates(statistics)[0]
+        tried = statistics.moves[:, 0, :, TRIED].sum(axis=0)
         moves = {
-            MOVE_NAMES[move]: {"share": float(shares[move]), "acceptance_rate": float(rates[move])}
+            MOVE_NAMES[move]: {
+                "share": float(shares[move]),
+                "acceptance_rate": float(rates[move]),
+                "tried": int(tried[move]),  # in this round, from which the rate comes
+            }
             for move in np.flatnonzero(shares)
         }
         return {"covariance": covariance_of(self.kernel.factors[0]), "moves": moves}

@@ -84,7 +84,7 @@ EXPERIMENTS = {
         target=CLASSIC.target,
         dims=(CLASSIC.dim,),
         methods=(CLASSIC.methods[0], Fixed(math.sqrt(0.2))),
-        budget=80_000,
+        budget=200_000,
     ),
     "dimensions": Experiment(
         title="ESJD against acceptance",

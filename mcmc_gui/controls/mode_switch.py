@@ -18,6 +18,7 @@ ABOUT = {
 }
 STYLE = """
 QToolButton {{ border: 1px solid {border}; padding: 3px 9px; background: {background} }}
+QToolButton {{ font-size: {size}pt }}
 QToolButton:hover, QToolButton:focus {{ border-color: {text} }}
 QToolButton:checked {{ background: {accent}; color: white }}
 """
@@ -47,7 +48,8 @@ class ModeSwitch(QWidget):
 
     def refresh(self) -> None:
         self.buttons[self._app_model.mode].defaultAction().setChecked(True)
-        style = STYLE.format(**vars(theme.scheme), accent=theme.SERIES[0])
+        size = theme.system_font().pointSizeF()
+        style = STYLE.format(**vars(theme.scheme), accent=theme.SERIES[0], size=size)
         if style != self.styleSheet():
             self.setStyleSheet(style)
 

@@ -162,7 +162,7 @@ class Plot(Zoomable):
             super().keyPressEvent(event)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
-        self.heading.setForegroundRole(QPalette.ColorRole.Highlight)
+        self.heading.setForegroundRole(QPalette.ColorRole.Link)
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         self.heading.setForegroundRole(QPalette.ColorRole.NoRole)

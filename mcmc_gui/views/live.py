@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from html import escape
 from typing import Any
 
@@ -31,6 +32,7 @@ ABOUT = (
     "move the slowest parameter furthest per evaluation of the log density."
 )
 BAR_LENGTH = 10  # characters in the bar of a move with probability 1
+MIN_TRIED = 10  # for an acceptance rate to be shown
 
 
 class MoveMix(QLabel):
@@ -42,26 +44,34 @@ class MoveMix(QLabel):
         self.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.setWordWrap(True)
         self.setToolTip(tooltip(ABOUT))
+        # Each round counts afresh, so a move keeps its last rate until it has a new one.
+        self._rates: dict[tuple[str, str], float] = {}
+        self._steps: dict[str, int] = {}
 
     def draw(self, snapshots: dict[str, core.Snapshot], entries: dict[str, LegendEntry]) -> None:
+        steps = {label: snapshot.status.steps for label, snapshot in snapshots.items()}
+        if steps.keys() != self._steps.keys() or any(steps[k] < self._steps[k] for k in steps):
+            self._rates.clear()  # these are other runs
+        self._steps = steps
         lines = [
-            _line(label, snapshot, entries[label].colour)
+            self._line(label, snapshot, entries[label].colour)
             for label, snapshot in snapshots.items()
             if snapshot.status.steps and snapshot.findings.get("moves")
         ]
         self.setVisible(bool(lines) and not theme.scheme.is_teaching)
         self.setText("<br>".join(lines))
 
-
-def _line(label: str, snapshot: core.Snapshot, colour: str) -> str:
-    moves = sorted(snapshot.findings["moves"].items(), key=lambda move: -move[1]["share"])
-    entries = (
-        f'<nobr><span style="color:{colour}">{_bar(move["share"])}</span> '
-        f"{escape(name)} {move['share']:.0%}{_accepted(move['acceptance_rate'])}</nobr>"
-        for name, move in moves
-        if move["share"] > 0
-    )
-    return f"<b>Moves of {escape(label)}:</b> " + " &nbsp; ".join(entries)
+    def _line(self, label: str, snapshot: core.Snapshot, colour: str) -> str:
+        parts = []
+        for name, move in sorted(snapshot.findings["moves"].items(), key=lambda m: -m[1]["share"]):
+            if move.get("tried", MIN_TRIED) >= MIN_TRIED:  # older sessions do not say
+                self._rates[label, name] = move["acceptance_rate"]
+            rate = self._rates.get((label, name), math.nan)
+            parts.append(
+                f'<nobr><span style="color:{colour}">{_bar(move["share"])}</span> '
+                f"{escape(name)} {move['share']:.0%}{_accepted(rate)}</nobr>"
+            )
+        return f"<b>Moves of {escape(label)}:</b> " + " &nbsp; ".join(parts)
 
 
 def _bar(share: float) -> str:

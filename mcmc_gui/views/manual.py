@@ -22,7 +22,7 @@ FOLDERS = (PACKAGE / "resources" / "docs", PACKAGE.parent / "docs")
 FIRST_PAGES = ("window.md", "fitting.md", "results.md", "chains-window.md", "your-model.md")
 PICTURE = re.compile(r"^!\[.*\]\(.*\)$", re.MULTILINE)
 LINK_OUT_OF_DOCS = re.compile(r"\[([^\]]*)\]\(\.\./[^)]*\)")
-SIZE, LIST_WIDTH = (980, 620), 240
+SIZE, LIST_WIDTH = (1020, 620), 280
 
 
 def manual_pages() -> dict[str, str]:
@@ -50,6 +50,7 @@ class Manual(QDialog):
             widget.setAccessibleName(name)
         self.contents.addItems([_title(text) for text in self._pages.values()])
         self.contents.setWordWrap(True)
+        self.contents.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.contents.setSpacing(2)
         self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.text.setOpenLinks(False)

@@ -40,7 +40,7 @@ def _in_a_line(ladder: Ladder, key: str, shared: int = 0) -> Any:
 
 
 def _rung_ticks(count: int) -> list[list[tuple[float, str]]]:
-    stride = math.ceil(count * theme.scheme.text_scale**2 / MAX_LABELS)
+    stride = math.ceil(count * theme.scheme.text_scale / MAX_LABELS)
     return [[(rung, str(rung)) for rung in range(1, count + 1, stride)]]
 
 
