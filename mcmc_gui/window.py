@@ -84,7 +84,7 @@ class Window(QMainWindow):
         self.teaching = Teaching(self, preferences, self._refresh_panels)
         self.teaching.add_to(self.menus.view)
         self.toolbar.addAction(self.teaching.toggle)
-        controls = self.menus, self.toolbar, *self.modes.buttons.values(), self._left, self.results
+        controls = self.menus, self.toolbar, self._left, self.results
         self.teaching.start(controls)
 
         self.setup.target.open.clicked.connect(self.open_run.choose_model)
@@ -236,7 +236,7 @@ class Window(QMainWindow):
         self._left.setMinimumWidth(side.minimumWidth() or side.minimumSizeHint().width())
         if side is not earlier:
             left, middle, right = self.panels.sizes()
-            self._side_widths[earlier] = left
+            self._side_widths[earlier] = left or PANEL_WIDTHS[0]  # 0 while it is hidden
             width = max(self._side_widths.get(side, left), self._left.minimumWidth())
             self._left.setCurrentWidget(side)
             self.panels.setSizes([width, middle + left - width, right])

@@ -63,6 +63,7 @@ class BurnInTrace(Plot):
         self.divergences.setZValue(4)
         self.set_entries(self._entries(files, rows, active, any(map(len, crosses))))
         self.y_axis.name(view.name)
+        self.y_axis.tick_like(np.concatenate([[], *map(np.ravel, kept)]))
         _, end = self.x_axis.include(0, max((row.length for row in rows), default=1))
         # The axis fits what is kept, so that a transient does not flatten it.
         self.set_ranges((-MARGIN * end, end), self.y_axis.include(*bounds(*kept)))

@@ -38,6 +38,7 @@ class Traces(Plot):
         more = [LegendEntry("", "", f"of {view.chains:,}")] * (view.chains > len(entries))
         self.set_entries([LegendEntry("", "", "chain"), *entries, *more])
         self.y_axis.name(view.name)
+        self.y_axis.tick_like(view.traces)
         self.include((0, view.steps[-1]), bounds(view.traces))
 
 

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from mcmc_gui import theme
+from mcmc_gui.plots.legend import run_entries
 from mcmc_gui.state.app_model import AppModel
 from mcmc_gui.state.status_text import format_number
 from mcmc_gui.text import elided, heading, tooltip
@@ -65,10 +66,10 @@ class ComparisonTable(QTableWidget):
 
     def draw(self, frame: Frame) -> None:
         snapshots = frame.snapshots
-        methods = [(label, snapshot.method) for label, snapshot in snapshots.items()]
-        if (methods, theme.scheme) != self._layout_key:
-            self._layout_key, self.labels = (methods, theme.scheme), list(snapshots)
-            self._lay_out(methods)
+        colours = [(k, entry.colour) for k, entry in run_entries(frame).items() if k in snapshots]
+        if colours != self._layout_key:
+            self._layout_key, self.labels = colours, list(snapshots)
+            self._lay_out(colours)
         for column, (label, snapshot) in enumerate(snapshots.items()):
             verdict = (frame.verdicts or {}).get(label)
             numbers = vars(snapshot.efficiency) | (vars(verdict) if verdict else {})
@@ -99,15 +100,15 @@ class ComparisonTable(QTableWidget):
         for column, need in enumerate(self._min_widths):
             self.setColumnWidth(column, need + spare // len(self._min_widths))
 
-    def _lay_out(self, methods: list[tuple[str, str]]) -> None:
-        self.setColumnCount(len(methods))
-        names = [elided(label, 12) for label, _ in methods]
+    def _lay_out(self, colours: list[tuple[str, str]]) -> None:
+        self.setColumnCount(len(colours))
+        names = [elided(label, 13) for label, _ in colours]
         width = self.fontMetrics().horizontalAdvance
         self._min_widths = [max(width(name), width("0.00888")) + 8 for name in names]
         self._share_width()
-        for column, (label, method) in enumerate(methods):
+        for column, (label, colour) in enumerate(colours):
             header = QTableWidgetItem(names[column])
-            header.setForeground(QColor(theme.colour_of(method)))
+            header.setForeground(QColor(colour))
             header.setToolTip(tooltip(label))
             self.setHorizontalHeaderItem(column, header)
             for row, (_, about) in enumerate(ROWS.values()):

@@ -25,7 +25,7 @@ from PySide6.QtWidgets import (
 )
 
 import core
-from mcmc_gui import theme
+from mcmc_gui.plots.legend import run_entries
 from mcmc_gui.plots.plot import Page
 from mcmc_gui.state.app_model import AppModel
 from mcmc_gui.text import plain_label, tooltip
@@ -180,7 +180,7 @@ class ResultsTab(Page):
         index, ticked = self.plots.currentIndex(), self.table.ticked_rows()
         usual, most = COUNTS[index]
         rows = ticked[:most] or listing.foremost(usual)
-        names, colour = [row.name for row in rows], theme.colour_of(self._frame.runs[run].method)
+        names, colour = [row.name for row in rows], run_entries(self._frame)[run].colour
         keywords: dict[str, Any] = {}
         if view.has_symmetry:
             keywords["relabelled"] = self._options.relabelled

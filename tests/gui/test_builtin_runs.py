@@ -33,7 +33,8 @@ def test_it_opens_on_the_classic_comparison_and_shows_the_tuning(user):
     user.window.open_initial([])
     user.wait_for_steps()
     assert user.app_model.frame.title == "normal, d = 30"
-    assert set(user.steps()) == {"fixed", "adaptive", "tempering"}
+    assert list(user.steps()) == ["fixed", "adaptive", "tempering", "auto"]
+    assert core.EXPERIMENTS["race"].look_for in user.window.hint.text
     assert user.app_model.speed.limit is not None
     user.tick(user.window.toolbar.speed.ramp, False)
     user.wait_until_idle()
@@ -46,7 +47,9 @@ def test_it_opens_on_the_classic_comparison_and_shows_the_tuning(user):
     assert variances[0] == pytest.approx(0.005, rel=1e-4)
     assert 0.17 < variances[-1] < 0.22
     assert live.plots[Histogram].exact.yData.max() == pytest.approx(0.3989, abs=1e-3)
-    trace = live.traces[0]
+    assert len({curve.opts["pen"].color().name() for curve in rates.values()}) == 4
+    assert live.plots[Acceptance].band.isVisible()
+    trace = live.traces[1]
     assert 0 < trace.warmup.getRegion()[1] < trace.curves["adaptive"].xData[-1]
     verdicts = user.window.results.verdicts.toPlainText()
     assert "✓ adaptive" in verdicts

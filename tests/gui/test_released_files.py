@@ -19,7 +19,7 @@ def test_they_are_remembered_and_recovered(launch, released, tmp_path):  # noqa:
         left |= core.load(file).runs
 
     user = launch()
-    assert theme.scheme is theme.SCHEMES["dark"]
+    assert theme.scheme == theme.SCHEMES["dark"]
     assert user.setup.texts().items() >= settings["forms"].items()
     user.window.open_initial([])
     user.answer("Recover")
