@@ -87,6 +87,9 @@ class FitPanel(QScrollArea):
         error_text.setPlaceholderText("none: estimate the noise")
         self.family = _choice("scatter", "How the data scatter about the curve.")
         self.formula, self.problem = FormulaEdit(), plain_label(wrap=True)
+        # Room for most messages, so that the parameters keep still while a formula is typed.
+        self.problem.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        self.problem.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.common, self.insert = QPushButton("Common formulas"), QPushButton("Insert column")
         for button, fill in ((self.common, self._list_common), (self.insert, self._list_columns)):
             menu = QMenu(button)
@@ -95,6 +98,7 @@ class FitPanel(QScrollArea):
         self.parameters, self.assumed = ParameterEntries(), muted_label(ASSUMED)
         unused = {field.name for field in form_fields(core.Plan)} - {"ess", "seed"}
         self.plan = Form(core.Plan, without=unused)
+        self.plan.fill("ess", float(core.Plan().ess or 0))
         self._lay_out()
 
         for axis, box in (("x", self.across), ("y", self.up)):
@@ -153,7 +157,6 @@ class FitPanel(QScrollArea):
         palette.setColor(QPalette.ColorRole.WindowText, QColor(theme.scheme.bad))
         self.problem.setPalette(palette)
         self.problem.setText(draft.problem)
-        self.problem.setVisible(bool(draft.problem))
         self.formula.mark(draft.position if draft.spec.formula == spec.formula else None)
         # Half a formula has no parameters, and the last ones stay so that the panel keeps still.
         names = list(self.parameters.editors) if draft.names is None else draft.names
@@ -225,7 +228,6 @@ class FitPanel(QScrollArea):
         settings.addWidget(self.formula)
         settings.addLayout(row(self.common, self.insert))
         settings.addWidget(self.problem)
-        settings.addSpacing(6)
         for widget in (self._parameters_heading, self.assumed, self.parameters):
             settings.addWidget(widget)
         settings.addSpacing(6)

@@ -11,7 +11,9 @@ from PySide6.QtCore import Qt
 import core
 from mcmc_gui import theme
 from mcmc_gui.plots.legend import AREA, DASHED, SOLID, LegendEntry
-from mcmc_gui.plots.plot import Extent, Line, Plot, bounds
+from mcmc_gui.plots.line import Line
+from mcmc_gui.plots.plot import Plot, bounds
+from mcmc_gui.plots.zoom import Extent
 from mcmc_gui.worker.figures import FigureSpec
 
 DOT, RING = "●", "○"

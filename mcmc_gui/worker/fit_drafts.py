@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
+import threading
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -25,6 +26,7 @@ class FitDrafts:
         self._tables: dict[DataSpec, core.DataTable] = {}
         self._fits: dict[int, tuple[StoredFit, Keywords]] = {}  # by the run's serial
         self._searched: tuple[Any, core.Target] | None = None
+        self._searching = threading.Lock()
 
     def read(self, path: Path, sheet: str | None, earlier: FitSpec | None) -> FitSpec:
         """A first guess at the fit, or the earlier one if this table has its columns."""
@@ -106,10 +108,10 @@ class FitDrafts:
         return core.formula_names(data=table, start=declared, **model_words(spec, table))
 
     def _search(self, data: DataSpec, table: core.DataTable, keywords: Keywords) -> core.Target:
-        searched = self._searched
-        if searched is None or searched[0] != (data, keywords):
-            searched = self._searched = (data, keywords), core.from_formula(data=table, **keywords)
-        return searched[1]
+        with self._searching:  # Run waits for the search that the draft has begun
+            if self._searched is None or self._searched[0] != (data, keywords):
+                self._searched = (data, keywords), core.from_formula(data=table, **keywords)
+            return self._searched[1]
 
     def _check(self, spec: FitSpec) -> tuple[Draft, Keywords | None]:
         """All that needs no search, as far as the first problem."""
