@@ -42,13 +42,12 @@ def data_points(table: DataTable, x: str, y: str, error: str | None = None) -> D
         [table[x] if x else table.rows, table[y], *([table[error]] if error else [])]
     )
     kept = np.flatnonzero(~np.isnan(columns).any(axis=0))
-    captions = []
-    if missing := len(table) - len(kept):
-        captions.append(f"Left out for a missing value: {missing:,} of {len(table):,} rows.")
+    missing, caption = len(table) - len(kept), ""
+    gaps = f"Left out for a missing value: {missing:,} of {len(table):,} rows." * bool(missing)
     if len(kept) > MAX_POINTS:
-        captions.append(f"{MAX_POINTS:,} of {len(kept):,} rows are drawn.")
+        caption = f"{MAX_POINTS:,} of {len(kept):,} rows are drawn."
         kept = np.sort(np.random.default_rng(0).choice(kept, MAX_POINTS, replace=False))
     across, up, *errors = columns[:, kept]
     is_log = len(kept) > 0 and is_logarithmic(across)
     sizes = errors[0] if errors else None
-    return DataPoints(x or "row", y, is_log, across, up, sizes, " ".join(captions))
+    return DataPoints(x or "row", y, is_log, across, up, sizes, caption, gaps)

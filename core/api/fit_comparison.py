@@ -37,9 +37,10 @@ def compare_fits(fits: Mapping[str, Run | Target]) -> FitComparison:
         why = "the fits differ in their rows or their left sides, and it needs the same data"
         return FitComparison(f"No Bayes factor: {why}.", is_same_data=False)
     if needed := arbitrary_priors(records):
-        which = " and ".join(f"{label} ({listed(names)})" for label, names in needed.items())
-        why = f"priors of {which} were assumed from the data, which would make it arbitrary"
-        return FitComparison(f"No Bayes factor yet: {why}.", needs_priors=needed)
+        which = "; ".join(f"{listed(names)} in {label}" for label, names in needed.items())
+        why = "priors that are assumed from the data would make it arbitrary"
+        text = f"No Bayes factor yet: {why}. Set priors for {which}."
+        return FitComparison(text, needs_priors=needed)
     runs = {label: run for label, run in fits.items() if isinstance(run, Run)}
     if unsampled := [label for label in fits if label not in runs or not runs[label].log_evidence]:
         return FitComparison(f"No Bayes factor yet: {unsampled[0]} has no log evidence so far.")

@@ -15,7 +15,8 @@ class DataPoints:
     x: Floats
     y: Floats
     errors: Floats | None
-    caption: str  # what is left out
+    caption: str  # how many are drawn, if not all
+    gaps: str = ""  # how many rows lack a value
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ class Fitting:
     def new_tab(self) -> FitTab:
         tab = FitTab(self.editor)
         tab.remove.clicked.connect(self.remove)
-        tab.set_priors.clicked.connect(self.set_priors)
+        tab.findings.set_priors.clicked.connect(self.set_priors)
         return tab
 
     def choose_table(self) -> None:

@@ -24,7 +24,7 @@ class PriorsDialog(QDialog):
         """`needed` lists the parameters that lack a prior, for each fit that has any."""
         super().__init__(parent)
         self.setWindowTitle("Priors for a Bayes factor")
-        self._fits, self._needed = fits, needed
+        self._needed = needed
         self.specs: dict[str, FitSpec] = {label: fits[label].spec for label in needed}
         self.tables = {label: ParameterEntries() for label in needed}
         self.problem, self._missing = plain_label(wrap=True), muted_label()
@@ -63,8 +63,7 @@ class PriorsDialog(QDialog):
         for label, table in self.tables.items():
             entries, names = self.specs[label].entries, self._needed[label]
             lacking = [name for name in names if not _is_proper(entries.get(name, Entry()))]
-            priors = self._fits[label].priors
-            table.show_entries(names, entries, {name: priors[name] for name in lacking})
+            table.show_entries(names, entries, {})  # the assumed ranges would only get copied
             missing += [f"{', '.join(lacking)} in {label}"] if lacking else []
         self._missing.setText(f"Still to set: {'; '.join(missing)}." if missing else "")
         self.fit.setEnabled(not missing)

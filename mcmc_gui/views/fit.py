@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import (
     QHBoxLayout,
-    QLabel,
     QPushButton,
     QSizePolicy,
     QTableWidget,
@@ -14,18 +12,16 @@ from PySide6.QtWidgets import (
 )
 
 import core
-from mcmc_gui import theme
-from mcmc_gui.controls.form import NameComboBox
 from mcmc_gui.plots.plot import Page
 from mcmc_gui.state.fit_editor import FitEditor
-from mcmc_gui.text import elided, heading, muted_label, plain_label, tooltip
+from mcmc_gui.text import elided, heading, muted_label, tooltip
+from mcmc_gui.views.fit_findings import NO_RIVAL, FitFindings, say
 from mcmc_gui.views.fit_plots import Curve, CurvePlot, ResidualPlot
 from mcmc_gui.worker.figures import FigureSpec
-from mcmc_gui.worker.fit_types import Draft, FitTabData, ShownFit, TableView
+from mcmc_gui.worker.fit_types import Draft, FitTabData, TableView
 from mcmc_gui.worker.replies import Frame
 
 NO_TABLE = "Drop a CSV or Excel file here, or press Open table."
-NO_RIVAL = "none"
 BEST = "best fit"
 
 
@@ -42,10 +38,10 @@ class FitTab(Page):
         self.title = heading()
         self.title.setWordWrap(True)
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self._compare, self.rival = plain_label("Compare with"), NameComboBox("compare with")
-        self.rival.setToolTip(tooltip("Another fit, whose curve and residuals are drawn too."))
-        self.rival.chosen.connect(lambda label: editor.set_rival(label * (label != NO_RIVAL)))
-        self.remove, self.set_priors = QPushButton("Remove"), QPushButton("Set priors…")
+        self.findings, self.remove = FitFindings(), QPushButton("Remove")
+        self.findings.rival.chosen.connect(
+            lambda label: editor.set_rival(label * (label != NO_RIVAL))
+        )
         self.remove.setToolTip(tooltip("Remove this fit. Every fit is kept until you do."))
         self.back = QPushButton()
         self.back.clicked.connect(editor.revert)
@@ -57,14 +53,6 @@ class FitTab(Page):
         self.cells.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 4)
         self.cells.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.caption = muted_label()
-        self.goodness, self.rival_goodness, self.comparison = (
-            plain_label(wrap=True) for _ in range(3)
-        )
-        self.goodness.setToolTip(
-            tooltip(
-                "Whether the model fits the data. The verdict says only whether sampling worked."
-            )
-        )
         self._lay_out()
 
     def placeholder_text(self, frame: Frame) -> str:
@@ -78,23 +66,14 @@ class FitTab(Page):
     def draw(self, frame: Frame) -> None:
         data, draft = self._fitted(frame), self._editor.draft
         self.figure = FigureSpec("fit") if data else None
-        others = [label for label in frame.fits if label != frame.selection.run]
+        self.findings.setVisible(data is not None)
         self.residuals.setVisible(data is not None)
         self.cells.setVisible(data is None)
         self.remove.setVisible(data is not None)
         self.back.setVisible(bool(self._editor.selected) and not self._editor.shows_run)
         self.back.setText(f"Back to {elided(frame.selection.run)}".replace("&", "&&"))
-        for widget in (self._compare, self.rival):
-            widget.setVisible(bool(data and others))
-        self.set_priors.setVisible(bool(data and data.needs_priors))
-        _say(self.comparison, data.comparison if data else "")
-        for label, fit in (
-            (self.goodness, data and data.fit),
-            (self.rival_goodness, data and data.rival),
-        ):
-            _judge(label, fit, is_rival=label is self.rival_goodness)
         if data:
-            self.rival.set_names([NO_RIVAL, *others], data.rival_label or NO_RIVAL)
+            self.findings.draw(frame, data)
             self._draw_fit(data)
         elif draft:
             self._draw_draft(draft)
@@ -115,7 +94,9 @@ class FitTab(Page):
         self.title.setText(f"{fit.label}:  {elided(fit.view.formula, 140)}")
         self.plot.draw(fit.points, fit, rival)
         self.residuals.draw(fit, rival)
-        _say(self.caption, fit.view.caption)
+        draft = self._editor.draft
+        captions = [draft.points.gaps if draft and draft.points else "", fit.view.caption]
+        say(self.caption, " ".join(filter(None, captions)))
 
     def _draw_draft(self, draft: Draft) -> None:
         assert draft.points
@@ -132,7 +113,7 @@ class FitTab(Page):
         else:
             step = "Looking for the best fit…" if draft.names else "Type a formula, or pick one."
         self.title.setText(step)
-        _say(self.caption, points.caption)
+        say(self.caption, " ".join(filter(None, [draft.points.gaps, points.caption])))
         self._show_cells(draft.table)
 
     def _show_cells(self, table: TableView) -> None:
@@ -151,36 +132,16 @@ class FitTab(Page):
         cells.resizeColumnsToContents()
 
     def _lay_out(self) -> None:
-        top, bottom = QHBoxLayout(), QHBoxLayout()
+        top, plots, row = QHBoxLayout(), QVBoxLayout(), QHBoxLayout()
         top.addWidget(self.title, stretch=1)
-        for widget in (self._compare, self.rival, self.remove, self.back):
-            top.addWidget(widget)
-        bottom.addWidget(self.comparison, stretch=1)
-        bottom.addWidget(self.set_priors)
-        self.column.setSpacing(4)
-        self.column.addLayout(top)
-        self.column.addWidget(self.plot, stretch=5)
-        self.column.addWidget(self.residuals, stretch=2)
-        self.column.addWidget(self.cells, stretch=2)
-        for label in (self.caption, self.goodness, self.rival_goodness):
-            self.column.addWidget(label)
-        self.column.addLayout(bottom)
-        for label in (self.goodness, self.rival_goodness, self.comparison):
-            label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-
-
-def _say(label: QLabel, text: str) -> None:
-    label.setText(text)
-    label.setVisible(bool(text))
-
-
-def _judge(label: QLabel, fit: ShownFit | None, is_rival: bool) -> None:
-    if fit is None:
-        _say(label, "")
-        return
-    name = f"{fit.label} ({elided(fit.view.formula, 60)})" if is_rival else fit.label
-    _say(label, f"{name}: {fit.goodness or 'Sampling…'}")
-    palette = QPalette()
-    colour = theme.scheme.bad if fit.is_misfit else theme.scheme.text
-    palette.setColor(QPalette.ColorRole.WindowText, QColor(colour))
-    label.setPalette(palette)
+        top.addWidget(self.remove)
+        top.addWidget(self.back)
+        plots.setSpacing(4)
+        plots.addLayout(top)
+        plots.addWidget(self.plot, stretch=5)
+        plots.addWidget(self.residuals, stretch=2)
+        plots.addWidget(self.cells, stretch=2)
+        plots.addWidget(self.caption)
+        row.addLayout(plots, stretch=1)
+        row.addWidget(self.findings)
+        self.column.addLayout(row)

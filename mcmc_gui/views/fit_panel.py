@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import (
     QComboBox,
     QFormLayout,
@@ -28,6 +27,7 @@ from mcmc_gui.controls.parameter_entries import ParameterEntries
 from mcmc_gui.state.fields import form_fields
 from mcmc_gui.state.fit_editor import FitEditor
 from mcmc_gui.text import elided, heading, muted_label, plain_label, tooltip
+from mcmc_gui.views.fit_findings import set_colour
 from mcmc_gui.worker.fit_types import Draft, Entry, FitSpec, TableView
 
 WIDTH = 330
@@ -153,9 +153,7 @@ class FitPanel(QScrollArea):
         _fill(self.error, {"": ""} | columns, spec.error)
 
     def _show_draft(self, spec: FitSpec, draft: Draft) -> None:
-        palette = QPalette()
-        palette.setColor(QPalette.ColorRole.WindowText, QColor(theme.scheme.bad))
-        self.problem.setPalette(palette)
+        set_colour(self.problem, theme.scheme.bad)
         self.problem.setText(draft.problem)
         self.formula.mark(draft.position if draft.spec.formula == spec.formula else None)
         # Half a formula has no parameters, and the last ones stay so that the panel keeps still.

@@ -12,6 +12,8 @@ from mcmc_gui.worker.run_store import StoredRun
 
 # The least time between recomputations of a band during a run.
 BAND_INTERVAL_SECONDS = 0.12
+# A chain needs this many before it has estimates.
+MIN_DRAWS = 8
 
 
 def fit_tab_data(
@@ -71,14 +73,16 @@ def _usual_rival(fits: dict[str, StoredRun], label: str) -> str:
 def _shown(cache: FrameCache, label: str, entry: StoredRun) -> ShownFit | None:
     source, run = entry.fit, entry.run
     assert source
-    draws = None if run else core.draws_view(entry.source).draws
+    sampled = entry.source
+    draws = core.draws_view(sampled).draws
 
     def compute() -> ShownFit:
         view = core.fit_view(source, draws)
+        results = core.results_view(sampled, view.level) if draws.shape[1] >= MIN_DRAWS else None
         if run is None:
-            return ShownFit(label, view)
+            return ShownFit(label, view, results)
         goodness = core.goodness_of_fit(run)
-        return ShownFit(label, view, str(goodness), not goodness.ok)
+        return ShownFit(label, view, results, str(goodness), not goodness.ok)
 
     interval = BAND_INTERVAL_SECONDS * bool(entry.job)
     return cache.get_async(("fit", label), entry.serial, entry.version, compute, interval)

@@ -99,6 +99,7 @@ class FitOptions:
 class ShownFit:
     label: str
     view: core.FitView
+    results: core.ResultsView | None  # once there are draws
     goodness: str = ""  # once the run has ended
     is_misfit: bool = False
 

@@ -160,17 +160,23 @@ def test_two_fits_are_compared_and_get_a_bayes_factor_once_they_have_priors(me, 
     np.testing.assert_array_equal(tab.plot.curve.yData, view.panels[0].curve)
     np.testing.assert_array_equal(tab.plot.band.yData[:300], view.panels[0].band[0])
     np.testing.assert_array_equal(tab.residuals.own.getData()[1], view.residuals)
-    assert tab.goodness.text() == f"fit 1: {core.goodness_of_fit(run)}"
+    assert tab.findings.goodness.text() == str(core.goodness_of_fit(run))
+    assert "pass every check" in tab.findings.verdict.text()
+    cells = tab.findings.estimates.model()
+    name, median, _, *ends = (cells.index(1, column).data() for column in range(5))
+    assert name == "tau"
+    expected = [np.median(run["tau"]), *run.interval("tau", 0.95)]
+    assert [float(text) for text in (median, *ends)] == pytest.approx(expected, abs=5e-4)
 
     me.fit("a + b * x")
     assert list(me.app_model.frame.fits) == ["fit 1", "fit 2"]
-    assert "does not fit" in tab.goodness.text()
-    assert me.app_model.frame.verdicts["fit 2"].ok
+    assert "does not fit" in tab.findings.goodness.text()
+    assert "pass every check" in tab.findings.verdict.text()
     np.testing.assert_array_equal(tab.plot.rival.yData, view.panels[0].curve)
     np.testing.assert_array_equal(tab.residuals.rival.getData()[1], view.residuals)
-    assert "No Bayes factor yet: priors of fit 2 (a, b) and fit 1 (a, tau)" in tab.comparison.text()
+    assert "Set priors for a and b in fit 2; a and tau in fit 1" in tab.findings.comparison.text()
 
-    user.click(tab.set_priors)
+    user.click(tab.findings.set_priors)
     dialog = user.dialog(PriorsDialog)
     boxes = [row for each in dialog.tables.values() for row in each.editors.values()]
     for row, ends in zip(boxes, [(-10, 10), (-5, 5), (0, 20), (10, 0.1)], strict=True):
@@ -187,15 +193,17 @@ def test_two_fits_are_compared_and_get_a_bayes_factor_once_they_have_priors(me, 
     user.wait_until_idle()
     runs = me.saved(tmp_path / "fits.mcmc")
     factor = core.log_bayes_factor(runs["fit 4"], runs["fit 3"])
-    assert tab.comparison.text().startswith("The data favour fit 4: the Bayes factor of fit 4 over")
-    assert f"natural log {factor.value:,.2f} ±" in tab.comparison.text()
-    assert not tab.set_priors.isVisible()
+    assert tab.findings.comparison.text().startswith(
+        "The data favour fit 4: the Bayes factor of fit 4 over"
+    )
+    assert f"natural log {factor.value:,.2f} ±" in tab.findings.comparison.text()
+    assert not tab.findings.set_priors.isVisible()
 
     me.pick(me.panel.error, "")
     me.fit("log(y + 1) ~ a + b * x")
-    assert not tab.comparison.isVisible()
-    me.pick(tab.rival, "fit 4")
-    assert "needs the same data" in tab.comparison.text()
+    assert not tab.findings.comparison.isVisible()
+    me.pick(tab.findings.rival, "fit 4")
+    assert "needs the same data" in tab.findings.comparison.text()
     assert not tab.plot.rival.isVisible()
     user.click(tab.remove)
     user.answer("Remove")
