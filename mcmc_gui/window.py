@@ -217,12 +217,8 @@ class Window(QMainWindow):
         self._show_side(self.side_panels[app_model.mode])
         self.menus.examples.setEnabled(app_model.can_start and not app_model.frame.study)
         has_panels = self.teaching.panels.isChecked()
-        # The Results tab has the verdict and the table itself.
-        is_drafting = app_model.selection.tab is Tab.FIT and not self.fitting.editor.shows_run
-        is_empty = is_drafting or lacks_chains(app_model)
-        self.results.setVisible(
-            has_panels and app_model.selection.tab is not Tab.RESULTS and not is_empty
-        )
+        has_own_verdict = app_model.selection.tab in (Tab.RESULTS, Tab.FIT)
+        self.results.setVisible(has_panels and not (has_own_verdict or lacks_chains(app_model)))
         self._left.setVisible(has_panels or app_model.mode is not Mode.SAMPLE)
         self.error_banner.set_text(app_model.error_message)
         self.hint.set_text(app_model.hint)

@@ -64,8 +64,9 @@ class AppModel(RunControl):
         return self._to_save & ResultKind(sum(kinds))
 
     def set_mode(self, mode: Mode) -> None:
+        begins_to_fit = mode is Mode.FIT and self.mode is not mode
         self.mode, self.hint = mode, self.hint if mode is self.mode else ""
-        if self.selection.tab not in TABS[mode]:
+        if begins_to_fit or self.selection.tab not in TABS[mode]:
             self.select(tab=TABS[mode][0])
 
     def set_options(self, tab: Tab, options: Any) -> None:

@@ -49,6 +49,8 @@ def activity(app_model: AppModel) -> str:
         return "Following the chains as they are written" if is_growing else WATCHING
     if app_model.mode is Mode.CHAINS and not app_model.is_busy:
         return "Add a sampler's files, or drop them on the window"
+    if app_model.mode is Mode.FIT and not (app_model.frame.fits or app_model.is_busy):
+        return "Open a table, type a formula, then press Run"
     statuses = [snapshot.status for snapshot in app_model.frame.snapshots.values()]
     phases = [status.phase for status in app_model.frame.active_statuses]
     if app_model.live and "compiling" in phases:

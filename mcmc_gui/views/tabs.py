@@ -116,8 +116,9 @@ class Tabs(QTabWidget):
                 if self.isTabVisible(index) != (tab in TABS[app_model.mode]):
                     self.setTabVisible(index, tab in TABS[app_model.mode])
             self.setCurrentWidget(lazy_page)
+        has_no_fit = app_model.selection.tab is Tab.FIT and not frame.fits
         for widget in (self._run_label, self.run):  # the list of chain files chooses among them
-            widget.setVisible(app_model.mode is not Mode.CHAINS)
+            widget.setVisible(app_model.mode is not Mode.CHAINS and not has_no_fit)
         draw_key = (frame, lazy_page, app_model.task, app_model.selection, app_model.mode)
         if isinstance(self._drawn, tuple) and all(map(operator.is_, draw_key, self._drawn)):
             return
