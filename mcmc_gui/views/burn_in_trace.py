@@ -167,8 +167,6 @@ class BurnInTrace(Plot):
             entries.append(LegendEntry(theme.scheme.text, "✕", "divergence"))
         if active:
             dropped = self._dropped(active)
-            text = (
-                f"burn-in: {dropped:,}" if dropped else "drag the line at the left to set a burn-in"
-            )
+            text = f"burn-in: {dropped:,}" if dropped else "burn-in: drag the line from 0"
             entries.append(LegendEntry(theme.scheme.border, AREA, text))
         return entries

@@ -86,6 +86,10 @@ def _outline(marginal: core.Marginal) -> Points:
     return stairs(density) if marginal.is_histogram else (density.x, density.y)
 
 
+def _acf_points(marginal: core.Marginal) -> Points | None:
+    return None if marginal.acf is None else (marginal.acf.x, marginal.acf.y)
+
+
 class Autocorrelations(ByFile):
     title = "Autocorrelation"
     about = (
@@ -95,7 +99,7 @@ class Autocorrelations(ByFile):
     x_label, y_label = "lag in draws", "ACF"
 
     def draw(self, files: FileList, view: core.FilesView) -> None:
-        drawn = self.draw_curves(files, view, lambda each: each.acf and (each.acf.x, each.acf.y))
+        drawn = self.draw_curves(files, view, _acf_points)
         self.add(pg.InfiniteLine(0, angle=0, pen=theme.scheme.border), -1)
         self.include(bounds(*(x for x, _ in drawn)), bounds((-0.2, 1), *(y for _, y in drawn)))
 

@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -82,7 +82,7 @@ class GrowingFile:
         self._path = path
         self._stamp: Stamp | None = None
         self._has_grown = False
-        self._parsed: dict[Hashable, Parsed] = {}  # by layout, since a reader may try two
+        self._parsed: dict[object, Parsed] = {}  # by layout, since a reader may try two
 
     def read(self) -> Contents:
         old, new = self._stamp, Stamp.of(self._path)
