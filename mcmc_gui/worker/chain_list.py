@@ -20,7 +20,7 @@ from mcmc_gui.worker.run_store import RunStore
 POOLED = "pooled"
 # A file counts as growing for this long after it last gained a draw.
 GROWING_SECONDS = 30.0
-# Diagnostics need every draw, so those of growing files take at most a quarter of a core.
+# Diagnostics need every draw, so those of growing files run for at most a quarter of the time.
 DIAGNOSIS_REST, DIAGNOSIS_INTERVAL_SECONDS = 3.0, 1.0
 # Small files are joined within this, so their tables never show as blank.
 JOIN_WAIT_SECONDS = 0.05
