@@ -213,7 +213,7 @@ class Window(QMainWindow):
         self.chains.refresh()
         self.open_run.reading.refresh()
         self.toolbar.show_run_controls(app_model.mode is not Mode.CHAINS)
-        self.menus.run.menuAction().setVisible(app_model.mode is not Mode.CHAINS)
+        self.menus.show_mode(app_model.mode)
         self._show_side(self.side_panels[app_model.mode])
         self.menus.examples.setEnabled(app_model.can_start and not app_model.frame.study)
         has_panels = self.teaching.panels.isChecked()

@@ -1,6 +1,7 @@
 """The menu bar, from which everything can be reached by keyboard."""
 
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -13,7 +14,7 @@ from mcmc_gui.commands.actions import Actions, action
 from mcmc_gui.commands.help import show_about, show_manual
 from mcmc_gui.commands.save_figure import SaveFigure
 from mcmc_gui.views.parameter_table import ParameterTable
-from mcmc_gui.worker.requests import Tab, title_of_files
+from mcmc_gui.worker.requests import TABS, Mode, title_of_files
 
 
 class Menus(QMenuBar):
@@ -62,6 +63,13 @@ class Menus(QMenuBar):
         self.view.insertActions(first, modes.actions())
         self.view.insertSeparator(first)
 
+    def show_mode(self, mode: Mode) -> None:
+        """List only this mode's tabs, numbered as they stand."""
+        self.run.menuAction().setVisible(mode is not Mode.CHAINS)
+        for item, tab in zip_longest(self._tabs, TABS[mode]):
+            item.setVisible(tab is not None)
+            item.setText(tab.value if tab else "")
+
     def plot_menu(self) -> QMenu:
         menu = QMenu(self._window)
         menu.addActions([self._figures.save, self._figures.copy, self.explain])
@@ -71,10 +79,9 @@ class Menus(QMenuBar):
     def _add_view_menu(self, table: ParameterTable) -> None:
         make, view = partial(action, self._window), self.addMenu("&View")
         self.view = view
-        for number, tab in enumerate(Tab, 1):
-            view.addAction(
-                make(tab.value, f"Ctrl+{number}", partial(self._app_model.select, tab=tab))
-            )
+        places = range(max(map(len, TABS.values())))
+        self._tabs = [make("", f"Ctrl+{at + 1}", partial(self._select_tab, at)) for at in places]
+        view.addActions(self._tabs)
         view.addSeparator()
         view.addAction(make("&Next parameter", "Ctrl+Down", partial(table.select_neighbour, 1)))
         view.addAction(make("&Previous parameter", "Ctrl+Up", partial(table.select_neighbour, -1)))
@@ -85,6 +92,10 @@ class Menus(QMenuBar):
             item.setCheckable(True)
             item.setChecked(choice == self._preferences.theme)
             view.addAction(self.themes.addAction(item))
+
+    def _select_tab(self, place: int) -> None:
+        for tab in TABS[self._app_model.mode][place : place + 1]:
+            self._app_model.select(tab=tab)
 
     def _set_theme(self, choice: str) -> None:
         self._preferences.theme = choice

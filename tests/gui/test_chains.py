@@ -98,6 +98,10 @@ def test_each_file_has_its_burn_in_and_verdict_pooled_or_apart(user, tmp_path):
     assert means_shown(user) == means_of(paths, burn_ins)
     assert user.app_model.frame.verdicts["pooled"].ok
 
+    for keys, tab in (("Ctrl+2", Tab.RESULTS), ("Ctrl+5", Tab.RESULTS), ("Ctrl+1", Tab.TRACES)):
+        user.press(keys)
+        assert user.app_model.selection.tab is tab
+    user.wait_until_idle()
     user.press("Ctrl+Down")
     user.wait_until_idle()
     assert user.app_model.frame.files_view.name == "tau"
