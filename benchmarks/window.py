@@ -94,7 +94,7 @@ def race(dim: int) -> None:
     import core
     from mcmc_gui.qt_app import Application
     from mcmc_gui.worker.replies import Stage
-    from mcmc_gui.worker.requests import Setup, Tab, TargetSpec
+    from mcmc_gui.worker.requests import TABS, Setup, Tab, TargetSpec
 
     with Application() as application:
         window = application.open_window([])
@@ -115,11 +115,16 @@ def race(dim: int) -> None:
         app_model.run(Setup(TargetSpec("normal", {"dim": dim}), methods, plan), needs_saving=False)
         app_model.select(run="adaptive")
         monitor.until(all_started)
-        for tab in Tab:
-            app_model.select(tab=tab)
-            _, rate, stall = monitor.until(lambda seconds: seconds > SECONDS_A_TAB)
-            own = f"{monitor.work_a_frame:.0f} ms a frame, {monitor.longest_work:.0f} ms at most"
-            print(f"{tab.value:10} {rate:5.1f} frames/s, longest stall {stall:.0f} ms (CPU: {own})")
+        tabs = TABS[app_model.mode]
+        for heading, shown in (("As usual", tabs), ("Teaching", [Tab.LIVE, Tab.EXPLORE])):
+            print(heading)
+            for tab in shown:
+                app_model.select(tab=tab)
+                _, rate, stall = monitor.until(lambda seconds: seconds > SECONDS_A_TAB)
+                own = f"{monitor.work_a_frame:.0f} ms a frame, {monitor.longest_work:.0f} at most"
+                frames = f"{rate:5.1f} frames/s, longest stall {stall:.0f} ms"
+                print(f"{tab.value:10} {frames} (CPU: {own})")
+            window.teaching.toggle.trigger()
 
         app_model.select(tab=Tab.LIVE)
         stalls = []
@@ -140,7 +145,7 @@ def race(dim: int) -> None:
         halted = max(first_seen.values())
         print(f"Stop       {halted:5.2f} s to the last step, {seconds:.2f} s until all is on disk")
         stalls.append(monitor.until(lambda _: app_model.frame.is_up_to_date)[2])
-        for tab in Tab:
+        for tab in tabs:
             app_model.select(tab=tab)
             stalls.append(monitor.until(lambda seconds: seconds > 1)[2])
         print(f"To the end, and every tab after it: longest stall {max(stalls):.0f} ms")

@@ -35,7 +35,7 @@ def test_an_axis_labels_its_ticks_in_one_style(qapp, side):
 
 
 def test_an_integer_has_whole_ticks(user, write_model):
-    top = "integers = ['k']\nbounds = {'k': (0, 2)}"
+    top = "integer = ['k']\nbounds = {'k': (0, 2)}"
     user.drop(write_model("return -0.5 * float(x @ x)", ("k", "b"), top))
     user.wait_until_idle()
     live = user.tab(Tab.LIVE)
@@ -55,7 +55,7 @@ def test_the_band_loses_less_than_a_tenth():
 
 
 def test_a_move_has_no_rate_until_it_is_tried(qtbot):
-    finished = core.sample(core.target("normal", 2), draws=200, seed=1).snapshot()
+    finished = core.sample(core.target("normal", 2), seed=1).snapshot()
     moves = finished.findings["moves"]
     assert max(move["tried"] for move in moves.values()) > 10
     untried = {k: move | {"acceptance_rate": 0.5, "tried": 0} for k, move in moves.items()}
