@@ -16,7 +16,8 @@ from mcmc_gui.text import elided
 
 # Pixels per tick label on a vertical axis, and per character on a horizontal one.
 ROW_PIXELS, LETTER_PIXELS = 26, 8
-END_PIXELS = 20
+# The height of a label, and how far one may reach past the end of its axis.
+LINE_PIXELS, END_PIXELS = 12, 20
 ROUND_STEPS = (1, 2, 5, 10)
 SHARED_DIGITS = 3
 # A log axis that is zoomed to less than this might hold no tick of 1, 2 or 5.
@@ -180,7 +181,11 @@ class Axis(pg.AxisItem):
             ticks = [decade + math.log10(mark) for decade in decades for mark in marks]
         else:
             ticks = [step * n for n in range(math.floor(low / step), math.ceil(high / step) + 1)]
-        return [(step, [self._offset + tick for tick in ticks if low <= tick <= high])]
+        ticks = [tick for tick in ticks if low <= tick <= high]
+        if not is_across and len(ticks) > 2:  # leave out labels that would overlap
+            gap = min(np.diff(ticks)) / (high - low) * size
+            ticks = ticks[:: math.ceil(LINE_PIXELS * theme.scheme.text_scale / max(gap, 1))]
+        return [(step, [self._offset + tick for tick in ticks])]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         if self._offset:  # subtracting it leaves rounding error in the last digits

@@ -12,9 +12,10 @@ from mcmc_gui import theme
 THICK_POINTS = 210
 
 
-def widened(pen: QPen, scale: float) -> QPen:
+def widened(pen: QPen, scale: float, pixel_ratio: float = 1) -> QPen:
+    """A line of one pixel grows by `scale`, and a wider one by as many pixels."""
     wide = QPen(pen)
-    wide.setWidthF(pen.widthF() + (scale - 1) * min(pen.widthF(), 2))
+    wide.setWidthF((pen.widthF() + scale - 1) * pixel_ratio)
     return wide
 
 
@@ -29,10 +30,9 @@ class Line(pg.PlotCurveItem):
         """Widen the pen for teaching, and for a high-DPI screen, where lines would be too thin."""
         options, pen, scale = self.opts, self.opts["pen"], theme.scheme.line_scale
         is_long = self.xData is None or len(self.xData) > THICK_POINTS
-        if scale > 1 or not is_long:
-            scale *= painter.device().devicePixelRatioF()
-        if pen and scale > 1:
-            self.opts = options | {"pen": widened(pen, scale)}
+        ratio = painter.device().devicePixelRatioF() if scale > 1 or not is_long else 1
+        if pen and scale * ratio > 1:
+            self.opts = options | {"pen": widened(pen, scale, ratio)}
             if is_long and pen.style() == Qt.PenStyle.SolidLine:
                 self.opts["segmentedLineMode"] = "on"  # separate segments take a tenth of the time
         super().paint(painter, *rest)

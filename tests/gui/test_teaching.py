@@ -54,12 +54,18 @@ def test_every_mode_is_a_click_away_and_fits_a_small_screen(user):
             window.refresh()
             assert window.side_panels[mode].isVisible() or mode is Mode.SAMPLE
             assert user.app_model.mode is mode
-            for tab in TABS[mode]:
-                user.app_model.select(tab=tab)
+            for number, tab in enumerate(TABS[mode], 1):
+                user.press(f"Ctrl+{number}")
+                assert user.app_model.selection.tab is tab
                 window.refresh()
                 QApplication.processEvents()
                 assert window.minimumSizeHint().boundedTo(inside.size()) == window.minimumSizeHint()
         user.click(window.teaching.toggle)
+    user.click(window.modes.buttons[Mode.SAMPLE])
+    user.tab(Tab.LIVE)
+    user.wait(window.results.isVisible)
+    QApplication.processEvents()
+    assert window.results.width() > 300  # it was hidden while the modes changed
 
 
 def test_teaching_is_larger_thicker_and_plainer_and_is_remembered(user, launch):
