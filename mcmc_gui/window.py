@@ -153,7 +153,7 @@ class Window(QMainWindow):
         self.panels = QSplitter()
         self.panels.setChildrenCollapsible(False)
         self._left = QStackedWidget()
-        self._side_widths: dict[QWidget, int] = {}
+        self._side_widths: dict[QWidget | None, int] = {}
         for side in self.side_panels.values():
             self._left.addWidget(side)
         self._show_side(self.setup)
@@ -231,11 +231,13 @@ class Window(QMainWindow):
         earlier = self._left.currentWidget()
         self._left.setMinimumWidth(side.minimumWidth() or side.minimumSizeHint().width())
         if side is not earlier:
-            left, middle, right = self.panels.sizes()
-            self._side_widths[earlier] = left or PANEL_WIDTHS[0]  # 0 while it is hidden
+            # A hidden panel reports a width of 0, which it must not keep.
+            sizes = zip(self.panels.sizes(), PANEL_WIDTHS, strict=True)
+            left, _, right = (size or usual for size, usual in sizes)
+            self._side_widths[earlier] = left
             width = max(self._side_widths.get(side, left), self._left.minimumWidth())
             self._left.setCurrentWidget(side)
-            self.panels.setSizes([width, middle + left - width, right])
+            self.panels.setSizes([width, max(self.panels.width() - width - right, 1), right])
 
     def _dismiss(self) -> None:
         if self.app_model.error_message:

@@ -22,6 +22,8 @@ def widened(pen: QPen, scale: float, pixel_ratio: float = 1) -> QPen:
 class Line(pg.PlotCurveItem):
     """Reports the whole view as its bounds, since computing them takes longer than drawing."""
 
+    opts: dict[str, Any]
+
     def boundingRect(self) -> QRectF:
         box = self.getViewBox()
         return box.viewRect() if isinstance(box, pg.ViewBox) else QRectF()

@@ -62,9 +62,10 @@ def test_every_mode_is_a_click_away_and_fits_a_small_screen(user):
                 assert window.minimumSizeHint().boundedTo(inside.size()) == window.minimumSizeHint()
         user.click(window.teaching.toggle)
     user.click(window.modes.buttons[Mode.SAMPLE])
-    user.tab(Tab.LIVE)
-    user.wait(window.results.isVisible)
+    user.press("Ctrl+1")
+    window.refresh()
     QApplication.processEvents()
+    assert window.results.isVisible()
     assert window.results.width() > 300  # it was hidden while the modes changed
 
 
