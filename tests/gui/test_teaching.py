@@ -178,7 +178,7 @@ def test_two_walks_have_their_own_colours_and_run_repeats_both(user):
     assert user.setup.chosen().methods == {"fixed": core.Fixed(2.0)}
 
 
-def test_the_carpet_shows_a_good_rate_beside_a_wrong_histogram(user):
+def test_the_carpet_shows_a_good_rate_for_a_walk_that_is_stuck(user):
     live = run_example(user, "carpet")
     entries = run_entries(user.app_model.frame)
     assert len({entry.colour for entry in entries.values()}) == 2
