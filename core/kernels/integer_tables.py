@@ -6,7 +6,8 @@ table is right, and the Jacobian is φ(v) / P(k). The other coordinates follow t
     y = centre + Σⱼ shiftⱼ(kⱼ) + exp(Σⱼ log_scaleⱼ(kⱼ))·(I + Σⱼ shearⱼ(kⱼ))·(v − centre)
 
 as in automatic reversible jump (Green 2003). A shift was measured where the other integers left its
-coordinate as wide as at the centre, so it shrinks if they narrow that to less than half.
+coordinate as wide as at the centre, so it shrinks if they narrow that to less than half. Pairs
+of values whose effects do not add have a further term of each kind.
 
 Any table gives right draws; a good one, quick ones.
 """
@@ -20,6 +21,8 @@ from core.arrays import Bools, Floats, Ints
 from core.compiling import compiled_loop, inlined, outlined
 
 LOG_ROOT_2PI = 0.5 * math.log(2 * math.pi)
+# Each of n pair terms counts n to the minus this. Effects level off, and their full sum overshoots.
+PAIR_DAMPING = 0.25
 
 
 class IntegerTables(NamedTuple):
@@ -35,13 +38,17 @@ class IntegerTables(NamedTuple):
     log_scales: Floats
     log_spreads: Floats  # the change in each marginal standard deviation
     shears: Floats  # (row, ·): the part below the diagonal, row by row, or nothing
+    # The effects' last rows, one for each of these, apply if two integers have just these values.
+    pair_columns: Ints  # (pair, 2)
+    pair_values: Floats
     centre: Floats  # of the continuous coordinates
     continuous: Ints
 
 
 def no_tables() -> IntegerTables:
     none, empty = np.empty(0, dtype=np.int64), np.empty(0)
-    return IntegerTables._make([none, empty, empty, *np.empty((4, 0, 0)), empty, none])
+    pairs = none.reshape(0, 2), empty.reshape(0, 2)
+    return IntegerTables._make([none, empty, empty, *np.empty((4, 0, 0)), *pairs, empty, none])
 
 
 def stored_tables(fields: dict[str, Any] | None, is_integer: Bools) -> IntegerTables:
@@ -54,6 +61,8 @@ def stored_tables(fields: dict[str, Any] | None, is_integer: Bools) -> IntegerTa
         and len(tables.firsts) == is_integer.sum() + 1
         and tables.firsts[[0, -1]].tolist() == [0, len(tables.values)]
         and np.all(np.diff(tables.firsts) > 1)
+        and len(tables.shifts) == len(tables.values) + len(tables.pair_values)
+        and np.isin(tables.pair_columns, np.flatnonzero(is_integer)).all()
         and tables.shears.shape[1] in (0, dim * (dim - 1) // 2)
     ):
         raise ValueError("its tables of integers are not those of its parameters")
@@ -127,6 +136,12 @@ def _between(effects: Floats, row: int, share: float, column: int) -> float:
     return effects[row, column] * (1 - share) + effects[row + 1, column] * share
 
 
+@inlined
+def _applies(tables: IntegerTables, pair: int, value: Floats) -> bool:
+    columns, wanted = tables.pair_columns[pair], tables.pair_values[pair]
+    return value[columns[0]] == wanted[0] and value[columns[1]] == wanted[1]
+
+
 @outlined
 def _effect(
     tables: IntegerTables, integers: Ints, value: Floats, position: Floats, c: int
@@ -149,6 +164,19 @@ def _effect(
         shift += _between(tables.shifts, row, share, c) * (
             math.exp(log_room) if log_room < 0 else 1
         )
+    count = 0
+    for pair in range(len(tables.pair_columns)):
+        count += _applies(tables, pair, value)
+    weight = max(count, 1) ** -PAIR_DAMPING
+    for pair in range(len(tables.pair_columns)):
+        if _applies(tables, pair, value):
+            row = len(tables.values) + pair
+            log_room = math.log(2.0) + log_spread - tables.log_spreads[row, c]
+            shift += weight * tables.shifts[row, c] * math.exp(min(log_room, 0.0))
+            log_scale += weight * tables.log_scales[row, c]
+            for earlier in range(c if tables.shears.shape[1] else 0):
+                offset = position[tables.continuous[earlier]] - tables.centre[earlier]
+                shear += weight * tables.shears[row, c * (c - 1) // 2 + earlier] * offset
     return shift, log_scale, shear
 
 

@@ -77,11 +77,13 @@ def test_a_simplex_sums_to_one_and_has_its_jacobian(seed, count, is_ordered):
 def tabled(limits, rng):
     """For (k, a, j, b), with k from 0 to 9 and j from 0 to 1. Any table will do."""
     thresholds = [-np.inf, *np.sort(rng.normal(size=3)), np.inf, -np.inf, rng.normal(), np.inf]
-    effects = [rng.normal(0, size, (8, 2)) for size in (0.5, 0.3, 0.8)]
+    effects = [rng.normal(0, size, (9, 2)) for size in (0.5, 0.3, 0.8)]
     tables = IntegerTables(
         *map(np.array, ([0, 5, 8], [0.0, 1, 4, 5, 10, 0, 1, 2], thresholds)),
         *effects,
-        rng.normal(0, 0.3, (8, 1)),
+        rng.normal(0, 0.3, (9, 1)),
+        np.array([[0, 2]]),
+        np.array([[4.0, 1]]),
         rng.normal(size=2),
         np.array([1, 3]),
     )

@@ -147,8 +147,10 @@ CHAINS = {
 INTEGER_TABLES = {
     "firsts": Array("integer-edge", "i"),
     **_each("values thresholds", Array("cell")),
-    **_each("shifts log_scales log_spreads", Array("cell continuous")),
-    "shears": Array("cell _"),
+    **_each("shifts log_scales log_spreads", Array("effect continuous")),
+    "shears": Array("effect _"),
+    "pair_columns": Array("pair two", "i"),
+    "pair_values": Array("pair two"),
     "centre": Array("continuous"),
     "continuous": Array("continuous", "i"),
 }
@@ -256,4 +258,4 @@ def check_state(state: dict[str, Any], chains: int, free: int, parameters: int) 
 
 
 def _lengths(free: int, parameters: int) -> dict[str, int]:
-    return {"free": free, "parameter": parameters, "value": parameters + 1, "four": 4}
+    return {"free": free, "parameter": parameters, "value": parameters + 1, "two": 2, "four": 4}

@@ -9,7 +9,7 @@ from core.arrays import Floats
 from core.constants import Tuning
 from core.proposal.factors import whitened, widths_of
 from core.search.ask_tell import Search, together
-from core.search.integers.lines import Line, Profile
+from core.search.integers.lines import Line, Profile, has_hessian
 from core.search.integers.modes import IntegerMode, is_same
 from core.search.integers.profiles import Profiler
 
@@ -140,6 +140,9 @@ class Ascents:
                 )
                 measured.append(IntegerMode(top, lines))
                 self.modes[self.modes.index(mode)] = mode = measured[-1]
+            if not (seen or mode.pairs):  # the best, whose tables must be final before the rest
+                measured.append((yield from self._with_pairs(mode)))
+                self.modes[0] = mode = measured[-1]
             seen.append(mode)
             for line in mode.lines:
                 heaviest = sorted(line.knots, key=lambda knot: -knot.log_mass)[: Tuning.WINDOW]
@@ -156,19 +159,20 @@ class Ascents:
         top, best = mode.top, self.modes[0]
         if not (pairs := self._pairs(mode)):
             return
-        guesses, expected = zip(*(mode.predicted(row, best) for row, _ in pairs), strict=True)
+        guesses, expected = zip(*(mode.predicted(row, best) for row, *_ in pairs), strict=True)
         rows = np.array([g.integers for g in guesses]), np.array([g.mode.centre for g in guesses])
         volumes = np.array([guess.log_mass - guess.mode.log_target for guess in guesses])
         seen = (yield from self.profiler.log_targets(*rows)) + volumes
-        hopes = np.max([seen, expected, [hope for _, hope in pairs]], axis=0)
+        hopes = np.max([seen, expected, [hope for _, hope, _ in pairs]], axis=0)
         is_odd = hopes > np.minimum(expected, seen) + Tuning.WINDOW * Tuning.DIP
         is_odd &= hopes > best.top.log_mass - Tuning.MAX_LOG_TARGET_DROP
         for index in np.flatnonzero(is_odd)[np.argsort(-hopes[is_odd])][: Tuning.REPEATS]:
             climbed, _ = yield from self.profiler.climb(guesses[index], top.log_mass)
             yield from self.consider(climbed)
 
-    def _pairs(self, mode: IntegerMode) -> list[tuple[Floats, float]]:
-        """Integers two steps away, with the log mass that they may have if the steps interact."""
+    def _pairs(self, mode: IntegerMode) -> list[tuple[Floats, float, float]]:
+        """Integers two steps away, with the log mass that they may have if the steps interact, and
+        the most that both steps do to one continuous parameter."""
         top, is_allowed = mode.top, self.profiler.is_allowed
         steps = [side * unit for unit, side in product(np.eye(len(mode.lines)), (-1, 1))]
         steps = [step for step in steps if is_allowed(top.integers + step)]
@@ -180,8 +184,22 @@ class Ascents:
         hopes = np.where(is_strong, np.maximum.outer(log_masses, log_masses), -np.inf)
         order = sorted(combinations(range(len(steps)), 2), key=lambda pair: -overlaps[pair])
         apart = ((i, j) for i, j in order if not steps[i] @ steps[j])
-        pairs = ((top.integers + steps[i] + steps[j], hopes[i, j]) for i, j in apart)
+        pairs = (
+            (top.integers + steps[i] + steps[j], hopes[i, j], overlaps[i, j]) for i, j in apart
+        )
         return [*islice((pair for pair in pairs if is_allowed(pair[0])), Tuning.FIRST_WAVE // 4)]
+
+    def _with_pairs(self, best: IntegerMode) -> Search[IntegerMode]:
+        """Where two likely changes move the same parameters, their effects do not simply add."""
+        if not has_hessian(best.top.mode):
+            return best
+        rows = [row for row, _, overlap in self._pairs(best) if overlap > Tuning.SPAN**2]
+        guesses = sorted((best.predicted(row, best) for row in rows), key=lambda pair: -pair[1])
+        least = best.top.log_mass - Tuning.NEGLIGIBLE
+        likely = [guess for guess, log_mass in guesses if log_mass > least]
+        searches = map(self.profiler.measured, likely[: Tuning.WINDOW * Tuning.REPEATS])
+        found = yield from together([*searches])
+        return replace(best, pairs=tuple(filter(None, found)))
 
     def is_isolated(self, modes: list[IntegerMode]) -> Search[bool]:
         """Whether no jump leaves the best integers, though others may well have mass.
@@ -198,7 +216,7 @@ class Ascents:
             is_stuck = (drops > Tuning.HUGE / 10) & (drops < np.inf)
         if is_stuck.sum() < 2:
             return False
-        for row, _ in self._pairs(best):
+        for row, *_ in self._pairs(best):
             guess = best.predicted(row, best)[0]
             level = yield from self.profiler.log_targets(row[None], guess.mode.centre[None])
             if level[0] > best.top.mode.log_target - Tuning.NEGLIGIBLE:

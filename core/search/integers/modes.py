@@ -8,6 +8,7 @@ from scipy.special import logsumexp
 
 from core.arrays import Floats
 from core.constants import Tuning
+from core.kernels.integer_tables import PAIR_DAMPING
 from core.proposal.factors import widths_of
 from core.search.integers.lines import Line, Profile, has_hessian
 from core.search.merging import distance
@@ -19,6 +20,7 @@ class IntegerMode:
 
     top: Profile
     lines: list[Line]
+    pairs: tuple[Profile, ...] = ()  # that differ from the top in two integers
 
     def cell_masses(self, n: int, edges: Floats) -> Floats:
         """The log mass of each cell along the n-th line, less that of the top."""
@@ -39,41 +41,68 @@ class IntegerMode:
         )
         return self.top.log_mass + sum(sums)
 
+    def _effects_of(self, profile: Profile) -> Floats:
+        """What turns the top's normal into this one. Without Hessians, only widths are compared."""
+        mode = profile.mode
+        if not has_hessian(self.top.mode):
+            return np.concatenate([mode.centre, profile.log_widths, profile.log_widths])
+        linear = _cholesky(mode.axes) @ self._whitener
+        shears = (linear / linear.diagonal()[:, None])[np.tril_indices(len(linear), -1)]
+        return np.concatenate(
+            [mode.centre, *np.log([linear.diagonal(), widths_of(mode.axes)]), shears]
+        )
+
+    @cached_property
+    def _whitener(self) -> Floats:
+        return np.linalg.inv(_cholesky(self.top.mode.axes)).astype(float)
+
     @cached_property
     def _effects_at_knots(self) -> list[Floats]:
-        """For each knot, what turns the top's normal into its own.
+        return [np.array([*map(self._effects_of, line.knots)]) for line in self.lines]
 
-        Without Hessians there are no shears, and only the widths are compared.
-        """
-        top, dim = self.top, len(self.top.log_widths)
-        whitener = np.linalg.inv(_cholesky(top.mode.axes))
+    def split(self, effects: Floats) -> list[Floats]:
+        """Rows of effects as their shifts, log scales, log spreads and shears."""
+        return np.split(effects, len(self.top.log_widths) * np.arange(1, 4), axis=-1)
 
-        def effects(knot: Profile) -> Floats:
-            if not has_hessian(top.mode):
-                return np.concatenate([knot.mode.centre, knot.log_widths, knot.log_widths])
-            linear = _cholesky(knot.mode.axes) @ whitener
-            shears = (linear / linear.diagonal()[:, None])[np.tril_indices(dim, -1)]
-            logs = np.log([linear.diagonal(), widths_of(knot.mode.axes)])
-            return np.concatenate([knot.mode.centre, *logs, shears])
-
-        return [np.array([*map(effects, line.knots)]) for line in self.lines]
-
-    def effects(self, n: int, values: Floats) -> list[Floats]:
-        """The shifts, log scales, log spreads and shears of these values of the n-th integer."""
-        places, dim = np.append(values, self.top.integers[n]), len(self.top.log_widths)
+    def effects(self, n: int, values: Floats) -> Floats:
+        """A row for each of these values of the n-th integer."""
+        places = np.append(values, self.top.integers[n])
         rows = self.lines[n].between_knots(self._effects_at_knots[n], places)
-        return np.split(rows[:-1] - rows[-1], [dim, 2 * dim, 3 * dim], axis=1)
+        return rows[:-1] - rows[-1]
+
+    @cached_property
+    def pair_effects(self) -> Floats:
+        """What each pair has beyond the sum of its two. Its log spreads are that sum."""
+        rows, at_top = [], self._effects_of(self.top)
+        for pair in self.pairs:
+            summed = self._summed(pair.integers, [])
+            rows.append(self._effects_of(pair) - at_top - summed)
+            self.split(rows[-1])[2][:] = self.split(summed)[2]
+        return np.reshape(rows, (len(rows), len(at_top)))
+
+    def _summed(self, integers: Floats, of_pairs: list[Floats]) -> Floats:
+        changed = np.flatnonzero(integers != self.top.integers)
+        singles = [self.effects(n, integers[n, None])[0] for n in [*changed] or [0]]
+        shifts, log_scales, log_spreads, shears = self.split(np.array([*singles, *of_pairs]))
+        log_spread = log_spreads[: len(singles)].sum(axis=0)
+        for kind in (shifts, log_scales, shears):
+            kind[len(singles) :] *= max(len(of_pairs), 1) ** -PAIR_DAMPING
+        shifts *= np.minimum(1, 2 * np.exp(log_spread - log_spreads))
+        return np.concatenate(
+            [shifts.sum(axis=0), log_scales.sum(axis=0), log_spread, shears.sum(axis=0)]
+        )
 
     def affine(self, integers: Floats) -> tuple[Floats, Floats]:
         """b and A of y = b + A·(v − centre), as the tables of this mode have them."""
-        changed = np.flatnonzero(integers != self.top.integers)
-        each = [self.effects(n, integers[n, None]) for n in [*changed] or [0]]
-        shifts, log_scales, log_spreads, shears = map(np.vstack, zip(*each, strict=True))
-        shifts *= np.minimum(1, 2 * np.exp(log_spreads.sum(axis=0) - log_spreads))
-        linear = np.eye(shifts.shape[1])
-        linear[np.tril_indices(len(linear), -1)] = shears.sum(axis=0) if shears.size else 0
-        scales = np.exp(log_scales.sum(axis=0))
-        return self.top.mode.centre + shifts.sum(axis=0), scales[:, None] * linear
+        of_pairs = [
+            row
+            for pair, row in zip(self.pairs, self.pair_effects, strict=True)
+            if np.all((pair.integers == integers) | (pair.integers == self.top.integers))
+        ]
+        shift, log_scales, _, shears = self.split(self._summed(integers, of_pairs))
+        linear = np.eye(len(shift))
+        linear[np.tril_indices(len(shift), -1)] = shears if len(shears) else 0
+        return self.top.mode.centre + shift, np.exp(log_scales)[:, None] * linear
 
     def predicted(self, integers: Floats, guide: "IntegerMode") -> tuple[Profile, float]:
         """The profile and its log mass at other integers, if their effects add.

@@ -144,6 +144,10 @@ class Profiler:
                 break
         return replace(profile, mode=mode)
 
+    def measured(self, guess: Profile) -> Search[Profile | None]:
+        found, _ = yield from self.climb(guess, -np.inf)
+        return found and (yield from self.with_hessian(found))
+
     def with_hessians(self, line: Line, top: Profile) -> Search[Line]:
         """At the knots that may have mass. `top` has its own."""
         is_top = [knot.integers[line.n] == top.integers[line.n] for knot in line.knots]

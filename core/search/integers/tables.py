@@ -47,11 +47,15 @@ def tables_for(modes: list[IntegerMode], parameters: Parameters) -> IntegerTable
         masses = weights @ np.exp(cells - logsumexp(cells, axis=1, keepdims=True)) / weights.sum()
         ends = parameters.lower[column], parameters.upper[column] + 1
         edges, thresholds = _covering(edges, masses, ends, Tuning.MATTERS / (2 + len(columns)))
-        rows.append([edges, thresholds, *best.effects(n, edges)])
+        rows.append([edges, thresholds, best.effects(n, edges)])
     firsts = np.cumsum([0, *(len(row[0]) for row in rows)])
-    by_cell = (np.ascontiguousarray(np.concatenate(parts)) for parts in zip(*rows, strict=True))
+    values, thresholds, effects = map(np.concatenate, zip(*rows, strict=True))
+    kinds = map(np.ascontiguousarray, best.split(np.vstack([effects, best.pair_effects])))
+    pairs = np.reshape([pair.integers for pair in best.pairs], (len(best.pairs), len(columns)))
+    is_changed = pairs != best.top.integers
+    which = columns[np.nonzero(is_changed)[1]].reshape(-1, 2), pairs[is_changed].reshape(-1, 2)
     centre, continuous = best.top.mode.centre.copy(), np.flatnonzero(~parameters.integer)
-    return IntegerTables._make([firsts, *by_cell, centre, continuous])
+    return IntegerTables._make([firsts, values, thresholds, *kinds, *which, centre, continuous])
 
 
 def _covering(
