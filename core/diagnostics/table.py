@@ -143,10 +143,10 @@ def as_latex(rows: Sequence[Row], labels: Mapping[str, str], verdict: Verdict) -
 
     lines = [f"% {text}" for text in str(verdict).splitlines()]
     lines += [rf"\begin{{tabular}}{{l{'r' * (len(PAPER_HEADINGS) - 1)}}}", r"\hline"]
-    lines += [line([*map(_latex_text, PAPER_HEADINGS[:-1]), r"$\hat{R}$"]), r"\hline"]
+    lines += [line([*map(latex_text, PAPER_HEADINGS[:-1]), r"$\hat{R}$"]), r"\hline"]
     for row in rows:
-        name = as_math(labels.get(row.name, "")) or _latex_text(row.name)
-        lines.append(line([name, *map(_latex_number, _numbers(row))]))
+        name = as_math(labels.get(row.name, "")) or latex_text(row.name)
+        lines.append(line([name, *map(latex_number, _numbers(row))]))
     return "\n".join([*lines, r"\hline", r"\end{tabular}", ""])
 
 
@@ -171,7 +171,7 @@ def _numbers(row: Row) -> list[str]:
     return [*moments, *row.quantile_texts(row.sd), count(row.ess_bulk), row.rhat_text]
 
 
-def _latex_text(text: str) -> str:
+def latex_text(text: str) -> str:
     def escaped(found: re.Match[str]) -> str:
         mark = found[0]
         return rf"\{LATEX_WORDS[mark]}{{}}" if mark in LATEX_WORDS else rf"\{mark}"
@@ -182,7 +182,7 @@ def _latex_text(text: str) -> str:
     )
 
 
-def _latex_number(text: str) -> str:
+def latex_number(text: str) -> str:
     if text == UNKNOWN:
         return "--"
     text = re.sub(r"e([-+]\d+)", lambda found: rf"\times10^{{{int(found[1])}}}", text)

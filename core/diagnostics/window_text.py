@@ -18,6 +18,7 @@ _REWRITES = {
     r", whose draws are run\.relabelled": "",
     r" See summary\.probabilities\.": "",
     r"\b(workers|chains)=(\d+)": r"\2 \1, under More,",
+    r"run Tempering\(learn=False\)": "untick learn",
     r"Extending the run does": "Continue does",
 }
 

@@ -87,7 +87,9 @@ def subject_of(record: RunRecord, in_one_labelling: bool = False) -> Subject:
         warmup_thin=record.warmup_thin,
         history=record.history,
         warmup_steps=record.warmup_steps,
-        target_rate=record.settings.get("target_rate", TARGET_RATE),
+        target_rate=None
+        if "moves" in record.findings
+        else record.settings.get("target_rate", TARGET_RATE),
         title=f"{record.target.title}: {record.method}",
         columns=columns_of(record),
         fit=record.target.fit,

@@ -48,6 +48,7 @@ class AutoTuner(Tuner):
     traces: list[AdaptationTrace] = field(default_factory=list)  # of the latest rounds
     kept_rounds: int = 0  # how many of those are from sampling
     kept_steps: int = 0
+    last_moves: Floats = field(default_factory=lambda: np.empty(0))  # of the last round of sampling
     iacts: list[float] = field(default_factory=list)  # that each round promised for sampling
     restarts_left: int = Tuning.MAX_RESTARTS
 
@@ -175,6 +176,7 @@ class AutoTuner(Tuner):
     def monitor(self, result: RoundResult, may_restart: bool) -> None:
         """Go back to warm-up if the frozen kernel mixes far worse than warm-up promised."""
         self._remember(result.trace)
+        self.last_moves = result.statistics.moves
         self.kept_rounds = min(self.kept_rounds + 1, Tuning.KEPT_ROUNDS)
         self.kept_steps += result.trace.info.shape[1] * result.stride
         if not (may_restart and self.restarts_left and self.iacts):
@@ -197,13 +199,15 @@ class AutoTuner(Tuner):
         return self.traces[len(self.traces) - self.kept_rounds :]
 
     def findings(self, chains: ChainState, statistics: RoundStatistics) -> dict[str, Any]:
+        if self.is_sampling and self.kept_rounds and self.last_moves.size:  # a round may be empty
+            statistics = statistics._replace(moves=statistics.moves + self.last_moves)
         shares, rates = self.kernel.probabilities[0], scale.acceptance_rates(statistics)[0]
         tried = statistics.moves[:, 0, :, TRIED].sum(axis=0)
         moves = {
             MOVE_NAMES[move]: {
                 "share": float(shares[move]),
                 "acceptance_rate": float(rates[move]),
-                "tried": int(tried[move]),  # in this round, from which the rate comes
+                "tried": int(tried[move]),  # lately, from which the rate comes
             }
             for move in np.flatnonzero(shares)
         }

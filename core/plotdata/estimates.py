@@ -9,7 +9,7 @@ from core.arrays import Floats
 from core.diagnostics.columns import Columns
 from core.diagnostics.draws import Periods, is_whole
 from core.diagnostics.intervals import interval
-from core.diagnostics.table import Row, _latex_number, _latex_text, as_math
+from core.diagnostics.table import Row, as_math, latex_number, latex_text
 from core.diagnostics.text import UNKNOWN, to_error
 from core.plotdata.posterior import table_row
 from core.plotdata.results import ResultsView
@@ -60,16 +60,16 @@ def estimate_row(row: Row, chains: int, ends: tuple[float, float]) -> TableRow:
 
 def results_as_latex(view: ResultsView, rows: Sequence[TableRow], reasons: Sequence[str]) -> str:
     """A bare tabular that needs no package. Any reasons for distrust are comments above it."""
-    headings = ["Parameter", "Median", _latex_text(view.interval_name), "Mean", "SD", "ESS"]
+    headings = ["Parameter", "Median", latex_text(view.interval_name), "Mean", "SD", "ESS"]
     lines = [f"% Not OK: {line}" for reason in reasons for line in reason.splitlines()]
     lines += [r"\begin{tabular}{lrcrrrr}", r"\hline"]
     lines += [" & ".join([*headings, r"$\hat{R}$"]) + r" \\", r"\hline"]
     for row in rows:
-        cells = {key: _latex_number(text) for key, text in row.cells.items()}
+        cells = {key: latex_number(text) for key, text in row.cells.items()}
         if row.numbers["sd"] == 0:
-            cells["sd"] = _latex_number("0")
+            cells["sd"] = latex_number("0")
         ends = f"[{cells['lower']}, {cells['upper']}]" if cells["lower"] != "--" else "--"
-        name = as_math(view.labels.get(row.name, "")) or _latex_text(row.name)
+        name = as_math(view.labels.get(row.name, "")) or latex_text(row.name)
         rest = (cells[key] for key in ("mean", "sd", "ESS bulk", "R-hat"))
         lines.append(" & ".join([name, cells["median"], ends, *rest]) + r" \\")
     return "\n".join([*lines, r"\hline", r"\end{tabular}", ""])

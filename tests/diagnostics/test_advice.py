@@ -58,3 +58,17 @@ def test_the_window_is_told_of_its_own_controls(method, cap):
     text = " ".join(map(core.for_window, [*summary.verdict.reasons, *summary.notes]))
     assert not re.search(r"\w=|max_evaluations|run\.\w|Extend|Run for", text)
     assert "Continue" in text or summary.verdict.ok
+
+
+def test_only_a_walk_is_shown_a_target_rate():
+    def legend(method):
+        figure = core.sample(core.target("normal", 3), method, draws=200, seed=1).plot("tuning")
+        return [text.get_text() for text in figure.legends[0].get_texts()]
+
+    assert "Target rate 0.234" in legend("adaptive")
+    assert legend("auto") == ["Warm-up"]
+
+
+def test_a_run_that_ends_with_a_round_knows_its_moves_rates():
+    run = core.sample(core.target("normal", 3), draws=200, seed=1)
+    assert run.findings["moves"]["independent"]["acceptance_rate"] > 0.8
