@@ -24,7 +24,7 @@ def trial(name: str, seed: int) -> tuple[float, ...]:
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(list(MODELS)))
 @click.option("--seeds", default=20)
-@click.option("--first", default=400, help="The seeds from 400 were kept out of the tuning.")
+@click.option("--first", default=500, help="The seeds from 500 were kept out of the tuning.")
 def main(names: tuple[str, ...], seeds: int, first: int) -> None:
     table.header("model", "median", "most", "ok", "ok and wrong", "worst error", "worst log Z")
     with joblib.Parallel(-1) as parallel:

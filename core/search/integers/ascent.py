@@ -156,7 +156,7 @@ class Ascents:
 
         That shows at once, or else in both acting on one continuous parameter.
         """
-        top, best = mode.top, self.modes[0]
+        best = self.modes[0]
         if not (pairs := self._pairs(mode)):
             return
         guesses, expected = zip(*(mode.predicted(row, best) for row, *_ in pairs), strict=True)
@@ -167,8 +167,7 @@ class Ascents:
         is_odd = hopes > np.minimum(expected, seen) + Tuning.WINDOW * Tuning.DIP
         is_odd &= hopes > best.top.log_mass - Tuning.MAX_LOG_TARGET_DROP
         for index in np.flatnonzero(is_odd)[np.argsort(-hopes[is_odd])][: Tuning.REPEATS]:
-            climbed, _ = yield from self.profiler.climb(guesses[index], top.log_mass)
-            yield from self.consider(climbed)
+            yield from self.consider((yield from self.profiler.measured(guesses[index])))
 
     def _pairs(self, mode: IntegerMode) -> list[tuple[Floats, float, float]]:
         """Integers two steps away, with the log mass that they may have if the steps interact, and

@@ -145,7 +145,9 @@ class Profiler:
         return replace(profile, mode=mode)
 
     def measured(self, guess: Profile) -> Search[Profile | None]:
-        found, _ = yield from self.climb(guess, -np.inf)
+        """From the guess's centre and widths alone. Its correlations may be far off."""
+        plain = replace(guess.mode, axes=np.diag(np.exp(guess.log_widths)))
+        found, _ = yield from self.climb(replace(guess, mode=plain), -np.inf)
         return found and (yield from self.with_hessian(found))
 
     def with_hessians(self, line: Line, top: Profile) -> Search[Line]:
