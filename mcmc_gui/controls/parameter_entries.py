@@ -55,7 +55,7 @@ class ParameterEntries(QWidget):
 
     def _build(self, names: list[str]) -> None:
         grid = self._grid
-        for child in self.findChildren(QLabel) + self.findChildren(QLineEdit):  # type: ignore[operator]
+        for child in self.findChildren(QLabel) + self.findChildren(QLineEdit):
             grid.removeWidget(child)
             child.hide()
             child.deleteLater()

@@ -95,9 +95,7 @@ class FitTab(Page):
         self.title.setText(f"{fit.label}:  {elided(fit.view.formula, 140)}")
         self.plot.draw(fit.points, fit, rival)
         self.residuals.draw(fit, rival)
-        draft = self._editor.draft
-        captions = [draft.points.gaps if draft and draft.points else "", fit.view.caption]
-        say(self.caption, " ".join(filter(None, captions)))
+        self._say_caption(fit.points, len(fit.view.panels))
 
     def _draw_draft(self, draft: Draft) -> None:
         assert draft.points
@@ -114,8 +112,19 @@ class FitTab(Page):
         else:
             step = "Looking for the best fit…" if draft.names else "Type a formula, or pick one."
         self.title.setText(step)
-        say(self.caption, " ".join(filter(None, [draft.points.gaps, points.caption])))
+        self._say_caption(points, len(best.view.panels) if best else 1)
         self._show_cells(draft.table)
+
+    def _say_caption(self, points: core.DataPoints, predictors: int) -> None:
+        """The chosen columns' gaps are those of the fit only if it uses no others."""
+        chosen = self._editor.draft.points if self._editor.draft else None
+        is_plain = chosen and (chosen.x_name, chosen.y_name, 1) == (
+            points.x_name,
+            points.y_name,
+            predictors,
+        )
+        gaps = chosen.gaps if chosen and is_plain else ""
+        say(self.caption, f"{gaps} {points.caption}".strip())
 
     def _show_cells(self, table: TableView) -> None:
         if table == self._table:

@@ -31,7 +31,11 @@ ANOTHER = "Run another formula, and the two are compared. This fit is kept."
 
 class EstimateModel(ParameterModel):
     headings = ("name", "median", "sd", "lower", "upper")  # type: ignore[assignment]
-    about = ABOUT | {"name": "The Results tab has more, and copies the table for LaTeX."}
+    about = ABOUT | {
+        "name": "The Results tab has other intervals, and copies the table for LaTeX.",
+        "lower": "The lower end of the interval, which has equal tails.",
+        "upper": "The upper end of the interval, which has equal tails.",
+    }
 
 
 class Estimates(RowTable):

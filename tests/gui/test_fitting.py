@@ -151,6 +151,32 @@ def test_a_table_shows_its_points_and_a_formula_its_parameters(me, table):
     assert not panel.error.isVisible()
 
 
+def test_the_band_follows_a_run_and_a_stopped_one_is_continued(me, table):
+    user = me.user
+    me.drop(table)
+    me.type(me.panel.formula, DECAY)
+    user.type(me.panel.plan.editors["seed"], 1)
+    user.tick(user.window.toolbar.speed.ramp)
+    user.click(user.actions.run)
+    findings, bands = me.tab.findings, set()
+
+    def has_moved():
+        if findings.estimates.table.rows:
+            bands.add(me.tab.plot.band.yData.tobytes())
+        return len(bands) > 1
+
+    user.wait(has_moved)
+    assert me.app_model.live
+    assert "not over" in findings.verdict.text()
+    user.click(user.actions.stop)
+    user.wait_until_idle()
+    assert "Do not trust" in findings.verdict.text()
+    user.tick(user.window.toolbar.speed.ramp, False)
+    user.click(user.actions.continue_runs)
+    user.wait_until_idle()
+    assert "pass every check" in findings.verdict.text()
+
+
 def test_two_fits_are_compared_and_get_a_bayes_factor_once_they_have_priors(me, table, tmp_path):
     user = me.user
     me.drop(table)

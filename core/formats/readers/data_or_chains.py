@@ -1,9 +1,9 @@
 """Whether a file plainly holds measurements or a sampler's draws, judged by its first lines."""
 
 import lzma
+import os
 import re
 import zlib
-from pathlib import Path
 
 import numpy as np
 
@@ -13,17 +13,21 @@ from core.formats.readers.data_table import SPREADSHEETS
 from core.formats.readers.headerless import PTMCMC_NAME
 from core.formats.readers.layout import NUMBER, table_layout
 from core.formats.readers.text import Head, beside, cells_of, head_of, uncompressed
+from core.targets.model_file import users_path
 
 TEXT_TABLES = (".csv", ".tsv", ".txt", ".dat", ".tab")
 # Nobody keeps a chain of fewer rows.
 FEW_ROWS = 100
 _SAMPLERS_OWN = (table.LOG_POSTERIOR, table.LOG_DENSITY, table.SAMPLER_COLUMN, table.DIVERGENT)
-_SAMPLERS_WORD = re.compile(r"\.?(chain|walker|draw|post|posterior|likelihood|lnl)", re.IGNORECASE)
+_SAMPLERS_WORD = re.compile(
+    r"\.?(chain|walker|draw|post|posterior|likelihood|lnl|logl)", re.IGNORECASE
+)
 _UNIT = re.compile(r".*\w\s+[(\[][^\d].*[)\]]|\w+\s+/\s+\w+")
 
 
-def data_or_chains(path: Path) -> str:
+def data_or_chains(file: str | os.PathLike[str]) -> str:
     """Gives "data" or "chains" where that is plain, and else "either"."""
+    path = users_path(file)
     if path.suffix.lower() in SPREADSHEETS:
         return "data"
     plain = uncompressed(path)
@@ -44,6 +48,8 @@ def _by_contents(head: Head) -> str:
     words = re.findall(r"[\w.]+", " ".join([*head.comments[:1], *head.comments[-1:], head.first]))
     if any(pattern.fullmatch(word) for word in words for pattern in _SAMPLERS_OWN):
         return "chains"
+    if any("--" in name for comment in head.comments[:1] for name in comment.split("\t")[:-1]):
+        return "chains"  # CosmoSIS writes section--name
     is_short = len(head.lines) < FEW_ROWS and sum(len(line) for _, line in head.lines) < 20_000
     try:
         layout, _ = table_layout(head)
