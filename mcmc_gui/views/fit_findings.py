@@ -25,7 +25,7 @@ from mcmc_gui.worker.fit_types import FitTabData, ShownFit
 from mcmc_gui.worker.replies import Frame
 
 NO_RIVAL = "none"
-LETTERS, MAX_ROWS = 44, 8
+LETTERS, MAX_WIDTH, MAX_ROWS = 44, 440, 8
 ANOTHER = "Run another formula, and the two are compared. This fit is kept."
 
 
@@ -51,8 +51,10 @@ class Estimates(RowTable):
         if rows is not self.table.rows:
             self.table.show(rows)
             self.measure(rows)
-            lines = min(len(rows), MAX_ROWS) * self.verticalHeader().defaultSectionSize()
-            self.setFixedHeight(lines + self.horizontalHeader().sizeHint().height() + 4)
+            line = self.fontMetrics().height() + 4
+            self.verticalHeader().setDefaultSectionSize(line)
+            self.horizontalHeader().setFixedHeight(line + 2)
+            self.setFixedHeight((min(len(rows), MAX_ROWS) + 1) * line + 6)
 
     def name_at(self, row: int) -> str:
         return self.table.rows[row].name
@@ -123,7 +125,7 @@ class FitFindings(QScrollArea):
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setFixedWidth(LETTERS * self.fontMetrics().horizontalAdvance("n"))
+        self.setFixedWidth(min(LETTERS * self.fontMetrics().horizontalAdvance("n"), MAX_WIDTH))
 
 
 def set_colour(label: QLabel, colour: str) -> None:

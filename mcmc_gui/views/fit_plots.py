@@ -55,7 +55,7 @@ class AlongData(Plot):
     def __init__(self) -> None:
         super().__init__()
         self.heading.hide()
-        self.y_axis.setWidth(AXIS_WIDTH)
+        self.y_axis.setWidth(AXIS_WIDTH * theme.scheme.text_scale)
 
     def across(self, points: core.DataPoints) -> Extent:
         if self.x_axis.logarithmic != points.is_log:
@@ -152,6 +152,8 @@ class ResidualPlot(AlongData):
     def __init__(self) -> None:
         super().__init__()
         self.figure = FigureSpec("fit")
+        if theme.scheme.text_scale > 1:
+            self.y_axis.name("residual")
         self._usual = self.line(None, -2, brush=theme.scheme.warmup, fillLevel=-2)
         self._zero = self.line(pg.mkPen(theme.scheme.border), -1)
         self.own = self.dots(theme.series(0), 6)

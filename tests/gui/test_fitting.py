@@ -271,7 +271,9 @@ def test_a_fit_is_recovered_saved_opened_continued_and_copied_with_no_data_file(
     assert is_restored(me.panel)
     user.click(user.actions.continue_runs)
     user.wait_until_idle()
-    runs = me.saved(tmp_path / "more.mcmc")
+    user.click(user.actions.save)
+    user.wait_until_idle()
+    runs = core.load(tmp_path / "fit.mcmc").runs
     assert runs["fit 1"].evaluations > before.evaluations
     assert runs["fit 2"].record.plan["ess"] == before.record.plan["ess"]
     user.actions.script.trigger()
