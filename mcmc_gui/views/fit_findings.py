@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QPalette
+from PySide6.QtGui import QColor, QFontMetrics, QPalette
 from PySide6.QtWidgets import (
     QApplication,
     QFrame,
@@ -51,7 +51,7 @@ class Estimates(RowTable):
         if rows is not self.table.rows:
             self.table.show(rows)
             self.measure(rows)
-            line = self.fontMetrics().height() + 4
+            line = QFontMetrics(QApplication.font()).height() + 4
             self.verticalHeader().setDefaultSectionSize(line)
             self.horizontalHeader().setFixedHeight(line + 2)
             self.setFixedHeight((min(len(rows), MAX_ROWS) + 1) * line + 6)
