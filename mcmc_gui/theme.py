@@ -1,5 +1,7 @@
 """The window's colours, light and dark, and the sizes of its text and lines."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -89,9 +91,24 @@ def apply(choice: str) -> None:
         return
     if _applied is None:
         app.setStyle("Fusion")
-    sizes = {name: vars(scheme)[name] for name in ("is_teaching", "text_scale", "line_scale")}
-    scheme, _applied = replace(colours, **sizes), colours
+    scheme, _applied = _at_present_size(colours), colours
     app.setPalette(_palette())
+
+
+@contextmanager
+def light_colours() -> Iterator[None]:
+    """For plots that are built only to be exported. The application's palette stays as it is."""
+    global scheme
+    earlier, scheme = scheme, _at_present_size(SCHEMES["light"])
+    try:
+        yield
+    finally:
+        scheme = earlier
+
+
+def _at_present_size(colours: Scheme) -> Scheme:
+    sizes = {name: vars(scheme)[name] for name in ("is_teaching", "text_scale", "line_scale")}
+    return replace(colours, **sizes)
 
 
 def set_sizes(is_teaching: bool, zoom: int) -> None:

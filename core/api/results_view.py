@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from core.api.chains import Chains
@@ -20,6 +21,7 @@ from core.plotdata.results import ResultsView
 from core.results.summary import evidence_label, evidence_notes
 
 NOTE_OF_A_MODE = re.compile(r"Mode \d+ has weight ")
+DOTTED_ELEMENT = re.compile(r"(\w+)\.(\d+(?:\.\d+)*)")
 
 
 def results_view(
@@ -27,7 +29,8 @@ def results_view(
 ) -> ResultsView:
     """A job's are from its thinned draws. `relabelled` applies if the run found a symmetry."""
     if isinstance(source, Chains):
-        return _view(source.summary(), source.draws, level, kind, source.periods, source.weights)
+        view = _view(source.summary(), source.draws, level, kind, source.periods, source.weights)
+        return replace(view, arrays=_dotted_arrays(source.names) | view.arrays)
     if isinstance(source, Job):
         seen = draws_view(source)
         draws = interim_draws(seen)
@@ -85,6 +88,15 @@ def _view(
         notes=list(summary.notes),
         has_symmetry=summary.relabelled is not None,
     )
+
+
+def _dotted_arrays(names: Sequence[str]) -> dict[str, list[str]]:
+    """The arrays of CmdStan, which writes `z[1,2]` as `z.1.2`."""
+    taken = set(names)
+    matches = filter(None, map(DOTTED_ELEMENT.fullmatch, names))
+    dotted = {f"{m[1]}[{m[2].replace('.', ',')}]": m[0] for m in matches if m[1] not in taken}
+    arrays = Columns.inferred(list(dotted)).members.items()
+    return {stem: [dotted[each] for each in members] for stem, members in arrays if members[1:]}
 
 
 def _log_evidence(run: Run) -> str:

@@ -177,6 +177,7 @@ class OpenAndRun:
 
     def _select_model(self, model: Path) -> None:
         """Select a model file. The settings are reset only when it replaces a built-in target."""
+        self.app_model.set_mode(Mode.SAMPLE)
         if self.setup.target.model:
             self.setup.target.fill(TargetSpec(model))
         else:

@@ -52,6 +52,7 @@ class SaveFigure:
     def refresh(self) -> None:
         frame = self._app_model.frame
         has_plots = bool(frame.runs or frame.sweeps) and not lacks_chains(self._app_model)
+        has_plots = has_plots and not self._tabs.shows_placeholder
         for each in (self.save, self.copy):
             each.setEnabled(has_plots and not self._app_model.task)
 
@@ -89,7 +90,8 @@ class SaveFigure:
 
     def _write_screen(self, plot: QWidget, path: Path) -> None:
         try:
-            images.save_image(plot, path)
+            with self._tabs.on_white(plot) as light:
+                images.save_image(light, path)
         except core.InputError as error:
             self._app_model.error_message = str(error)
         else:
@@ -104,7 +106,8 @@ class SaveFigure:
             request = partial(shown.png, width=self._preferences.figure_width)
             self._app_model.run_task("Drawing…", request, lambda png: copy(QImage.fromData(png)))
         else:
-            copy(images.image_of(shown))
+            with self._tabs.on_white(shown) as light:
+                copy(images.image_of(light))
 
     def _set_width(self, inches: float) -> None:
         self._preferences.figure_width = inches

@@ -44,7 +44,8 @@ def activity(app_model: AppModel) -> str:
         return app_model.task
     if app_model.frame.study:
         return f"{app_model.frame.study}…"
-    if (files := app_model.frame.files) and app_model.stage is not Stage.DIAGNOSING:
+    files = app_model.frame.files if app_model.mode is Mode.CHAINS else None
+    if files and app_model.stage is not Stage.DIAGNOSING:
         is_growing = any(row.is_growing for row in files.rows)
         return "Following the chains as they are written" if is_growing else WATCHING
     if app_model.mode is Mode.CHAINS and not app_model.is_busy:

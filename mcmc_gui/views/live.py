@@ -114,7 +114,7 @@ class LiveTab(Page):
         if frame.snapshots:
             return ""
         if frame.runs:
-            return "A file of chains does not say how they were tuned. See Posterior and Explore."
+            return "A file of chains does not say how they were tuned. See Results and Mixing."
         return "Choose a target and methods on the left, then press Run to watch them tune."
 
     def draw(self, frame: Frame) -> None:

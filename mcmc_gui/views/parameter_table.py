@@ -144,6 +144,8 @@ class RowTable(QTableView):
         for heading in self.dispensable:
             if least + sum(numbers.values()) > total:
                 del numbers[heading]
+        if "5%" not in numbers:
+            numbers.pop("95%", None)  # half an interval says nothing
         room = total - sum(numbers.values())
         spare = max(room - name, 0) // (len(numbers) + 1)
         self.setColumnWidth(0, max(room - spare * len(numbers), least))
@@ -205,8 +207,6 @@ class ParameterModel(RowModel):
 
 
 class ParameterTable(RowTable):
-    dispensable = ("ESS bulk", "R-hat")
-
     def __init__(self) -> None:
         self.table = ParameterModel()
         super().__init__(self.table, "parameters")
@@ -221,6 +221,8 @@ class ParameterTable(RowTable):
     def draw(self, frame: Frame, name: str) -> None:
         run = frame.runs.get(frame.selection.run)
         names = run.names if run else []
+        # Someone who reads another sampler's log looks for the ESS first.
+        self.dispensable = ("5%",) if frame.files else ("ESS bulk", "R-hat")
         if frame.rows is not self._source if frame.rows else names != self._source:
             self._source = frame.rows or names
             self._unsorted = frame.rows or [core.TableRow(n, {}, {}, frozenset()) for n in names]

@@ -1,9 +1,10 @@
 """The tabs of plots, and the choice of the run that they show."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QCoreApplication, QEvent, QSignalBlocker, Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTabWidget, QToolButton, QWidget
 
@@ -19,7 +20,7 @@ from mcmc_gui.text import muted_label, plain_label, tooltip
 from mcmc_gui.views.explore import ExploreTab
 from mcmc_gui.views.explore_plots import Replicates, RunningMean
 from mcmc_gui.views.live import LiveTab
-from mcmc_gui.views.posterior import PosteriorTab
+from mcmc_gui.views.mixing import MixingTab
 from mcmc_gui.views.results_tab import ResultsTab
 from mcmc_gui.views.scaling import ScalingTab
 from mcmc_gui.views.tempering import TemperingTab
@@ -56,6 +57,11 @@ class LazyPage(QStackedWidget):
     def enlarge(self, kind: type[Plot] | None) -> None:
         self.page.enlarge(self.page.findChild(kind) if kind else None)
 
+    def plots(self) -> dict[tuple[type, str], Plot]:
+        """Those in view, by their kind and heading."""
+        shown = filter(Plot.isVisible, self.page.findChildren(Plot))
+        return {(type(plot), plot.heading.text()): plot for plot in shown}
+
     def discard(self) -> None:
         if self._page is not None:
             self._enlarged_kind = type(self._page.enlarged) if self._page.enlarged else None
@@ -81,7 +87,7 @@ class Tabs(QTabWidget):
             Tab.TRACES: LazyPage(lambda: TracesTab(app_model)),
             Tab.LIVE: LazyPage(LiveTab),
             Tab.RESULTS: LazyPage(lambda: ResultsTab(app_model)),
-            Tab.POSTERIOR: LazyPage(PosteriorTab),
+            Tab.MIXING: LazyPage(MixingTab),
             Tab.EXPLORE: LazyPage(lambda: ExploreTab(app_model, replicate)),
             Tab.SCALING: LazyPage(lambda: ScalingTab(sweeps)),
             Tab.TEMPERING: LazyPage(TemperingTab),
@@ -91,7 +97,7 @@ class Tabs(QTabWidget):
         self._drawn: object = None
 
         self.run = NameComboBox("run")
-        self.run.setToolTip(tooltip("The run in Results, Posterior, Explore and on the right."))
+        self.run.setToolTip(tooltip("The run in Results, Mixing, Explore and on the right."))
         corner = QWidget()
         row = QHBoxLayout(corner)
         row.setContentsMargins(0, 0, 4, 2)
@@ -135,6 +141,11 @@ class Tabs(QTabWidget):
             lazy_page.setCurrentWidget(page)
             page.draw(frame)
 
+    @property
+    def shows_placeholder(self) -> bool:
+        lazy_page = self.pages[self._app_model.selection.tab]
+        return lazy_page.currentWidget() is lazy_page.placeholder
+
     def show_example(self, experiment: core.Experiment) -> None:
         self.pages[self._app_model.selection.tab].enlarge(EXAMPLE_PLOTS.get(experiment.kind))
 
@@ -144,3 +155,33 @@ class Tabs(QTabWidget):
         for lazy_page in self.pages.values():
             lazy_page.discard()
         self._drawn = None
+
+    @contextmanager
+    def on_white(self, shown: QWidget) -> Iterator[QWidget]:
+        """The tab in view, or one of its plots, in the light theme's colours."""
+        if theme.scheme.background == theme.SCHEMES["light"].background:
+            yield shown
+            return
+        try:
+            with theme.light_colours():
+                shown = self._rebuilt(shown)
+                yield shown
+        finally:
+            self._rebuilt(shown)
+
+    def _rebuilt(self, shown: QWidget) -> QWidget:
+        """Build the tab in view anew, zoomed as it was, and return what stands for `shown`."""
+        lazy_page = self.pages[self._app_model.selection.tab]
+        earlier = lazy_page.plots()
+        self.restyle()
+        self.refresh()
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        for key, plot in lazy_page.plots().items():
+            if key in earlier:
+                plot.zoom_to(earlier[key].zoom)
+                if earlier[key] is shown:
+                    shown = plot
+                    plot.setFocus()
+        lazy_page.grab()  # axes find their sizes when they are first painted
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        return shown

@@ -86,6 +86,11 @@ class SessionFollower:
         return self._is_written or self._wanted != self._stamp
 
     def update(self, store: RunStore, cache: FrameCache) -> None:
+        self._take_checkpoint(store, cache)
+        for entry in store.entries.values():
+            entry.is_written_elsewhere = entry.is_followed and self._is_following
+
+    def _take_checkpoint(self, store: RunStore, cache: FrameCache) -> None:
         if time.monotonic() >= self._polled_at + POLL_SECONDS:
             self._polled_at, was_written = time.monotonic(), self._is_written
             self._is_written = bool(self._file.is_being_written())

@@ -13,9 +13,10 @@ from mcmc_gui.worker.fit_tab import fit_tab_data
 from mcmc_gui.worker.frame_cache import FrameCache
 from mcmc_gui.worker.replies import Ladder, RunView, VerdictText
 from mcmc_gui.worker.requests import Selection, Tab
-from mcmc_gui.worker.results_tab import in_window_words, results_parts
+from mcmc_gui.worker.results_tab import in_window_words, results_parts, without_continue
 from mcmc_gui.worker.run_store import StoredRun
 
+STILL_SAMPLING = "Another process is still sampling: wait for its next checkpoint."
 MIN_DRAWS = 8
 # The least time between recomputations of a slow part, and of the lag plots, during a run.
 SLOW_INTERVAL_SECONDS = 1.0
@@ -63,8 +64,8 @@ class FrameBuilder:
             parts["rows"] = self._throttled("rows", entry, (), partial(_rows, entry.source, view))
             if selection.tab is Tab.RESULTS:
                 parts |= results_parts(self.cache, entry, view, selection)
-            if selection.tab is Tab.POSTERIOR:
-                parts |= self._posterior(entry, view, selection, snapshots[label])
+            if selection.tab is Tab.MIXING:
+                parts |= self._mixing(entry, view, selection, snapshots[label])
         return parts
 
     def _throttled(self, name: str, entry: StoredRun, key: Any, compute: Callable[[], Any]) -> Any:
@@ -81,9 +82,11 @@ class FrameBuilder:
             (k, e.serial if e.is_followed else e.version) for k, e in entries.items() if k in ended
         ]
         versions = [entries[label].version for label in ended]
-        return self.cache.get_async("verdicts", key, versions, partial(_verdict_texts, ended))
+        unfinished = {label for label in ended if entries[label].is_written_elsewhere}
+        compute = partial(_verdict_texts, ended, unfinished)
+        return self.cache.get_async("verdicts", key, (versions, unfinished), compute)
 
-    def _posterior(
+    def _mixing(
         self,
         entry: StoredRun,
         view: core.DrawsView,
@@ -140,7 +143,7 @@ def _rows(source: core.Job | core.Run | core.Chains, view: core.DrawsView) -> li
     return core.table_rows(source.summary(), len(source.draws))
 
 
-def _verdict_texts(sources: dict[str, Any]) -> dict[str, VerdictText]:
+def _verdict_texts(sources: dict[str, Any], unfinished: set[str]) -> dict[str, VerdictText]:
     session = core.Session({k: run for k, run in sources.items() if isinstance(run, core.Run)})
     compared = session.table().rows
     verdicts = {}
@@ -150,6 +153,9 @@ def _verdict_texts(sources: dict[str, Any]) -> dict[str, VerdictText]:
         reasons, notes = (
             in_window_words(each, source) for each in (summary.verdict.reasons, summary.notes)
         )
+        if label in unfinished:
+            reasons = without_continue(reasons) + [STILL_SAMPLING] * bool(reasons)
+            notes = without_continue(notes)
         verdicts[label] = VerdictText(summary.verdict.ok, reasons, notes, distance)
     return verdicts
 

@@ -67,7 +67,7 @@ class Tab(Enum):
     FIT = "Fit"
     LIVE = "Live"
     RESULTS = "Results"
-    POSTERIOR = "Posterior"
+    MIXING = "Mixing"
     EXPLORE = "Explore"
     SCALING = "Scaling"
     TEMPERING = "Tempering"
@@ -83,9 +83,9 @@ class Mode(Enum):
 
 
 TABS = {
-    Mode.SAMPLE: [Tab.LIVE, Tab.RESULTS, Tab.POSTERIOR, Tab.EXPLORE, Tab.SCALING, Tab.TEMPERING],
-    Mode.FIT: [Tab.FIT, Tab.LIVE, Tab.RESULTS, Tab.POSTERIOR],
-    Mode.CHAINS: [Tab.TRACES, Tab.RESULTS, Tab.POSTERIOR],
+    Mode.SAMPLE: [Tab.LIVE, Tab.RESULTS, Tab.MIXING, Tab.EXPLORE, Tab.SCALING, Tab.TEMPERING],
+    Mode.FIT: [Tab.FIT, Tab.LIVE, Tab.RESULTS, Tab.MIXING],
+    Mode.CHAINS: [Tab.TRACES, Tab.RESULTS, Tab.MIXING],
 }
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -55,6 +56,13 @@ def in_window_words(texts: list[str], source: object) -> list[str]:
     if isinstance(source, core.Chains):  # of the window's controls, only the burn-in applies
         return [core.for_window(text) if "burn-in" in text else text for text in texts]
     return list(filter(None, map(core.for_window, texts)))
+
+
+def without_continue(texts: list[str]) -> list[str]:
+    """Drop the sentences that name Continue, for when it cannot be pressed."""
+    split = (re.split(r"(?<=\.) (?=[A-Z])", text) for text in texts)
+    kept = (" ".join(each for each in sentences if "Continue" not in each) for sentences in split)
+    return list(filter(None, kept))
 
 
 def _view(

@@ -37,6 +37,7 @@ class StoredRun:
     loaded_target: core.Target | None = None
     settings: core.Method | None = None  # of a job; a run knows its own
     is_followed: bool = False  # its source is replaced as its file grows
+    is_written_elsewhere: bool = False  # another process is still sampling it
     revision: int = 0  # how many times that has happened
     serial: int = field(default_factory=itertools.count().__next__)
 

@@ -166,7 +166,7 @@ def test_files_are_added_and_removed_with_their_divergences_and_weights(user, tm
     curve = page.density.curves[paths[1]]
     assert np.average(curve.xData, weights=curve.yData) == pytest.approx(1, abs=0.1)
     assert not page.acf.isVisible()
-    assert not user.tab(Tab.POSTERIOR).traces.isVisible()
+    assert not user.tab(Tab.MIXING).traces.isVisible()
 
     (tmp_path / "junk.mcmc").write_text("not a session")
     user.drop(tmp_path / "junk.mcmc")
@@ -229,6 +229,9 @@ def test_a_session_that_is_being_written_is_followed_and_not_continued(user, tmp
         assert user.steps() == {"fixed": 200}
         assert "Following a run that another process" in user.window.status.label.text()
         assert not user.actions.continue_runs.isEnabled()
+        reasons = " ".join(user.app_model.frame.verdicts["fixed"].reasons)
+        assert "still sampling" in reasons
+        assert "Continue" not in reasons
         user.app_model.send(partial(RequestHandler.continue_runs, pace=None))
         user.wait_until_idle()
         assert "another process is writing run.mcmc" in user.window.error_banner.text
@@ -240,6 +243,7 @@ def test_a_session_that_is_being_written_is_followed_and_not_continued(user, tmp
     assert user.steps() == {"fixed": 900}
     assert means_shown(user) == {row.name: row.mean for row in run.summary()}
     assert "Following" not in user.window.status.label.text()
+    assert "Continue" in " ".join(user.app_model.frame.verdicts["fixed"].reasons)
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ def test_an_integer_has_whole_ticks(user, write_model):
     user.wait_until_idle()
     live = user.tab(Tab.LIVE)
     axes = [live.traces[0].y_axis, live.plots[Histogram].x_axis]
-    axes += [user.tab(Tab.POSTERIOR).traces.y_axis, user.tab(Tab.EXPLORE).lag.x_axis]
+    axes += [user.tab(Tab.MIXING).traces.y_axis, user.tab(Tab.EXPLORE).lag.x_axis]
     for axis in axes:
         assert labels(axis, 0, 2) == ["0", "1", "2"]
     assert not live.plots[Acceptance].band.isVisible()  # the run is of auto

@@ -64,10 +64,10 @@ def test_the_table_drives_the_plots_and_they_save_as_images(user, tmp_path):
     QTest.keySequence(table, "Ctrl+C")
     assert QApplication.clipboard().text().splitlines()[6].startswith("x6\t")
 
-    posterior = user.tab(Tab.POSTERIOR)
-    assert posterior.traces.y_axis.labelText == "x6"
-    assert len(posterior.traces.curves) == len(posterior.ranks.curves) == 4
-    assert np.median(posterior.covariance.image.image) == pytest.approx(0.5, abs=0.15)
+    mixing = user.tab(Tab.MIXING)
+    assert mixing.traces.y_axis.labelText == "x6"
+    assert len(mixing.traces.curves) == len(mixing.ranks.curves) == 4
+    assert np.median(mixing.covariance.image.image) == pytest.approx(0.5, abs=0.15)
 
     tempering = user.tab(Tab.TEMPERING)
     assert tempering.rungs.curve.yData[[0, -1]].tolist() == [1, 0]
@@ -84,6 +84,19 @@ def test_the_table_drives_the_plots_and_they_save_as_images(user, tmp_path):
     assert theme.colour_of("adaptive") in drawing
     assert "<image" not in drawing
     assert (tmp_path / "plot.pdf").read_bytes().startswith(b"%PDF")
+
+    theme.apply("dark")
+    plot = user.tab(Tab.LIVE).plots[Histogram]
+    QTest.mouseClick(plot, LEFT)
+    plot.zoom_to(((-1.0, 1.0), (0.1, 0.3)))
+    user.press("Ctrl+I")
+    user.name_file(tmp_path / "dark.png")
+    saved = QImage(tmp_path / "dark.png")
+    assert saved.size() == QImage(tmp_path / "plot.png").size()
+    assert saved.pixelColor(0, 0).name() == "#ffffff"
+    plot = user.tab(Tab.LIVE).plots[Histogram]
+    assert np.ravel(plot.zoom) == pytest.approx([-1, 1, 0.1, 0.3])
+    assert plot.canvas.backgroundBrush().color().name() == theme.SCHEMES["dark"].background
 
 
 def test_steering_a_walk_by_hand(user):
@@ -158,7 +171,7 @@ def test_awkward_models_fill_every_plot_in_both_themes(user, write_model, count)
     user.wait_until_idle()
     for choice in user.window.menus.themes.actions()[1:]:
         choice.trigger()
-        for tab in (Tab.LIVE, Tab.RESULTS, Tab.POSTERIOR, Tab.EXPLORE):
+        for tab in (Tab.LIVE, Tab.RESULTS, Tab.MIXING, Tab.EXPLORE):
             page = user.tab(tab)
             plots = [each for each in page.findChildren(Plot) if each.isVisible()]
             blank = [each.title for each in plots if each.placeholder.isVisible()]

@@ -141,7 +141,7 @@ def test_plots_zoom_enlarge_and_survive_a_change_of_theme(user):
     user.wait_until_idle()
     assert trace.zoom is None
 
-    for tab in (Tab.LIVE, Tab.RESULTS, Tab.POSTERIOR, Tab.EXPLORE):
+    for tab in (Tab.LIVE, Tab.RESULTS, Tab.MIXING, Tab.EXPLORE):
         page = user.tab(tab)
         QApplication.processEvents()
         for plot in visible_plots(page):

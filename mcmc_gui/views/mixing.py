@@ -1,4 +1,4 @@
-"""The Posterior tab: one run's traces, rank plot and correlation matrix."""
+"""The Mixing tab: one run's traces, rank plot and correlation matrix."""
 
 from __future__ import annotations
 
@@ -86,7 +86,7 @@ class Covariance(Plot):
         self._entries = [LegendEntry(*mark) for mark in marks]
 
     def draw(self, correlations: core.Correlations) -> None:
-        self.heading.setText(self.title if correlations.is_learned else "Covariance of the draws")
+        self.heading.setText(self.title if correlations.is_learned else "Correlation of the draws")
         self.set_entries([LegendEntry("", "", "correlation"), *self._entries])
         count = len(correlations.names)
         self.image.setImage(np.nan_to_num(correlations.matrix), levels=(-1, 1))
@@ -96,12 +96,12 @@ class Covariance(Plot):
         self.set_ranges((0, count), (0, count))
 
 
-class PosteriorTab(Page):
+class MixingTab(Page):
     def __init__(self) -> None:
         super().__init__()
         self.traces, self.ranks, self.covariance = Traces(), Ranks(), Covariance()
         self._drawn: dict[Any, Any] = {}
-        below = QHBoxLayout()
+        self._below = below = QHBoxLayout()
         for plot in (self.ranks, self.covariance):
             below.addWidget(plot, stretch=1)
         self.column.addWidget(self.traces, stretch=1)
@@ -125,8 +125,11 @@ class PosteriorTab(Page):
             self.covariance: frame.correlations,
         }
         self.covariance.setVisible(len(run.names) > 1)
-        for chain_plot in (self.traces, self.ranks):
-            chain_plot.setVisible(not run.is_weighted)
+        self.traces.setVisible(not run.is_weighted)
+        is_alone = frame.chains is not None and frame.chains.chains == 1  # its ranks are level
+        self.ranks.setVisible(not (run.is_weighted or is_alone))
+        has_row_below = not (self.ranks.isHidden() and self.covariance.isHidden())
+        self.column.setStretchFactor(self._below, int(has_row_below))
         for plot, part in parts.items():
             is_missing = plot.set_placeholder("" if part else "Waiting for draws…")
             if not is_missing and part is not self._drawn.get(plot):

@@ -1,0 +1,52 @@
+"""What one mode leaves behind in another, and what each shows of other samplers' files."""
+
+import numpy as np
+import pytest
+
+import core
+from mcmc_gui.worker.requests import Mode, Tab
+
+LONG_NAMES = [f"treeLikelihood.{part}" for part in ("1stpos", "2ndpos", "noncoding")]
+
+
+@pytest.fixture
+def log(tmp_path):
+    path, table = tmp_path / "beast.log", np.random.default_rng(1).normal(-5000, 1, (500, 4))
+    table[:, 0] = 1000 * np.arange(500)
+    np.savetxt(path, table, "%.4f", "\t", header="\t".join(["Sample", *LONG_NAMES]), comments="")
+    return path
+
+
+def test_one_log_shows_its_ess_and_no_ranks(user, log):
+    user.drop(log)
+    user.wait_until_idle()
+    table = user.window.results.parameters
+    shown = [each for n, each in enumerate(table.table.headings) if not table.isColumnHidden(n)]
+    assert shown == ["name", "median", "ESS bulk", "R-hat"]
+    mixing = user.tab(Tab.MIXING)
+    assert mixing.traces.isVisible()
+    assert not mixing.ranks.isVisible()
+
+
+def test_chains_leave_nothing_behind_in_other_modes(user, log, write_model):
+    user.drop(log)
+    user.wait_until_idle()
+    assert user.window.figures.save.isEnabled()
+    user.app_model.set_mode(Mode.FIT)
+    user.wait_until_idle()
+    assert "Open a table" in user.window.status.label.text()
+    assert not user.window.figures.save.isEnabled()
+
+    user.app_model.set_mode(Mode.CHAINS)
+    user.drop(write_model(top="1 / 0"))
+    user.wait(lambda: user.window.error_banner.text)
+    assert user.setup.isVisible()
+    assert user.actions.run.isVisible()
+
+
+def test_the_dotted_names_of_cmdstan_make_arrays(tmp_path):
+    names = ["z.1.1", "z.2.1", "z.1.2", "z.2.2", "rate.1990", "rate.2020", "a", "a.1", "a.2"]
+    path, table = tmp_path / "out.csv", np.random.default_rng(1).normal(size=(100, len(names)))
+    np.savetxt(path, table, delimiter=",", header=",".join(names), comments="")
+    arrays = core.results_view(core.read_chains(path)).arrays
+    assert arrays == {"z": ["z.1.1", "z.1.2", "z.2.1", "z.2.2"]}
