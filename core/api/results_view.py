@@ -47,8 +47,11 @@ def results_view(
     view = _view(summary, draws, level, kind, source.record.target.periods)
     evidence = _log_evidence(source)
     repeated = evidence_notes(source.findings) if evidence else []
+    misfit = _misfit(source)
+    repeated = [*repeated, misfit]
     return replace(
         view,
+        misfit=misfit,
         modes=[(mode["weight"], mode["centre"]) for mode in source.findings.get("modes", [])],
         log_evidence=evidence,
         notes=[note for note in view.notes if not (note in repeated or NOTE_OF_A_MODE.match(note))],
@@ -97,6 +100,14 @@ def _dotted_arrays(names: Sequence[str]) -> dict[str, list[str]]:
     dotted = {f"{m[1]}[{m[2].replace('.', ',')}]": m[0] for m in matches if m[1] not in taken}
     arrays = Columns.inferred(list(dotted)).members.items()
     return {stem: [dotted[each] for each in members] for stem, members in arrays if members[1:]}
+
+
+def _misfit(run: Run) -> str:
+    if not run.record.target.fit:
+        return ""
+    from core.formula.goodness import MISFIT  # which other runs need not load
+
+    return next((note for note in run.summary().notes if note.startswith(MISFIT)), "")
 
 
 def _log_evidence(run: Run) -> str:

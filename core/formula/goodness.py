@@ -16,6 +16,7 @@ from core.formula.families import NOISE
 from core.formula.fit import Fit, spaced
 from core.formula.model import Model
 
+MISFIT = "The model does not fit the data."
 # The share of true models that are told that they do not fit, over all the tests.
 FALSE_ALARMS = 0.01
 # Draws among which the best is sought; and fewer of a large table, by the numbers evaluated.
@@ -40,7 +41,7 @@ class GoodnessOfFit:
 
     def __str__(self) -> str:
         if self.reasons:
-            return " ".join(["The model does not fit the data.", *self.reasons])
+            return " ".join([MISFIT, *self.reasons])
         if not self.p_values:
             return "There are too few rows, or too little scatter, to test whether the model fits."
         text = "The residuals show no misfit"

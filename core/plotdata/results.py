@@ -30,6 +30,7 @@ class ResultsView:
     log_evidence: str = ""  # with its error; empty unless it can compare models
     notes: list[str] = field(default_factory=list)  # those that the fields above do not repeat
     has_symmetry: bool = False
+    misfit: str = ""  # why a formula does not fit its data, however well it was sampled
 
     @property
     def interval_name(self) -> str:

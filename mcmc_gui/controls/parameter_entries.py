@@ -13,7 +13,7 @@ COLUMNS = {
     "lower": ("From", f"The least value that it may take. {BOUNDS}"),
     "upper": ("To", f"The greatest value that it may take. {BOUNDS}"),
     "prior": ("Prior", "Any of SciPy's, such as norm(5, 2) or loguniform(0.1, 100)."),
-    "fixed": ("Fixed at", "Hold it at this value, and do not fit it."),
+    "fixed": ("Fixed", "Hold it at this value, and do not fit it."),
     "start": ("Start", "A rough value, in case the search misses the best fit."),
 }
 LEAST_WIDTH = 44

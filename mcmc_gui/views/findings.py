@@ -66,7 +66,8 @@ def verdict_html(view: core.ResultsView, verdict: VerdictText | None, is_running
         else (scheme.bad, "✗ Do not trust these draws:")
     )
     headline = paragraph(f"{view.extent}.", scheme.text, f'<b style="color:{colour}">{words}</b> ')
-    return headline + "".join(paragraph(why, scheme.text, "• ") for why in verdict.reasons)
+    reasons = "".join(paragraph(why, scheme.text, "• ") for why in verdict.reasons)
+    return headline + reasons + (paragraph(view.misfit, scheme.bad, "✗ ") if view.misfit else "")
 
 
 def findings_html(view: core.ResultsView, names: list[str]) -> str:

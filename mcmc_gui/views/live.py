@@ -48,18 +48,24 @@ class MoveMix(QLabel):
         self._rates: dict[tuple[str, str], float] = {}
         self._steps: dict[str, int] = {}
 
-    def draw(self, snapshots: dict[str, core.Snapshot], entries: dict[str, LegendEntry]) -> None:
+    def draw(
+        self,
+        snapshots: dict[str, core.Snapshot],
+        entries: dict[str, LegendEntry],
+        selected: str = "",
+    ) -> None:
+        """Of several runs that mix moves, only the selected one, or else the first, has room."""
         steps = {label: snapshot.status.steps for label, snapshot in snapshots.items()}
         if steps.keys() != self._steps.keys() or any(steps[k] < self._steps[k] for k in steps):
             self._rates.clear()  # these are other runs
         self._steps = steps
-        lines = [
-            self._line(label, snapshot, entries[label].colour)
+        lines = {
+            label: self._line(label, snapshot, entries[label].colour)
             for label, snapshot in snapshots.items()
             if snapshot.status.steps and snapshot.findings.get("moves")
-        ]
+        }
         self.setVisible(bool(lines) and not theme.scheme.is_teaching)
-        self.setText("<br>".join(lines))
+        self.setText(lines.get(selected) or next(iter(lines.values()), ""))
 
     def _line(self, label: str, snapshot: core.Snapshot, colour: str) -> str:
         parts = []
@@ -133,7 +139,7 @@ class LiveTab(Page):
             self._drawn = frame.runs
             for plot in (*self.traces[: len(traced)], *self.plots.values()):
                 plot.draw(snapshots)
-            self.moves.draw(snapshots, entries)
+        self.moves.draw(snapshots, entries, frame.selection.run)
         if theme.scheme.is_teaching:
             for trace, label in zip(self.traces, traced, strict=False):
                 verdict = (frame.verdicts or {}).get(label)

@@ -1,4 +1,6 @@
-"""What one mode leaves behind in another, and what each shows of other samplers' files."""
+"""What each mode shows of logs and fits, and what it leaves behind in the others."""
+
+import re
 
 import numpy as np
 import pytest
@@ -50,3 +52,22 @@ def test_the_dotted_names_of_cmdstan_make_arrays(tmp_path):
     np.savetxt(path, table, delimiter=",", header=",".join(names), comments="")
     arrays = core.results_view(core.read_chains(path)).arrays
     assert arrays == {"z": ["z.1.1", "z.1.2", "z.2.1", "z.2.2"]}
+
+
+def test_results_say_at_the_top_that_a_formula_misses_its_data(user, tmp_path):
+    x = np.linspace(0, 4, 40)
+    data = {"x": x, "y": x**2 + np.random.default_rng(1).normal(0, 0.1, 40)}
+    runs = {
+        label: core.sample(core.from_formula(formula, data), seed=1)
+        for label, formula in {"line": "y ~ a + b * x", "square": "y ~ a + b * x**2"}.items()
+    }
+    core.Session(runs).save(tmp_path / "fits.mcmc")
+    user.drop(tmp_path / "fits.mcmc")
+    user.wait_until_idle()
+    for label, run in runs.items():
+        user.app_model.select(run=label)
+        results, goodness = user.tab(Tab.RESULTS), core.goodness_of_fit(run)
+        assert goodness.ok == (label == "square")
+        assert (str(goodness) in results.verdict.toPlainText()) == (label == "line")
+        assert "does not fit" not in results.findings.toPlainText()
+        assert re.findall(r"Moves of (\w+)", user.tab(Tab.LIVE).moves.text()) == [label]
