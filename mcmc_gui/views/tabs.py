@@ -4,9 +4,9 @@ import operator
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from PySide6.QtCore import QCoreApplication, QEvent, QSignalBlocker, Qt
+from PySide6.QtCore import QCoreApplication, QEvent, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QPalette
-from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTabWidget, QToolButton, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTabBar, QTabWidget, QToolButton, QWidget
 
 import core
 from mcmc_gui import theme
@@ -70,6 +70,12 @@ class LazyPage(QStackedWidget):
         self._page = None
 
 
+class TabBar(QTabBar):
+    def tabSizeHint(self, index: int) -> QSize:
+        """Fusion lowers the labels of the other tabs, which would cut off their descenders."""
+        return super().tabSizeHint(index) + QSize(0, 3)
+
+
 class Tabs(QTabWidget):
     """Draws only the tab in view."""
 
@@ -81,6 +87,8 @@ class Tabs(QTabWidget):
         fit_tab: Callable[[], Page],
     ) -> None:
         super().__init__()
+        self.setTabBar(TabBar())
+        self.tabBar().setDrawBase(False)
         self._app_model, self._sweeps = app_model, sweeps
         self.pages = {
             Tab.FIT: LazyPage(fit_tab),

@@ -39,7 +39,7 @@ def test_runs_that_a_lost_window_left_are_recovered_and_go_on(launch, tmp_path):
     second.name_file(tmp_path / "run.mcmc")
     second.wait(second.window.isHidden)
     target = core.target("normal", dim=3)
-    method = core.Adaptive(scale=0.0707107)
+    method = core.Adaptive(scale=0.005**0.5)  # the race's, which its box shows rounded
     whole = core.sample(target, method, seed=1, ess=None, max_evaluations=4000)
     assert np.array_equal(core.load(tmp_path / "run.mcmc").runs["adaptive"].draws, whole.draws)
 
@@ -57,7 +57,7 @@ def test_settings_theme_and_recent_files_are_remembered(launch, write_model):
 
     second = launch()
     second.window.open_initial([])
-    assert theme.scheme is theme.SCHEMES["dark"]
+    assert theme.scheme == theme.SCHEMES["dark"]
     assert second.window.panels.sizes() == sizes
     assert second.setup.target.model == model
     assert not second.app_model.task, "a model runs only when it is asked to"
