@@ -39,7 +39,7 @@ def test_runs_that_a_lost_window_left_are_recovered_and_go_on(launch, tmp_path):
     second.name_file(tmp_path / "run.mcmc")
     second.wait(second.window.isHidden)
     target = core.target("normal", dim=3)
-    method = core.CLASSIC.methods[1]
+    method = core.Adaptive(scale=0.005**0.5)  # the race's, which its box shows rounded
     whole = core.sample(target, method, seed=1, ess=None, max_evaluations=4000)
     assert np.array_equal(core.load(tmp_path / "run.mcmc").runs["adaptive"].draws, whole.draws)
 
