@@ -160,7 +160,6 @@ INSTEAD = {
     "backend": "give checkpoint, the path of a file",
     "parameter_names": "give names, with named=True",
     "moves": "leave it out, since the moves are learned",
-    "vectorize": "leave it out, and let the function take one point",
 }
 
 

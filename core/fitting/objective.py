@@ -7,7 +7,7 @@ import numpy as np
 from core.arrays import Floats
 from core.constants import Tuning
 from core.diagnostics.autocorrelation import mean_ess
-from core.kernels.loop import joined
+from core.kernels.advance import joined
 from core.kernels.state import ACCEPTANCE, CANDIDATE_LOG_TARGET, CURRENT_LOG_TARGET, AdaptationTrace
 
 

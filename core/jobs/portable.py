@@ -15,9 +15,9 @@ from core.arrays import Bools, Floats, Ints, Words
 from core.formats.session import schema
 from core.jobs.config import Config
 from core.jobs.state import Running, RunState
+from core.kernels.advance import joined
 from core.kernels.constraints import keep_bounds
 from core.kernels.integer_tables import stored_tables
-from core.kernels.loop import joined
 from core.kernels.moves import MOVE_NAMES
 from core.kernels.state import FOLLOWED, AdaptationTrace, ChainState, Kernel, RoundStatistics
 from core.kernels.symmetry import Symmetry

@@ -15,7 +15,7 @@ from core.checks.audit import Budget
 from core.constants import Tuning
 from core.jobs import stopping
 from core.jobs.one_thread import one_thread
-from core.jobs.search import advance_search, begin_search, place_chains
+from core.jobs.search import advance_search, begin_search, note_evaluations, place_chains
 from core.jobs.state import Running, RunState
 from core.kernels.state import ChainState, empty_statistics
 from core.methods.tuner import Phase, Round, Tuner
@@ -92,7 +92,7 @@ def _sample(state: Running, scheduler: Scheduler, max_steps: float) -> None:
         chunk, outcomes = scheduler.advance(
             state.derived, state.tuner.kernel, state.request(steps), state.chains, state.statistics
         )
-        state.note_evaluations(outcomes, chunk.evaluated())
+        note_evaluations(state, scheduler, outcomes, chunk.evaluated())
         state.chains, state.statistics = chunk.chains, chunk.statistics
         state.attempts += steps * calls
         state.steps_in_round += steps

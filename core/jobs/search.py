@@ -10,11 +10,14 @@ from core.jobs.state import Running, RunState
 from core.kernels.constraints import constrain
 from core.kernels.state import empty_statistics, new_chains
 from core.methods.tuner import InitArguments, Round, tuner_for
+from core.parallel.check_points import KEPT_POINTS
 from core.parallel.density_check import TOLERANCE, ULPS
 from core.parallel.scheduler import Scheduler
+from core.parallel.tasks import Outcome
 from core.results.trace import RunTrace
 from core.search.ask_tell import AskTell, NoFinitePoint, digests_of
 from core.targets.guard import Derived, Guard, by_column
+from core.targets.vectorised import CHECK_ROWS
 
 # Errors at this many points in a row, with no value between, are a mistake in the code.
 MAX_ERRORS = 2000
@@ -91,11 +94,22 @@ def place_chains(state: RunState, search: AskTell, scheduler: Scheduler) -> Runn
     )
 
 
+def note_evaluations(
+    state: RunState, scheduler: Scheduler, outcomes: list[Outcome], rows: Floats
+) -> None:
+    """A vectorised density is checked once, when there first are enough distinct points."""
+    is_early = state.config.target.vectorize and len(state.finite_points) < KEPT_POINTS
+    is_due = is_early and len(np.unique(state.finite_points[:, :-1], axis=0)) < CHECK_ROWS
+    state.note_evaluations(outcomes, rows)
+    if is_due and len(points := np.unique(state.finite_points[:, :-1], axis=0)) >= CHECK_ROWS:
+        state.search_evaluations += scheduler.check_vectorised(points[:CHECK_ROWS])
+
+
 def _evaluate(
     state: RunState, scheduler: Scheduler, points: Floats
 ) -> tuple[Floats, list[Derived]]:
     log_densities, derived, outcomes = scheduler.evaluate(points)
-    state.note_evaluations(outcomes, np.column_stack([points, log_densities]))
+    note_evaluations(state, scheduler, outcomes, np.column_stack([points, log_densities]))
     state.attempts += len(points)
     state.search_evaluations += len(points)
     if (is_invalid := np.isnan(log_densities)).any():

@@ -7,7 +7,7 @@ import numpy as np
 
 from core.arrays import Floats, Words
 from core.jobs.config import Config
-from core.kernels.loop import joined
+from core.kernels.advance import joined
 from core.kernels.state import (
     COLD_ACCEPTED,
     EVALUATIONS,

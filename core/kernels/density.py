@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from core.arrays import Floats, Words
+from core.arrays import Floats, Ints, Words
 from core.kernels.moves.custom import CustomStep
 from core.kernels.moves.move import Callbacks
 from core.kernels.native import evaluate_natively, give_up_on, native_function
 from core.targets.guard import Derived, Guard
 from core.targets.target import Target
+from core.targets.vectorised import check_rows_are_independent
 
 _CALLBACK = ctypes.CFUNCTYPE(ctypes.c_double)
 
@@ -31,6 +32,14 @@ class Density:
     def is_native(self) -> bool:
         """Whether the loop runs with no Python in it."""
         return self._native is not None and self._proposal is None
+
+    @property
+    def has_proposal(self) -> bool:
+        return self._proposal is not None
+
+    @property
+    def takes_batches(self) -> bool:
+        return self._target.vectorize and not self.has_proposal
 
     @contextmanager
     def callbacks(self, buffer: Floats, proposal_generator: Words) -> Iterator[Callbacks]:
@@ -56,10 +65,24 @@ class Density:
             evaluate_natively(self._native.address, values.copy(), self._constants, log_densities)
             if not np.any(log_densities == math.inf):
                 return log_densities, [{}] * len(values)
-        results = [self.guard.evaluate(value) for value in values]
-        return np.array([log_density for log_density, _ in results]), [
-            derived for _, derived in results
-        ]
+        return self.guard.evaluate_rows(values)
+
+    def completed(self, values: Floats) -> Floats:
+        """Rows of a point, its derived numbers and its log density, from such rows with points."""
+        points, values = values[:, : self._dim], values.copy()
+        values[:, -1], derived = self.evaluate(points)
+        for row in (
+            np.flatnonzero(values[:, -1] > -np.inf) if self.guard.has_derived(derived) else []
+        ):
+            values[row, self._dim : -1] = self.guard.in_order(derived[row], points[row])
+        return values
+
+    def fill_in(self, values: Floats, awaited: Ints, queued: Ints) -> None:
+        rows = np.concatenate([awaited, queued])
+        values[rows] = self.completed(values[rows])
+
+    def check_vectorised(self, points: Floats) -> int:
+        return check_rows_are_independent(lambda rows: self.evaluate(rows)[0], points)
 
 
 def _address(callback: Any) -> int:

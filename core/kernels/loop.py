@@ -1,15 +1,18 @@
 """The compiled loop, which steps, swaps and records. Every method is a `Kernel` for it."""
 
 import math
-from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeVar
-
-import numpy as np
 
 from core.arrays import Floats
 from core.compiling import compiled_loop, inlined
-from core.kernels.density import Density
-from core.kernels.metropolis import Candidate, copy, reference_at, take_step
+from core.kernels.batch import NOTHING, RUNG, STEP, TRIES, WAITS, Batch
+from core.kernels.metropolis import (
+    Candidate,
+    copy,
+    is_independent,
+    propose,
+    reference_at,
+    take_step,
+)
 from core.kernels.moves import WALK
 from core.kernels.moves.move import Callbacks, return_gil, take_gil
 from core.kernels.state import (
@@ -27,10 +30,10 @@ from core.kernels.state import (
     Output,
     Request,
     RoundStatistics,
-    empty_output,
+    Schedule,
 )
 from core.kernels.swaps import swap
-from core.proposal.mixture import Workspace, workspace
+from core.proposal.mixture import Workspace
 
 
 @inlined
@@ -43,14 +46,21 @@ def _keep_draw(chain: ChainState, output: Output, row: int, thin: int) -> None:
 
 
 @inlined
+def _progress(schedule: Schedule, steps: int) -> tuple[int, int]:
+    """How often it has happened after so many steps, and the steps until it next does."""
+    passed = schedule.phase + steps
+    return passed // schedule.period, schedule.period - passed % schedule.period
+
+
+@inlined
 def _mark(chain: ChainState, entry: Floats) -> None:
     for column in range(FOLLOWED):
         entry[column], chain.since_mark[column] = chain.since_mark[column], 0.0
     entry[FOLLOWED] = chain.scales[0, WALK]
 
 
-@compiled_loop
-def run_chain(
+@inlined
+def _run_chain(
     callbacks: Callbacks,
     kernel: Kernel,
     request: Request,
@@ -59,40 +69,49 @@ def run_chain(
     output: Output,
     trace: AdaptationTrace,
     candidate: Candidate,
+    batch: Batch,
+    index: int,
     work: Workspace,
 ) -> bool:
-    """Move one chain in place. False if a callback failed."""
     (rungs, dim), cold, thin = chain.positions.shape, chain.values[0], request.draw.period
-    until_draw, until_trace = thin - request.draw.phase, request.trace.period - request.trace.phase
-    draws = traced = marked = 0
     # One draw of the fixed reference in |G| falls in a symmetry's cell, so a miss is drawn again.
     # Within the cell that multiplies ρ by a constant, which cancels in a swap.
     max_tries = len(kernel.symmetry.orders) if kernel.fixed_rungs else 0
-    if rungs > 1:  # the reference may have changed since the last call
-        for rung in range(rungs):
-            chain.log_targets[rung, LOG_REFERENCE] = reference_at(
-                kernel, rung, chain.positions[rung], work
+    is_batched, first, rung, tries = len(batch.cursors) > 0, 0, rungs - 1, max_tries
+    if is_batched:
+        first = batch.cursors[index, STEP]
+    if is_batched and batch.cursors[index, WAITS] != NOTHING:
+        rung, tries = batch.cursors[index, RUNG], batch.cursors[index, TRIES]
+    elif rungs > 1 and first == 0:  # the reference may have changed since the last chunk
+        for each in range(rungs):
+            chain.log_targets[each, LOG_REFERENCE] = reference_at(
+                kernel, each, chain.positions[each], work
             )
+    draws, until_draw = _progress(request.draw, first)
+    (traced, until_trace), marked = _progress(request.trace, first), 0
+    while marked < len(request.marks) and request.marks[marked] <= request.first_step + first:
+        marked += 1
 
-    gil = take_gil() if callbacks.use_python else -1
-    for step in range(request.steps):
+    move, log_target, probability = 0, 0.0, 0.0
+    for step in range(first, request.steps):
         until_trace -= 1
-        if until_trace == 0:
-            for rung in range(rungs):
-                copy(chain.positions[rung], trace.positions[traced, rung], dim)
+        if until_trace == 0 and rung == rungs - 1:
+            for each in range(rungs):
+                copy(chain.positions[each], trace.positions[traced, each], dim)
             trace.info[traced, CURRENT_LOG_TARGET] = chain.log_targets[0, LOG_TARGET]
-        rung, tries = rungs - 1, max_tries
         while rung >= 0:  # the cold rung last, so its candidate remains
             move, log_target, probability = take_step(
-                callbacks, kernel, chain, statistics, rung, candidate, work
+                callbacks, kernel, chain, statistics, rung, candidate, batch, index, work
             )
             if log_target == math.inf:
-                if callbacks.use_python:
-                    return_gil(gil)
-                return False
+                if is_batched:
+                    cursor = batch.cursors[index]
+                    cursor[STEP], cursor[RUNG], cursor[TRIES] = step, rung, tries
+                return is_batched
             tries = tries - 1 if candidate.value[-1] == NOT_EVALUATED else 0
             if tries <= 0:
                 rung -= 1
+        rung, tries = rungs - 1, max_tries
         if rungs > 1:
             swap(kernel, chain, statistics, request.first_step + step, work)
 
@@ -116,60 +135,85 @@ def run_chain(
             copy(cold, output.recent[-left], len(cold))
         if left <= len(output.proposed):
             copy(candidate.value, output.proposed[-left], len(cold))
-            for rung in range(rungs):
-                output.replicas[-left, rung] = chain.replicas[rung, 0]
-    if callbacks.use_python:
-        return_gil(gil)
+            for each in range(rungs):
+                output.replicas[-left, each] = chain.replicas[each, 0]
+    if is_batched:
+        batch.cursors[index, STEP] = request.steps
     return True
 
 
-Arrays = TypeVar("Arrays", bound=tuple[Any, ...])
+@inlined
+def _chain(chains: ChainState, i: int) -> ChainState:
+    a, b, c, d, e, f, g, h, j, k, m = chains
+    return ChainState(a[i], b[i], c[i], d[i], e[i], f[i], g[i], h[i], j[i], k[i], m[i])
 
 
-class Chunk(NamedTuple):
-    """The chains after some steps of a round, and what was recorded on the way."""
-
-    chains: ChainState
-    statistics: RoundStatistics
-    output: Output
-    trace: AdaptationTrace
-
-    def evaluated(self) -> Floats:
-        """The last candidates that the density was called at, as rows of a point and its value."""
-        proposed, dim = self.output.proposed.swapaxes(0, 1), self.chains.positions.shape[-1]
-        return proposed[proposed[:, :, -1] != NOT_EVALUATED][:, [*range(dim), -1]]
+@inlined
+def _candidate(kernel: Kernel, candidates: Candidate, i: int) -> Candidate:
+    position, value = candidates.position[i], candidates.value[i]
+    is_plain = kernel.constraints.is_plain and len(kernel.symmetry.orders) == 0
+    return Candidate(value[: len(position)] if is_plain else position, value)
 
 
-def rows(arrays: Arrays, index: Any) -> Arrays:
-    """The same rows of every array in a named tuple."""
-    return type(arrays)(*(array[index] for array in arrays))
-
-
-def joined(parts: Sequence[Arrays], axis: int = 0) -> Arrays:
-    """Named tuples of arrays as one, which shares no memory with them."""
-    return type(parts[0])(*(np.concatenate(arrays, axis) for arrays in zip(*parts, strict=True)))
-
-
-def advance(
-    density: Density,
+@compiled_loop
+def run_chains(
+    callbacks: Callbacks,
     kernel: Kernel,
     request: Request,
     chains: ChainState,
     statistics: RoundStatistics,
-) -> Chunk:
-    """Take `request.steps` steps in each chain. The arguments are left as they were."""
-    dim, width = chains.positions.shape[-1], chains.values.shape[-1]
-    chunk = Chunk(joined([chains]), joined([statistics]), *empty_output(chains, request))
-    value = np.zeros(width)
-    is_plain = kernel.constraints.is_plain and not len(kernel.symmetry.orders)
-    candidate = Candidate(value[:dim] if is_plain else np.zeros(dim), value)
-    work = workspace(kernel.mixture, dim)
-    for index in range(len(chains.generator)):
-        chain, sums = rows(chunk.chains, index), rows(chunk.statistics, index)
-        records = sums, rows(chunk.output, index), rows(chunk.trace, index)
-        with density.callbacks(value, chain.proposal_generator) as callbacks:
-            went_well = run_chain(callbacks, kernel, request, chain, *records, candidate, work)
-        if not went_well:
-            density.explain_failure()
-            return advance(density, kernel, request, chains, statistics)
-    return chunk
+    output: Output,
+    trace: AdaptationTrace,
+    candidates: Candidate,
+    batch: Batch,
+    work: Workspace,
+) -> bool:
+    """Move each chain in place, to its last step or until it must wait. False if a callback failed.
+
+    With a batch each chain has its own row of `candidates`. Without, the one row is the callbacks'.
+    """
+    gil, went_well = take_gil() if callbacks.use_python else -1, True
+    for i in range(len(chains.generator)):
+        sums = RoundStatistics(statistics.moves[i], statistics.pairs[i], statistics.totals[i])
+        a, b, c, d, e, f = output
+        records = Output(a[i], b[i], c[i], d[i], e[i], f[i])
+        steps = AdaptationTrace(trace.positions[i], trace.candidates[i], trace.info[i])
+        candidate = _candidate(kernel, candidates, i if len(batch.cursors) else 0)
+        went_well = went_well and _run_chain(
+            callbacks,
+            kernel,
+            request,
+            _chain(chains, i),
+            sums,
+            records,
+            steps,
+            candidate,
+            batch,
+            i,
+            work,
+        )
+    if callbacks.use_python:
+        return_gil(gil)
+    return went_well
+
+
+@compiled_loop
+def draw_ahead(
+    callbacks: Callbacks,
+    kernel: Kernel,
+    steps: int,
+    copies: ChainState,
+    candidates: Candidate,
+    batch: Batch,
+    work: Workspace,
+) -> None:
+    """Queue the independent proposals that copies of the chains make in their next steps."""
+    for i in range(len(copies.generator)):
+        chain, candidate = _chain(copies, i), _candidate(kernel, candidates, i)
+        for _ in range(steps):
+            for rung in range(len(kernel.betas) - 1, -1, -1):
+                proposed = propose(callbacks, kernel, chain, rung, candidate, work)
+                if is_independent(proposed.move) and proposed.log_jacobian > -math.inf:
+                    row = batch.queues[i, batch.lengths[i]]
+                    copy(candidate.value, row, len(candidate.position))
+                    batch.lengths[i] += 1

@@ -1,6 +1,6 @@
 """One Metropolis-Hastings step on one rung, in three parts: propose, evaluate, accept.
 
-`take_step` fuses them. To evaluate elsewhere, call `propose`, then `accept` with the log density.
+`take_step` fuses them. With a batch it may stop after the first, and go on when called again.
 """
 
 import math
@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from core.arrays import Floats
 from core.compiling import inlined
+from core.kernels.batch import NOTHING, WAITS, Batch, look_up
 from core.kernels.constraints import Constraints, constrain_one
-from core.kernels.moves import CUSTOM, propose_move
+from core.kernels.moves import CUSTOM, INDEPENDENT, REFERENCE, propose_move
 from core.kernels.moves.move import Callbacks, MoveInputs, call
 from core.kernels.state import (
     ACCEPTED,
@@ -56,6 +57,11 @@ def copy(source: Floats, destination: Floats, count: int) -> None:
 
 
 @inlined
+def is_independent(move: int) -> bool:
+    return move in (INDEPENDENT, REFERENCE)
+
+
+@inlined
 def propose(
     callbacks: Callbacks,
     kernel: Kernel,
@@ -64,8 +70,15 @@ def propose(
     candidate: Candidate,
     work: Workspace,
 ) -> Proposed:
-    """Choose a move, and write its candidate in both coordinates."""
-    move = choose(chain.generator, kernel.probabilities[rung])
+    """Choose a move, and write its candidate in both coordinates.
+
+    Independent proposals, and the choice among them and others, have a generator of their own.
+    Nothing that it gives depends on where the chain is, so they can be drawn ahead.
+    """
+    probabilities = kernel.probabilities[rung]
+    has_own = probabilities[INDEPENDENT] + probabilities[REFERENCE] > 0
+    move = choose(chain.proposal_generator if has_own else chain.generator, probabilities)
+    generator = chain.proposal_generator if is_independent(move) else chain.generator
     marginals, reference_weight = _reference_of(kernel, rung)
     inputs = MoveInputs(
         chain.scales[rung, move],
@@ -78,16 +91,12 @@ def propose(
         work,
         kernel.constraints,
     )
-    log_hastings = propose_move(
-        move, chain.generator, inputs, chain.positions[rung], candidate.position
-    )
+    log_hastings = propose_move(move, generator, inputs, chain.positions[rung], candidate.position)
     log_jacobian = 0.0 if abs(log_hastings) < math.inf else -math.inf
     is_symmetric = len(kernel.symmetry.orders) > 0
     if log_jacobian == 0 and (is_symmetric or not kernel.constraints.is_plain):
         log_jacobian = constrain_one(kernel.constraints, candidate.position, candidate.value)
-        if is_symmetric and not relabel(
-            chain.generator, kernel.symmetry, candidate.value, work.noise
-        ):
+        if is_symmetric and not relabel(generator, kernel.symmetry, candidate.value, work.noise):
             log_jacobian = -math.inf
     return Proposed(move, log_hastings, log_jacobian)
 
@@ -215,11 +224,25 @@ def take_step(
     statistics: RoundStatistics,
     rung: int,
     candidate: Candidate,
+    batch: Batch,
+    index: int,
     work: Workspace,
 ) -> tuple[int, float, float]:
-    """Returns the move, the candidate's log target, which is +inf after a failure, and α."""
-    proposed, log_density = propose(callbacks, kernel, chain, rung, candidate, work), -math.inf
-    if proposed.log_jacobian > -math.inf:
+    """The move, the candidate's log target, and α.
+
+    That log target is +inf if a callback failed or, with a batch, if the chain must wait.
+    """
+    is_batched, log_density = len(batch.cursors) > 0, -math.inf
+    if is_batched and batch.cursors[index, WAITS] != NOTHING:
+        held = batch.proposed[index]
+        proposed = Proposed(int(held[0]), held[1], held[2])
+    else:
+        proposed = propose(callbacks, kernel, chain, rung, candidate, work)
+    if proposed.log_jacobian > -math.inf and is_batched:
+        log_density = look_up(batch, index, candidate.value, len(candidate.position))
+        held = batch.proposed[index]
+        held[0], held[1], held[2] = proposed
+    elif proposed.log_jacobian > -math.inf:
         log_density = evaluate(callbacks, candidate)
     if log_density == math.inf or (proposed.move == CUSTOM and proposed.log_hastings == math.inf):
         return proposed.move, math.inf, 0.0

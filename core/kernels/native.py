@@ -40,7 +40,13 @@ def native_function(target: Target) -> Any:
     check_jit()
     if target.family:
         return _builtin(target.function)
-    if not is_jitted(target.function) or target.prior or target.named or target.kwargs:
+    if (
+        not is_jitted(target.function)
+        or target.prior
+        or target.named
+        or target.kwargs
+        or target.vectorize
+    ):
         return None
     with _wrapping:
         if target not in _wrapped:

@@ -6,7 +6,7 @@ import numpy as np
 
 from core.arrays import Floats, Ints, Words
 from core.kernels.constraints import Constraints
-from core.kernels.moves import INTEGER, MOVES, WALK
+from core.kernels.moves import INDEPENDENT, INTEGER, MOVES, REFERENCE, WALK
 from core.kernels.symmetry import Symmetry, no_symmetry
 from core.proposal.marginals import Marginals, no_marginals
 from core.proposal.mixture import Mixture, no_mixture
@@ -83,6 +83,13 @@ def with_integer_jumps(kernel: Kernel) -> Kernel:
     return kernel._replace(probabilities=probabilities)
 
 
+def draws_ahead(kernel: Kernel) -> bool:
+    """Whether it has independent proposals. Those that miss a symmetry's cell on a fixed leg are
+    drawn again, after any move, so there none can be foreseen."""
+    is_redrawn = kernel.fixed_rungs and len(kernel.symmetry.orders)
+    return bool(kernel.probabilities[:, [INDEPENDENT, REFERENCE]].any() and not is_redrawn)
+
+
 class RoundStatistics(NamedTuple):
     """Running sums since the round began."""
 
@@ -100,7 +107,7 @@ class ChainState(NamedTuple):
     """Every array has a row for each chain. The loop gets one chain's rows."""
 
     generator: Words
-    proposal_generator: Words  # for the user's own proposal
+    proposal_generator: Words  # for independent proposals, or the user's own
     positions: Floats  # (chain, rung, d), unconstrained
     values: Floats  # (chain, rung, ·): the constrained point, derived numbers, log density
     log_targets: Floats  # (chain, rung, column)

@@ -14,7 +14,7 @@ from core.checks.unfinished import why_unfinished
 from core.constants import Tuning
 from core.fitting.marginals import tabulated
 from core.fitting.ordering import NO_FLAGS
-from core.kernels.loop import joined
+from core.kernels.advance import joined
 from core.kernels.moves import MOVE_NAMES, MOVES, WALK
 from core.kernels.state import TRIED, AdaptationTrace, ChainState, RoundStatistics, walk_kernel
 from core.kernels.symmetry import in_one_labelling

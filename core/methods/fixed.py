@@ -7,8 +7,8 @@ import numpy as np
 
 from core.arrays import Floats
 from core.errors import InputError
+from core.kernels.advance import joined
 from core.kernels.constraints import keep_bounds
-from core.kernels.loop import joined
 from core.kernels.moves import CUSTOM, MOVES, WALK
 from core.kernels.state import (
     CURRENT_LOG_TARGET,

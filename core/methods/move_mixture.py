@@ -11,7 +11,7 @@ from core.fitting.em import laplace_components, refitted, with_modes
 from core.fitting.marginals import tabulated
 from core.fitting.objective import training_set
 from core.fitting.ordering import CoordinateFlags
-from core.kernels.loop import joined
+from core.kernels.advance import joined
 from core.kernels.moves import INDEPENDENT, INTEGER, MARGINAL, MOVES, REFERENCE, TPCN, WALK
 from core.kernels.state import AdaptationTrace, Kernel
 from core.proposal.component import Component, as_mixture

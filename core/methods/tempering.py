@@ -18,8 +18,8 @@ from core.fitting.em import laplace_components
 from core.fitting.marginals import fixed_reference, prior_quantiles
 from core.fitting.ordering import NO_FLAGS
 from core.fitting.reference import ReferenceFit, missed_peak
+from core.kernels.advance import joined
 from core.kernels.constraints import remove_bounds
-from core.kernels.loop import joined
 from core.kernels.moves import MARGINAL, MOVES, REFERENCE, WALK
 from core.kernels.state import (
     LOG_REFERENCE,

@@ -11,13 +11,12 @@ import signal
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from queue import SimpleQueue
 from typing import Any, Protocol
 
 import joblib
@@ -29,12 +28,18 @@ from core.errors import DensityError
 
 class Pool(Protocol):
     least_seconds: float  # less work than this is not worth handing out
+    can_submit: bool  # single tasks, without waiting for them
     environment: dict[str, str] | None  # the variables for workers that are ours to set
 
     def share(self, pickled: bytes) -> Any:
         """An argument for tasks: these bytes, or something whose `read_bytes` gives them."""
 
     def map(self, function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]: ...
+
+    def submit(self, function: Callable[..., Any], task: tuple[Any, ...]) -> Future[Any]:
+        """Only if `can_submit`."""
+
+    def result_of(self, future: Future[Any]) -> Any: ...
 
     def close(self, is_stale: bool = False) -> None:
         """Give up any tasks in hand, and stale workers for good. Another thread may call this."""
@@ -59,21 +64,30 @@ class BackendPool:
         self._backend, self._count = copy.copy(backend), count
         self._held = ExitStack()
         self._parallel: Any = None
+        self.can_submit = uses_threads(backend)
 
     def share(self, pickled: bytes) -> bytes:
         return pickled
 
     def map(self, function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]:
-        backend = self._backend
+        if not self.can_submit:
+            return self._started()((function, task, {}) for task in tasks)
+        return [*map(self.result_of, [self.submit(function, task) for task in tasks])]
+
+    def submit(self, function: Callable[..., Any], task: tuple[Any, ...]) -> Future[Any]:
+        self._started()
+        future: Future[Any] = Future()
+        self._backend.submit(partial(function, *task), callback=future.set_result)
+        return future
+
+    def result_of(self, future: Future[Any]) -> Any:
+        return self._backend.retrieve_result_callback(future.result())
+
+    def _started(self) -> Any:
         if self._parallel is None:
-            parallel = joblib.Parallel(self._count, backend, batch_size=1, pre_dispatch="all")
+            parallel = joblib.Parallel(self._count, self._backend, batch_size=1, pre_dispatch="all")
             self._parallel = self._held.enter_context(parallel)
-        if not uses_threads(backend):
-            return self._parallel((function, task, {}) for task in tasks)
-        replies: list[SimpleQueue[Any]] = [SimpleQueue() for _ in tasks]
-        for task, reply in zip(tasks, replies, strict=True):
-            backend.submit(partial(function, *task), callback=reply.put)
-        return [backend.retrieve_result_callback(reply.get()) for reply in replies]
+        return self._parallel
 
     def close(self, is_stale: bool = False) -> None:
         self._parallel = None
@@ -106,11 +120,11 @@ class OnScheduler:
 class ClusterPool:
     """A Dask cluster. No worker holds anything, so the scheduler can redo a lost one's task."""
 
-    least_seconds = 0.03
+    least_seconds, can_submit = 0.03, True
     environment: dict[str, str] | None = None
 
     def __init__(self, client: Any, options: dict[str, Any]) -> None:
-        self._client, self._options = client, options | {"pure": False}
+        self._client, self._executor = client, client.get_executor(**options | {"pure": False})
         self._in_hand: list[Any] = []
         self._shared: Any = None
 
@@ -122,12 +136,24 @@ class ClusterPool:
         return OnScheduler(self._shared.name)
 
     def map(self, function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]:
+        return [*map(self.result_of, [self.submit(function, task) for task in tasks])]
+
+    def submit(self, function: Callable[..., Any], task: tuple[Any, ...]) -> Future[Any]:
+        with self._explained():
+            future = self._executor.submit(function, *task)
+        self._in_hand = [*(each for each in self._in_hand if not each.done()), future]
+        return future
+
+    def result_of(self, future: Future[Any]) -> Any:
+        with self._explained():
+            return future.result()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
         from distributed import KilledWorker
 
         try:
-            columns = map(list, zip(*tasks, strict=True))
-            self._in_hand = self._client.map(function, *columns, **self._options)
-            return self._client.gather(self._in_hand)
+            yield
         except KilledWorker as error:
             raise DensityError(
                 "one chunk of work killed several of the cluster's workers in turn: "
@@ -135,12 +161,10 @@ class ClusterPool:
             ) from error
         except (CancelledError, OSError) as error:
             raise DensityError(f"the cluster was lost: {error}") from error
-        finally:
-            self._in_hand = []
 
     def close(self, is_stale: bool = False) -> None:
-        if in_hand := self._in_hand:
-            self._client.cancel(in_hand)
+        for future in self._in_hand:
+            future.cancel()
         shared, self._shared = self._shared, None
         if shared:
             shared.delete()
@@ -173,7 +197,7 @@ class InFile:
 class ProcessPool:
     """Processes on this machine. They start slowly, so they outlive a run and serve the next."""
 
-    least_seconds = 0.005
+    least_seconds, can_submit = 0.005, True
 
     def __init__(self, count: int, threads_each: int | None) -> None:
         self._count, self._limits = count, _thread_limits(count, threads_each)
@@ -192,11 +216,23 @@ class ProcessPool:
         return InFile(path)
 
     def map(self, function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]:
+        return [*map(self.result_of, [self.submit(function, task) for task in tasks])]
+
+    def submit(self, function: Callable[..., Any], task: tuple[Any, ...]) -> Future[Any]:
+        with self._explained(), _changing:
+            self._executor = self._executor or _idle.pop(self._key, None) or self._start()
+            future = self._executor.submit(function, *task)
+            self._in_hand = [*(each for each in self._in_hand if not each.done()), future]
+        return future
+
+    def result_of(self, future: Future[Any]) -> Any:
+        with self._explained():
+            return future.result()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
         try:
-            with _changing:
-                self._executor = self._executor or _idle.pop(self._key, None) or self._start()
-                self._in_hand = [self._executor.submit(function, *task) for task in tasks]
-            return [future.result() for future in self._in_hand]
+            yield
         except loky.BrokenProcessPool as error:
             self.close(is_stale=True)
             message = "a worker process died: the density crashed it, or it ran out of memory"

@@ -8,10 +8,11 @@ import joblib
 import numpy as np
 
 from core.arrays import Floats
+from core.kernels.advance import Chunk, advance, advance_in_batches, joined, rows
 from core.kernels.density import Density
-from core.kernels.loop import Chunk, advance, joined, rows
-from core.kernels.state import ChainState, Kernel, Request, RoundStatistics
+from core.kernels.state import ChainState, Kernel, Request, RoundStatistics, draws_ahead
 from core.parallel.check_points import CheckPoints, proposals
+from core.parallel.spread import Spread
 from core.parallel.tasks import Outcome
 from core.parallel.workers import Workers
 from core.targets.guard import Derived
@@ -23,8 +24,16 @@ SHARED_CHUNK_SECONDS = 0.25
 GROWTH = 2
 COMPILED_GROWTH = 16
 SLOW_SECONDS = 10
+# What the search and the local moves, which go one after another, leave for more workers to gain.
+MAX_SPEED_UP = 14
 # For a second after someone has looked at the run, each frame of a display gets a new chunk.
 WATCHED_CHUNK_SECONDS = 0.02
+# A vectorised density gets chunks of a fixed size, so that its batches are large and are the same
+# in every run, unless they would take too long.
+BATCH_CALLS, BATCH_SECONDS = 2048, 20.0
+# Single points are shared out only if this few of them make a task, since chains wait on each.
+MAX_ROWS_EACH = 10
+TASKS_EACH = 8
 # After so many calls on workers. Each check spends 0.3 of the calls that one may.
 CHECKS_OF_WORKERS = (8, 200, 5000)
 
@@ -38,6 +47,7 @@ class Scheduler:
         self.seconds_per_call = np.inf  # on one worker
         self.has_advanced = False  # the first steps load or compile the loop, and are not timed
         self._calls, self._seconds, self._chains = 1.0, 0.0, 0
+        self._least_per_call, self._is_spread, self._can_spread = np.inf, False, False
         self._remote_calls, self._checks_due = 0, list(CHECKS_OF_WORKERS)
 
     def affordable(self, calls_each: int = 1) -> int:
@@ -45,7 +55,11 @@ class Scheduler:
         return max(1, int(self._calls / calls_each))
 
     def evaluate(self, values: Floats) -> tuple[Floats, list[Derived], list[Outcome]]:
-        outcomes = self._share(Density.evaluate, [], len(values), 1, lambda part: (values[part],))
+        # More tasks than workers, so that one slow point does not keep the others idle.
+        most = self.workers.count if self.workers.is_vectorised else len(values) // self._rows_each
+        outcomes = self._share(
+            Density.evaluate, [], len(values), 1, lambda part: (values[part],), most
+        )
         log_densities = np.concatenate([outcome.result[0] for outcome in outcomes])
         if (
             self.workers.reference is None
@@ -86,6 +100,14 @@ class Scheduler:
 
         self._chains, seconds = len(chains.generator), self._seconds
         calls_each = request.steps * len(kernel.betas)
+        self._is_spread, self._can_spread = self._should_spread(kernel), draws_ahead(kernel)
+        if self._is_spread:
+            spread = Spread(self.workers, derived, self._rows_each)
+            chunk = advance_in_batches(spread, kernel, request, chains, statistics)
+            self._remote_calls += 0 if self.workers.is_threaded else self._chains * calls_each
+            self._take_stock(spread.outcomes, self._chains * calls_each)
+            self.has_advanced = True
+            return chunk, spread.outcomes
         outcomes = self._share(advance, derived, len(chains.generator), calls_each, task)
         if not self.has_advanced:
             self._seconds, self.has_advanced = seconds, True
@@ -94,6 +116,22 @@ class Scheduler:
             return chunks[0], outcomes
         return Chunk(*(joined(parts) for parts in zip(*chunks, strict=True))), outcomes
 
+    @property
+    def _rows_each(self) -> int:
+        """The fewest points that are worth a task."""
+        return 1 + int(self.workers.least_seconds / max(self.seconds_per_call, 1e-9))
+
+    def _should_spread(self, kernel: Kernel) -> bool:
+        """Whether to share out single points, in place of a chain for each worker."""
+        workers = self.workers
+        is_possible = workers.can_submit and draws_ahead(kernel) and not workers.is_compiled
+        return is_possible and workers.count > self._chains and self._rows_each <= MAX_ROWS_EACH
+
+    def check_vectorised(self, points: Floats) -> int:
+        """Returns the evaluations that it took."""
+        here = not self.workers.is_isolated
+        return self.workers.map(Density.check_vectorised, [], [(points,)], here)[0].result
+
     def _share(
         self,
         function: Callable[..., Any],
@@ -101,34 +139,49 @@ class Scheduler:
         count: int,
         calls_each: int,
         task: Callable[[slice], tuple[Any, ...]],
+        tasks_wanted: int = 0,
     ) -> list[Outcome]:
         calls = count * calls_each
         is_small = not self.workers.are_worth(calls * self.seconds_per_call)
         here = (is_small and not self.workers.is_isolated) or (
             self.workers.is_threaded and count == 1
         )
-        parts = 1 if is_small or here else min(count, self.workers.count)
+        wanted = min(tasks_wanted, TASKS_EACH * self.workers.count) * (self.workers.count > 1)
+        parts = 1 if is_small or here else min(count, max(self.workers.count, wanted))
         self._remote_calls += 0 if here or self.workers.is_threaded else calls
         cuts = np.linspace(0, count, parts + 1).astype(int)
         tasks = [task(slice(*cuts[index : index + 2])) for index in range(parts)]
         outcomes = self.workers.map(function, derived, tasks, here)
+        self._take_stock(outcomes, calls)
+        return outcomes
 
+    def _take_stock(self, outcomes: list[Outcome], calls: int) -> None:
+        """Size the next chunk."""
+        self.workers.count_again()
         seconds = sum(outcome.seconds for outcome in outcomes)
         self.seconds_per_call = seconds / calls
         self._seconds += seconds
-        busy = min(self.workers.count, self._chains or self.workers.count)
+        self._least_per_call = min(self._least_per_call, self.seconds_per_call)
+        # A spread chunk ends with idle workers, so it is longer.
+        busy = (
+            3 * self.workers.count
+            if self._is_spread
+            else min(self.workers.count, self._chains or self.workers.count)
+        )
         alone = WATCHED_CHUNK_SECONDS if time.monotonic() < self.last_watched + 1 else CHUNK_SECONDS
         span = alone if self.workers.is_alone else SHARED_CHUNK_SECONDS * busy
         most = max((COMPILED_GROWTH if self.workers.is_compiled else GROWTH) * calls, self._calls)
         self._calls = max(self.workers.count, min(most, span / max(self.seconds_per_call, 1e-9)))
-        return outcomes
+        if self.workers.is_vectorised and self._least_per_call * BATCH_CALLS < BATCH_SECONDS:
+            self._calls = BATCH_CALLS
 
     def advice(self) -> list[str]:
         """What other numbers of workers would have done, if the run was slow enough to care."""
-        workers, usable = self.workers, min(self._chains, joblib.cpu_count())
+        workers, most = self.workers, MAX_SPEED_UP if self._can_spread else self._chains
+        usable = min(max(most, self._chains), joblib.cpu_count())
         if self._seconds < SLOW_SECONDS or not self._chains:
             return []
-        if workers.count > self._chains and not workers.is_compiled:
+        if workers.count > self._chains and not (workers.is_compiled or self._can_spread):
             return [
                 f"{workers.count - self._chains} of the {workers.count} workers stood idle, since "
                 f"a chain uses one: chains={workers.count} would use them all."

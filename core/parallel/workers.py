@@ -4,6 +4,7 @@ import contextlib
 import pickle
 import secrets
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from typing import Any
@@ -26,6 +27,7 @@ from core.targets.guard import Abandoned, Derived, Guard
 from core.targets.target import Target
 
 MAX_WORKERS = 4096
+COUNT_SECONDS = 1.0
 
 # A Python density may share a scratch file or a global, so two runs of it take turns.
 _turns: WeakValueDictionary[Any, Any] = WeakValueDictionary()
@@ -73,6 +75,13 @@ class Workers:
 
         self._load = Load(target, proposal)
         self._pool = pools.pool_for(backend, self.count)
+        self.least_seconds, self.can_submit = self._pool.least_seconds, self._pool.can_submit
+        self._threads = (
+            backend.client.nthreads if isinstance(self._pool, pools.ClusterPool) else None
+        )
+        self._most = max(count or configured or 0, 0) or MAX_WORKERS
+        self._counted_at = time.monotonic()
+        self.is_vectorised, self.has_proposal = target.vectorize, proposal is not None
         self._token, self._shared = secrets.token_hex(8), None
         self._pickled_target = (
             pickle_target(self._load, self._pool.environment) if self.are_processes else b""
@@ -83,7 +92,7 @@ class Workers:
 
     def are_worth(self, seconds: float) -> bool:
         """Whether so much work is done sooner by sharing it out."""
-        return not self.is_alone and seconds >= self._pool.least_seconds
+        return not self.is_alone and seconds >= self.least_seconds
 
     def map(
         self,
@@ -108,17 +117,43 @@ class Workers:
     def _map_remotely(
         self, function: Callable[..., Any], derived: list[str], tasks: Sequence[tuple[Any, ...]]
     ) -> list[Outcome]:
+        orders = [self._order(function, derived, task) for task in tasks]
+        return [*map(self._opened, self._pool.map(perform_remotely, orders))]
+
+    def submit(
+        self, function: Callable[..., Any], derived: list[str], task: tuple[Any, ...]
+    ) -> Future[Any]:
+        """One task, which `outcome_of` waits for. Only if `can_submit`."""
+        if self._is_abandoned:
+            raise Abandoned
+        if self.is_threaded:
+            return self._pool.submit(perform, (self._load, derived, function, task, self._guards))
+        return self._pool.submit(perform_remotely, self._order(function, derived, task))
+
+    def outcome_of(self, future: Future[Any]) -> Outcome:
+        reply = self._pool.result_of(future)
+        return reply if self.is_threaded else self._opened(reply)
+
+    def _order(
+        self, function: Callable[..., Any], derived: list[str], task: tuple[Any, ...]
+    ) -> tuple[Any, ...]:
         if self._shared is None:
             self._shared = self._pool.share(self._pickled_target)
         check = self.reference, 0.5 / self.count
-        orders = [pickle.dumps((*check, derived, function, task)) for task in tasks]
-        replies = self._pool.map(perform_remotely, [(self._token, self._shared, o) for o in orders])
-        outcomes = [pickle.loads(reply) for reply in replies]
-        for outcome in outcomes:
-            if isinstance(outcome, Exception):
-                raise outcome
-            self.refuse_if(outcome if isinstance(outcome, str) else None)
-        return outcomes
+        return self._token, self._shared, pickle.dumps((*check, derived, function, task))
+
+    def _opened(self, reply: bytes) -> Outcome:
+        if isinstance(outcome := pickle.loads(reply), Exception):
+            raise outcome
+        self.refuse_if(outcome if isinstance(outcome, str) else None)
+        return outcome
+
+    def count_again(self) -> None:
+        """A cluster's workers may join late, or leave."""
+        if self._threads and time.monotonic() > self._counted_at + COUNT_SECONDS:
+            with contextlib.suppress(OSError):  # a lost cluster shows in the next task
+                self.count = max(1, min(sum(self._threads().values()), self._most))
+            self._counted_at = time.monotonic()
 
     def evaluate(self, points: Floats) -> tuple[Floats, list[Derived]]:
         """In this process, unless the density is isolated."""
@@ -190,5 +225,5 @@ def _in_a_thread(function: Callable[..., Outcome], *arguments: Any) -> Outcome:
 
 
 def is_compiled(target: Target) -> bool:
-    needs_python = target.prior or target.named or target.kwargs
+    needs_python = target.prior or target.named or target.kwargs or target.vectorize
     return bool(target.family) or (is_jitted(target.function) and not needs_python)

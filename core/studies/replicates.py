@@ -8,8 +8,8 @@ from core.arrays import Floats
 from core.diagnostics.text import listed
 from core.jobs.config import Config, Plan
 from core.jobs.records import target_record
+from core.kernels.advance import rows
 from core.kernels.constraints import constrain, unconstrain
-from core.kernels.loop import rows
 from core.kernels.state import LOG_TARGET, ChainState, Kernel, new_chains
 from core.kernels.symmetry import folded
 from core.methods.settings import Method

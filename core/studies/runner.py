@@ -13,7 +13,7 @@ from core.jobs.config import Config, Plan
 from core.jobs.records import diagnosis
 from core.jobs.sampler import run_sampler
 from core.jobs.state import Running, RunState
-from core.kernels.loop import joined
+from core.kernels.advance import joined
 from core.kernels.state import (
     EVALUATIONS,
     NEVER,

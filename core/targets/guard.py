@@ -14,6 +14,7 @@ from core.arrays import Floats
 from core.errors import DensityError, users_traceback
 from core.targets.elements import element_names
 from core.targets.target import Target
+from core.targets.vectorised import split_result
 
 Derived = dict[str, float | Floats]
 
@@ -29,6 +30,17 @@ _ARITHMETIC_WORDS = (
     "positive semidefinite",
     "float nan to integer",
 )
+
+
+# In one call of a vectorised density, whose own arrays may be so many times the size of its data.
+MAX_ROWS = 512
+
+
+def _is_arithmetic(error: BaseException) -> bool:
+    return isinstance(error, ArithmeticError | np.linalg.LinAlgError) or (
+        isinstance(error, ValueError)
+        and any(words in str(error).lower() for words in _ARITHMETIC_WORDS)
+    )
 
 
 def by_column(derived: Derived) -> dict[str, float]:
@@ -51,6 +63,7 @@ class Guard:
         self.arithmetic_error: str | None = None  # the traceback of the first
         self.describe = target.parameters.describe
         self._function = target.bound_function()
+        self._of_rows = target.bound_as_written() if target.vectorize else None
         self._log_prior = target.prior.log_pdf if target.prior else None
         self._dim, self._derived = target.dim, derived
         self._shapes: list[Any] = []  # of the derived values, if they came in the columns' order
@@ -67,6 +80,44 @@ class Guard:
         except BaseException as error:
             return self._classify(error, value), {}
         return self._read(result, value)
+
+    def evaluate_rows(self, points: Floats) -> tuple[Floats, list[Derived]]:
+        if self._of_rows and len(points) > MAX_ROWS:
+            (one, first), (other, rest) = map(self.evaluate_rows, np.array_split(points, 2))
+            return np.append(one, other), first + rest
+        if self._of_rows and len(points) and (found := self._together(points)):
+            return found
+        results = [self.evaluate(point) for point in points]
+        return np.array([value for value, _ in results]), [derived for _, derived in results]
+
+    def _together(self, points: Floats) -> tuple[Floats, list[Derived]] | None:
+        """None if a point needs a call to itself, to be named in an error or rejected alone."""
+        assert self._of_rows
+        if self.failure:
+            raise self.failure
+        log_priors = np.array([*map(self._log_prior, points)]) if self._log_prior else np.zeros(1)
+        if log_priors.min() == -math.inf:
+            return None
+        try:
+            result = self._of_rows(points.copy())
+        except Exception as error:
+            if not _is_arithmetic(error):
+                for point in points:
+                    self.evaluate(point)
+                message = f"with vectorize=True, log_density failed on {len(points)} rows, though"
+                raise DensityError(f"{message} on none alone:\n{users_traceback(error)}") from error
+            return None
+        values, derived = split_result(result, len(points))
+        if not (derived or np.any(values == math.inf)):
+            return values + log_priors, [{}] * len(points)
+        rows = [
+            self._read((value, {name: array[row] for name, array in derived.items()}), points[row])
+            for row, value in enumerate(values.tolist())
+        ]
+        return np.array([value for value, _ in rows]), [numbers for _, numbers in rows]
+
+    def has_derived(self, derived: list[Derived]) -> bool:
+        return bool(self._derived) or any(derived)
 
     def reader(self, buffer: Floats) -> Callable[[], float]:
         """The density at the start of `buffer`, as a callback."""
@@ -124,15 +175,13 @@ class Guard:
         return [columns[name] for name in self._derived]
 
     def _classify(self, error: BaseException, value: Floats) -> float:
-        if isinstance(error, KeyboardInterrupt):
+        if isinstance(error, KeyboardInterrupt) or (self._of_rows and type(error) is DensityError):
             raise error
-        is_arithmetic = isinstance(error, ArithmeticError | np.linalg.LinAlgError) or (
-            isinstance(error, ValueError)
-            and any(words in str(error).lower() for words in _ARITHMETIC_WORDS)
-        )
+        is_arithmetic = _is_arithmetic(error)
         if is_arithmetic and self.arithmetic_error:
             return math.nan
-        message = f"log_density failed at {self.describe(value)}:\n{users_traceback(error)}"
+        how = ", given as one row since vectorize=True" * bool(self._of_rows)
+        message = f"log_density failed at {self.describe(value)}{how}:\n{users_traceback(error)}"
         if not is_arithmetic:
             raise DensityError(message) from error
         self.arithmetic_error = message

@@ -85,5 +85,6 @@ def _is_shapes(value: Any) -> bool:
 # its value has the word's form, or names a parameter.
 _FORMS: dict[str, Callable[[Any], bool]] = {
     "shapes": _is_shapes,
+    "vectorize": lambda value: isinstance(value, bool | np.bool_),
     **dict.fromkeys(("simplex", "ordered", "integer"), _is_names),
 }

@@ -18,6 +18,7 @@ from core.targets.free_priors import FreePriors
 from core.targets.parameters import Parameters, checked_parameters
 from core.targets.priors import checked_priors, event_shape, is_joint
 from core.targets.start import checked_start
+from core.targets.vectorised import one_at_a_time
 
 Interval = tuple[Any, Any]  # each end is a number, None, or an array
 Groups = Sequence[str | Sequence[str]]
@@ -38,6 +39,7 @@ class Target:
     `log_density(x, *args, **kwargs)` returns a number, or `(number, {name: derived value})`.
     With `named=True` it gets a dict in place of the array `x`. With `priors` it is the log
     likelihood. It is called only where `bounds`, `simplex`, `ordered` and `integer` allow.
+    With `vectorize=True` it takes (n, d) and returns (n,).
     """
 
     family: Family | None = None  # a built-in's exact answers
@@ -62,6 +64,7 @@ class Target:
         args: Sequence[Any] = (),
         kwargs: Mapping[str, Any] | None = None,
         named: bool = False,
+        vectorize: bool = False,
         labels: Mapping[str, str] | None = None,
     ) -> None:
         if not callable(log_density):
@@ -71,7 +74,9 @@ class Target:
         if not isinstance(kwargs, Mapping | None):
             raise InputError(f"kwargs must be a dict, not {type(kwargs).__name__}")
         self.function, self.args, self.kwargs = log_density, tuple(args), dict(kwargs or {})
-        self.named = bool(named)
+        if not isinstance(vectorize, bool | np.bool_):
+            raise InputError(f"vectorize must be True or False, not {vectorize!r:.60}")
+        self.named, self.vectorize = bool(named), bool(vectorize)
         self.title: str = getattr(log_density, "__name__", type(log_density).__name__)
 
         if not isinstance(priors, Mapping | None):
@@ -126,7 +131,12 @@ class Target:
         return self.model_file.in_model_folder() if self.model_file else contextlib.nullcontext()
 
     def bound_function(self) -> Callable[[Floats], Any]:
-        """The user's function of the free parameters alone, wrapped no more than it needs."""
+        """The user's function of one point of the free parameters."""
+        function = self.bound_as_written()
+        return one_at_a_time(function) if self.vectorize else function
+
+    def bound_as_written(self) -> Callable[[Floats], Any]:
+        """Of one point, or with `vectorize` of rows. It is wrapped no more than it needs."""
         function, args, kwargs, named = self.function, self.args, self.kwargs, self.named
         parameters = self.parameters
         names, template, slots = parameters.names, parameters.template, parameters.slots
@@ -140,7 +150,12 @@ class Target:
             full[slots] = x
             return function(by_name(full) if named else full, *args, **kwargs)
 
-        return with_fixed
+        def of_rows(x: Floats) -> Any:
+            full = np.tile(template, (len(x), 1))
+            full[:, slots] = x
+            return function(_columns_by_name(parameters, full) if named else full, *args, **kwargs)
+
+        return of_rows if self.vectorize else with_fixed
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         """A model file is pickled as its source, since a module loaded by path cannot be."""
@@ -197,6 +212,14 @@ def _by_name(parameters: Parameters) -> Callable[[Floats], dict[str, Any]]:
         return found
 
     return by_name
+
+
+def _columns_by_name(parameters: Parameters, rows: Floats) -> dict[str, Any]:
+    places, is_whole = parameters.layout.places, parameters.is_whole
+    kinds = {
+        name: int if is_whole[places[name]].all() else float for name in parameters.layout.shapes
+    }
+    return {name: rows[:, places[name]].astype(kind) for name, kind in kinds.items()}
 
 
 def target(name: str, dim: int = 2, **options: float) -> Target:

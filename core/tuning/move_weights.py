@@ -5,7 +5,7 @@ import numpy as np
 from core.arrays import Floats
 from core.diagnostics.autocorrelation import iact
 from core.diagnostics.convergence import convergence
-from core.kernels.moves import MOVES
+from core.kernels.moves import INDEPENDENT, MOVES
 from core.kernels.state import ACCEPTANCE, MOVE, AdaptationTrace
 
 # The score of independent draws, for which E(u′ − u)² = 2·Var u.
@@ -35,6 +35,10 @@ def probabilities_from(scores: Floats, floors: Floats) -> Floats:
 
     The cube gives most to the best move. The floors keep the others measured, and a chain unstuck.
     """
+    # A local move cannot be drawn ahead, so it must earn its share by doing clearly better.
+    if floors[INDEPENDENT] and scores[INDEPENDENT]:
+        merits = np.clip(2 * (scores / scores[INDEPENDENT] - 1), 0, 1)
+        scores = np.where(np.arange(len(scores)) == INDEPENDENT, scores, scores * merits)
     preference = np.where(floors > 0, (scores / max(scores.max(), 1e-300)) ** 3 + 1e-9, 0)
     return floors + (1 - floors.sum()) * preference / preference.sum()
 

@@ -8,9 +8,9 @@ import numpy as np
 from scipy import stats
 
 import core
+from core.kernels.advance import advance
 from core.kernels.constraints import constrain, unconstrain
 from core.kernels.density import Density
-from core.kernels.loop import advance
 from core.kernels.moves import MOVE_NAMES
 from core.kernels.state import NEVER, Request, empty_statistics, new_chains, walk_kernel
 from core.kernels.symmetry import Symmetry, folded
