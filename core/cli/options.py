@@ -1,12 +1,10 @@
 """Options that commands share: the target, its start, the methods' settings and the workers."""
 
 import dataclasses
-import functools
 import gc
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import MISSING, Field, fields
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,7 +12,8 @@ from typing import Any, TypeVar
 import click
 
 import core
-from core.errors import DensityError, InputError, one_of
+from core.cli.cluster import scheduler_option
+from core.errors import InputError, one_of
 from core.formats.exports import EXPORTS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -89,49 +88,6 @@ def _help(takers: Mapping[str, Field[Any]]) -> str:
         f"{text} ({'; '.join(notes)})." if any(notes) else f"{text}."
         for text, notes in uses.items()
     )
-
-
-# A batch system may take this long to start the first worker.
-WORKER_TIMEOUT_SECONDS = 600
-
-
-def scheduler_option(command: Callable[..., int]) -> Callable[..., int]:
-    @click.option(
-        "--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, as in tcp://head:8786."
-    )
-    @functools.wraps(command)
-    def with_scheduler(scheduler: str | None, **options: Any) -> int:
-        if scheduler is None:
-            return command(**options)
-        with _cluster(scheduler):
-            return command(**options)
-
-    return with_scheduler
-
-
-@contextmanager
-def _cluster(address: str) -> Iterator[None]:
-    import joblib
-
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError("--scheduler needs Dask: pip install 'mcmc-tuner[cluster]'") from None
-    try:
-        client = Client(address, set_as_default=False)
-    except ValueError as error:
-        raise InputError(f"--scheduler {address} is not an address: {error}") from None
-    except OSError:
-        raise DensityError(f"no Dask scheduler answers at {address}") from None
-    with (
-        client,
-        joblib.parallel_config(
-            "dask", client=client, wait_for_workers_timeout=WORKER_TIMEOUT_SECONDS
-        ),
-    ):
-        if not client.nthreads():
-            click.echo("Waiting for the cluster's first worker.", err=True)
-        yield
 
 
 dim_option = click.option("--dim", "-d", type=COUNT, help="Dimension of a built-in target.")
