@@ -15,7 +15,8 @@ from core.formats.session.database import Record
 from core.formats.session.file import commit_state, read_session, write_session
 from core.formats.session.lock import LeaseWatcher
 from core.results.columns import columns_of
-from core.results.comparison import Comparison, comparison, disagreements
+from core.results.comparison import Comparison, comparison
+from core.results.disagreement import disagreements
 from core.results.record import RunRecord
 from core.results.studies import ReplicatesRecord, SweepRecord
 from core.targets.model_file import as_target, users_path

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import core
+from core.results import disagreement
 from tests.jobs.runs import assert_same, banana, model
 
 
@@ -40,6 +41,23 @@ def test_runs_that_disagree_both_get_a_warning():
     assert all(run.verdict.ok for run in runs.values())
     for verdict in core.Session(runs).verdicts.values():
         assert "left and right disagree about x1" in verdict.reasons[0]
+
+
+def test_many_runs_are_each_read_once_and_get_few_warnings(monkeypatch):
+    def run(start, seed):
+        return core.sample(two_modes, core.Fixed(2), start=[start], seed=seed, draws=2000)
+
+    runs = {f"left {seed}": run(-20, seed) for seed in range(8)} | {"right": run(20, 1)}
+    calls, mean_ess = [], disagreement.mean_ess
+    monkeypatch.setattr(disagreement, "mean_ess", lambda draws: calls.append(1) or mean_ess(draws))
+    verdicts = core.Session(runs).verdicts
+    assert len(calls) <= 4 * len(runs)
+    *named, rest = verdicts.pop("right").reasons
+    assert len(named) == 3
+    assert rest.startswith("right also disagrees with left 3, left 4")
+    for label, verdict in verdicts.items():
+        [reason] = verdict.reasons
+        assert reason.startswith(f"{label} and right disagree about x1")
 
 
 def test_the_exact_answer_settles_a_disagreement():

@@ -8,7 +8,7 @@ from rich.console import Console
 
 import core
 from core.kernels.symmetry import Symmetry
-from core.results.comparison import disagreements
+from core.results.disagreement import disagreements
 
 CENTRE = np.array([-3.0, 3.0, 5.0, 0.0])
 # a and b swap, c flips, and d takes no part.

@@ -21,7 +21,8 @@ from core.figures import Subject, figure
 from core.figures.studies import replicates_figure, sweep_figure
 from core.figures.subject import subject_of
 from core.formats.samples import Samples, chains_summary
-from core.results.comparison import comparison, disagreements
+from core.results.comparison import comparison
+from core.results.disagreement import disagreements
 from core.results.record import RunRecord
 from core.results.studies import StudyRecord, SweepRecord, study_table
 from core.results.summary import evidence_label, run_summary
