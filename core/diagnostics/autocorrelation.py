@@ -4,12 +4,18 @@ Draws are (chain, draw, parameter). What cannot be estimated is NaN.
 """
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from core.arrays import Floats
 from core.diagnostics.draws import by_parameter, rescaled, split, standard_deviation
 
 # The ACF usually decays within this fraction of the chain, and fewer lags need a shorter FFT.
 FIRST_LAGS = 1 / 16
+# In a long chain it usually decays far sooner, so this many lags are tried before that.
+FEW_LAGS = 512
+# A long chain is transformed in stretches, which fit the processor's cache. They overlap by the
+# lags, so each must be several times as long as those.
+MIN_STRETCH, LAGS_A_STRETCH = 4096, 12
 
 
 def acf(draws: Floats, max_lag: int) -> Floats:
@@ -70,7 +76,8 @@ def series_iact(series: Floats) -> Floats:
 def halves_iact(halves: np.ndarray) -> Floats:
     """IACT of split series whose values are of order one (Vehtari et al. 2021, section 3.2)."""
     _, chains, length = halves.shape
-    for lags in (min(int(FIRST_LAGS * length) + 64, length), length):
+    usual = min(int(FIRST_LAGS * length) + 64, length)
+    for lags in sorted({FEW_LAGS if usual > 2 * FEW_LAGS else usual, usual, length}):
         within, between = _covariances(halves, lags)
         variance = within[:, :1]
         rho = 1 - (variance * length / (length - 1) - within) / (variance + between)
@@ -83,19 +90,31 @@ def halves_iact(halves: np.ndarray) -> Floats:
 
 def _covariances(series: np.ndarray, lags: int) -> tuple[Floats, Floats]:
     """The chains' mean autocovariance (parameter, lag), and the variance of their means."""
-    from scipy import fft
-
     dim, chains, length = series.shape
-    size = fft.next_fast_len(length + lags, real=True)
+    count = max(length // max(MIN_STRETCH, LAGS_A_STRETCH * lags), 1)
+    step = -(-length // count)
     means = series.mean(axis=2, keepdims=True, dtype=float)
     # Single precision halves the time, and its error is far below the Monte Carlo error.
-    padded = np.zeros((dim, chains, size), dtype=np.float32)
-    np.subtract(series, means, out=padded[:, :, :length], casting="same_kind")
-    parts = fft.rfft(padded).view(np.float32)
-    squares = np.einsum("pcf,pcf->pf", parts, parts)
-    sums = fft.irfft(squares[:, ::2] + squares[:, 1::2], size)[:, :lags].astype(float)
+    centred = np.zeros((dim, chains, count * step + lags), dtype=np.float32)
+    np.subtract(series, means, out=centred[:, :, :length], casting="same_kind")
+    if count == 1:
+        sums = _lagged_products(centred[:, :, None, :length], lags)
+    else:
+        # Each stretch runs on into the next, so the pairs within that overlap are counted twice.
+        stretches = sliding_window_view(centred, step + lags, axis=2)[:, :, ::step]
+        sums = _lagged_products(stretches, lags) - _lagged_products(stretches[..., 1:, :lags], lags)
     between = means.var(axis=1, ddof=1) if chains > 1 else np.zeros((dim, 1))
     return sums / (chains * length), between
+
+
+def _lagged_products(stretches: np.ndarray, lags: int) -> Floats:
+    """Σ x[t]·x[t + lag] within each of (parameter, chain, stretch, t), as (parameter, lag)."""
+    from scipy import fft
+
+    size = fft.next_fast_len(stretches.shape[3] + lags, real=True)
+    parts = fft.rfft(stretches, size).view(np.float32)
+    squares = np.einsum("pcsf,pcsf->pf", parts, parts)
+    return fft.irfft(squares[:, ::2] + squares[:, 1::2], size)[:, :lags].astype(float)
 
 
 def _geyer_sum(rho: Floats) -> tuple[Floats, bool]:

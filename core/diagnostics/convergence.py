@@ -58,14 +58,21 @@ def convergence(draws: Floats, is_discrete: bool = False) -> Convergence:
 
     `is_discrete` says that only integers were sampled, so that a sound chain may stay put.
     """
-    bulk, tail, rhat = by_parameter(_diagnose, draws, 3)
+    found = by_parameter(lambda series: diagnose(series)[0], draws, 3)
+    return convergence_of(found, draws, is_discrete)
+
+
+def convergence_of(found: Floats, draws: Floats, is_discrete: bool) -> Convergence:
+    """From what `diagnose` found for each parameter of these draws."""
+    bulk, tail, rhat = found
     if not is_discrete and never_moved(draws).all(axis=1).any():
         # A chain that never moved has no autocorrelation, and would count as independent draws.
         bulk[:] = tail[:] = np.nan
     return Convergence(bulk, tail, rhat, chains=len(draws))
 
 
-def _diagnose(series: Floats) -> list[Floats]:
+def diagnose(series: Floats) -> tuple[list[Floats], Floats]:
+    """Bulk ESS, tail ESS and R-hat, and each parameter's draws in order, which they need anyway."""
     halves = split(series)
     values = halves.reshape(len(halves), -1)
     count = values.shape[1]
@@ -80,12 +87,13 @@ def _diagnose(series: Floats) -> list[Floats]:
 
     varies = ordered[:, 0] < ordered[:, -1]
     if halves.size < series.size:
-        ordered = np.sort(series.reshape(len(series), -1))
+        # The middle draws, which no half has, join a run that is already in order.
+        ordered = np.sort(np.hstack([ordered, series[:, :, halves.shape[2]]]), kind="stable")
     low, high = (halves_iact(halves <= cut[:, None, None]) for cut in quantiles(ordered, TAILS))
     # With few distinct values every draw may lie on one side of a cut, which is then exact.
     tail_iact = np.maximum(np.nan_to_num(low, nan=1), np.nan_to_num(high, nan=1))
     results = count / halves_iact(scores), count / tail_iact, rhat
-    return [np.where(varies, result, np.nan) for result in results]
+    return [np.where(varies, result, np.nan) for result in results], ordered
 
 
 def _rhat(scores: np.ndarray) -> Floats:

@@ -119,13 +119,19 @@ def by_parameter(
                 results[:, first + block] = statistics(series[block])
 
     groups = range(0, dim, gathered)
-    if draws.size < THREADED_VALUES:
+    workers = 1 if draws.size < THREADED_VALUES else min(MAX_THREADS, _usable_cores())
+    if workers == 1:
         for first in groups:
             fill(first)
     else:
-        with ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1)) as threads:
+        with ThreadPoolExecutor(workers) as threads:
             list(threads.map(fill, groups))
     return results
+
+
+def _usable_cores() -> int:
+    """A batch job may be given only a few of its machine's."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _as_series(draws: Floats) -> Floats:

@@ -16,7 +16,7 @@ from core.arrays import Floats
 from core.diagnostics import table
 from core.diagnostics.autocorrelation import series_iact
 from core.diagnostics.columns import Columns
-from core.diagnostics.convergence import Convergence, convergence, quantiles
+from core.diagnostics.convergence import Convergence, convergence_of, diagnose, quantiles
 from core.diagnostics.draws import (
     MIN_DRAWS,
     Periods,
@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from rich.console import Console, ConsoleOptions, RenderResult
 
 FOR_PAPERS = {".tex": as_latex, ".md": as_markdown}
+ESTIMATES = 3 + len(QUANTILES)  # the mean, the standard deviation, the IACT and the quantiles
 
 
 @dataclass(frozen=True, repr=False)
@@ -184,8 +185,9 @@ def summary_of(
     """
     draws = unwrapped(draws, names, periods, weights)
     if weights is None:
-        found = convergence(draws, run.is_discrete)
-        rows = _rows(draws, names, found, iact)
+        numbers = by_parameter(_diagnostics_and_estimates, draws, 3 + ESTIMATES, min_draws=1)
+        found = convergence_of(numbers[:3], draws, run.is_discrete)
+        rows = _rows(draws, names, numbers[3:], found, iact)
         run = replace(run, has_advice=bool(warnings))
         reasons, own_notes = judge(draws, names, found, constant_ok, run, integers)
     else:
@@ -216,18 +218,20 @@ def with_all_labellings(relabelled: Summary, draws: Floats, periods: Periods | N
 
     A swap of labels is a jump as wide as the posterior, so it flatters ESS and R-hat.
     """
-    draws = unwrapped(draws, [row.name for row in relabelled], periods)
+    names = [row.name for row in relabelled]
+    draws = unwrapped(draws, names, periods)
     diagnostics = np.array([(row.ess_bulk, row.ess_tail, row.rhat, row.iact) for row in relabelled])
     ess_bulk, ess_tail, rhat, iact = diagnostics.T
     found = Convergence(ess_bulk, ess_tail, rhat, len(draws))
-    return replace(relabelled, rows=_rows(draws, [row.name for row in relabelled], found, iact))
+    estimates = by_parameter(_estimates, draws, ESTIMATES, min_draws=1)
+    return replace(relabelled, rows=_rows(draws, names, estimates, found, iact))
 
 
 def _rows(
-    draws: Floats, names: Sequence[str], found: Convergence, iact: Floats | None
+    draws: Floats, names: Sequence[str], estimates: Floats, found: Convergence, iact: Floats | None
 ) -> list[Row]:
     chains, length, _ = draws.shape
-    mean, sd, time, *cuts = by_parameter(_estimates, draws, 3 + len(QUANTILES), min_draws=1)
+    mean, sd, time, *cuts = estimates
     time[np.isnan(found.ess_bulk)] = np.nan
     mcse = sd * np.sqrt(time / max(chains * (length - length % 2), 1))
     if iact is not None:
@@ -236,8 +240,17 @@ def _rows(
     return [Row(name, *column) for name, column in zip(names, numbers.T.tolist(), strict=True)]
 
 
-def _estimates(series: Floats) -> list[Floats]:
-    ordered = np.sort(series.reshape(len(series), -1))
+def _diagnostics_and_estimates(series: Floats) -> list[Floats]:
+    """In one pass, since gathering and sorting the draws is much of the cost of each."""
+    if series.shape[2] < MIN_DRAWS:
+        return [*np.full((3, len(series)), np.nan), *_estimates(series)]
+    diagnostics, ordered = diagnose(series)
+    return [*diagnostics, *_estimates(series, ordered)]
+
+
+def _estimates(series: Floats, ordered: Floats | None = None) -> list[Floats]:
+    if ordered is None:
+        ordered = np.sort(series.reshape(len(series), -1))
     # Rounding in the sum must not move the mean of a constant.
     mean = np.clip(ordered.mean(axis=1), ordered[:, 0], ordered[:, -1])
     time = series_iact(series) if series.shape[2] >= MIN_DRAWS else np.full(len(series), np.nan)

@@ -17,6 +17,14 @@ def test_ar1_has_its_known_acf_iact_and_esjd(ar1, rho):
     assert esjd(draws) == pytest.approx(2 * 2 * (1 - rho), rel=0.02)
 
 
+@pytest.mark.parametrize("length", [16_384, 50_001])
+def test_stretches_count_each_pair_once(ar1, length):
+    draws = ar1(0.99, chains=1, length=length)
+    x = draws.ravel() - draws.mean()
+    direct = [x[: length - lag] @ x[lag:] / (x @ x) for lag in range(301)]
+    np.testing.assert_allclose(acf(draws, 300)[:, 0], direct, atol=1e-6)
+
+
 @pytest.mark.parametrize(("truth", "thin"), [(3, 1), (3, 256), (90, 256), (90, 8)])
 def test_thinning_does_not_hide_the_iact(ar1, truth, thin):
     steps = ar1((truth - 1) / (truth + 1), length=256 * 2000)

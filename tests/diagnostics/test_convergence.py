@@ -17,6 +17,8 @@ CASES = {
     "odd and short": lambda ar1: ar1(0.5, length=21, dim=20),
     "shortest": lambda ar1: ar1(0.5, length=10, dim=20),
     "long": lambda ar1: ar1(0.9, length=20_001, dim=2),
+    "in stretches": lambda ar1: ar1(0.9, chains=2, length=70_003, dim=2),
+    "in stretches, and slow": lambda ar1: ar1(0.999, chains=2, length=70_003, dim=2),
     "rejections": lambda ar1: np.repeat(ar1(0.5, length=300, dim=3), 5, axis=1),
     "integers": lambda ar1: np.round(ar1(0.8, dim=3)),
     "rare event": lambda ar1: 1.0 * (ar1(0.8, dim=3) > 2),
@@ -65,4 +67,5 @@ def test_threads_change_nothing(ar1, monkeypatch):
     draws = ar1(0.5, dim=40)
     alone = summarize(draws)
     monkeypatch.setattr(series, "THREADED_VALUES", 0)
+    monkeypatch.setattr(series, "_usable_cores", lambda: 2)
     assert summarize(draws) == alone
