@@ -31,6 +31,7 @@ SECTIONS = {
     "startup": Section("Start-up"),
     "memory": Section("A billion steps"),
     "tenfold": Section("Ten times the work", is_one_core=True),
+    "features": Section("Every feature, at ten times the size", is_one_core=True),
     "checkpoints": Section("Checkpoints", is_one_core=True),
     "breadth": Section("Every method, from 2 to 1,000 dimensions"),
     "scaling": Section("Sweeps and replicates, against theory", is_script=True),
