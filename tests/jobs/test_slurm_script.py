@@ -82,18 +82,18 @@ def test_only_the_owner_gets_in_and_the_time_limit_saves_the_run(tmp_path, capfd
 
         address = json.loads((private / "scheduler.json").read_text())["address"]
         cert, key = str(private / "cert.pem"), str(private / "key.pem")
-        owner = Security(tls_ca_file=cert, tls_client_cert=cert, tls_client_key=key)
-        with Client(address, security=owner, set_as_default=False) as client:
-            [worker] = client.nthreads()
-        assert worker.startswith("tls://")
-
-        without_key = ssl.create_default_context(cafile=cert)
-        without_key.check_hostname = False
-        stranger = Security(require_encryption=True)
+        context = ssl.create_default_context(cafile=cert)
+        context.check_hostname = False
+        words = {"security": Security(require_encryption=True), "set_as_default": False}
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(Security, "_get_tls_context", lambda *_: without_key)
+            # Dask's own client would not even try without a key.
+            patch.setattr(Security, "_get_tls_context", lambda *_: context)
             with pytest.raises((OSError, CommClosedError)):
-                Client(address, security=stranger, timeout=1, set_as_default=False)
+                Client(address, timeout=1, **words)
+            context.load_cert_chain(cert, key)
+            with Client(address, **words) as client:
+                [worker] = client.nthreads()
+        assert worker.startswith("tls://")
         with dask.config.set({"distributed.comm.timeouts.connect": 1}):
             assert main(["run", "normal", "--scheduler", address.replace("tls", "tcp")]) == 1
             assert main(["run", "normal", "--scheduler", address]) == 1
