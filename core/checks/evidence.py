@@ -90,6 +90,6 @@ def ladder_warnings(ladder: dict[str, Any]) -> list[str]:
     if trips >= MIN_TRIPS:
         return []
     return [
-        f"Too few round trips were made ({trips}) {where}, so a mode may be missing, and the weights "
-        f"and the evidence may be wrong. Run until there are {MIN_TRIPS}."
+        f"Too few round trips were made {where} ({trips}), so a mode may be missing, and the "
+        f"weights and the evidence may be wrong. Run until there are {MIN_TRIPS}."
     ]
