@@ -1,43 +1,41 @@
-"""More chains on more workers must mean less waiting, and not just more warm-up."""
+"""More workers must mean less waiting, with the default four chains."""
 
 import time
-from operator import attrgetter
 
 import numpy as np
 
 import core
 from benchmarks import cases, table
-from benchmarks.trial import Trial, load, ours, ratio
+from benchmarks.trial import load, ours
 
-DIM, ESS = 4, 2000
-SLEEP_SECONDS = 0.02
+WORKERS, SLEEP_SECONDS = 32, 0.02
 
 
-def sleeping_case(seconds: float) -> cases.Case:
-    scales = np.geomspace(0.1, 10, DIM)
+def sleeping_case(dim: int, seconds: float, spread: float = 1) -> cases.Case:
+    """Its times are log-uniform over a factor of `spread`, and `seconds` on average."""
+    scales = np.geomspace(0.1, 10, dim)
+    least = seconds * (np.log(spread) / (spread - 1) if spread > 1 else 1)
 
     def log_density(x: np.ndarray) -> float:
-        time.sleep(seconds)
+        time.sleep(least * spread ** (1e4 * x.sum() % 1))
         return -0.5 * np.sum((x / scales - 3) ** 2)
 
-    return cases.Case("sleeping", core.Target(log_density, dim=DIM), 3 * scales, scales, {})
-
-
-def attempt(chains: int, workers: int) -> Trial:
-    # Slow enough to be handed out, so that every worker is up.
-    load(sleeping_case(0.002).target, "auto", chains=chains, workers=workers)
-    case = sleeping_case(SLEEP_SECONDS)
-    return ours(case, "auto", time.perf_counter, chains=chains, workers=workers, ess=ESS)
+    return cases.Case("sleeping", core.Target(log_density, dim=dim), 3 * scales, scales, {})
 
 
 def main() -> None:
     table.paragraph(
-        f"""`auto` to an ESS of {ESS:,} on a normal with d={DIM} that sleeps for
-        {1000 * SLEEP_SECONDS:.0f} ms a call, once the workers are up."""
+        f"""`auto` with its defaults, search included, on a normal that sleeps for
+        {1000 * SLEEP_SECONDS:.0f} ms a call on average. It has {WORKERS} processes, which are
+        already up. One worker makes the same evaluations, and is counted as their sleep alone."""
     )
-    table.header("Run", "Evaluations", "Seconds by the clock", "Speed-up", "Goal")
-    one = attempt(4, 1)
-    table.row("4 chains, one worker", one.evaluations, one.shown(one.seconds), "", "")
-    many = attempt(16, 16)
-    gain = ratio(one, many, attrgetter("seconds"))
-    table.row("16 chains, 16 workers", many.evaluations, many.shown(many.seconds), gain, 10)
+    table.header("d", "Times vary by", "Evaluations", "Seconds by the clock", "Speed-up", "Goal")
+    for _ in range(3):  # until every worker has loaded the sampler
+        load(sleeping_case(4, SLEEP_SECONDS).target, "auto", chains=WORKERS, workers=WORKERS)
+    for spread, goal in ((1, 14), (10, 10)):
+        for dim in (4, 12):
+            case = sleeping_case(dim, SLEEP_SECONDS, spread)
+            trial = ours(case, "auto", time.perf_counter, workers=WORKERS)
+            gain = trial.evaluations * SLEEP_SECONDS / trial.seconds
+            seconds, gain = trial.shown(trial.seconds), trial.shown(gain)
+            table.row(dim, spread, trial.evaluations, seconds, gain, goal)

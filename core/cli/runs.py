@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -83,7 +84,7 @@ def sampled(
             checkpoint=output,
             **options.values_for(core.Plan, given),
         )
-    if result.record.ending == "stopped" and output is not None:
+    if result.record.ending == "stopped" and output is not None and Path(output).exists():
         click.echo(f"Stopped. The same command goes on from {output}.", err=True)
     return result
 

@@ -178,8 +178,9 @@ class Tuner(ABC):
         return ~(self.kernel.constraints.rules.is_integer & is_constant)
 
     def _round(self, steps: int) -> Round:
-        """A round whose trace has no more rows than a fit can use."""
-        return Round(steps, 1 + steps * self.chain_count // max_rows(self.dim))
+        """A round whose trace has no more rows than a fit can use, yet some for each chain."""
+        stride = 1 + steps * self.chain_count // max_rows(self.dim)
+        return Round(steps, min(stride, max(1, steps // 8)))
 
     @property
     def is_sampling(self) -> bool:

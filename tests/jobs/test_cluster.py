@@ -127,3 +127,25 @@ def test_a_scheduler_that_does_not_answer(capfd):
 def test_a_scheduler_that_is_no_address(capfd):
     assert main(["run", "normal", "--scheduler", "nonsense://"]) == 2
     assert "not an address" in capfd.readouterr().err
+
+
+def test_a_worker_that_joins_late_shares_the_batches_of_one_chain(tmp_path):
+    def log_density(x):
+        (tmp_path / str(os.getpid())).touch()
+        time.sleep(0.005)
+        return banana(x)
+
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
+    with (
+        LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster,
+        Client(cluster) as client,
+        joblib.parallel_config(backend="dask"),
+    ):
+        job = core.start(model(log_density), seed=1, chains=1, draws=100_000)
+        cluster.scale(2)
+        client.wait_for_workers(2)
+        processes = client.run(os.getpid).values()
+        until(lambda: all((tmp_path / str(process)).exists() for process in processes))
+        until(lambda: len(client.processing()) == 2 and all(client.processing().values()))
+        job.stop()
+        job.wait()
