@@ -51,7 +51,7 @@ def test_a_new_goal_thins_no_draws_that_were_asked_for(words):
 @pytest.fixture(scope="module")
 def before_a_restart():
     """The seed and the length of a run that is sampling, and that left alone would tune again."""
-    for seed in range(20):
+    for seed in range(200):  # about one in fifteen does
         warmup = core.sample(SCHOOLS, seed=seed, draws=1).record.warmup_steps
         whole = core.sample(SCHOOLS, seed=seed)
         if whole.record.warmup_steps > warmup:
