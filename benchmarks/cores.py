@@ -27,4 +27,4 @@ def main() -> None:
         one, two = (fastest(partial(run, workers=count)) for count in (1, 2))
         seconds = (trial.shown(trial.seconds) for trial in (one, two))
         gain = ratio(one, two, attrgetter("seconds"))
-        table.row(f"{method}, {name} d={dim}", one.evaluations, *seconds, gain, 1.8)
+        table.row(f"{method}, {name} d={dim}", one.evaluations, *seconds, gain, 1.7)

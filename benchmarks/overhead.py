@@ -48,4 +48,4 @@ def main() -> None:
         load(case.target, method)
         mine = fastest(partial(ours, case, method, draws=OUR_DRAWS))
         costs = (trial.shown(added(trial)) for trial in (mine, theirs))
-        table.row(method, *costs, ratio(theirs, mine, added), 20)
+        table.row(method, *costs, ratio(theirs, mine, added), 8 if method == "auto" else 15)

@@ -24,8 +24,8 @@ SHARED_CHUNK_SECONDS = 0.25
 GROWTH = 2
 COMPILED_GROWTH = 16
 SLOW_SECONDS = 10
-# What the search and the local moves, which go one after another, leave for more workers to gain.
-MAX_SPEED_UP = 14
+# Up to so many workers the gain is nearly in proportion. Local moves go one after another.
+ADVISED_WORKERS = 8
 # For a second after someone has looked at the run, each frame of a display gets a new chunk.
 WATCHED_CHUNK_SECONDS = 0.02
 # A vectorised density gets chunks of a fixed size, so that its batches are large and are the same
@@ -177,7 +177,7 @@ class Scheduler:
 
     def advice(self) -> list[str]:
         """What other numbers of workers would have done, if the run was slow enough to care."""
-        workers, most = self.workers, MAX_SPEED_UP if self._can_spread else self._chains
+        workers, most = self.workers, ADVISED_WORKERS if self._can_spread else self._chains
         usable = min(max(most, self._chains), joblib.cpu_count())
         if self._seconds < SLOW_SECONDS or not self._chains:
             return []
