@@ -34,7 +34,8 @@ class Pool(Protocol):
     def share(self, pickled: bytes) -> Any:
         """An argument for tasks: these bytes, or something whose `read_bytes` gives them."""
 
-    def map(self, function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]: ...
+    def map(self, function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]:
+        return [*map(self.result_of, [self.submit(function, task) for task in tasks])]
 
     def submit(self, function: Callable[..., Any], task: tuple[Any, ...]) -> Future[Any]:
         """Only if `can_submit`."""
@@ -53,7 +54,7 @@ def pool_for(backend: Any, count: int) -> Pool:
     return BackendPool(backend, count)
 
 
-class BackendPool:
+class BackendPool(Pool):
     """joblib's threads, or any other backend that the user has configured."""
 
     least_seconds = 0.002
@@ -72,7 +73,7 @@ class BackendPool:
     def map(self, function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]:
         if not self.can_submit:
             return self._started()((function, task, {}) for task in tasks)
-        return [*map(self.result_of, [self.submit(function, task) for task in tasks])]
+        return super().map(function, tasks)
 
     def submit(self, function: Callable[..., Any], task: tuple[Any, ...]) -> Future[Any]:
         self._started()
@@ -117,7 +118,7 @@ class OnScheduler:
         return Variable(self.name, client=get_client()).get(timeout=FETCH_SECONDS)
 
 
-class ClusterPool:
+class ClusterPool(Pool):
     """A Dask cluster. No worker holds anything, so the scheduler can redo a lost one's task."""
 
     least_seconds, can_submit = 0.03, True
@@ -134,9 +135,6 @@ class ClusterPool:
         self._shared = Variable(client=self._client)
         self._shared.set(pickled)
         return OnScheduler(self._shared.name)
-
-    def map(self, function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]:
-        return [*map(self.result_of, [self.submit(function, task) for task in tasks])]
 
     def submit(self, function: Callable[..., Any], task: tuple[Any, ...]) -> Future[Any]:
         with self._explained():
@@ -194,7 +192,7 @@ class InFile:
         return self.path.read_bytes()
 
 
-class ProcessPool:
+class ProcessPool(Pool):
     """Processes on this machine. They start slowly, so they outlive a run and serve the next."""
 
     least_seconds, can_submit = 0.005, True
@@ -214,9 +212,6 @@ class ProcessPool:
         path = Path(folder, "target")
         path.write_bytes(pickled)
         return InFile(path)
-
-    def map(self, function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]]) -> list[Any]:
-        return [*map(self.result_of, [self.submit(function, task) for task in tasks])]
 
     def submit(self, function: Callable[..., Any], task: tuple[Any, ...]) -> Future[Any]:
         with self._explained(), _changing:

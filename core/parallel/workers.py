@@ -81,7 +81,7 @@ class Workers:
         )
         self._most = max(count or configured or 0, 0) or MAX_WORKERS
         self._counted_at = time.monotonic()
-        self.is_vectorised, self.has_proposal = target.vectorize, proposal is not None
+        self.is_vectorised = target.vectorize
         self._token, self._shared = secrets.token_hex(8), None
         self._pickled_target = (
             pickle_target(self._load, self._pool.environment) if self.are_processes else b""
