@@ -3,7 +3,7 @@
 import math
 import threading
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from core.arrays import Floats
 from core.errors import DensityError, users_traceback
 from core.targets.elements import element_names
 from core.targets.target import Target
-from core.targets.vectorised import split_result
+from core.targets.vectorised import split_derived, split_result
 
 Derived = dict[str, float | Floats]
 
@@ -188,11 +188,7 @@ class Guard:
         return math.nan
 
     def _read(self, result: Any, value: Floats) -> tuple[float, Derived]:
-        derived: Mapping[Any, Any] = {}
-        if isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Mapping):
-            result, derived = result
-        elif isinstance(result, tuple) and len(result) > 1:  # emcee's blobs
-            result, derived = result[0], {f"blob{i}": blob for i, blob in enumerate(result[1:], 1)}
+        result, derived = split_derived(result)
         log_density = self._number(result, "log_density must return", value)
         if self._log_prior and log_density > -math.inf:
             log_density += self._log_prior(value)

@@ -12,13 +12,18 @@ from core.errors import DensityError
 CHECK_ROWS, ROUNDING = 3, 1e-4
 
 
+def split_derived(result: Any) -> tuple[Any, Mapping[Any, Any]]:
+    """What a density returned, for one point or many, as its value and what it derived by name."""
+    if not (isinstance(result, tuple) and len(result) > 1):
+        return result, {}
+    if len(result) == 2 and isinstance(result[1], Mapping):
+        return result[0], result[1]
+    return result[0], {f"blob{i}": blob for i, blob in enumerate(result[1:], 1)}  # as in emcee
+
+
 def split_result(result: Any, count: int) -> tuple[Floats, dict[Any, Any]]:
     """The log densities, and each derived value as an array with a row for each point."""
-    derived: Mapping[Any, Any] = {}
-    if isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Mapping):
-        result, derived = result
-    elif isinstance(result, tuple) and len(result) > 1:
-        result, derived = result[0], {f"blob{i}": blob for i, blob in enumerate(result[1:], 1)}
+    result, derived = split_derived(result)
     arrays = {name: np.asanyarray(value) for name, value in derived.items()}
     for name, array in arrays.items():
         if array.shape[:1] != (count,):
