@@ -9,10 +9,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import (
     QComboBox,
-    QFrame,
     QHBoxLayout,
     QPushButton,
-    QScrollArea,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -21,6 +19,7 @@ from PySide6.QtWidgets import (
 import core
 from mcmc_gui.controls.form import Editor, Form, set_text, text_in
 from mcmc_gui.controls.methods_panel import MethodsPanel
+from mcmc_gui.controls.side_panel import SidePanel
 from mcmc_gui.state.fields import form_fields
 from mcmc_gui.text import heading, muted_label, tooltip
 from mcmc_gui.worker.requests import MissingTarget, Setup, SweepRequest, TargetSpec
@@ -105,7 +104,7 @@ COMMON = {"draws", "ess", "max_evaluations"}
 MODEL = "model file"
 
 
-class SetupPanel(QScrollArea):
+class SetupPanel(SidePanel):
     def __init__(self) -> None:
         super().__init__()
         self.target, self.methods = TargetPanel(), MethodsPanel()
@@ -134,11 +133,7 @@ class SetupPanel(QScrollArea):
         column.addWidget(self.more)
         column.addWidget(self.advanced)
         column.addStretch()
-        self.setWidget(page)
-        self.setWidgetResizable(True)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.set_page(page)
         scroll_bar = self.verticalScrollBar().sizeHint().width()
         self.setMinimumWidth(page.minimumSizeHint().width() + scroll_bar)
         self._set_expanded(False)

@@ -10,11 +10,9 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import (
     QComboBox,
     QFormLayout,
-    QFrame,
     QHBoxLayout,
     QMenu,
     QPushButton,
-    QScrollArea,
     QVBoxLayout,
     QWidget,
 )
@@ -24,6 +22,7 @@ from mcmc_gui import theme
 from mcmc_gui.controls.form import Form
 from mcmc_gui.controls.formula_edit import FormulaEdit
 from mcmc_gui.controls.parameter_entries import ParameterEntries
+from mcmc_gui.controls.side_panel import SidePanel
 from mcmc_gui.state.fields import form_fields
 from mcmc_gui.state.fit_editor import FitEditor
 from mcmc_gui.text import elided, heading, muted_label, plain_label, tooltip
@@ -65,7 +64,7 @@ def _fill(box: QComboBox, texts: dict[str, str], current: str) -> None:
             box.setEditText(current)
 
 
-class FitPanel(QScrollArea):
+class FitPanel(SidePanel):
     submitted = Signal()
 
     def __init__(self, editor: FitEditor) -> None:
@@ -241,9 +240,5 @@ class FitPanel(QScrollArea):
         column.addWidget(self.about)
         column.addWidget(self._settings)
         column.addStretch()
-        self.setWidget(page)
-        self.setWidgetResizable(True)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.set_page(page)
         self.setMinimumWidth(WIDTH)
