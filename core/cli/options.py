@@ -143,7 +143,7 @@ def chosen_target(name: str, dim: int | None, given: Given) -> "core.Target":
 
 def start_workers() -> None:
     """Start a worker early, so that it loads the sampler while this process does."""
-    from core.parallel.pools import ProcessPool
+    from core.parallel.process_pool import ProcessPool
 
     options = click.get_current_context().params
     if not options["scheduler"] and options["workers"] in (None, 1):

@@ -21,7 +21,9 @@ from core.kernels.density import Density
 from core.kernels.native import is_thread_safe, refresh
 from core.parallel import pools
 from core.parallel.check_points import CheckPoints
+from core.parallel.cluster_pool import ClusterPool
 from core.parallel.density_check import DensityCheck
+from core.parallel.process_pool import ProcessPool
 from core.parallel.tasks import Load, Outcome, perform, perform_remotely, pickle_target
 from core.targets.guard import Abandoned, Derived, Guard
 from core.targets.target import Target
@@ -74,11 +76,8 @@ class Workers:
         self.reference: CheckPoints | None = None
 
         self._load = Load(target, proposal)
-        self._pool = pools.pool_for(backend, self.count)
+        self._pool = _pool_for(backend, self.count)
         self.least_seconds, self.can_submit = self._pool.least_seconds, self._pool.can_submit
-        self._threads = (
-            backend.client.nthreads if isinstance(self._pool, pools.ClusterPool) else None
-        )
         self._most = max(count or configured or 0, 0) or MAX_WORKERS
         self._counted_at = time.monotonic()
         self.is_vectorised = target.vectorize
@@ -150,9 +149,9 @@ class Workers:
 
     def count_again(self) -> None:
         """A cluster's workers may join late, or leave."""
-        if self._threads and time.monotonic() > self._counted_at + COUNT_SECONDS:
-            with contextlib.suppress(OSError):  # a lost cluster shows in the next task
-                self.count = max(1, min(sum(self._threads().values()), self._most))
+        if time.monotonic() > self._counted_at + COUNT_SECONDS:
+            if (size := self._pool.size()) is not None:
+                self.count = max(1, min(size, self._most))
             self._counted_at = time.monotonic()
 
     def evaluate(self, points: Floats) -> tuple[Floats, list[Derived]]:
@@ -200,6 +199,14 @@ class Workers:
         self._shared = None
         with contextlib.suppress(Exception):  # a cluster that has gone must not cost the draws
             self._pool.close()
+
+
+def _pool_for(backend: Any, count: int) -> pools.Pool:
+    if pools.is_default(backend):
+        return ProcessPool(count, backend.inner_max_num_threads)
+    if type(backend).__name__ == "DaskDistributedBackend":  # to import it would load Dask
+        return ClusterPool(backend.client, backend.submit_kwargs)
+    return pools.BackendPool(backend, count)
 
 
 def _owner(target: Target) -> Any:
