@@ -25,6 +25,7 @@ SOURCES = (
     "compiling.py",
     "shapes.py",
     "rng.py",
+    "vectors.py",
     "proposal/*.py",
     "kernels/**/*.py",
     "targets/builtin/*.py",
@@ -68,8 +69,9 @@ def _temporary_home() -> Path:
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Sums may be reordered so that they vectorise. Full fastmath would also drop tests for NaN.
-OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+# No fastmath. A function has a copy in each caller, and which one runs depends on what was compiled
+# or loaded first. If copies could round apart, the first run ever would have other draws.
+OPTIONS: dict[str, Any] = {"error_model": "numpy"}
 
 _STEP = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 

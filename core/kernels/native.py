@@ -103,8 +103,10 @@ def give_up_on(target: Target) -> None:
 
 @cache
 def _builtin(function: Any) -> Any:
+    """It is called by its address and has only one copy, so its sums may be reordered."""
+    options = OPTIONS | {"fastmath": {"reassoc", "contract", "nsz"}, "_nrt": False}
     with own_cache():
-        return numba.cfunc(SIGNATURE, cache=True, _nrt=False, **OPTIONS)(function)
+        return numba.cfunc(SIGNATURE, cache=True, **options)(function)
 
 
 def _wrap(target: Target) -> Any:

@@ -12,6 +12,7 @@ from core.arrays import Floats, Words
 from core.compiling import compiled_loop, inlined, outlined
 from core.proposal.transport import Maps, forward, inverse, no_maps
 from core.rng import choose, fill_normal, gamma, seeded
+from core.vectors import squared_length
 
 # A main layer that is fitted to the target, and a wide defensive one for what the fit missed.
 LAYERS_EACH = 2
@@ -39,14 +40,6 @@ def no_mixture() -> Mixture:
 def workspace(mixture: Mixture, dim: int) -> Workspace:
     responsibilities = np.empty(len(mixture.weights))
     return Workspace(np.empty(dim), np.empty(dim), np.empty(4 * dim + 1), responsibilities)
-
-
-@inlined
-def squared_length(latent: Floats) -> float:
-    total = 0.0
-    for i in range(len(latent)):
-        total += latent[i] * latent[i]
-    return total
 
 
 @inlined

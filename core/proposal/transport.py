@@ -16,6 +16,7 @@ import numpy as np
 
 from core.arrays import Floats, Ints
 from core.compiling import inlined, outlined
+from core.vectors import dot
 
 MEAN, LOG_SD, RIGHT, LEFT = range(4)
 FEATURES_EACH = 3  # for each coordinate: w and its two hinges
@@ -82,6 +83,13 @@ def _channels(
 
 
 @inlined
+def _row_times(maps: Maps, component: int, row: int, offsets: Floats) -> float:
+    """That row of A, as far as `offsets` go."""
+    first = maps.first_columns[component, row]
+    return dot(offsets[first:], maps.whitenings[component, row][first:])
+
+
+@inlined
 def _sinh_arcsinh(u: float, a: float, b: float) -> tuple[float, float]:
     """(e^au − e^−bu) / (a + b) and its derivative. With u = asinh r and a = b = 1 it is r."""
     up, down = math.exp(a * u), math.exp(-b * u)
@@ -110,9 +118,7 @@ def forward(maps: Maps, component: int, position: Floats, latent: Floats, work: 
     log_jacobian = maps.log_determinants[component]
     for i in range(dim):
         offsets[i] = position[maps.orders[component, i]] - maps.centres[component, i]
-        w = 0.0
-        for j in range(maps.first_columns[component, i], i + 1):
-            w += maps.whitenings[component, i, j] * offsets[j]
+        w = _row_times(maps, component, i, offsets[: i + 1])
         _set_features(maps, component, i, w, features)
         mean, log_sd, a, b = _channels(maps, component, i, features)
         r = (w - mean) * math.exp(-log_sd)
@@ -136,7 +142,6 @@ def inverse(maps: Maps, component: int, latent: Floats, position: Floats, work: 
         r = latent[i] if a == 1 and b == 1 else _inverse_sinh_arcsinh(latent[i], a, b)
         w = mean + r * math.exp(log_sd)
         _set_features(maps, component, i, w, features)
-        for j in range(maps.first_columns[component, i], i):
-            w -= maps.whitenings[component, i, j] * offsets[j]
+        w -= _row_times(maps, component, i, offsets[:i])
         offsets[i] = w / maps.whitenings[component, i, i]
         position[maps.orders[component, i]] = maps.centres[component, i] + offsets[i]

@@ -11,10 +11,10 @@ from core.proposal.mixture import (
     Workspace,
     log_layer,
     log_mixture,
-    squared_length,
 )
 from core.proposal.transport import forward, inverse
 from core.rng import choose, fill_normal, gamma, normal, uniform
+from core.vectors import squared_length
 
 # Jumps are spread log-uniformly from one standard deviation to this many.
 LONGEST_JUMP = 20.0

@@ -1,67 +1,13 @@
 """The random walk x + σ·L·ε. Every shape of ε has unit variance in each coordinate."""
 
 import math
-from typing import Any
-
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from core.arrays import Floats, Words
 from core.compiling import inlined, outlined
 from core.kernels.moves.move import Move, MoveInputs
 from core.rng import fill_normal, gamma, uniform
 from core.shapes import BACTRIAN, LAPLACE, LOG_NORMAL, NORMAL, STUDENT_T, TARGET_RATE, UNIFORM
-
-# For vector times matrix, where calling BLAS would cost more than the product.
-# The compiler's own vector loops begin to pay at about a hundred columns.
-LANES, MAX_COLUMNS = 8, 128
-
-
-@intrinsic
-def _some_columns(typing_context: Any, vector: Any, matrix: Any, out: Any, first: Any) -> Any:
-    """out[first : first + LANES] = vector @ matrix[:, first : first + LANES], in registers."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        vector, matrix, out = (
-            context.make_array(kind)(context, builder, value)
-            for kind, value in zip(signature.args[:3], arguments, strict=False)
-        )
-        lanes, flags = ir.VectorType(ir.DoubleType(), LANES), ("contract",)
-        everywhere = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
-
-        def lanes_at(array: Any, offset: Any) -> Any:
-            return builder.bitcast(builder.gep(array.data, [offset]), lanes.as_pointer())
-
-        total = cgutils.alloca_once_value(builder, ir.Constant(lanes, None))
-        with cgutils.for_range(builder, vector.nitems) as row:
-            factor = builder.load(builder.gep(vector.data, [row.index]))
-            one = builder.insert_element(ir.Constant(lanes, None), factor, ir.IntType(32)(0))
-            offset = builder.add(builder.mul(row.index, out.nitems), arguments[3])
-            entries = builder.load(lanes_at(matrix, offset), align=8)
-            terms = builder.fmul(builder.shuffle_vector(one, one, everywhere), entries, flags=flags)
-            builder.store(builder.fadd(builder.load(total), terms, flags=flags), total)
-        builder.store(builder.load(total), lanes_at(out, arguments[3]), align=8)
-
-    row = types.float64[::1]
-    return types.void(row, types.float64[:, ::1], row, types.intp), generate
-
-
-@inlined
-def times_matrix(vector: Floats, matrix: Floats, out: Floats) -> None:
-    columns = len(out)
-    if LANES <= columns <= MAX_COLUMNS:
-        for first in range(0, columns, LANES):
-            _some_columns(vector, matrix, out, min(first, columns - LANES))
-        return
-    for i in range(columns):
-        out[i] = 0.0
-    for row in range(len(vector)):
-        factor, entries = vector[row], matrix[row]
-        for i in range(columns):
-            out[i] += factor * entries[i]
-
+from core.vectors import squared_length, times_matrix
 
 # The humps of Yang and Rodríguez (2013), in standard deviations.
 HUMP = 0.95
@@ -74,10 +20,7 @@ def _reshape(generator: Words, shape: int, noise: Floats) -> None:
     """Turn standard normal noise into another shape."""
     dim, stretch = len(noise), 1.0
     if shape == UNIFORM:
-        squares = 0.0
-        for i in range(dim):
-            squares += noise[i] * noise[i]
-        stretch = uniform(generator) ** (1 / dim) * math.sqrt((dim + 2) / squares)
+        stretch = uniform(generator) ** (1 / dim) * math.sqrt((dim + 2) / squared_length(noise))
     elif shape == STUDENT_T:
         stretch = math.sqrt((STUDENT_DOF - 2) / (2 * gamma(generator, STUDENT_DOF / 2)))
     for i in range(dim):
