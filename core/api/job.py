@@ -78,9 +78,12 @@ def follow(job: Driver, label: str, wanted: bool | None, timeout: float | None =
     layout = "{desc} {bar:20} {unit} {elapsed}"
     stream = sys.stdout if in_notebook else sys.stderr  # a notebook shows errors in red
     with tqdm(total=1, bar_format=layout, unit="", file=stream, leave=wanted is True) as bar:
-        began = time.monotonic()
+        began, has_advised = time.monotonic(), False
         while True:
             is_over, status = job.join(REFRESH_SECONDS if is_watched else 1), job.status()
+            if status.advice and not has_advised:
+                bar.write(status.advice, stream)
+                has_advised = True
             bar.n, bar.unit = status.fraction or 0, f"{status.evaluations:,} evaluations"
             if status.fraction and 0.02 < status.fraction < 1 and time.monotonic() > began + 1:
                 left = status.seconds * (1 - status.fraction) / status.fraction

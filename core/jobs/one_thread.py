@@ -12,28 +12,30 @@ from threadpoolctl import ThreadpoolController
 # The limit belongs to the whole process: the first job in sets it, and the last one out lifts it.
 _counting = threading.Lock()
 _inside = 0
-_limit: Any = None
+_before: list[int] = []
 
 
 @cache
-def _controller() -> Any:
-    return ThreadpoolController()
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
 
 
-def _let_any_thread_set_limits() -> None:
-    """From 3.8, threadpoolctl ignores other threads until the last to set a limit ends a `with`."""
-    with _controller().limit(limits=None):
+def _set_threads(counts: list[int]) -> None:
+    for library, count in zip(_blas().lib_controllers, counts, strict=True):
+        library.set_num_threads(count)
+    # From 3.8, threadpoolctl ignores other threads until the last to set a limit ends a `with`.
+    with _blas().limit(limits=None):
         pass
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
     """Tuning also meets overflows far from the draws, and deals with them itself."""
-    global _inside, _limit
+    global _inside
     with _counting:
         if not _inside:
-            _limit = _controller().limit(limits=1, user_api="blas")
-            _let_any_thread_set_limits()
+            _before[:] = [library.num_threads for library in _blas().lib_controllers]
+            _set_threads([1] * len(_before))
         _inside += 1
     try:
         with np.errstate(all="ignore"):
@@ -42,5 +44,4 @@ def one_thread() -> Iterator[None]:
         with _counting:
             _inside -= 1
             if not _inside:
-                _limit.restore_original_limits()
-                _let_any_thread_set_limits()
+                _set_threads(_before)

@@ -58,7 +58,7 @@ def plain_plan(config: Config) -> dict[str, Any]:
     return dataclasses.asdict(config.plan) | {"start": config.start and config.start.points}
 
 
-def record_of(state: RunState, ending: str, advice: list[str]) -> RunRecord:
+def record_of(state: RunState, ending: str, advice: str = "") -> RunRecord:
     config, trace = state.config, state.trace
     store, found = trace.best_store(), diagnosis(state, ending)
     judged = store
@@ -91,7 +91,7 @@ def record_of(state: RunState, ending: str, advice: list[str]) -> RunRecord:
         history=trace.history(state.search_evaluations),
         ending=ending,
         warnings=found.warnings,
-        notes=found.notes + advice,
+        notes=found.notes + [advice] * bool(advice),
         findings=found.findings,
         trace=trace.besides_draws(),
         state=state_of(state),

@@ -123,13 +123,14 @@ class Runner(Driver):
 
     @property
     def progress(self) -> Progress:
-        self._scheduler.last_watched = time.monotonic()
+        self._scheduler.size.last_watched = time.monotonic()
         return self._progress
 
     def status(self) -> Status:
         if self.done:
             return replace(self._progress.status, phase="finished", fraction=1.0)
-        return replace(self._progress.status, paused=self._throttle.is_paused)
+        paused, advice = self._throttle.is_paused, self._scheduler.advice()
+        return replace(self._progress.status, paused=paused, advice=advice)
 
     def snapshot(self, parameter: int | str = 0) -> Snapshot:
         """The run as it is now, with the curves of one parameter."""
@@ -208,7 +209,7 @@ class Runner(Driver):
                 return
             self._is_unsaved = not (at_once or self._saver.is_due())
             if not self._is_unsaved:
-                self._saver.save(lambda: record_of(self._state, "running", []))
+                self._saver.save(lambda: record_of(self._state, "running"))
 
     def _keep_result(self, ending: str) -> None:
         state, finished = self._state, self._state.finished

@@ -1,7 +1,7 @@
-"""Cuts work into chunks of about 80 ms, and shares each among the workers."""
+"""Shares each chunk of work among the workers."""
 
-import time
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import joblib
@@ -12,25 +12,15 @@ from core.kernels.advance import Chunk, advance, advance_in_batches, joined, row
 from core.kernels.density import Density
 from core.kernels.state import ChainState, Kernel, Request, RoundStatistics, draws_ahead
 from core.parallel.check_points import CheckPoints, proposals
+from core.parallel.chunk_size import ChunkSize
 from core.parallel.spread import Spread
 from core.parallel.tasks import Outcome
 from core.parallel.workers import Workers
 from core.targets.guard import Derived
 
-# Short enough for Stop to feel immediate. Workers wait for the slowest, so theirs are longer.
-CHUNK_SECONDS = 0.08
-SHARED_CHUNK_SECONDS = 0.25
-# A chunk in which the density fails is lost, so chunks grow slowly where that can happen.
-GROWTH = 2
-COMPILED_GROWTH = 16
 SLOW_SECONDS = 10
 # Up to so many workers the gain is nearly in proportion. Local moves go one after another.
 ADVISED_WORKERS = 8
-# For a second after someone has looked at the run, each frame of a display gets a new chunk.
-WATCHED_CHUNK_SECONDS = 0.02
-# A vectorised density gets chunks of a fixed size, so that its batches are large and are the same
-# in every run, unless they would take too long.
-BATCH_CALLS, BATCH_SECONDS = 2048, 20.0
 # Single points are shared out only if this few of them make a task, since chains wait on each.
 MAX_ROWS_EACH = 10
 TASKS_EACH = 8
@@ -39,24 +29,22 @@ CHECKS_OF_WORKERS = (8, 200, 5000)
 
 
 class Scheduler:
-    """The size of a chunk follows the clock, and never changes a draw."""
-
     def __init__(self, workers: Workers) -> None:
-        self.workers = workers
-        self.last_watched = -np.inf
-        self.seconds_per_call = np.inf  # on one worker
+        self.workers, self.size = workers, ChunkSize(workers)
         self.has_advanced = False  # the first steps load or compile the loop, and are not timed
-        self._calls, self._seconds, self._chains = 1.0, 0.0, 0
-        self._least_per_call, self._is_spread, self._can_spread = np.inf, False, False
+        self._seconds, self._chains = 0.0, 0
+        self._is_spread = self._can_spread = False
         self._remote_calls, self._checks_due = 0, list(CHECKS_OF_WORKERS)
 
     def affordable(self, calls_each: int = 1) -> int:
         """How many steps, of so many calls each, the next chunk should have."""
-        return max(1, int(self._calls / calls_each))
+        return max(1, int(self.size.calls / calls_each))
 
     def evaluate(self, values: Floats) -> tuple[Floats, list[Derived], list[Outcome]]:
         # More tasks than workers, so that one slow point does not keep the others idle.
-        most = self.workers.count if self.workers.is_vectorised else len(values) // self._rows_each
+        most = (
+            self.workers.count if self.workers.is_vectorised else len(values) // self.size.rows_each
+        )
         outcomes = self._share(
             Density.evaluate, [], len(values), 1, lambda part: (values[part],), most
         )
@@ -102,7 +90,7 @@ class Scheduler:
         calls_each = request.steps * len(kernel.betas)
         self._is_spread, self._can_spread = self._should_spread(kernel), draws_ahead(kernel)
         if self._is_spread:
-            spread = Spread(self.workers, derived, self._rows_each)
+            spread = Spread(self.workers, derived, self.size.rows_each)
             chunk = advance_in_batches(spread, kernel, request, chains, statistics)
             self._remote_calls += 0 if self.workers.is_threaded else self._chains * calls_each
             self._take_stock(spread.outcomes, self._chains * calls_each)
@@ -116,16 +104,11 @@ class Scheduler:
             return chunks[0], outcomes
         return Chunk(*(joined(parts) for parts in zip(*chunks, strict=True))), outcomes
 
-    @property
-    def _rows_each(self) -> int:
-        """The fewest points that are worth a task."""
-        return 1 + int(self.workers.least_seconds / max(self.seconds_per_call, 1e-9))
-
     def _should_spread(self, kernel: Kernel) -> bool:
         """Whether to share out single points, in place of a chain for each worker."""
         workers = self.workers
         is_possible = workers.can_submit and draws_ahead(kernel) and not workers.is_compiled
-        return is_possible and workers.count > self._chains and self._rows_each <= MAX_ROWS_EACH
+        return is_possible and workers.count > self._chains and self.size.rows_each <= MAX_ROWS_EACH
 
     def check_vectorised(self, points: Floats) -> int:
         """Returns the evaluations that it took."""
@@ -142,7 +125,7 @@ class Scheduler:
         tasks_wanted: int = 0,
     ) -> list[Outcome]:
         calls = count * calls_each
-        is_small = not self.workers.are_worth(calls * self.seconds_per_call)
+        is_small = not self.workers.are_worth(calls * self.size.seconds_per_call)
         here = (is_small and not self.workers.is_isolated) or (
             self.workers.is_threaded and count == 1
         )
@@ -156,39 +139,32 @@ class Scheduler:
         return outcomes
 
     def _take_stock(self, outcomes: list[Outcome], calls: int) -> None:
-        """Size the next chunk."""
         self.workers.count_again()
         seconds = sum(outcome.seconds for outcome in outcomes)
-        self.seconds_per_call = seconds / calls
         self._seconds += seconds
-        self._least_per_call = min(self._least_per_call, self.seconds_per_call)
+        count = self.workers.count
         # A spread chunk ends with idle workers, so it is longer.
-        busy = (
-            3 * self.workers.count
-            if self._is_spread
-            else min(self.workers.count, self._chains or self.workers.count)
-        )
-        alone = WATCHED_CHUNK_SECONDS if time.monotonic() < self.last_watched + 1 else CHUNK_SECONDS
-        span = alone if self.workers.is_alone else SHARED_CHUNK_SECONDS * busy
-        most = max((COMPILED_GROWTH if self.workers.is_compiled else GROWTH) * calls, self._calls)
-        self._calls = max(self.workers.count, min(most, span / max(self.seconds_per_call, 1e-9)))
-        if self.workers.is_vectorised and self._least_per_call * BATCH_CALLS < BATCH_SECONDS:
-            self._calls = BATCH_CALLS
+        busy = 3 * count if self._is_spread else min(count, self._chains or count)
+        self.size.update(seconds, calls, busy)
 
-    def advice(self) -> list[str]:
-        """What other numbers of workers would have done, if the run was slow enough to care."""
-        workers, most = self.workers, ADVISED_WORKERS if self._can_spread else self._chains
-        usable = min(max(most, self._chains), joblib.cpu_count())
-        if self._seconds < SLOW_SECONDS or not self._chains:
-            return []
-        if workers.count > self._chains and not (workers.is_compiled or self._can_spread):
-            return [
-                f"{workers.count - self._chains} of the {workers.count} workers stood idle, since "
+    @cached_property
+    def _cores(self) -> int:
+        return joblib.cpu_count()
+
+    def advice(self) -> str:
+        """What other numbers of workers would do, once the run is slow enough to care."""
+        if self._seconds < SLOW_SECONDS:
+            return ""
+        workers, is_shared = self.workers, self._can_spread or not self._chains  # as a search is
+        if workers.count > self._chains and not (workers.is_compiled or is_shared):
+            return (
+                f"{workers.count - self._chains} of the {workers.count} workers stand idle, since "
                 f"a chain uses one: chains={workers.count} would use them all."
-            ]
+            )
+        usable = min(max(ADVISED_WORKERS * is_shared, self._chains), self._cores)
         if workers.is_alone and not workers.was_chosen and usable > 1:
-            return [
-                f"The density took {self._seconds:,.0f} s. If calls of it may overlap, "
-                f"workers={usable} would cut that to about {self._seconds / usable:,.0f} s."
-            ]
-        return []
+            return (
+                f"The density is slow. If calls of it may overlap, workers={usable} would make "
+                f"the run up to {usable} times as fast."
+            )
+        return ""

@@ -20,6 +20,7 @@ class Status:
     evaluations: int
     seconds: float  # spent working, so neither pauses nor pacing count
     fraction: float | None  # of the whole run, when that can be estimated
+    advice: str = ""  # what would make a slow run quicker
 
 
 @dataclass(frozen=True)

@@ -44,8 +44,8 @@ class ModelFile:
         """Let the model's code run in its own folder and with its own imports, as a script does."""
         with _folder_lock, _working_in(self.path.parent):
             hidden = {name: sys.modules.pop(name) for name in self._name_clashes()}
-            known, path = set(sys.modules), sys.path.copy()
             sys.modules.update(self.own_modules)
+            loaded, path = list(sys.modules), sys.path.copy()
             sys.path[:0] = [*self.added_paths, str(self.path.parent)]
             try:
                 yield
@@ -54,11 +54,12 @@ class ModelFile:
                 own = {entry: None for entry in added if not is_installed(entry)}
                 self.added_paths = [entry for entry in own if entry != str(self.path.parent)]
                 sys.path[:] = path + [e for e in added if e not in {*own, str(self.path.parent)}]
-                for name in set(sys.modules) - known:
-                    if name in self.own_modules or self._owns(name, known):
-                        self.own_modules[name] = sys.modules[name]
-                for name in self.own_modules:
-                    sys.modules.pop(name, None)
+                if list(sys.modules) != loaded:
+                    known = set(loaded) - self.own_modules.keys()
+                    new = [name for name in set(sys.modules) - known if self._owns(name, known)]
+                    self.own_modules |= {name: sys.modules[name] for name in new}
+                for name, module in self.own_modules.items():
+                    self.own_modules[name] = sys.modules.pop(name, module)
                 sys.modules.update(hidden)
 
     @property
@@ -143,6 +144,7 @@ def users_path(path: str | os.PathLike[str]) -> Path:
     return (*_previous_folders, Path.cwd())[0] / Path(path).expanduser()
 
 
+@cache
 def is_installed(path: str) -> bool:
     """Whether it lies among Python's own modules, the installed ones, or ours."""
     return any(Path(path).is_relative_to(folder) for folder in _installed_folders())

@@ -178,7 +178,7 @@ def test_a_python_density_is_called_one_at_a_time_unless_workers_are_given():
 
 
 @pytest.mark.parametrize(
-    ("words", "advice"), [({"workers": 2, "chains": 1}, "stood idle"), ({}, "workers=4 would")]
+    ("words", "advice"), [({"workers": 2, "chains": 1}, "stand idle"), ({}, "workers=4 would")]
 )
 def test_a_slow_run_says_what_other_workers_would_do(words, advice, monkeypatch):
     monkeypatch.setattr("core.parallel.scheduler.SLOW_SECONDS", 0)
