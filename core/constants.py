@@ -182,3 +182,91 @@ class Tuning:
     ROUNDING = 1e-5
     # Nats of log density for each standard deviation of the coordinate. Skew alone gives under 1.
     MIN_FUNNEL_SLOPE = 1.2
+
+
+class GradientTuning:
+    # Which moves
+
+    # Up to here the search is made. Each of its Newton steps takes d evaluations and d³ time.
+    SEARCHED_DIM = 200
+    # Up to here q and its audit cost little, and stay beside NUTS.
+    FEW_DIMS = 15
+    # Evaluations for an effective draw above which NUTS would do better than q.
+    POOR_IACT = 12
+    # Evaluations before q is judged. It gets five times as many if it is to stay in any case.
+    CALLS_FOR_Q = 1000
+    # Neither NUTS nor the other moves get less, so that each is still measured and of use.
+    LEAST_SHARE = 0.1
+
+    # Warm-up
+
+    # Of all chains. A gradient gives d numbers, so a first fit needs few.
+    FIRST_DRAWS = 40
+    # Fewer would not have met the tails. More have not been seen to improve a map.
+    MIN_DRAWS, MAX_DRAWS = 400, 10_000
+    # Long trajectories are wasted before there is a map, so the limit grows by one a round.
+    FIRST_DEPTH, MAX_DEPTH = 4, 10
+    # In sampling a trajectory may be eight times as long as usual.
+    SPARE_DEPTH = 4
+    # Evaluations for an effective draw with a perfect map.
+    LEAST_COST = 7
+    # The leapfrog is unstable at 2 on a standard normal.
+    MAX_STEP_SIZE = 1.9
+    # Divergences halve the rejection rate that is aimed at, up to here.
+    MAX_RATE = 0.99
+    # Warm-up that has stalled gets this many times less.
+    IMPATIENCE = 3
+    # Transitions for an effective draw above which sampling goes back to warm-up.
+    SLOW_IACT = 8
+    # Sampling goes on until each sd is known to this share, or until there are so many draws.
+    SD_ERROR, DRAWS_FOR_AN_SD = 0.04, 5000
+    # A share of divergent transitions that is too small to move an estimate.
+    RARE_DIVERGENCES = 0.001
+
+    # The map
+
+    # Points for the linear part, at least, and numbers in them, at most.
+    MIN_ROWS, MAX_NUMBERS = 800, 4_000_000
+    # With fewer distinct points the chains were stuck, and only the step size is tuned.
+    FEW_POINTS = 8
+    # Points for the triangular part: enough to tell a parent from chance, and quick to fit.
+    MIN_POINTS, MAX_POINTS = 30, 300
+    # A Fisher divergence that leaves nothing to gain.
+    GOOD_ENOUGH = 0.5
+    # A triangular part costs time and may extrapolate badly, so it must win by this factor.
+    MARGIN = 0.8
+    # Added to both covariances, in turn, for as long as the fit improves.
+    SHRINKAGES = (1.0, 0.03, 1e-4, 1e-8)
+    # In many dimensions, a direction is kept if it changes an sd by over a fifth.
+    LEAST_LOG_STRETCH = 0.2
+    # Above this, a squared residual counts less and less.
+    ROBUST_SQUARE = 4.0
+    # The squared t statistic that a term needs, if its parent is a likely one.
+    PENALTY = 8.0
+    # Over d: the least fall in the loss for a term, since small misfits of many children add up.
+    LEAST_GAIN = 0.1
+    # Times that, for a coordinate whose sd varies.
+    FUNNEL_PRECISION = 1e-6
+    # The share of the loss that a term must remove, if it would extrapolate badly.
+    PLAIN_SHARE = 0.25
+    # Times the usual evidence, for a term of the base beside a switch, or a lone parent of an sd.
+    BASE_PENALTY = 3.0
+    # These bound the time of a conditional's fit, and of each leapfrog step.
+    MAX_TERMS, POINTS_A_TERM, TERMS_AT_ONCE = 24, 4, 6
+    MAX_PASSES, MAX_ITERATIONS, STEP_LENGTHS = 3, 20, (1.0, 0.3, 0.1, 0.03)
+    # A new switch starts at the best of these, from data that say nothing to data that say all.
+    FIRST_SHARES = (0.03, 0.15, 0.5, 0.85)
+    # A fit ends at a step that leaves more than this share of the loss.
+    CRAWL = 0.9
+    # Of the coefficients of a switch, its pull and its bump.
+    PRIOR_SD = 3.0
+    # Coordinates that are fitted first only to find common parents, and a pattern for the rest.
+    PILOTS = 8
+    # Features that are screened in for a coordinate, and common parents that all of them try.
+    SHORTLIST, HUBS = 10, 6
+    # A common parent has at least one in so many of the commonest one's children.
+    HUB_RATIO = 8
+    # Its eigenvectors take seconds at this size.
+    MAX_HESSIAN_DIM = 2000
+    # Added to a coordinate's loss for each link, to put parents before their children.
+    COST_OF_A_PARENT, COST_OF_A_SCALE = 0.02, 0.1

@@ -1,11 +1,13 @@
 """The errors that users meet, and the checks of single values that raise them."""
 
 import difflib
+import importlib
 import math
 import traceback
 from collections.abc import Collection
 from numbers import Integral, Real
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 
@@ -57,6 +59,17 @@ def one_of(kind: str, value: Any, choices: Collection[str]) -> str:
     hint = f" (did you mean {near[0]!r}?)" if near else ""
     listed = ", ".join(list(choices)[:20]) + (", ..." if len(choices) > 20 else "")
     raise InputError(f"unknown {kind} {value!r}{hint}: choose from {listed or 'none'}")
+
+
+def library(name: str, user: str = "") -> ModuleType:
+    """An optional one, which `user` or else the bridge of its name needs."""
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        raise InputError(
+            f"{user or f'from_{name}'} needs {name}, which cannot be imported ({error}): "
+            f"pip install 'mcmc-tuner[{name}]'"
+        ) from None
 
 
 _PACKAGE = Path(__file__).parent

@@ -69,6 +69,12 @@ def dot(one: Floats, other: Floats) -> float:
 
 
 @inlined
+def copy(source: Floats, destination: Floats, count: int) -> None:
+    for i in range(count):
+        destination[i] = source[i]
+
+
+@inlined
 def squared_length(vector: Floats) -> float:
     return dot(vector, vector)
 

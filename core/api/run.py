@@ -257,7 +257,7 @@ def _locked(array: Floats) -> Floats:
 
 def _target_again(record: RunRecord) -> Target:
     if record.target.builtin:
-        return target(**record.target.builtin)
+        return target(**record.target.builtin, gradient=record.target.has_gradient)
     if record.target.fit:
         from core.formula.fit import Fit
 

@@ -58,7 +58,7 @@ def _job(
         one_of("keyword", word, [*_PLAN_WORDS, *_OWN_WORDS, *sorted(TARGET_KEYWORDS)])
     target, method = as_target(given, start, **target_words), as_method(method)
     plan = Plan(**plan_words)
-    tuner_for(method).check(method, target)
+    tuner_for(method, target).check(method, target)
     first = target.start if start is None else checked_start(start, target.parameters)
     config = Config(target, method, plan, first)
 
@@ -108,7 +108,7 @@ def compare(
     target = as_target(target, words.get("start"), **target_words)
     labelled = _labelled(METHODS if methods is None else methods)
     for method in labelled.values():
-        tuner_for(method).check(method, target)
+        tuner_for(method, target).check(method, target)
     if taken := {"draws", "ess", "max_evaluations", "checkpoint"} & words.keys():
         raise InputError(f"compare takes no {taken.pop()}: each run spends `evaluations`")
     plan = Plan(words.get("chains", Plan.chains), ess=None, max_evaluations=evaluations)

@@ -64,7 +64,7 @@ def sweep(
     starts = MIN_CHAINS if starts is None else starts
     is_count = isinstance(starts, Integral)
     model = _checked_target(target, None if is_count else starts, words)
-    tuner_for(Fixed).check(Fixed(proposal=one_of("proposal", proposal, PROPOSALS)), model)
+    tuner_for(Fixed, model).check(Fixed(proposal=one_of("proposal", proposal, PROPOSALS)), model)
     most = min(MAX_STARTS, most_chains(model.dim, GAUGE_DRAWS))
     if is_count:
         starts = whole_number(f"in dimension {model.dim}, starts", starts, most=most)
@@ -104,7 +104,7 @@ def replicate(
     built-in they begin at exact draws. `on_update` and Ctrl-C work as in `sweep`.
     """
     model, method = _checked_target(target, None, words), as_method(method)
-    tuner_for(method).check(method, model)
+    tuner_for(method, model).check(method, model)
     most = min(MAX_REPLICATES, most_chains(model.dim, MIN_KEPT))
     proposal = Config(model, method, Plan(), None).proposal
     study = ReplicatesStudy(

@@ -16,8 +16,8 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from core.bridges.bilby_priors import Coordinates, conditions, coordinates_of
-from core.bridges.foreign import ForeignDensity, foreign_target, library
-from core.errors import InputError
+from core.bridges.foreign import ForeignDensity, foreign_target
+from core.errors import InputError, library
 from core.targets.target import Target
 
 # Prior draws for the mass that constraints leave. With MIN_KEPT inside, its log is good to 0.005.

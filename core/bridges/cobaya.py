@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from core.arrays import Floats
-from core.bridges.foreign import ForeignDensity, foreign_target, library
-from core.errors import FileError, InputError, one_of
+from core.bridges.foreign import ForeignDensity, foreign_target
+from core.errors import FileError, InputError, library, one_of
 from core.targets.target import Target
 
 # The blocks that define the posterior. The rest say how Cobaya samples it and where it writes.

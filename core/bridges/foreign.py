@@ -1,10 +1,8 @@
 """What the bridges share: importing a library, and calling a density that keeps state."""
 
-import importlib
 import math
 from collections.abc import Callable, Mapping
 from numbers import Real
-from types import ModuleType
 from typing import Any
 
 from core.arrays import Floats
@@ -12,16 +10,6 @@ from core.errors import InputError
 from core.targets.target import Target
 
 Evaluator = Callable[[list[float]], Any]  # of the values of the sampled parameters
-
-
-def library(name: str) -> ModuleType:
-    try:
-        return importlib.import_module(name)
-    except ImportError as error:
-        raise InputError(
-            f"from_{name} needs {name}, which cannot be imported ({error}): "
-            f"pip install 'mcmc-tuner[{name}]'"
-        ) from None
 
 
 class ForeignDensity:

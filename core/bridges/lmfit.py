@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from core.arrays import Floats
-from core.bridges.foreign import ForeignDensity, foreign_target, library
-from core.errors import InputError
+from core.bridges.foreign import ForeignDensity, foreign_target
+from core.errors import InputError, library
 from core.targets.target import Target
 
 LOG_NOISE = "__lnsigma"  # lmfit's name for it

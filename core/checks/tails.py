@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from core.arrays import Floats, Ints
-from core.constants import Tuning
+from core.constants import GradientTuning, Tuning
 from core.diagnostics.autocorrelation import mean_ess
 from core.diagnostics.text import listed
 from core.fitting.ordering import funnel_directions
@@ -67,6 +67,17 @@ def tail_warnings(
         "scale, switch between the centred form and the non-centred one (effect = mean + scale × "
         "a standard normal)."
     ]
+
+
+def has_doubtful_sd(draws: Floats) -> bool:
+    """Whether a few more draws would settle an sd, whose error is √((kurtosis − 1) / ESS) / 2."""
+    room = np.sqrt(GradientTuning.DRAWS_FOR_AN_SD / draws[..., 0].size)
+    if room < 1:
+        return False
+    squares = (draws - draws.mean(axis=(0, 1))) ** 2
+    errors = squares.std(axis=(0, 1)) / squares.mean(axis=(0, 1)) / np.sqrt(mean_ess(squares)) / 2
+    shares = errors / GradientTuning.SD_ERROR
+    return bool(np.any((shares > 1) & (shares < 1.5 * room)))
 
 
 def improper_warnings(constraints: Constraints, chains: ChainState, names: list[str]) -> list[str]:

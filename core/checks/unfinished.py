@@ -14,7 +14,12 @@ STILL_SEARCHING = (
 
 
 def why_unfinished(
-    draws: Floats, names: list[str], is_sampling: bool, evaluations: int, noise_sd: float
+    draws: Floats,
+    names: list[str],
+    is_sampling: bool,
+    evaluations: int,
+    noise_sd: float,
+    has_nuts: bool = False,
 ) -> str | None:
     """`draws` are the kept ones, or else the latter half of warm-up. None if they will do.
 
@@ -40,10 +45,10 @@ def why_unfinished(
             f"{noise_sd:.2g}, and chains stick on its lucky values. Bring that down to about 1, "
             f"with {noise_sd**2:.2g} times the particles or simulations."
         )
-    if len(names) > Tuning.MANY_DIMS:
+    if len(names) > Tuning.MANY_DIMS and not has_nuts:
         return (
             f"The run met its cap{where}, far from done: {len(names)} dimensions of this shape are "
-            "too many for a method with no gradient. Use a sampler with gradients, such as NUTS."
+            'too many with no gradient. Give one: for a JAX function, gradient="jax".'
         )
     return (
         f"The run met its cap{where}, stuck on a ridge along {slowest}, and would need "

@@ -3,7 +3,6 @@
 import dataclasses
 import hashlib
 import typing
-from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -14,26 +13,19 @@ import numpy as np
 from core.arrays import Bools, Floats, Ints, Words
 from core.formats.session import schema
 from core.jobs.config import Config
+from core.jobs.portable_kernel import as_table, by_name, plain_kernel, stored_kernel
 from core.jobs.state import Running, RunState
 from core.kernels.advance import joined
-from core.kernels.constraints import keep_bounds
-from core.kernels.integer_tables import stored_tables
 from core.kernels.moves import MOVE_NAMES
-from core.kernels.state import FOLLOWED, AdaptationTrace, ChainState, Kernel, RoundStatistics
-from core.kernels.symmetry import Symmetry
+from core.kernels.state import FOLLOWED, AdaptationTrace, ChainState, RoundStatistics
 from core.methods.tuner import SCRATCH_VERSION, Learned, Phase, Round, Tuner, tuner_for
-from core.proposal.marginals import Marginals
-from core.proposal.mixture import Mixture
-from core.proposal.transport import Maps
 from core.results.record import Plain, RunRecord
 from core.results.trace import RunTrace
 from core.search.bfgs import Laplace
 from core.search.result import SearchReport
-from core.shapes import PROPOSALS
 
 TOTALS, SWAPS, STEP_INFO = schema.TOTALS.split(), schema.SWAPS.split(), schema.STEP_INFO.split()
 MOVE_SUMS = ("tried", "accepted", "log_scale")
-TRANSFORMS = ("identity", "log above", "log below", "logit")
 BY_TOTAL = ("warmup_totals", "sampling_totals")
 # The fields of `RunState` that are stored as they are.
 AS_THEY_ARE = [key for key in schema.STATE if key not in ("sampler", *BY_TOTAL)]
@@ -60,21 +52,22 @@ def restored(record: RunRecord, config: Config) -> RunState:
 
     If the scratch is another version's, a frozen kernel goes on, and a warm-up starts again.
     """
-    stored, names, kind = record.state, record.target.free, tuner_for(config.method)
+    stored, names = record.state, record.target.free
+    kind = tuner_for(config.method, config.target)
     schema.check_state(stored, len(record.draws), len(names), len(record.names))
     state = RunState(
         config=config,
         trace=RunTrace.of(record),
         seconds=record.seconds,
-        warmup_totals=_table(stored["warmup_totals"], TOTALS),
-        sampling_totals=_table(stored["sampling_totals"], TOTALS),
+        warmup_totals=as_table(stored["warmup_totals"], TOTALS),
+        sampling_totals=as_table(stored["sampling_totals"], TOTALS),
         **{key: stored[key] for key in AS_THEY_ARE},
     )
     if (plain := stored["sampler"]) is None:
         return state
     if record.scratch.get("version") == _scratch_version(kind):
         with suppress(cattrs.BaseValidationError, LookupError, TypeError):
-            fields = record.scratch["tuner"] | {"kernel": _kernel(plain["kernel"], config)}
+            fields = record.scratch["tuner"] | {"kernel": stored_kernel(plain["kernel"], config)}
             return _running(state, _converter().structure(fields, kind), plain)
     if not plain["is_frozen"]:
         return _restarted(state, plain, record)
@@ -84,12 +77,12 @@ def restored(record: RunRecord, config: Config) -> RunState:
             for peak in plain["peaks"]
         ],
         traces=[_trace(steps, plain["move_names"]) for steps in plain["earlier_traces"]],
-        swaps=[_table(swaps, SWAPS) for swaps in plain["earlier_swaps"]],
+        swaps=[as_table(swaps, SWAPS) for swaps in plain["earlier_swaps"]],
     )
     tuner = kind.frozen(
         config.method,
         learned,
-        kernel=_kernel(plain["kernel"], config),
+        kernel=stored_kernel(plain["kernel"], config),
         names=names,
         chain_count=len(record.draws),
         phase=Phase.SAMPLING,
@@ -124,17 +117,17 @@ def _plain_sampler(state: Running) -> Plain:
         "is_frozen": tuner.is_sampling,
         "improper": tuner.improper,
         "chains": _plain_chains(state.chains),
-        "kernel": _plain_kernel(tuner.kernel),
+        "kernel": plain_kernel(tuner.kernel),
         "move_names": list(MOVE_NAMES),
         "round": {
             "steps": state.round.steps,
             "steps_taken": state.steps_in_round,
             "stride": state.round.stride,
             "moves": {
-                move: _columns(moves[:, :, i], MOVE_SUMS) for i, move in enumerate(MOVE_NAMES)
+                move: by_name(moves[:, :, i], MOVE_SUMS) for i, move in enumerate(MOVE_NAMES)
             },
-            "swaps": _columns(swaps, SWAPS),
-            "totals": _columns(totals, TOTALS),
+            "swaps": by_name(swaps, SWAPS),
+            "totals": by_name(totals, TOTALS),
             "trace": [_plain_trace(joined(state.round_traces, axis=1))]
             if state.round_traces
             else [],
@@ -149,14 +142,14 @@ def _plain_sampler(state: Running) -> Plain:
             for p in learned.peaks
         ],
         "earlier_traces": [_plain_trace(trace) for trace in learned.traces],
-        "earlier_swaps": [_columns(swaps, SWAPS) for swaps in learned.swaps],
+        "earlier_swaps": [by_name(swaps, SWAPS) for swaps in learned.swaps],
     }
 
 
 def _running(state: RunState, tuner: Tuner, plain: Plain) -> Running:
     sums = plain["round"]
-    by_move = {move: _table(columns, MOVE_SUMS) for move, columns in sums["moves"].items()}
-    moves = _table(by_move, MOVE_NAMES, absent=0).swapaxes(2, 3).copy()
+    by_move = {move: as_table(columns, MOVE_SUMS) for move, columns in sums["moves"].items()}
+    moves = as_table(by_move, MOVE_NAMES, absent=0).swapaxes(2, 3).copy()
     return Running(
         **vars(state),
         tuner=tuner,
@@ -164,7 +157,7 @@ def _running(state: RunState, tuner: Tuner, plain: Plain) -> Running:
         round=Round(sums["steps"], sums["stride"]),
         steps_in_round=sums["steps_taken"],
         statistics=RoundStatistics(
-            moves, _table(sums["swaps"], SWAPS), _table(sums["totals"], TOTALS)
+            moves, as_table(sums["swaps"], SWAPS), as_table(sums["totals"], TOTALS)
         ),
         round_traces=[_trace(steps, plain["move_names"]) for steps in sums["trace"]],
     )
@@ -176,13 +169,14 @@ def _plain_chains(chains: ChainState) -> Plain:
         "proposal_generator": chains.proposal_generator,
         "positions": chains.positions,
         "values": chains.values,
-        **_columns(chains.log_targets, ("log_target", "log_reference")),
-        **_columns(chains.replicas, ("replica", "from_leg")),
-        "scales": _columns(chains.scales, MOVE_NAMES),
-        "gain_counts": _columns(chains.gain_counts, MOVE_NAMES),
+        **by_name(chains.log_targets, ("log_target", "log_reference")),
+        **by_name(chains.replicas, ("replica", "from_leg")),
+        "scales": by_name(chains.scales, MOVE_NAMES),
+        "gain_counts": by_name(chains.gain_counts, MOVE_NAMES),
         "block_sums": chains.block_sums,
-        "since_mark": _columns(chains.since_mark, TOTALS[:FOLLOWED]),
+        "since_mark": by_name(chains.since_mark, TOTALS[:FOLLOWED]),
         "invalid_value": chains.invalid_value,
+        "gradients": chains.gradients,
     }
 
 
@@ -192,86 +186,28 @@ def _chains(plain: Plain) -> ChainState:
         proposal_generator=plain["proposal_generator"].copy(),
         positions=plain["positions"].copy(),
         values=plain["values"].copy(),
-        log_targets=_table(plain, ("log_target", "log_reference")),
-        replicas=_table(plain, ("replica", "from_leg")),
-        scales=_table(plain["scales"], MOVE_NAMES, absent=1),
-        gain_counts=_table(plain["gain_counts"], MOVE_NAMES, absent=0),
+        log_targets=as_table(plain, ("log_target", "log_reference")),
+        replicas=as_table(plain, ("replica", "from_leg")),
+        scales=as_table(plain["scales"], MOVE_NAMES, absent=1),
+        gain_counts=as_table(plain["gain_counts"], MOVE_NAMES, absent=0),
         block_sums=plain["block_sums"].copy(),
-        since_mark=_table(plain["since_mark"], TOTALS[:FOLLOWED]),
+        since_mark=as_table(plain["since_mark"], TOTALS[:FOLLOWED]),
         invalid_value=plain["invalid_value"].copy(),
-    )
-
-
-def _plain_kernel(kernel: Kernel) -> Plain:
-    constraints, mixture = kernel.constraints, kernel.mixture
-    return {
-        "constraints": {
-            key: getattr(constraints, key) for key in ("lower", "upper", "origins", "periods")
-        }
-        | {"transforms": [TRANSFORMS[code] for code in constraints.kinds]}
-        | {"tables": constraints.tables._asdict() if len(constraints.tables.firsts) else None},
-        "betas": kernel.betas,
-        "bridge_offsets": kernel.bridge_offsets,
-        "probabilities": _columns(kernel.probabilities, MOVE_NAMES),
-        "target_rates": dict(zip(MOVE_NAMES, kernel.target_rates.tolist(), strict=True)),
-        "max_scales": dict(zip(MOVE_NAMES, kernel.max_scales.tolist(), strict=True)),
-        "walk_factors": kernel.factors,
-        "walk_shape": PROPOSALS[kernel.shape],
-        "marginals": kernel.marginals._asdict(),
-        "maps": mixture.maps._asdict(),
-        "mixture": {key: array for key, array in mixture._asdict().items() if key != "maps"},
-        "reference_weight": kernel.reference_weight,
-        "symmetry": kernel.symmetry._asdict(),
-        "fixed_rungs": kernel.fixed_rungs,
-        "fixed_reference": kernel.fixed_reference._asdict(),
-    }
-
-
-def _kernel(plain: Plain, config: Config) -> Kernel:
-    if unknown := [k for k, v in plain["probabilities"].items() if k not in MOVE_NAMES and v.any()]:
-        raise ValueError(f"it uses the unknown move {unknown[0]!r}")
-    ranges = dict(plain["constraints"])
-    kinds = np.array([TRANSFORMS.index(name) for name in ranges.pop("transforms")], dtype=np.int64)
-    ranges["tables"] = stored_tables(ranges["tables"], config.target.parameters.integer)
-    return Kernel(
-        constraints=keep_bounds(config.target.parameters)._replace(kinds=kinds, **ranges),
-        betas=plain["betas"],
-        bridge_offsets=plain["bridge_offsets"],
-        probabilities=_table(plain["probabilities"], MOVE_NAMES, absent=0),
-        target_rates=_table(plain["target_rates"], MOVE_NAMES, absent=0),
-        max_scales=_table(plain["max_scales"], MOVE_NAMES, absent=1),
-        factors=plain["walk_factors"],
-        shape=PROPOSALS.index(plain["walk_shape"]),
-        marginals=Marginals(**plain["marginals"]),
-        mixture=Mixture(Maps(**plain["maps"]), **plain["mixture"]),
-        reference_weight=float(plain["reference_weight"]),
-        symmetry=Symmetry(**plain["symmetry"]),
-        fixed_rungs=plain["fixed_rungs"],
-        fixed_reference=Marginals(**plain["fixed_reference"]),
+        gradients=plain["gradients"].copy(),
     )
 
 
 def _plain_trace(trace: AdaptationTrace) -> Plain:
     points = {"positions": trace.positions, "candidates": trace.candidates}
-    return points | _columns(trace.info, STEP_INFO)
+    return points | {"gradients": trace.gradients} | by_name(trace.info, STEP_INFO)
 
 
 def _trace(plain: Plain, move_names: list[str]) -> AdaptationTrace:
     codes = np.array(
         [MOVE_NAMES.index(name) if name in MOVE_NAMES else -1.0 for name in move_names]
     )
-    info = _table(plain | {"move": codes[plain["move"].astype(int)]}, STEP_INFO)
-    return AdaptationTrace(plain["positions"], plain["candidates"], info)
-
-
-def _columns(table: np.ndarray, names: Sequence[str]) -> Plain:
-    return dict(zip(names, np.moveaxis(table, -1, 0), strict=True))
-
-
-def _table(columns: Plain, names: Sequence[str], absent: float = np.nan) -> np.ndarray:
-    """The inverse of `_columns`. A move that the file does not know gets `absent`."""
-    found = np.broadcast_arrays(*(columns.get(name, float(absent)) for name in names))
-    return np.ascontiguousarray(np.stack(found, axis=-1))
+    info = as_table(plain | {"move": codes[plain["move"].astype(int)]}, STEP_INFO)
+    return AdaptationTrace(plain["positions"], plain["candidates"], info, plain["gradients"])
 
 
 @cache

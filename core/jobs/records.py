@@ -49,6 +49,7 @@ def target_record(target: Target, derived_shapes: Plain | None = None) -> Target
         simplexes=[names[group].tolist() for group in parameters.simplexes],
         orderings=[names[group].tolist() for group in parameters.orderings],
         fit=target.fit,
+        has_gradient=bool(target.gradient),
         builtin={"name": family.name, **dataclasses.asdict(family)} if family else None,
         model_file=str(target.model_file.path) if target.model_file else None,
     )

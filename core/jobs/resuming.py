@@ -84,6 +84,7 @@ def _defaults(method: Method) -> dict[str, Any]:
 def _parameters(target: Any) -> dict[str, Any]:
     return {
         "target": target.builtin,
+        "gradient": target.has_gradient,
         "names": target.free,
         "lower bounds": target.lower,
         "upper bounds": target.upper,

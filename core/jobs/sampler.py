@@ -17,7 +17,7 @@ from core.jobs import stopping
 from core.jobs.one_thread import one_thread
 from core.jobs.search import advance_search, begin_search, note_evaluations, place_chains
 from core.jobs.state import Running, RunState
-from core.kernels.state import ChainState, empty_statistics
+from core.kernels.state import EVALUATIONS, ChainState, empty_statistics
 from core.methods.tuner import Phase, Round, Tuner
 from core.parallel.scheduler import Scheduler
 from core.results.trace import DrawStore
@@ -73,12 +73,13 @@ def run_sampler(state: RunState, scheduler: Scheduler, observer: Observer) -> tu
 
 def _sample(state: Running, scheduler: Scheduler, max_steps: float) -> None:
     """Step the chains, at most to the next thing that must happen at its exact step."""
-    store, plan, calls = state.store, state.config.plan, state.calls_per_step
+    store, plan, kernel = state.store, state.config.plan, state.tuner.kernel
+    calls = plan.chains * len(kernel.betas)  # a chunk is sized as if a trajectory were one call
     limits = [
         max_steps,
         scheduler.affordable(calls),
         state.round.steps - state.steps_in_round,
-        np.floor((state.config.cap - state.attempts) / calls),
+        np.floor((state.config.cap - state.attempts) / state.most_calls_per_step),
     ]
     if state.tuner.is_sampling and plan.draws:
         limits.append(plan.draws * store.thin - store.steps)
@@ -90,11 +91,14 @@ def _sample(state: Running, scheduler: Scheduler, max_steps: float) -> None:
 
     if (steps := int(min(limits))) > 0:
         chunk, outcomes = scheduler.advance(
-            state.derived, state.tuner.kernel, state.request(steps), state.chains, state.statistics
+            state.derived, kernel, state.request(steps), state.chains, state.statistics
         )
         note_evaluations(state, scheduler, outcomes, chunk.evaluated())
+        evaluations = chunk.statistics.totals - state.statistics.totals
+        state.attempts += (
+            int(evaluations[:, EVALUATIONS].sum()) if kernel.dynamics else steps * calls
+        )
         state.chains, state.statistics = chunk.chains, chunk.statistics
-        state.attempts += steps * calls
         state.steps_in_round += steps
         state.round_traces = state.round_traces + [chunk.trace] * bool(chunk.trace.info.size)
         state.record_output(chunk.output, steps)
@@ -126,7 +130,8 @@ def _begin_retuning(state: Running) -> AskTell:
 
 
 def _retuned(state: Running) -> Search[tuple[Tuner, ChainState]]:
-    state.attempts -= len(state.search_digests)  # as at the end of the round, if this is a replay
+    # As at the end of the round, if this is a replay.
+    state.attempts -= int(np.count_nonzero(state.search_digests))
     tuner, left, plan = copy.deepcopy(state.tuner), _warmup_left(state), state.config.plan
     tuner.warmup_steps = state.trace.steps
     if state.is_noisy:
@@ -141,7 +146,7 @@ def _retuned(state: Running) -> Search[tuple[Tuner, ChainState]]:
     yield from tuner.probe(Budget(usual, most), not left, rng)
     if plan.warmup is not None and left > 0:
         tuner.phase = Phase.WARMUP if tuner.is_sampling else tuner.phase  # it is the user's length
-    return tuner, chains
+    return tuner, tuner.after_probe(chains)
 
 
 @one_thread()

@@ -31,7 +31,7 @@ def begin_search(state: RunState) -> AskTell:
     rng = np.random.default_rng(config.seeds()[0])
     arguments = InitArguments(config.target, start, config.plan.chains, rng)
     with one_thread():
-        steps = tuner_for(config.method).init(config.method, arguments)
+        steps = tuner_for(config.method, config.target).init(config.method, arguments)
         search = AskTell(steps, state.search_digests, state.search_values)
     state.min_calls = 1 if search.result is None else config.plan.chains
     return search
@@ -40,15 +40,14 @@ def begin_search(state: RunState) -> AskTell:
 def advance_search(state: RunState, search: AskTell, scheduler: Scheduler) -> None:
     """Evaluate some of the points that it asks for."""
     points = search.wanted[: int(min(scheduler.affordable(), state.config.cap - state.attempts))]
-    log_densities = _evaluate(state, scheduler, points)[0]
-    log_densities = np.where(np.isnan(log_densities), -np.inf, log_densities)
+    answers = _evaluate(state, scheduler, points)[0]
     state.search_digests = np.append(state.search_digests, digests_of(points))
-    state.search_values = np.append(state.search_values, log_densities)
+    state.search_values = np.append(state.search_values, answers)
     try:
         if state.search_invalid == state.search_evaluations > MAX_ERRORS:
             raise NoFinitePoint
         with one_thread():
-            search.answer(log_densities)
+            search.answer(answers)
     except NoFinitePoint:
         count = state.search_evaluations
         raise DensityError(
@@ -63,7 +62,6 @@ def place_chains(state: RunState, search: AskTell, scheduler: Scheduler) -> Runn
     (tuner, positions), target, plan = search.result, state.config.target, state.config.plan
     points, log_jacobians = constrain(tuner.kernel.constraints, positions)
     log_densities, derived = _evaluate(state, scheduler, points)
-    log_densities = np.where(np.isnan(log_densities), -np.inf, log_densities)
 
     fullest = max(derived, key=lambda values: len(values))
     state.derived = [*by_column(fullest)]
@@ -108,11 +106,14 @@ def note_evaluations(
 def _evaluate(
     state: RunState, scheduler: Scheduler, points: Floats
 ) -> tuple[Floats, list[Derived]]:
-    log_densities, derived, outcomes = scheduler.evaluate(points)
+    """The answers that `points` ask for, with −inf for a log density that is not a number."""
+    answers, derived, outcomes = scheduler.evaluate(points)
+    points, log_densities = np.asarray(points), answers.reshape(len(points), -1)[:, 0]
     note_evaluations(state, scheduler, outcomes, np.column_stack([points, log_densities]))
     state.attempts += len(points)
     state.search_evaluations += len(points)
     if (is_invalid := np.isnan(log_densities)).any():
         state.search_invalid += int(is_invalid.sum())
         state.invalid_value = points[is_invalid][-1]
-    return log_densities, derived
+        log_densities[is_invalid] = -np.inf
+    return answers, derived

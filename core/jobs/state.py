@@ -20,8 +20,10 @@ from core.kernels.state import (
     Request,
     RoundStatistics,
     Schedule,
+    empty_trace,
+    most_calls,
 )
-from core.methods.tuner import Phase, Round, RoundResult, Tuner
+from core.methods.tuner import Divergences, Phase, Round, RoundResult, Tuner
 from core.parallel.check_points import CheckPoints, check_points, kept_points
 from core.parallel.tasks import Outcome
 from core.results.record import RunRecord
@@ -160,7 +162,12 @@ class Running(RunState):
 
     @property
     def calls_per_step(self) -> int:
-        return self.config.plan.chains * len(self.tuner.kernel.betas)
+        """As a rule. Trajectories differ in length."""
+        return self.config.plan.chains * self.tuner.calls_per_step
+
+    @property
+    def most_calls_per_step(self) -> int:
+        return self.config.plan.chains * most_calls(self.tuner.kernel)
 
     @property
     def store(self) -> DrawStore:
@@ -172,11 +179,14 @@ class Running(RunState):
         return max(usual, self.min_capacity * self.tuner.is_sampling)
 
     def round_result(self) -> RoundResult:
-        count, rungs, dim = self.chains.positions.shape
-        nothing = AdaptationTrace(*(np.empty((count, 0, *s)) for s in ((rungs, dim), (dim,), (4,))))
-        trace = joined([nothing, *self.round_traces], axis=1)
-        draws = self.trace.kept.values[:, :, :dim]
-        return RoundResult(trace, self.round.stride, self.statistics, draws)
+        trace = joined([empty_trace(self.chains, 0), *self.round_traces], axis=1)
+        draws, steps = self.trace.kept.values[:, :, : self.tuner.dim], self.trace.divergences[:, 1]
+        divergences = Divergences(
+            in_round=int(np.sum(steps >= self.trace.steps - self.steps_in_round)),
+            kept=int(np.sum(steps >= self.trace.warmup.steps)),
+            kept_steps=self.trace.kept.steps * self.config.plan.chains,
+        )
+        return RoundResult(trace, self.round.stride, self.statistics, draws, divergences)
 
     def request(self, steps: int) -> Request:
         """What the compiled loop is to record of the next steps."""
@@ -204,6 +214,8 @@ class Running(RunState):
         proposed = output.proposed[0, :, : trace.proposed.shape[1]]
         marks = output.marks.sum(axis=0)
         marks[:, FOLLOWED] = np.exp(np.log(output.marks[:, :, FOLLOWED]).mean(axis=0))
+        steps_in_chunk, chains = np.nonzero(output.divergent.T)
+        divergences = np.column_stack([chains, trace.steps + steps_in_chunk])
         self.trace = RunTrace(
             warmup=trace.warmup if is_kept else store,
             kept=store if is_kept else trace.kept,
@@ -211,4 +223,5 @@ class Running(RunState):
             proposed=np.concatenate([trace.proposed, proposed])[-RECENT_PROPOSALS:],
             replicas=replicas,
             marks=np.concatenate([trace.marks, marks]),
+            divergences=np.concatenate([trace.divergences, divergences]),
         )

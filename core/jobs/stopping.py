@@ -30,7 +30,7 @@ def ending(state: RunState) -> str | None:
         return "draws"
     if isinstance(state, Running) and state.tuner.improper and not plan.draws:
         return "hopeless"
-    calls = state.calls_per_step if isinstance(state, Running) else state.min_calls
+    calls = state.most_calls_per_step if isinstance(state, Running) else state.min_calls
     if state.attempts + calls > state.config.cap:
         return "max_evaluations"
     return "max_time" if state.seconds >= (plan.max_time or np.inf) else None

@@ -8,12 +8,14 @@ import numpy as np
 from core.arrays import Floats, Ints
 from core.kernels.batch import OWN, STEP, WAITS, new_batch
 from core.kernels.density import Density
-from core.kernels.loop import draw_ahead, run_chains
-from core.kernels.metropolis import Candidate
-from core.kernels.moves.move import Callbacks
+from core.kernels.gradient_call import BLOCK_NUMBERS, Arguments, gradient_call
+from core.kernels.leapfrog import new_trajectory
+from core.kernels.loop import candidate_of, draw_ahead, run_chains
+from core.kernels.moves.move import Callbacks, GradientCall
 from core.kernels.state import (
     NOT_EVALUATED,
     AdaptationTrace,
+    Candidate,
     ChainState,
     Kernel,
     Output,
@@ -25,6 +27,7 @@ from core.kernels.state import (
 from core.proposal.mixture import workspace
 
 Arrays = TypeVar("Arrays", bound=tuple[Any, ...])
+NO_GRADIENT = GradientCall(0, 0, np.empty(0))
 
 
 class Chunk(NamedTuple):
@@ -59,7 +62,7 @@ def advance(
     statistics: RoundStatistics,
 ) -> Chunk:
     """Take `request.steps` steps in each chain. The arguments are left as they were."""
-    if density.takes_batches:
+    if density.takes_batches and not kernel.dynamics:
         return advance_in_batches(density.fill_in, kernel, request, chains, statistics)
     dim, width = chains.positions.shape[-1], chains.values.shape[-1]
     chunk = Chunk(joined([chains]), joined([statistics]), *empty_output(chains, request))
@@ -67,15 +70,25 @@ def advance(
         Candidate(np.zeros((1, dim)), np.zeros((1, width))),
         workspace(kernel.mixture, dim),
     )
-    # The user's own proposal holds one chain's generator at a time.
-    count = len(chains.generator)
-    parts = [slice(i, i + 1) for i in range(count)] if density.has_proposal else [slice(None)]
-    for part in parts:
+    # The user's own proposal, and a move with gradients, holds one chain's state at a time.
+    is_one_by_one, dynamics = density.has_proposal or kernel.dynamics, kernel.dynamics
+    parts = [slice(i, i + 1) for i in range(len(chains.generator))]
+    plain, with_gradient = kernel._replace(dynamics=None), NO_GRADIENT
+    for part in parts if is_one_by_one else [slice(None)]:
         own = Chunk._make(rows(each, part) for each in chunk)
         generator = own.chains.proposal_generator[0]
-        with density.callbacks(candidates.value[0], generator) as callbacks:
-            state = *own, candidates, new_batch(0, 0, width), work
-            went_well = run_chains(callbacks, kernel, request, *state)
+        with density.callbacks(candidates.value[0], generator) as (callbacks, of_gradient):
+            if dynamics:
+                first = (
+                    rows(own.chains, 0),
+                    rows(own.statistics, 0),
+                    candidate_of(kernel, candidates, 0),
+                )
+                trajectory = new_trajectory(dynamics, of_gradient, width)
+                held = Arguments(callbacks, plain, *first, trajectory), np.empty(BLOCK_NUMBERS)
+                with_gradient = gradient_call(*held)
+            state = *own, candidates, new_batch(0, 0, width), work, with_gradient
+            went_well = run_chains(callbacks, plain, request, *state)
         if not went_well:
             density.explain_failure()
             return advance(density, kernel, request, chains, statistics)
@@ -110,7 +123,7 @@ def advance_in_batches(
     places, owners = np.nonzero(np.arange(length)[:, None] < batch.lengths)
     queued = count + owners * length + places
     while True:
-        run_chains(callbacks, kernel, request, *chunk, candidates, batch, work)
+        run_chains(callbacks, kernel, request, *chunk, candidates, batch, work, NO_GRADIENT)
         if batch.cursors[:, STEP].min() == request.steps:
             return chunk
         queued = queued[values[queued, -1] == NOT_EVALUATED]

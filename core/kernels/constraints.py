@@ -132,6 +132,11 @@ def unbounded(kind: int, x: float, low: float, high: float) -> float:
     return x if kind == SAME else above - below
 
 
+@inlined
+def sum_shape(kind: int) -> float:
+    return SUM_SHAPE if kind == SAME else SUM_SHAPE_UNDER_LOGS
+
+
 @outlined
 def _normalise(constraints: Constraints, number: int, value: Floats) -> float:
     """w = g / S. Returns log p(S) − (K − 1)·log S, or −inf out of bounds."""
@@ -139,7 +144,7 @@ def _normalise(constraints: Constraints, number: int, value: Floats) -> float:
     for i in range(len(rules.simplex)):
         if rules.simplex[i] == number:
             total, count = total + value[i], count + 1
-            shape += SUM_SHAPE if constraints.kinds[i] == SAME else SUM_SHAPE_UNDER_LOGS
+            shape += sum_shape(constraints.kinds[i])
     for i in range(len(rules.simplex)):
         if rules.simplex[i] == number:
             value[i] /= total

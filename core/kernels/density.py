@@ -9,9 +9,16 @@ from typing import Any
 import numpy as np
 
 from core.arrays import Floats, Ints, Words
+from core.kernels.leapfrog import GradientCallbacks
 from core.kernels.moves.custom import CustomStep
 from core.kernels.moves.move import Callbacks
-from core.kernels.native import evaluate_natively, give_up_on, native_function
+from core.kernels.native import (
+    differentiate_natively,
+    evaluate_natively,
+    give_up_on,
+    gradient_address,
+    native_function,
+)
 from core.targets.guard import Derived, Guard
 from core.targets.target import Target
 from core.targets.vectorised import check_rows_are_independent
@@ -42,13 +49,21 @@ class Density:
         return self._target.vectorize and not self.has_proposal
 
     @contextmanager
-    def callbacks(self, buffer: Floats, proposal_generator: Words) -> Iterator[Callbacks]:
+    def callbacks(
+        self, buffer: Floats, proposal_generator: Words
+    ) -> Iterator[tuple[Callbacks, GradientCallbacks]]:
         custom = CustomStep(self._proposal, self.guard, buffer[: self._dim], proposal_generator)
         # These objects own the code at the addresses, so they must outlive the loop.
         density = _CALLBACK(self.guard.reader(buffer))
         proposal = _CALLBACK(self.guard.callback(iter(custom.propose, None)))
         address = self._native.address if self._native else _address(density)
-        yield Callbacks(address, _address(proposal), buffer, self._constants, not self.is_native)
+        gradient = np.zeros(self._dim)
+        both = _CALLBACK(self.guard.reader(buffer, gradient))
+        of_gradient = GradientCallbacks(_address(both), 0, gradient)
+        if self._native and self._target.gradient:
+            of_gradient = GradientCallbacks(address, gradient_address(self._target), gradient)
+        callbacks = address, _address(proposal), buffer, self._constants, not self.is_native
+        yield Callbacks(*callbacks), of_gradient
         custom.save_generator()
 
     def explain_failure(self) -> None:
@@ -66,6 +81,15 @@ class Density:
             if not np.any(log_densities == math.inf):
                 return log_densities, [{}] * len(values)
         return self.guard.evaluate_rows(values)
+
+    def evaluate_with_gradients(self, values: Floats) -> tuple[Floats, list[Derived]]:
+        """Rows of the log density and then its gradient."""
+        if not self._native:
+            return self.guard.rows_with_gradients(values)
+        (log_densities, derived), gradients = self.evaluate(values), np.empty(values.shape)
+        address = gradient_address(self._target)
+        differentiate_natively(address, values.copy(), self._constants, gradients)
+        return np.column_stack([log_densities, gradients]), derived
 
     def completed(self, values: Floats) -> Floats:
         """Rows of a point, its derived numbers and its log density, from such rows with points."""

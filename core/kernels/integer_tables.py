@@ -142,6 +142,14 @@ def _applies(tables: IntegerTables, pair: int, value: Floats) -> bool:
     return value[columns[0]] == wanted[0] and value[columns[1]] == wanted[1]
 
 
+@inlined
+def _pair_weight(tables: IntegerTables, value: Floats) -> float:
+    count = 0
+    for pair in range(len(tables.pair_columns)):
+        count += _applies(tables, pair, value)
+    return max(count, 1) ** -PAIR_DAMPING
+
+
 @outlined
 def _effect(
     tables: IntegerTables, integers: Ints, value: Floats, position: Floats, c: int
@@ -164,10 +172,7 @@ def _effect(
         shift += _between(tables.shifts, row, share, c) * (
             math.exp(log_room) if log_room < 0 else 1
         )
-    count = 0
-    for pair in range(len(tables.pair_columns)):
-        count += _applies(tables, pair, value)
-    weight = max(count, 1) ** -PAIR_DAMPING
+    weight = _pair_weight(tables, value)
     for pair in range(len(tables.pair_columns)):
         if _applies(tables, pair, value):
             row = len(tables.values) + pair
@@ -192,6 +197,25 @@ def apply_tables(tables: IntegerTables, integers: Ints, position: Floats, out: F
         offset = math.exp(log_scale) * (position[i] - tables.centre[c] + shear)
         out[i], log_jacobian = tables.centre[c] + shift + offset, log_jacobian + log_scale
     return log_jacobian
+
+
+@outlined
+def gradient_through_tables(
+    tables: IntegerTables, integers: Ints, position: Floats, value: Floats, gradient: Floats
+) -> None:
+    """Turn a gradient by y into one by v, in place. `value` is what `apply_tables` wrote."""
+    weight = _pair_weight(tables, value)
+    for c, i in enumerate(tables.continuous):
+        gradient[i] *= math.exp(_effect(tables, integers, value, position, c)[1])
+        for earlier in range(c if tables.shears.shape[1] else 0):
+            column, shear = c * (c - 1) // 2 + earlier, 0.0
+            for n in range(len(integers)):
+                row, share = _place(tables, n, value[integers[n]])
+                shear += _between(tables.shears, row, share, column)
+            for pair in range(len(tables.pair_columns)):
+                if _applies(tables, pair, value):
+                    shear += weight * tables.shears[len(tables.values) + pair, column]
+            gradient[tables.continuous[earlier]] += shear * gradient[i]
 
 
 @compiled_loop

@@ -2,19 +2,14 @@
 
 import math
 
+from numba.extending import register_jitable
+
 from core.arrays import Floats
 from core.compiling import compiled_loop, inlined
 from core.kernels.batch import NOTHING, RUNG, STEP, TRIES, WAITS, Batch
-from core.kernels.metropolis import (
-    Candidate,
-    copy,
-    is_independent,
-    propose,
-    reference_at,
-    take_step,
-)
+from core.kernels.metropolis import choose_move, is_independent, propose, reference_at
 from core.kernels.moves import WALK
-from core.kernels.moves.move import Callbacks, return_gil, take_gil
+from core.kernels.moves.move import Callbacks, GradientCall, return_gil, take_gil
 from core.kernels.state import (
     ACCEPTANCE,
     CANDIDATE_LOG_TARGET,
@@ -25,6 +20,7 @@ from core.kernels.state import (
     MOVE,
     NOT_EVALUATED,
     AdaptationTrace,
+    Candidate,
     ChainState,
     Kernel,
     Output,
@@ -32,8 +28,10 @@ from core.kernels.state import (
     RoundStatistics,
     Schedule,
 )
+from core.kernels.step import take_step
 from core.kernels.swaps import swap
 from core.proposal.mixture import Workspace
+from core.vectors import copy
 
 
 @inlined
@@ -72,6 +70,7 @@ def _run_chain(
     batch: Batch,
     index: int,
     work: Workspace,
+    with_gradient: GradientCall,
 ) -> bool:
     (rungs, dim), cold, thin = chain.positions.shape, chain.values[0], request.draw.period
     # One draw of the fixed reference in |G| falls in a symmetry's cell, so a miss is drawn again.
@@ -98,11 +97,23 @@ def _run_chain(
         if until_trace == 0 and rung == rungs - 1:
             for each in range(rungs):
                 copy(chain.positions[each], trace.positions[traced, each], dim)
+            copy(chain.gradients, trace.gradients[traced], len(chain.gradients))
             trace.info[traced, CURRENT_LOG_TARGET] = chain.log_targets[0, LOG_TARGET]
         while rung >= 0:  # the cold rung last, so its candidate remains
-            move, log_target, probability = take_step(
-                callbacks, kernel, chain, statistics, rung, candidate, batch, index, work
+            move, log_target, probability, has_diverged = take_step(
+                callbacks,
+                kernel,
+                chain,
+                statistics,
+                rung,
+                candidate,
+                batch,
+                index,
+                work,
+                with_gradient,
             )
+            if has_diverged:
+                output.divergent[step] = True
             if log_target == math.inf:
                 if is_batched:
                     cursor = batch.cursors[index]
@@ -144,12 +155,13 @@ def _run_chain(
 
 @inlined
 def _chain(chains: ChainState, i: int) -> ChainState:
-    a, b, c, d, e, f, g, h, j, k, m = chains
-    return ChainState(a[i], b[i], c[i], d[i], e[i], f[i], g[i], h[i], j[i], k[i], m[i])
+    a, b, c, d, e, f, g, h, j, k, m, n = chains
+    return ChainState(a[i], b[i], c[i], d[i], e[i], f[i], g[i], h[i], j[i], k[i], m[i], n[i])
 
 
-@inlined
-def _candidate(kernel: Kernel, candidates: Candidate, i: int) -> Candidate:
+@register_jitable(forceinline=True, _nrt=False)
+def candidate_of(kernel: Kernel, candidates: Candidate, i: int) -> Candidate:
+    """For Python and compiled code alike."""
     position, value = candidates.position[i], candidates.value[i]
     is_plain = kernel.constraints.is_plain and len(kernel.symmetry.orders) == 0
     return Candidate(value[: len(position)] if is_plain else position, value)
@@ -167,6 +179,7 @@ def run_chains(
     candidates: Candidate,
     batch: Batch,
     work: Workspace,
+    with_gradient: GradientCall,
 ) -> bool:
     """Move each chain in place, to its last step or until it must wait. False if a callback failed.
 
@@ -175,10 +188,11 @@ def run_chains(
     gil, went_well = take_gil() if callbacks.use_python else -1, True
     for i in range(len(chains.generator)):
         sums = RoundStatistics(statistics.moves[i], statistics.pairs[i], statistics.totals[i])
-        a, b, c, d, e, f = output
-        records = Output(a[i], b[i], c[i], d[i], e[i], f[i])
-        steps = AdaptationTrace(trace.positions[i], trace.candidates[i], trace.info[i])
-        candidate = _candidate(kernel, candidates, i if len(batch.cursors) else 0)
+        a, b, c, d, e, f, g = output
+        records = Output(a[i], b[i], c[i], d[i], e[i], f[i], g[i])
+        positions, proposed, info, gradients = trace
+        steps = AdaptationTrace(positions[i], proposed[i], info[i], gradients[i])
+        candidate = candidate_of(kernel, candidates, i if len(batch.cursors) else 0)
         went_well = went_well and _run_chain(
             callbacks,
             kernel,
@@ -191,6 +205,7 @@ def run_chains(
             batch,
             i,
             work,
+            with_gradient,
         )
     if callbacks.use_python:
         return_gil(gil)
@@ -209,10 +224,11 @@ def draw_ahead(
 ) -> None:
     """Queue the independent proposals that copies of the chains make in their next steps."""
     for i in range(len(copies.generator)):
-        chain, candidate = _chain(copies, i), _candidate(kernel, candidates, i)
+        chain, candidate = _chain(copies, i), candidate_of(kernel, candidates, i)
         for _ in range(steps):
             for rung in range(len(kernel.betas) - 1, -1, -1):
-                proposed = propose(callbacks, kernel, chain, rung, candidate, work)
+                move = choose_move(kernel, chain, rung)
+                proposed = propose(callbacks, kernel, chain, rung, move, candidate, work)
                 if is_independent(proposed.move) and proposed.log_jacobian > -math.inf:
                     row = batch.queues[i, batch.lengths[i]]
                     copy(candidate.value, row, len(candidate.position))

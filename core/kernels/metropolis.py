@@ -1,16 +1,12 @@
-"""One Metropolis-Hastings step on one rung, in three parts: propose, evaluate, accept.
-
-`take_step` fuses them. With a batch it may stop after the first, and go on when called again.
-"""
+"""One Metropolis-Hastings step on one rung, in three parts: propose, evaluate, accept."""
 
 import math
 from typing import NamedTuple
 
 from core.arrays import Floats
 from core.compiling import inlined
-from core.kernels.batch import NOTHING, WAITS, Batch, look_up
 from core.kernels.constraints import Constraints, constrain_one
-from core.kernels.moves import CUSTOM, INDEPENDENT, REFERENCE, propose_move
+from core.kernels.moves import INDEPENDENT, REFERENCE, propose_move
 from core.kernels.moves.move import Callbacks, MoveInputs, call
 from core.kernels.state import (
     ACCEPTED,
@@ -23,6 +19,7 @@ from core.kernels.state import (
     NOT_EVALUATED,
     SQUARED_JUMP,
     TRIED,
+    Candidate,
     ChainState,
     Kernel,
     RoundStatistics,
@@ -32,16 +29,10 @@ from core.proposal.marginals import Marginals
 from core.proposal.marginals import log_reference as log_reference_density
 from core.proposal.mixture import Workspace
 from core.rng import choose, uniform
+from core.vectors import copy
 
 # Robbins-Monro gains k^−0.66 sum to infinity, and their squares do not.
 GAIN_DECAY = 0.66
-
-
-class Candidate(NamedTuple):
-    """Without constraints or a symmetry, `position` may be the start of `value`."""
-
-    position: Floats  # unconstrained
-    value: Floats  # the constrained point, its derived numbers and its log density
 
 
 class Proposed(NamedTuple):
@@ -51,14 +42,19 @@ class Proposed(NamedTuple):
 
 
 @inlined
-def copy(source: Floats, destination: Floats, count: int) -> None:
-    for i in range(count):
-        destination[i] = source[i]
+def is_independent(move: int) -> bool:
+    return move in (INDEPENDENT, REFERENCE)
 
 
 @inlined
-def is_independent(move: int) -> bool:
-    return move in (INDEPENDENT, REFERENCE)
+def choose_move(kernel: Kernel, chain: ChainState, rung: int) -> int:
+    """Independent proposals, and the choice among them and others, have a generator of their own.
+
+    Nothing that it gives depends on where the chain is, so they can be drawn ahead.
+    """
+    probabilities = kernel.probabilities[rung]
+    has_own = probabilities[INDEPENDENT] + probabilities[REFERENCE] > 0
+    return choose(chain.proposal_generator if has_own else chain.generator, probabilities)
 
 
 @inlined
@@ -67,17 +63,11 @@ def propose(
     kernel: Kernel,
     chain: ChainState,
     rung: int,
+    move: int,
     candidate: Candidate,
     work: Workspace,
 ) -> Proposed:
-    """Choose a move, and write its candidate in both coordinates.
-
-    Independent proposals, and the choice among them and others, have a generator of their own.
-    Nothing that it gives depends on where the chain is, so they can be drawn ahead.
-    """
-    probabilities = kernel.probabilities[rung]
-    has_own = probabilities[INDEPENDENT] + probabilities[REFERENCE] > 0
-    move = choose(chain.proposal_generator if has_own else chain.generator, probabilities)
+    """Write the move's candidate in both coordinates."""
     generator = chain.proposal_generator if is_independent(move) else chain.generator
     marginals, reference_weight = _reference_of(kernel, rung)
     inputs = MoveInputs(
@@ -130,26 +120,57 @@ def accept(
         if len(kernel.betas) > 1:
             log_reference = reference_at(kernel, rung, candidate.position, work)
             log_ratio += (1 - beta) * (log_reference - current[LOG_REFERENCE])
-        if beta == 0 or log_ratio >= 0:  # at β = 0 the candidate is an exact draw
-            probability = 1.0
-        elif log_ratio < 0:  # and not NaN
-            probability = math.exp(log_ratio)
+        # At β = 0 the candidate is an exact draw.
+        probability = 1.0 if beta == 0 else acceptance_probability(log_ratio)
 
     statistics.moves[rung, move, TRIED] += 1
     if uniform(chain.generator) < probability:
         statistics.moves[rung, move, ACCEPTED] += 1
-        value = chain.values[rung]
-        if rung == 0:
-            squared_jump = _squared_jump(kernel.constraints, value, candidate.value)
-            _count(chain, statistics.totals, SQUARED_JUMP, squared_jump)
-            _count(chain, statistics.totals, COLD_ACCEPTED, 1.0)
-        copy(candidate.position, chain.positions[rung], len(candidate.position))
-        copy(candidate.value, value, len(value))
-        current[LOG_TARGET], current[LOG_REFERENCE] = log_target, log_reference
+        move_to(kernel, chain, statistics, rung, candidate, log_target, log_reference)
+    adapt(kernel, chain, statistics, rung, move, probability)
+    return log_target, probability
+
+
+@inlined
+def acceptance_probability(log_ratio: float) -> float:
+    """min(1, ratio), or 0 for NaN."""
+    return 1.0 if log_ratio >= 0 else math.exp(log_ratio) if log_ratio < 0 else 0.0
+
+
+@inlined
+def move_to(
+    kernel: Kernel,
+    chain: ChainState,
+    statistics: RoundStatistics,
+    rung: int,
+    candidate: Candidate,
+    log_target: float,
+    log_reference: float,
+) -> None:
+    value, current = chain.values[rung], chain.log_targets[rung]
+    if rung == 0:
+        squared_jump = _squared_jump(kernel.constraints, value, candidate.value)
+        count(chain, statistics.totals, SQUARED_JUMP, squared_jump)
+        count(chain, statistics.totals, COLD_ACCEPTED, 1.0)
+    copy(candidate.position, chain.positions[rung], len(candidate.position))
+    copy(candidate.value, value, len(value))
+    current[LOG_TARGET], current[LOG_REFERENCE] = log_target, log_reference
+    if len(chain.gradients):
+        chain.gradients[0] = math.nan
+
+
+@inlined
+def adapt(
+    kernel: Kernel,
+    chain: ChainState,
+    statistics: RoundStatistics,
+    rung: int,
+    move: int,
+    probability: float,
+) -> None:
     if kernel.target_rates[move] > 0:
         log_scale = robbins_monro(kernel, chain, rung, move, probability)
         statistics.moves[rung, move, LOG_SCALE] += log_scale
-    return log_target, probability
 
 
 @inlined
@@ -161,7 +182,7 @@ def _log_target(
     if proposed.log_jacobian == -math.inf:
         value[len(value) - 1] = NOT_EVALUATED
         return -math.inf
-    _count(chain, totals, EVALUATIONS, 1.0)
+    count(chain, totals, EVALUATIONS, 1.0)
     value[len(value) - 1] = log_density
     if math.isnan(log_density):
         totals[INVALID] += 1
@@ -171,7 +192,7 @@ def _log_target(
 
 
 @inlined
-def _count(chain: ChainState, totals: Floats, column: int, amount: float) -> None:
+def count(chain: ChainState, totals: Floats, column: int, amount: float) -> None:
     totals[column] += amount
     chain.since_mark[column] += amount
 
@@ -214,39 +235,3 @@ def robbins_monro(
     scale = chain.scales[rung, move] * math.exp(gain * (probability - kernel.target_rates[move]))
     chain.scales[rung, move] = min(max(scale, 1e-150), kernel.max_scales[move])
     return math.log(chain.scales[rung, move])
-
-
-@inlined
-def take_step(
-    callbacks: Callbacks,
-    kernel: Kernel,
-    chain: ChainState,
-    statistics: RoundStatistics,
-    rung: int,
-    candidate: Candidate,
-    batch: Batch,
-    index: int,
-    work: Workspace,
-) -> tuple[int, float, float]:
-    """The move, the candidate's log target, and α.
-
-    That log target is +inf if a callback failed or, with a batch, if the chain must wait.
-    """
-    is_batched, log_density = len(batch.cursors) > 0, -math.inf
-    if is_batched and batch.cursors[index, WAITS] != NOTHING:
-        held = batch.proposed[index]
-        proposed = Proposed(int(held[0]), held[1], held[2])
-    else:
-        proposed = propose(callbacks, kernel, chain, rung, candidate, work)
-    if proposed.log_jacobian > -math.inf and is_batched:
-        log_density = look_up(batch, index, candidate.value, len(candidate.position))
-        held = batch.proposed[index]
-        held[0], held[1], held[2] = proposed
-    elif proposed.log_jacobian > -math.inf:
-        log_density = evaluate(callbacks, candidate)
-    if log_density == math.inf or (proposed.move == CUSTOM and proposed.log_hastings == math.inf):
-        return proposed.move, math.inf, 0.0
-    log_target, probability = accept(
-        kernel, chain, statistics, rung, candidate, proposed, log_density, work
-    )
-    return proposed.move, log_target, probability

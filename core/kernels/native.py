@@ -14,7 +14,8 @@ from numba.extending import is_jitted
 
 from core.arrays import Floats
 from core.compiling import OPTIONS, check_jit, compiled_loop, own_cache
-from core.kernels.moves.move import SIGNATURE, call
+from core.kernels.moves.move import GRADIENT_SIGNATURE, SIGNATURE, call, call_void
+from core.targets.autodiff import forget_compiled
 from core.targets.target import Target
 
 # The external functions that plain `njit` code calls, all of which are re-entrant: LLVM's and
@@ -39,19 +40,19 @@ def native_function(target: Target) -> Any:
     """A numba `cfunc` for the target, or None if it needs Python."""
     check_jit()
     if target.family:
-        return _builtin(target.function)
-    if (
-        not is_jitted(target.function)
-        or target.prior
-        or target.named
-        or target.kwargs
-        or target.vectorize
-    ):
+        return _builtin(target.function, SIGNATURE)
+    if not is_jitted(target.function) or target.needs_python:
         return None
     with _wrapping:
         if target not in _wrapped:
             _wrapped[target] = _wrap(target)
         return _wrapped[target]
+
+
+def gradient_address(target: Target) -> int:
+    """Of a built-in's. Any other target with a gradient is called through Python."""
+    assert target.family
+    return _builtin(target.family.gradient, GRADIENT_SIGNATURE).address
 
 
 def is_thread_safe(target: Target) -> bool:
@@ -85,6 +86,7 @@ def _calls_only_reentrant_code(llvm_ir: str) -> bool:
 def refresh(target: Target) -> None:
     """Before a run. Compiled code holds a copy of `args`, which the user may have changed."""
     check_jit()
+    forget_compiled(target)
     if is_jitted(target.function) and not target.family:
         try:
             digest = joblib.hash(target.args)
@@ -102,11 +104,11 @@ def give_up_on(target: Target) -> None:
 
 
 @cache
-def _builtin(function: Any) -> Any:
+def _builtin(function: Any, signature: Any) -> Any:
     """It is called by its address and has only one copy, so its sums may be reordered."""
     options = OPTIONS | {"fastmath": {"reassoc", "contract", "nsz"}, "_nrt": False}
     with own_cache():
-        return numba.cfunc(SIGNATURE, cache=True, **options)(function)
+        return numba.cfunc(signature, cache=True, **options)(function)
 
 
 def _wrap(target: Target) -> Any:
@@ -139,3 +141,9 @@ def evaluate_natively(
 ) -> None:
     for row in range(len(values)):
         log_densities[row] = call(address, values[row], constants)
+
+
+@compiled_loop
+def differentiate_natively(address: int, values: Floats, constants: Floats, out: Floats) -> None:
+    for row in range(len(values)):
+        call_void(address, values[row], constants, out[row])

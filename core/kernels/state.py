@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Floats, Ints, Words
+from core.arrays import Bools, Floats, Ints, Words
 from core.kernels.constraints import Constraints
-from core.kernels.moves import INDEPENDENT, INTEGER, MOVES, REFERENCE, WALK
+from core.kernels.moves import INDEPENDENT, INTEGER, MOVES, NUTS, REFERENCE, WALK
 from core.kernels.symmetry import Symmetry, no_symmetry
 from core.proposal.marginals import Marginals, no_marginals
 from core.proposal.mixture import Mixture, no_mixture
+from core.proposal.sparse_map import SparseMap
 from core.rng import seeded
 from core.shapes import NORMAL
 
@@ -25,6 +26,29 @@ FOLLOWED = 3
 NO_LEG = 0
 # In place of a candidate's log density, which can never be this.
 NOT_EVALUATED = np.inf
+# What one trajectory of NUTS may spend on steps that it has to halve.
+CALLS_FOR_HALVING = 256
+
+
+class Candidate(NamedTuple):
+    """Without constraints or a symmetry, `position` may be the start of `value`."""
+
+    position: Floats  # unconstrained
+    value: Floats  # the constrained point, its derived numbers and its log density
+
+
+class Step(NamedTuple):
+    move: int
+    log_target: float  # of the candidate
+    probability: float  # of accepting it
+    has_diverged: bool
+
+
+class Dynamics(NamedTuple):
+    """The coordinates in which trajectories run. They have under 2^max_depth steps."""
+
+    sparse_map: SparseMap
+    max_depth: int
 
 
 class Kernel(NamedTuple):
@@ -48,6 +72,7 @@ class Kernel(NamedTuple):
     symmetry: Symmetry
     fixed_rungs: int
     fixed_reference: Marginals
+    dynamics: Dynamics | None = None  # if any move uses the gradient
 
 
 def walk_kernel(constraints: Constraints, factor: Floats, shape: int = NORMAL) -> Kernel:
@@ -87,7 +112,17 @@ def draws_ahead(kernel: Kernel) -> bool:
     """Whether it has independent proposals. Those that miss a symmetry's cell on a fixed leg are
     drawn again, after any move, so there none can be foreseen."""
     is_redrawn = kernel.fixed_rungs and len(kernel.symmetry.orders)
-    return bool(kernel.probabilities[:, [INDEPENDENT, REFERENCE]].any() and not is_redrawn)
+    has_any = kernel.probabilities[:, [INDEPENDENT, REFERENCE]].any()
+    return bool(has_any and not (is_redrawn or kernel.dynamics))
+
+
+def most_calls(kernel: Kernel) -> int:
+    """Of the density, in one step of one chain."""
+    if not kernel.dynamics:
+        return len(kernel.betas)
+    return 2**kernel.dynamics.max_depth + (1 + CALLS_FOR_HALVING) * bool(
+        kernel.probabilities[0, NUTS]
+    )
 
 
 class RoundStatistics(NamedTuple):
@@ -117,6 +152,8 @@ class ChainState(NamedTuple):
     block_sums: Floats  # of the values since the last draw
     since_mark: Floats  # the followed totals, since the history's last entry
     invalid_value: Floats  # the last place where the density was not a number
+    # Of the log target, if any move needs them. The first is NaN while they are unknown.
+    gradients: Floats
 
 
 def new_chains(
@@ -136,7 +173,13 @@ def new_chains(
         block_sums=np.zeros(values.shape),
         since_mark=np.zeros((count, FOLLOWED)),
         invalid_value=np.full(positions.shape, np.nan),
+        gradients=np.empty((count, 0)),
     )
+
+
+def with_gradients(chains: ChainState) -> ChainState:
+    """Chains that can take moves with gradients."""
+    return chains._replace(gradients=np.full(chains.invalid_value.shape, np.nan))
 
 
 def with_rungs(chains: ChainState, sources: Ints) -> ChainState:
@@ -183,6 +226,7 @@ class AdaptationTrace(NamedTuple):
     positions: Floats  # (chain, step, rung, d)
     candidates: Floats  # (chain, step, d)
     info: Floats  # (chain, step, column)
+    gradients: Floats  # at the positions, as in `ChainState`
 
 
 class Output(NamedTuple):
@@ -192,10 +236,11 @@ class Output(NamedTuple):
     proposed: Floats  # the last candidates' values; see NOT_EVALUATED
     replicas: Ints  # (chain, step, rung), after each of those steps
     marks: Floats  # (chain, mark, ·): the followed totals since the mark before, then the scale
+    divergent: Bools  # (chain, step), if the chains have gradients
 
 
 def empty_output(chains: ChainState, request: Request) -> tuple[Output, AdaptationTrace]:
-    count, rungs, dim = chains.positions.shape
+    count, rungs, _ = chains.positions.shape
     width, steps = chains.values.shape[-1], request.steps
     draws, kept = request.draw.count_in(steps), request.trace.count_in(steps)
     output = Output(
@@ -205,8 +250,12 @@ def empty_output(chains: ChainState, request: Request) -> tuple[Output, Adaptati
         proposed=np.empty((count, min(steps, request.proposed), width)),
         replicas=np.empty((count, min(steps, request.proposed), rungs), dtype=np.int64),
         marks=np.empty((count, len(request.marks), FOLLOWED + 1)),
+        divergent=np.zeros((count, steps if chains.gradients.size else 0), dtype=bool),
     )
-    positions = np.empty((count, kept, rungs, dim))
-    return output, AdaptationTrace(
-        positions, np.empty((count, kept, dim)), np.empty((count, kept, 4))
-    )
+    return output, empty_trace(chains, kept)
+
+
+def empty_trace(chains: ChainState, steps: int) -> AdaptationTrace:
+    count, rungs, dim = chains.positions.shape
+    shapes = (rungs, dim), (dim,), (4,), chains.gradients.shape[1:]
+    return AdaptationTrace._make(np.empty((count, steps, *shape)) for shape in shapes)

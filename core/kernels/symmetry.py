@@ -13,6 +13,7 @@ import numpy as np
 from core.arrays import Floats, Ints, Words
 from core.compiling import compiled_loop, inlined, outlined
 from core.rng import uniform
+from core.vectors import copy
 
 
 class Symmetry(NamedTuple):
@@ -67,12 +68,36 @@ def relabel(generator: Words, symmetry: Symmetry, x: Floats, spare: Floats) -> b
     """Replace the point at the start of x by a random image. False if it is outside the cell."""
     if nearest_labelling(symmetry, x):
         return False
-    g = int(uniform(generator) * len(symmetry.orders))
+    replace_by_image(symmetry, int(uniform(generator) * len(symmetry.orders)), x, spare)
+    return True
+
+
+@inlined
+def replace_by_image(symmetry: Symmetry, g: int, x: Floats, spare: Floats) -> None:
     for i in range(len(spare)):
         spare[i] = _image(symmetry, g, x, i)
+    copy(spare, x, len(spare))
+
+
+@outlined
+def gradient_before_image(symmetry: Symmetry, g: int, gradient: Floats, spare: Floats) -> None:
+    """Turn a gradient by g·x into one by x, in place."""
     for i in range(len(spare)):
-        x[i] = spare[i]
-    return True
+        spare[symmetry.orders[g, i]] = symmetry.signs[g, i] * gradient[i]
+    copy(spare, gradient, len(spare))
+
+
+@outlined
+def labelling_of(symmetry: Symmetry, x: Floats, image: Floats) -> int:
+    """The g for which g·x is that image."""
+    best, least = 0, math.inf
+    for g in range(len(symmetry.orders)):
+        total = 0.0
+        for i in range(len(symmetry.centre)):
+            total += ((_image(symmetry, g, x, i) - image[i]) / symmetry.scales[i]) ** 2
+        if total < least:
+            best, least = g, total
+    return best
 
 
 @compiled_loop

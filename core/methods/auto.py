@@ -167,7 +167,7 @@ class AutoTuner(Tuner):
         self.kernel = scale.frozen(
             self.moves.kernel_with_moves(self.kernel, self.noise_sd, in_warmup=False)
         )
-        self.kept_rounds = self.kept_steps = 0
+        self.kept_rounds, self.kept_steps, self.last_moves = 0, 0, np.empty(0)
         return scale.pooled(chains)
 
     def sampling_round(self, steps_so_far: int) -> Round:
@@ -199,7 +199,10 @@ class AutoTuner(Tuner):
         return self.traces[len(self.traces) - self.kept_rounds :]
 
     def findings(self, chains: ChainState, statistics: RoundStatistics) -> dict[str, Any]:
-        if self.is_sampling and self.kept_rounds and self.last_moves.size:  # a round may be empty
+        return {"covariance": covariance_of(self.kernel.factors[0]), **self._moves(statistics)}
+
+    def _moves(self, statistics: RoundStatistics) -> dict[str, Any]:
+        if self.is_sampling and self.last_moves.size:  # a round may be empty
             statistics = statistics._replace(moves=statistics.moves + self.last_moves)
         shares, rates = self.kernel.probabilities[0], scale.acceptance_rates(statistics)[0]
         tried = statistics.moves[:, 0, :, TRIED].sum(axis=0)
@@ -211,13 +214,16 @@ class AutoTuner(Tuner):
             }
             for move in np.flatnonzero(shares)
         }
-        return {"covariance": covariance_of(self.kernel.factors[0]), "moves": moves}
+        return {"moves": moves}
 
-    def diagnose(self, result: RoundResult) -> Diagnosis:
-        peaks = self.moves.peaks
-        diagnosis = self._diagnose_modes(peaks, result.draws)
+    def _diagnose_search(self, draws: Floats) -> Diagnosis:
+        diagnosis = self._diagnose_modes(self.moves.peaks, draws)
         if not self.has_searched:
             diagnosis.notes.append("No search was made for other modes, as search=False asked.")
+        return diagnosis
+
+    def diagnose(self, result: RoundResult) -> Diagnosis:
+        peaks, diagnosis = self.moves.peaks, self._diagnose_search(result.draws)
         if not self.is_sampling or self.improper:
             return diagnosis
         trace = joined([*self._kept_traces, result.trace], axis=1)
@@ -237,6 +243,5 @@ class AutoTuner(Tuner):
         if not (judged := self._is_judged(draws)).any():
             return None
         names = np.array(self.names)[judged].tolist()
-        return why_unfinished(
-            draws[..., judged], names, self.is_sampling, evaluations, self.noise_sd
-        )
+        state = self.is_sampling, evaluations, self.noise_sd, bool(self.kernel.dynamics)
+        return why_unfinished(draws[..., judged], names, *state)

@@ -33,6 +33,8 @@ class Method:
     about: ClassVar[str]
     # Times the default cap on evaluations.
     patience: ClassVar[int] = 1
+    # Whether it has another tuner for a target with a gradient.
+    follows_gradient: ClassVar[bool] = False
 
     @classmethod
     def for_comparison(cls) -> Self:
@@ -141,6 +143,7 @@ class Auto(Method):
 
     name = "auto"
     about = "Learns a proposal that resembles the target, and needs the fewest evaluations"
+    follows_gradient = True
 
     def __post_init__(self) -> None:
         if isinstance(self.search, bool | np.bool_):

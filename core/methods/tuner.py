@@ -53,6 +53,12 @@ class InitArguments(NamedTuple):
     rng: np.random.Generator
 
 
+class Divergences(NamedTuple):
+    in_round: int = 0
+    kept: int = 0  # since warm-up
+    kept_steps: int = 0  # of all chains
+
+
 class RoundResult(NamedTuple):
     """What the chains met in a round, or in as much of it as there is."""
 
@@ -60,6 +66,7 @@ class RoundResult(NamedTuple):
     stride: int
     statistics: RoundStatistics
     draws: Floats  # all that were kept, as (chain, draw, free parameter) in the user's coordinates
+    divergences: Divergences = Divergences()
 
 
 class Learned(NamedTuple):
@@ -123,6 +130,10 @@ class Tuner(ABC):
         """After `update`, evaluate points of the tuner's own choosing."""
         yield from ()
 
+    def after_probe(self, chains: ChainState) -> ChainState:
+        """The chains as the next round needs them."""
+        return chains
+
     @abstractmethod
     def finalize(self, chains: ChainState, result: RoundResult) -> ChainState:
         """End the warm-up, whether or not it is enough."""
@@ -183,6 +194,11 @@ class Tuner(ABC):
         return Round(steps, min(stride, max(1, steps // 8)))
 
     @property
+    def calls_per_step(self) -> int:
+        """Of one chain, as a rule."""
+        return len(self.kernel.betas)
+
+    @property
     def is_sampling(self) -> bool:
         return self.phase is Phase.SAMPLING
 
@@ -191,9 +207,10 @@ class Tuner(ABC):
         return len(self.names)
 
 
-def tuner_for(method: Method | type[Method]) -> type[Tuner]:
-    module = importlib.import_module(f"core.methods.{method.name}")
-    return getattr(module, f"{method.name.title()}Tuner")
+def tuner_for(method: Method | type[Method], target: Target) -> type[Tuner]:
+    name = method.name + "_gradient" * bool(method.follows_gradient and target.gradient)
+    module = importlib.import_module(f"core.methods.{name}")
+    return getattr(module, f"{name.title().replace('_', '')}Tuner")
 
 
 def search_for_modes(

@@ -16,6 +16,7 @@ from core.parallel.chunk_size import ChunkSize
 from core.parallel.spread import Spread
 from core.parallel.tasks import Outcome
 from core.parallel.workers import Workers
+from core.search.ask_tell import WithGradients
 from core.targets.guard import Derived
 
 SLOW_SECONDS = 10
@@ -41,21 +42,18 @@ class Scheduler:
         return max(1, int(self.size.calls / calls_each))
 
     def evaluate(self, values: Floats) -> tuple[Floats, list[Derived], list[Outcome]]:
+        """Rows that ask for gradients get them after each log density."""
+        workers, wants_gradients = self.workers, isinstance(values, WithGradients)
+        function = Density.evaluate_with_gradients if wants_gradients else Density.evaluate
+        points = np.asarray(values)
         # More tasks than workers, so that one slow point does not keep the others idle.
-        most = (
-            self.workers.count if self.workers.is_vectorised else len(values) // self.size.rows_each
-        )
-        outcomes = self._share(
-            Density.evaluate, [], len(values), 1, lambda part: (values[part],), most
-        )
-        log_densities = np.concatenate([outcome.result[0] for outcome in outcomes])
-        if (
-            self.workers.reference is None
-            and self._remote_calls
-            and np.isfinite(log_densities).any()
-        ):
-            self._vouch_for(proposals(values, log_densities).first(1), share=0)
-        return log_densities, [each for outcome in outcomes for each in outcome.result[1]], outcomes
+        most = workers.count if workers.is_vectorised else len(points) // self.size.rows_each
+        outcomes = self._share(function, [], len(points), 1, lambda part: (points[part],), most)
+        answers = np.concatenate([outcome.result[0] for outcome in outcomes])
+        log_densities = answers[:, 0] if wants_gradients else answers
+        if workers.reference is None and self._remote_calls and np.isfinite(log_densities).any():
+            self._vouch_for(proposals(points, log_densities).first(1), share=0)
+        return answers, [each for outcome in outcomes for each in outcome.result[1]], outcomes
 
     def check_stored(self, stored: CheckPoints) -> str | None:
         """How the density differs from the one that gave these points, which workers then get."""

@@ -25,7 +25,8 @@ from core.errors import DensityError, InputError
 from core.kernels.density import Density
 from core.kernels.native import is_thread_safe
 from core.parallel.density_check import DensityCheck
-from core.targets.guard import Guard, collected_warnings
+from core.targets.density_warnings import collected_warnings
+from core.targets.guard import Guard
 from core.targets.model_file import is_installed, users_path
 from core.targets.target import Target
 
@@ -107,7 +108,8 @@ def _pickled(load: Load, by_value: set[ModuleType]) -> bytes:
 
 def _users_modules(load: Load) -> set[ModuleType]:
     """Sent whole, since a worker's import might fail, or miss an edit or a global set later."""
-    functions = [load.target.function, *(vars(load.proposal).values() if load.proposal else ())]
+    functions = [load.target.function, load.target.gradient]
+    functions += vars(load.proposal).values() if load.proposal else []
     modules = (inspect.getmodule(getattr(function, "func", function)) for function in functions)
     return {
         module

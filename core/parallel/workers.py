@@ -232,5 +232,4 @@ def _in_a_thread(function: Callable[..., Outcome], *arguments: Any) -> Outcome:
 
 
 def is_compiled(target: Target) -> bool:
-    needs_python = target.prior or target.named or target.kwargs or target.vectorize
-    return bool(target.family) or (is_jitted(target.function) and not needs_python)
+    return bool(target.family) or (is_jitted(target.function) and not target.needs_python)

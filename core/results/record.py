@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from core.arrays import Floats
+import numpy as np
+
+from core.arrays import Bools, Floats
 from core.errors import one_of, whole_number
 
 # Nested dicts and lists of str, bool, int, float, None and NumPy arrays.
@@ -30,6 +32,7 @@ class TargetRecord:
     simplexes: list[list[str]] = field(default_factory=list)
     orderings: list[list[str]] = field(default_factory=list)
     fit: Plain | None = None  # a formula and its data
+    has_gradient: bool = False
 
     @property
     def periods(self) -> dict[str, tuple[float, float]]:
@@ -92,6 +95,17 @@ class RunRecord:
     scratch: Plain  # what only this version's tuner can use
     # The plans that it finished before it was continued under this one, where they are known.
     legs: list[Plain] = field(default_factory=list)
+
+    @property
+    def diverging(self) -> Bools | None:
+        """(chain, draw): whether a transition since the last draw diverged. None without NUTS."""
+        if "divergences" not in self.findings or not self.steps:
+            return None
+        flags, (chains, steps) = np.zeros(self.log_density.shape, bool), self.trace["divergences"].T
+        draws = (steps - self.warmup_steps) // self.thin
+        is_kept = (draws >= 0) & (draws < flags.shape[1])
+        flags[chains[is_kept], draws[is_kept]] = True
+        return flags
 
 
 def index_of(parameter: int | str, names: list[str]) -> int:

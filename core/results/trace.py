@@ -129,6 +129,7 @@ class RunTrace:
     replicas: Ints  # (step, rung)
     # (mark, 4): evaluations, acceptances and squared jumps of all chains, and the typical σ
     marks: Floats
+    divergences: Ints  # rows of a chain and a step, counted from the run's start
 
     @classmethod
     def empty(cls, chains: int, dim: int, width: int, thin: int) -> "RunTrace":
@@ -139,6 +140,7 @@ class RunTrace:
             proposed=np.empty((0, dim)),
             replicas=np.empty((0, 1), dtype=np.int64),
             marks=np.empty((0, 4)),
+            divergences=np.empty((0, 2), dtype=np.int64),
         )
 
     @classmethod
@@ -149,7 +151,7 @@ class RunTrace:
         return cls(
             DrawStore(warmup, trace["warmup_block_means"], record.warmup_thin, record.warmup_steps),
             DrawStore(kept, trace["block_means"], trace["thin"], record.steps),
-            *(trace[key] for key in ("recent", "candidates", "replicas", "marks")),
+            *(trace[key] for key in ("recent", "candidates", "replicas", "marks", "divergences")),
         )
 
     def besides_draws(self) -> Plain:
@@ -162,6 +164,7 @@ class RunTrace:
             "candidates": self.proposed,
             "replicas": self.replicas,
             "marks": self.marks,
+            "divergences": self.divergences,
         }
 
     @property

@@ -5,7 +5,7 @@ densities. It draws on nothing but its seed and those answers, so replaying them
 """
 
 from collections import defaultdict, deque
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,10 +13,15 @@ from xxhash import xxh3_64_intdigest
 
 from core.arrays import Floats, Words
 from core.constants import Tuning
+from core.kernels.chain_rule import pulled_back
 from core.kernels.constraints import Constraints, constrain
 
 Result = TypeVar("Result")
 Search = Generator[Floats, Floats, Result]
+
+
+class WithGradients(np.ndarray):
+    """A view of rows, each of which is answered with its log density and then its gradient."""
 
 
 class NoFinitePoint(Exception):
@@ -24,8 +29,10 @@ class NoFinitePoint(Exception):
 
 
 class Evaluator:
-    def __init__(self, constraints: Constraints, noise_sd: float = 0.0) -> None:
-        self.constraints = constraints
+    def __init__(
+        self, constraints: Constraints, noise_sd: float = 0.0, has_gradient: bool = False
+    ) -> None:
+        self.constraints, self.has_gradient = constraints, has_gradient
         self.noise_sd = noise_sd  # of the log density. Climbs widen their differences to suit it
         self.spent = 0
 
@@ -42,6 +49,16 @@ class Evaluator:
 
     def log_target(self, position: Floats) -> Search[float]:
         return float((yield from self.log_targets(position[None]))[0])
+
+    def gradients(self, positions: Floats) -> Search[Floats]:
+        """Of the log target. They are NaN where the density is zero."""
+        values, log_jacobians = constrain(self.constraints, positions)
+        inside, found = log_jacobians > -np.inf, np.full((len(values), 1 + values.shape[1]), np.nan)
+        self.spent += len(positions)
+        if inside.any():
+            found[inside] = yield values[inside].view(WithGradients)
+        found[~(found[:, 0] > Tuning.IMPOSSIBLE)] = np.nan
+        return pulled_back(self.constraints, positions, found[:, 1:])
 
 
 class Averaged(Evaluator):
@@ -72,16 +89,31 @@ def together(searches: Sequence[Search[Result]]) -> Search[list[Result]]:
                 results[index] = end.value
         if not batches:
             return [results[index] for index in range(len(searches))]
-        log_densities = yield np.concatenate(list(batches.values()))
-        answers, first = {}, 0
-        for index, batch in batches.items():
-            answers[index] = log_densities[first : first + len(batch)]
-            first += len(batch)
+        answers = {}
+        for kind in dict.fromkeys(map(type, batches.values())):
+            alike = {index: batch for index, batch in batches.items() if type(batch) is kind}
+            found, first = (yield np.concatenate(list(alike.values())).view(kind)), 0
+            for index, batch in alike.items():
+                answers[index] = found[first : first + len(batch)]
+                first += len(batch)
 
 
 def digests_of(rows: Floats) -> Words:
-    """Hashes of constrained rows. In many dimensions the rows themselves would take gigabytes."""
-    return np.array([xxh3_64_intdigest(row.tobytes()) for row in rows], dtype=np.uint64)
+    """Hashes of constrained rows. In many dimensions the rows themselves would take gigabytes.
+
+    There is one for each number of the answers, which is 0 for those of a gradient.
+    """
+    digests = np.zeros((len(rows), _answer_width(rows)), dtype=np.uint64)
+    digests[:, 0] = np.array([*_digests(rows)], dtype=np.uint64)
+    return digests.ravel()
+
+
+def _digests(rows: Floats) -> Iterator[int]:
+    return (xxh3_64_intdigest(row.tobytes(), _answer_width(rows) - 1) for row in rows)
+
+
+def _answer_width(rows: Floats) -> int:
+    return 1 + rows.shape[1] if isinstance(rows, WithGradients) else 1
 
 
 class AskTell:
@@ -96,8 +128,9 @@ class AskTell:
         self._search = search
         self._answers: list[Floats] = []
         self._earlier: defaultdict[int, deque[float]] = defaultdict(deque)
-        for digest, log_density in zip(digests.tolist(), log_densities.tolist(), strict=True):
-            self._earlier[digest].append(log_density)
+        point = 0
+        for digest, number in zip(digests.tolist(), log_densities.tolist(), strict=True):
+            self._earlier[point := digest or point].append(number)
         self._ask(None)
         self.answer(np.empty(0))
 
@@ -108,17 +141,17 @@ class AskTell:
             self._take(known)
 
     def _known(self) -> Floats:
-        known = []
-        for row in self.wanted:
-            if (digest := xxh3_64_intdigest(row.tobytes())) not in self._earlier:
+        known, width = [], _answer_width(self.wanted)
+        for digest in _digests(self.wanted):
+            if len(self._earlier.get(digest, ())) < width:
                 break
-            known.append(self._earlier[digest].popleft())
+            known += [self._earlier[digest].popleft() for _ in range(width)]
             if not self._earlier[digest]:
                 del self._earlier[digest]
-        return np.array(known)
+        return np.reshape(known, (-1, width) if width > 1 else -1)
 
     def _take(self, log_densities: Floats) -> None:
-        self._answers.append(log_densities)
+        self._answers += [log_densities] * bool(len(log_densities))
         self.wanted = self.wanted[len(log_densities) :]
         if len(self.wanted) == 0 and self.result is None:
             answers, self._answers = np.concatenate(self._answers), []

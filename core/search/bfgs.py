@@ -1,5 +1,6 @@
 """A local maximum and its Laplace approximation, by BFGS with finite differences.
 
+With a gradient the climb is Newton's, wherever the Hessian can be measured.
 The inverse Hessian is held in factored form (Coope 1987), as axesᵀ·axes.
 """
 
@@ -15,6 +16,7 @@ from core.constants import Tuning
 from core.kernels.constraints import SAME
 from core.proposal.factors import widths_of
 from core.search.ask_tell import Evaluator, Search
+from core.search.newton import newton_axes
 
 
 class Differences(NamedTuple):
@@ -85,6 +87,8 @@ def curvature_axes(
     evaluator: Evaluator, position: Floats, log_target: float, axes: Floats
 ) -> Search[tuple[Floats, float]]:
     """Axes in which the Hessian is the identity, and how much longer the longest became."""
+    if newton := (yield from newton_axes(evaluator, position, axes)):
+        return newton.axes, newton.longest
     dim, span = len(axes), span_at(log_target, evaluator.noise_sd)
     steps = span * axes
     singles = yield from _both_ways(evaluator, position, log_target, steps)
@@ -155,10 +159,13 @@ def maximise(
             and len(axes) == len(position)
         ):
             axes, step, built_at = np.diag(widths_of(axes)), np.zeros(len(axes)), log_target
-        stretch, gradient = yield from finite_differences(
-            evaluator, position, log_target, axes, span
-        )
-        axes = stretch[:, None] * axes
+        if newton := (yield from newton_axes(evaluator, position, axes)):
+            (axes, gradient, _), stretch, step = newton, np.ones(len(axes)), np.zeros(len(axes))
+        else:
+            stretch, gradient = yield from finite_differences(
+                evaluator, position, log_target, axes, span
+            )
+            axes = stretch[:, None] * axes
         here = Laplace(position, log_target, axes, True, float(gradient @ gradient))
         if not (evidence := here.evidence) < best_evidence:
             best, best_evidence = here, evidence

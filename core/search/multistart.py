@@ -53,7 +53,7 @@ def find_modes(
     count = 1 if start is not None and len(start) == 1 else Tuning.WINDOW
     values = yield from finite_starts(target, start, count, rng)
     walled = yield from walls_at_zero(constraints, off_the_bounds(constraints, values))
-    evaluator = Evaluator(with_logs(constraints, walled))
+    evaluator = Evaluator(with_logs(constraints, walled), has_gradient=bool(target.gradient))
     peaks = Peaks(evaluator, (yield from _first_maximum(evaluator, values, start, rng)), rng)
     yield from _cut_angles(target, peaks)
     report, modes = SearchReport(), peaks.modes()

@@ -13,7 +13,10 @@ from core.search.bfgs import Laplace, curvature_axes, finite_differences, maximi
 def refined(evaluator: Evaluator, mode: Laplace, rng: np.random.Generator) -> Search[Laplace]:
     """Measure the full Hessian. It may show a ridge that BFGS has yet to follow."""
     dim = len(mode.axes)
-    is_dear = dim**2 / 2 > Tuning.FIRST_WAVE  # the Hessian takes d²/2 evaluations
+    cost = (
+        dim if evaluator.has_gradient and not evaluator.noise_sd else dim**2 / 2
+    )  # of the Hessian
+    is_dear = cost > Tuning.FIRST_WAVE
     if evaluator.noise_sd:
         evaluator = Averaged(evaluator, Tuning.REPEATS)
         mode = replace(mode, log_target=(yield from evaluator.log_target(mode.centre)))
@@ -26,7 +29,7 @@ def refined(evaluator: Evaluator, mode: Laplace, rng: np.random.Generator) -> Se
         if (yield from _is_normal(evaluator, uncorrelated, rng)):
             return uncorrelated
     for _ in range(Tuning.WINDOW):
-        if dim == 1 or dim**2 / 2 > 3 * Tuning.PATIENCE:
+        if dim == 1 or cost > 3 * Tuning.PATIENCE:
             break
         if is_dear and (yield from _is_normal(evaluator, mode, rng)):
             break

@@ -129,10 +129,13 @@ def swaps(evaluator: Evaluator, mode: Laplace, rng: np.random.Generator) -> Sear
     effects = yield from at(base + np.diag(nudges))
     partners = alike & _agree(effects, effects[:, None]) & np.isfinite(effects)
     maps: list[Map] = []
-    joined = np.arange(dim)
+    joined, before = np.arange(dim), evaluator.spent
     for first, second in np.argwhere(np.triu(partners & differ)):
         if joined[first] == joined[second] or len(maps) == Tuning.REPEATS:
             continue
+        # Along a series, all links may look alike, and there are d² pairs of them.
+        if not maps and evaluator.spent - before > Tuning.FIRST_WAVE + dim:
+            break
         g, one, other = identity(dim), base.copy(), base.copy()
         g[0] = -1
         movable = np.flatnonzero((partners.sum(axis=1) > 1) | is_lone)

@@ -10,7 +10,7 @@ import numpy as np
 
 from core.arrays import Ints
 from core.errors import InputError, one_of, whole_number
-from core.targets.builtin import MAX_DIM
+from core.targets.builtin import MAX_DIM, MAX_DIM_WITH_GRADIENT
 
 Shape = tuple[int, ...]
 
@@ -41,11 +41,11 @@ class Layout:
         self.shapes: dict[str, Shape] = dict.fromkeys(names, ())
         for name, shape in (shapes or {}).items():
             self.shapes[one_of("parameter in shapes:", name, names)] = _shape(name, shape)
-        if (count := sum(map(math.prod, self.shapes.values()))) > MAX_DIM:
+        if (count := sum(map(math.prod, self.shapes.values()))) > MAX_DIM_WITH_GRADIENT:
             largest = max(self.shapes, key=lambda name: math.prod(self.shapes[name]))
             raise InputError(
                 f"with the shape of {largest} there are {count:,} numbers to sample, and the "
-                f"limit is {MAX_DIM:,}"
+                f"limit is {MAX_DIM:,}, or with a gradient {MAX_DIM_WITH_GRADIENT:,}"
             )
         self.columns = [each for pair in self.shapes.items() for each in element_names(*pair)]
         for name, times in Counter(self.columns).items():
@@ -99,7 +99,9 @@ def checked_names(names: Iterable[str] | None, dim: int | None) -> list[str]:
     if names is None:
         if dim is None:
             raise InputError("say how many parameters the density takes: give names or dim")
-        return [f"x{index + 1}" for index in range(whole_number("dim", dim, most=MAX_DIM))]
+        return [
+            f"x{index + 1}" for index in range(whole_number("dim", dim, most=MAX_DIM_WITH_GRADIENT))
+        ]
     if isinstance(names, str | set) or not isinstance(names, Iterable):
         raise InputError(f"names must be a list such as ['mu', 'tau'], not {names!r}")
     listed = list(names)
@@ -109,5 +111,5 @@ def checked_names(names: Iterable[str] | None, dim: int | None) -> list[str]:
     for name, count in Counter(listed).items():
         if count > 1:
             raise InputError(f"the name {name!r} is given {count} times: names must differ")
-    whole_number("the number of names", len(listed), most=MAX_DIM)
+    whole_number("the number of names", len(listed), most=MAX_DIM_WITH_GRADIENT)
     return [str(name) for name in listed]

@@ -11,6 +11,7 @@ import numpy as np
 
 from core.arrays import Bools, Floats, Ints
 from core.targets.parameters import Parameters
+from core.targets.prior_gradients import gradient_of
 from core.targets.priors import IndependentPrior, JointPrior, Prior
 
 # Numbers drawn for a mass that has no formula. It is then good to about 0.2% / √mass.
@@ -44,7 +45,9 @@ class FreePriors:
 
     def __getstate__(self) -> dict[str, Any]:
         """Its caches cannot be pickled."""
-        return {key: value for key, value in vars(self).items() if key != "log_pdf"}
+        return {
+            key: value for key, value in vars(self).items() if key not in ("log_pdf", "_slopes")
+        }
 
     def __bool__(self) -> bool:
         return bool(self._priors)
@@ -61,6 +64,14 @@ class FreePriors:
             return -math.inf if math.isnan(total) else total
 
         return log_pdf
+
+    @cached_property
+    def _slopes(self) -> list[tuple[Callable[[Floats], Floats], Ints]]:
+        return [(gradient_of(p), slots) for p, slots in self._priors if not p.is_discrete]
+
+    def add_gradient(self, x: Floats, gradient: Floats) -> None:
+        for slope, slots in self._slopes:
+            gradient[slots] += slope(x[slots])
 
     @property
     def _ends(self) -> Floats:

@@ -1,18 +1,16 @@
 """Calls the user's function, and turns each outcome into a log density, NaN or an error."""
 
 import math
-import threading
-import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from core.arrays import Floats
-from core.errors import DensityError, users_traceback
+from core.errors import DensityError, InputError, users_traceback
 from core.targets.elements import element_names
+from core.targets.gradient import RENAME
 from core.targets.target import Target
 from core.targets.vectorised import split_derived, split_result
 
@@ -62,21 +60,19 @@ class Guard:
         self.failure: BaseException | None = None  # once set, the function is not called
         self.arithmetic_error: str | None = None  # the traceback of the first
         self.describe = target.parameters.describe
-        self._function = target.bound_function()
         self._of_rows = target.bound_as_written() if target.vectorize else None
         self._log_prior = target.prior.log_pdf if target.prior else None
-        self._dim, self._derived = target.dim, derived
+        self._target, self._dim, self._derived = target, target.dim, derived
         self._shapes: list[Any] = []  # of the derived values, if they came in the columns' order
-        # An angle has no bounds, so it can leave its prior's support.
-        if target.prior and target.parameters.periodic.any():
-            function, prior = self._function, target.prior.log_pdf
-            self._function = lambda x: function(x) if prior(x) > -math.inf else -math.inf
+        self._function = self._within_priors(target.bound_function())
 
-    def evaluate(self, value: Floats) -> tuple[float, Derived]:
+    def evaluate(
+        self, value: Floats, function: Callable[[Floats], Any] | None = None
+    ) -> tuple[float, Derived]:
         if self.failure:
             raise self.failure
         try:
-            result = self._function(value.copy())
+            result = (function or self._function)(value.copy())
         except BaseException as error:
             return self._classify(error, value), {}
         return self._read(result, value)
@@ -116,12 +112,40 @@ class Guard:
         ]
         return np.array([value for value, _ in rows]), [numbers for _, numbers in rows]
 
+    def rows_with_gradients(self, points: Floats) -> tuple[Floats, list[Derived]]:
+        """Rows of the log density and then its gradient."""
+        found, derived = np.zeros((len(points), 1 + self._dim)), []
+        function = self._writing_gradient(gradient := np.zeros(self._dim))
+        for row, point in zip(found, points, strict=True):
+            row[0], numbers = self.evaluate(point, function)
+            row[1:] = gradient
+            derived.append(numbers)
+        return found, derived
+
+    def _writing_gradient(self, out: Floats) -> Callable[[Floats], Any]:
+        """The function, which on the way writes its gradient and the priors' to `out`."""
+        both, prior = self._target.bound_with_gradient(), self._target.prior or None
+
+        def function(x: Floats) -> Any:
+            result, out[:] = both(x.copy() if prior else x)
+            if prior:
+                prior.add_gradient(x, out)
+            return result
+
+        return self._within_priors(function)
+
+    def _within_priors(self, function: Callable[[Floats], Any]) -> Callable[[Floats], Any]:
+        """An angle has no bounds, so it can leave its prior's support."""
+        if (prior := self._log_prior) and self._target.parameters.periodic.any():
+            return lambda x: function(x) if prior(x) > -math.inf else -math.inf
+        return function
+
     def has_derived(self, derived: list[Derived]) -> bool:
         return bool(self._derived) or any(derived)
 
-    def reader(self, buffer: Floats) -> Callable[[], float]:
-        """The density at the start of `buffer`, as a callback."""
-        return self.callback(self._log_densities(buffer))
+    def reader(self, buffer: Floats, gradient: Floats | None = None) -> Callable[[], float]:
+        """The density at the start of `buffer`, as a callback. It may also fill `gradient`."""
+        return self.callback(self._log_densities(buffer, gradient))
 
     def callback(self, values: Iterator[float]) -> Callable[[], float]:
         """A function that gives the next of these values, or +inf, and never raises.
@@ -144,8 +168,9 @@ class Guard:
         next(results := guarded())
         return results.__next__
 
-    def _log_densities(self, buffer: Floats) -> Iterator[float]:
-        function, value, infinity = self._function, buffer[: self._dim], math.inf
+    def _log_densities(self, buffer: Floats, gradient: Floats | None) -> Iterator[float]:
+        function = self._function if gradient is None else self._writing_gradient(gradient)
+        value, infinity = buffer[: self._dim], math.inf
         copy, is_simple = value.copy, not (self._log_prior or self._derived)
         while not self.failure:
             try:
@@ -175,13 +200,17 @@ class Guard:
         return [columns[name] for name in self._derived]
 
     def _classify(self, error: BaseException, value: Floats) -> float:
-        if isinstance(error, KeyboardInterrupt) or (self._of_rows and type(error) is DensityError):
+        gradient, is_ours = self._target.gradient, type(error) in (DensityError, InputError)
+        if is_ours and self._target.model_file and gradient not in (False, "jax"):
+            raise DensityError(f"{error}. {RENAME}") from None
+        if isinstance(error, KeyboardInterrupt) or (is_ours and (gradient or self._of_rows)):
             raise error
         is_arithmetic = _is_arithmetic(error)
         if is_arithmetic and self.arithmetic_error:
             return math.nan
         how = ", given as one row since vectorize=True" * bool(self._of_rows)
-        message = f"log_density failed at {self.describe(value)}{how}:\n{users_traceback(error)}"
+        what = "log_density" + " or its gradient" * callable(gradient)
+        message = f"{what} failed at {self.describe(value)}{how}:\n{users_traceback(error)}"
         if not is_arithmetic:
             raise DensityError(message) from error
         self.arithmetic_error = message
@@ -222,36 +251,3 @@ class Guard:
         except Exception:
             what = f"{given!r:.80}"
         raise DensityError(f"{demand} one number, but gave {what} at {self.describe(value)}")
-
-
-_warnings_by_thread: dict[int, dict[str, str]] = {}
-_warnings_lock = threading.Lock()
-_original_showwarning: list[Any] = [None]
-
-
-def _route_warning(message: Any, category: type, filename: str, line: int, *rest: Any) -> None:
-    collection = _warnings_by_thread.get(threading.get_ident())
-    if collection is None:
-        _original_showwarning[0](message, category, filename, line, *rest)
-    else:
-        collection.setdefault(f"{category.__name__} at {Path(filename).name}:{line}", str(message))
-
-
-@contextmanager
-def collected_warnings() -> Iterator[dict[str, str]]:
-    """Yields the first message of each kind, by where it arose. NumPy's own are switched off."""
-    with _warnings_lock:
-        outer = _warnings_by_thread.get(thread := threading.get_ident())  # a density may sample too
-        collection = _warnings_by_thread[thread] = {}
-        if warnings.showwarning is not _route_warning:
-            _original_showwarning[0], warnings.showwarning = warnings.showwarning, _route_warning  # type: ignore[assignment]
-    try:
-        with np.errstate(all="ignore"):
-            yield collection
-    finally:
-        with _warnings_lock:
-            del _warnings_by_thread[thread]
-            if outer is not None:
-                _warnings_by_thread[thread] = outer
-            if not _warnings_by_thread and warnings.showwarning is _route_warning:
-                warnings.showwarning = _original_showwarning[0]

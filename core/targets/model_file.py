@@ -175,6 +175,7 @@ def load_model(path: str | os.PathLike[str]) -> Target:
 
 
 TARGET_KEYWORDS = set(inspect.signature(Target).parameters) - {"log_density", "start"}
+OF_BUILTINS = {"dim", "gradient"}
 
 
 def split_target_keywords(keywords: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -187,7 +188,11 @@ def split_target_keywords(keywords: dict[str, Any]) -> tuple[dict[str, Any], dic
 
 def as_target(given: Any, start: Any = None, **keywords: Any) -> Target:
     """From a target, a function, a built-in's name or the path of a model file."""
-    if isinstance(given, str) and not given.lower().endswith(".py") and keywords.keys() <= {"dim"}:
+    if (
+        isinstance(given, str)
+        and not given.lower().endswith(".py")
+        and keywords.keys() <= OF_BUILTINS
+    ):
         return target(given, **keywords)
     if not isinstance(given, Target | str | os.PathLike):
         return Target(given, start=start, **keywords)

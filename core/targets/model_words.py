@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from core.errors import InputError
-from core.targets.builtin import MAX_DIM
+from core.targets.builtin import MAX_DIM_WITH_GRADIENT
 from core.targets.target import Target
 
 
@@ -27,7 +27,7 @@ def target_in(variables: dict[str, Any]) -> Target | None:
     names = _texts_in([words.get(word) for word in ("names", "priors", "start")], depth=3)
     names += _texts_in(words["shapes"]) if _is_shapes(words.get("shapes")) else []
     if isinstance(dim := words.get("dim"), Integral) and "names" not in words:
-        names += [f"x{index + 1}" for index in range(min(int(dim), MAX_DIM))]
+        names += [f"x{index + 1}" for index in range(min(int(dim), MAX_DIM_WITH_GRADIENT))]
     new = {
         word: words[word]
         for word, has_form in _FORMS.items()
@@ -81,10 +81,19 @@ def _is_shapes(value: Any) -> bool:
     )
 
 
+def _is_gradient(value: Any) -> bool:
+    if isinstance(value, str):
+        return value == "jax"
+    home = str(getattr(value, "__module__", "")).partition(".")[0]
+    is_numpys = home in ("numpy", "jax") and getattr(value, "__name__", "") == "gradient"
+    return isinstance(value, bool | np.bool_) or (callable(value) and not is_numpys)
+
+
 # Files may use these names for other things, as `from numpy import *` does. So each counts only if
 # its value has the word's form, or names a parameter.
 _FORMS: dict[str, Callable[[Any], bool]] = {
     "shapes": _is_shapes,
     "vectorize": lambda value: isinstance(value, bool | np.bool_),
+    "gradient": _is_gradient,
     **dict.fromkeys(("simplex", "ordered", "integer"), _is_names),
 }

@@ -95,12 +95,12 @@ class IndependentPrior(Prior):
         is_kept = ~np.isin(self.columns, columns)
         self.columns, self._kept = self.columns[is_kept], self._kept[is_kept]
 
-    def _each(self, argument: Any) -> Floats:
+    def each(self, argument: Any) -> Floats:
         return np.broadcast_to(np.asarray(argument, dtype=float), self.shape).ravel()[self._kept]
 
     @property
     def support(self) -> Floats:
-        return np.column_stack([self._each(end) for end in self.distribution.support()])
+        return np.column_stack([self.each(end) for end in self.distribution.support()])
 
     def _apply(self, rows: Floats, *methods: str) -> Floats:
         method = next(filter(None, (getattr(self.distribution, each, None) for each in methods)))
@@ -136,11 +136,11 @@ class IndependentPrior(Prior):
         return lambda x: float(logpdf(x.item(slot)))
 
     def _closed_form(self, slots: Ints) -> Callable[[Floats], float] | None:
-        if not (standard := _standard_form(self.distribution)):
+        if not (standard := standard_form(self.distribution)):
             return None
-        form, arguments = standard
+        form, arguments = _STANDARD_FORMS[standard[0]], standard[1]
         median, (low, high) = self.ppf(np.full((1, 1), 0.5)), self.support.T
-        *shapes, loc, scale = map(self._each, arguments)
+        *shapes, loc, scale = map(self.each, arguments)
         if not (np.isfinite(shapes).all() and np.all(median > low)):
             return None
         constant = float(np.sum(self.log_pdfs(median) - form(np, (median - loc) / scale, *shapes)))
@@ -164,19 +164,19 @@ class IndependentPrior(Prior):
         return of_number
 
 
-def _standard_form(distribution: Any) -> tuple[Callable[..., Any], list[Any]] | None:
-    """The form, and its shape parameters, location and scale."""
+def standard_form(distribution: Any) -> tuple[str, list[Any]] | None:
+    """The form's name, and its shape parameters, location and scale."""
     import scipy.stats
 
     if type(distribution) is getattr(scipy.stats, "Normal", None):
-        return _STANDARD_FORMS["norm"], [distribution.mu, distribution.sigma]
+        return "norm", [distribution.mu, distribution.sigma]
     family = getattr(distribution, "dist", None)
     name = getattr(family, "name", "")
     if name not in _STANDARD_FORMS or type(family) is not type(getattr(scipy.stats, name)):
         return None
     words = [*(getattr(family, "shapes", "") or "").replace(",", " ").split(), "loc", "scale"]
     given = {"loc": 0, "scale": 1} | dict(zip(words, distribution.args, strict=False))
-    return _STANDARD_FORMS[name], [(given | distribution.kwds)[word] for word in words]
+    return name, [(given | distribution.kwds)[word] for word in words]
 
 
 class JointPrior(Prior):
@@ -185,10 +185,10 @@ class JointPrior(Prior):
     def __init__(self, name: str, distribution: Any, places: Ints) -> None:
         super().__init__(name, distribution, places)
         self.is_on_simplex = _family(distribution) == "dirichlet"
-        self._event = event_shape(distribution)
-        if math.prod(self._event) != places.size or len(places.shape) > max(len(self._event), 1):
+        self.event = event_shape(distribution)
+        if math.prod(self.event) != places.size or len(places.shape) > max(len(self.event), 1):
             has = f"the shape {places.shape}" if places.shape else "no entry in shapes"
-            raise InputError(f"the prior of {name} is of shape {self._event}, but {name} has {has}")
+            raise InputError(f"the prior of {name} is of shape {self.event}, but {name} has {has}")
         if getattr(getattr(distribution, "cov_object", None), "rank", places.size) < places.size:
             raise InputError(f"the prior of {name} has a singular covariance, and so no density")
 
@@ -216,7 +216,7 @@ class JointPrior(Prior):
         return np.column_stack([np.interp(column, grid, draws) for column, draws in pairs])
 
     def log_pdf(self, slots: Ints) -> Callable[[Floats], float]:
-        logpdf, event = self.distribution.logpdf, self._event
+        logpdf, event = self.distribution.logpdf, self.event
         if not self.is_on_simplex:
             return lambda x: float(logpdf(x[slots].reshape(event)))
         powers, mean = self.distribution.alpha - 1.0, self.distribution.mean()

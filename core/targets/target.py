@@ -11,14 +11,23 @@ import numpy as np
 
 from core.arrays import Floats
 from core.errors import InputError, one_of, whole_number
-from core.targets.builtin import FAMILIES
+from core.targets.autodiff import differentiated
+from core.targets.builtin import FAMILIES, MAX_DIM, MAX_DIM_WITH_GRADIENT
 from core.targets.builtin.family import Family
 from core.targets.elements import Layout, checked_names, element_labels
 from core.targets.free_priors import FreePriors
-from core.targets.parameters import Parameters, checked_parameters
+from core.targets.gradient import (
+    Gradient,
+    as_vector,
+    checked_gradient,
+    is_impossible,
+    split_gradient,
+)
+from core.targets.named import columns_by_name, point_by_name
+from core.targets.parameters import checked_parameters
 from core.targets.priors import checked_priors, event_shape, is_joint
 from core.targets.start import checked_start
-from core.targets.vectorised import one_at_a_time
+from core.targets.vectorised import only_row, split_derived
 
 Interval = tuple[Any, Any]  # each end is a number, None, or an array
 Groups = Sequence[str | Sequence[str]]
@@ -39,7 +48,8 @@ class Target:
     `log_density(x, *args, **kwargs)` returns a number, or `(number, {name: derived value})`.
     With `named=True` it gets a dict in place of the array `x`. With `priors` it is the log
     likelihood. It is called only where `bounds`, `simplex`, `ordered` and `integer` allow.
-    With `vectorize=True` it takes (n, d) and returns (n,).
+    With `vectorize=True` it takes (n, d) and returns (n,). `gradient` is a function with the same
+    arguments, True if the density returns `(value, gradient)`, or "jax".
     """
 
     family: Family | None = None  # a built-in's exact answers
@@ -65,6 +75,7 @@ class Target:
         kwargs: Mapping[str, Any] | None = None,
         named: bool = False,
         vectorize: bool = False,
+        gradient: Gradient | None = None,
         labels: Mapping[str, str] | None = None,
     ) -> None:
         if not callable(log_density):
@@ -76,7 +87,9 @@ class Target:
         self.function, self.args, self.kwargs = log_density, tuple(args), dict(kwargs or {})
         if not isinstance(vectorize, bool | np.bool_):
             raise InputError(f"vectorize must be True or False, not {vectorize!r:.60}")
-        self.named, self.vectorize = bool(named), bool(vectorize)
+        self.named, self.gradient = bool(named), checked_gradient(gradient)
+        # JAX would compile again for each number of rows.
+        self._takes_rows, self.vectorize = vectorize, bool(vectorize) and self.gradient != "jax"
         self.title: str = getattr(log_density, "__name__", type(log_density).__name__)
 
         if not isinstance(priors, Mapping | None):
@@ -85,6 +98,7 @@ class Target:
             )
         self.priors = dict(priors or {})
         layout = _layout(names, dim, shapes, self.priors, start, fixed, bounds)
+        _check_size(len(layout.columns), self.gradient)
         checked = self._checked_priors = checked_priors(self.priors, layout)
         rules = {"simplex": simplex, "ordered": ordered, "integer": integer, "fixed": fixed}
         self.parameters = checked_parameters(
@@ -106,6 +120,11 @@ class Target:
     def dim(self) -> int:
         return len(self.parameters.slots)
 
+    @property
+    def needs_python(self) -> bool:
+        """Whether a compiled function needs Python around it."""
+        return bool(self.prior or self.named or self.kwargs or self.vectorize or self.gradient)
+
     def log_density(self, x: Any) -> float:
         """The value at a point of the free parameters, priors included."""
         point = np.array(x, dtype=float).reshape(self.dim)
@@ -122,7 +141,7 @@ class Target:
     def continuous_part(self) -> "Target":
         """For a search among the parameters that are not integers. It cannot be called."""
         part = copy.copy(self)
-        part.parameters = self.parameters.without_integers()
+        part.parameters, part.gradient = self.parameters.without_integers(), False
         part.prior = FreePriors(self._checked_priors, part.parameters)
         return part
 
@@ -133,17 +152,46 @@ class Target:
     def bound_function(self) -> Callable[[Floats], Any]:
         """The user's function of one point of the free parameters."""
         function = self.bound_as_written()
-        return one_at_a_time(function) if self.vectorize else function
+        return (lambda x: only_row(function(x[None]))) if self.vectorize else function
 
     def bound_as_written(self) -> Callable[[Floats], Any]:
         """Of one point, or with `vectorize` of rows. It is wrapped no more than it needs."""
-        function, args, kwargs, named = self.function, self.args, self.kwargs, self.named
-        parameters = self.parameters
+        if self.gradient == "jax":
+            both = self.bound_with_gradient()
+            return lambda x: both(x)[0]
+        function = self._bound(self.function)
+        return (lambda x: split_gradient(function(x))[0]) if self.gradient is True else function
+
+    def bound_with_gradient(self) -> Callable[[Floats], tuple[Any, Floats]]:
+        """Of one point: the function's result, and its gradient by the free parameters."""
+        if self.gradient == "jax":
+            return differentiated(self, self._traceable())
+        limits, function = self.parameters, self._bound(self.function)
+        gradient = self._bound(self.gradient) if callable(self.gradient) else None
+        moving = limits.slots[~limits.integer]
+        slots = slice(None) if len(limits.slots) == len(limits.names) else limits.slots
+
+        def is_sampled(name: str) -> bool:
+            return bool(np.isin(limits.layout.places[name], moving).any())
+
+        def with_gradient(x: Floats) -> tuple[Any, Floats]:
+            x = x[None] if self.vectorize else x
+            result, found = (function(x.copy()), None) if gradient else split_gradient(function(x))
+            result = only_row(result) if self.vectorize else result
+            if is_impossible(result):  # where a gradient need not exist
+                return result, np.zeros(self.dim)
+            found = gradient(x) if gradient else found
+            return result, as_vector(found, limits.layout, is_sampled)[slots]
+
+        return with_gradient
+
+    def _bound(self, function: Callable[..., Any]) -> Callable[[Floats], Any]:
+        args, kwargs, named, parameters = self.args, self.kwargs, self.named, self.parameters
         names, template, slots = parameters.names, parameters.template, parameters.slots
         if len(slots) == len(names) and not named:
             return (lambda x: function(x, *args, **kwargs)) if args or kwargs else function
 
-        by_name = _by_name(parameters)
+        by_name = point_by_name(parameters)
 
         def with_fixed(x: Floats) -> Any:
             full = template.copy()
@@ -153,9 +201,24 @@ class Target:
         def of_rows(x: Floats) -> Any:
             full = np.tile(template, (len(x), 1))
             full[:, slots] = x
-            return function(_columns_by_name(parameters, full) if named else full, *args, **kwargs)
+            return function(columns_by_name(parameters, full) if named else full, *args, **kwargs)
 
         return of_rows if self.vectorize else with_fixed
+
+    def _traceable(self) -> Callable[[Any], Any]:
+        """Of one point, as an array of JAX's. It does not refer to the target, which keeps it."""
+        function, args, kwargs, named = self.function, self.args, self.kwargs, self.named
+        parameters, takes_rows = self.parameters, self._takes_rows
+
+        def of_point(x: Any) -> Any:
+            if len(parameters.slots) < len(parameters.names):
+                x = x.__array_namespace__().asarray(parameters.template).at[parameters.slots].set(x)
+            x = x[None] if takes_rows else x
+            result = function(columns_by_name(parameters, x) if named else x, *args, **kwargs)
+            value, derived = split_derived(result)
+            return value, {name: each[0] if takes_rows else each for name, each in derived.items()}
+
+        return of_point
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         """A model file is pickled as its source, since a module loaded by path cannot be."""
@@ -165,6 +228,14 @@ class Target:
 
     def __repr__(self) -> str:
         return f"<Target {self.title}, d={self.dim}>"
+
+
+def _check_size(count: int, gradient: Gradient) -> None:
+    if count > MAX_DIM and not gradient:
+        raise InputError(
+            f"there are {count:,} numbers to sample, and the limit is {MAX_DIM:,}, or with a "
+            f"gradient {MAX_DIM_WITH_GRADIENT:,}"
+        )
 
 
 def _layout(
@@ -195,39 +266,16 @@ def _layout(
     return layout
 
 
-def _by_name(parameters: Parameters) -> Callable[[Floats], dict[str, Any]]:
-    """A point as a dict of floats, ints and arrays. An array is of ints if all its elements are."""
-    layout = parameters.layout
-    if not (layout.arrays or parameters.is_whole.any()):
-        return lambda x: dict(zip(layout.columns, x.tolist(), strict=True))
-    places = {name: layout.places[name] for name in layout.shapes}
-    whole = [name for name in places if parameters.is_whole[places[name]].all()]
-    keys = {name: where if where.shape else int(where) for name, where in places.items()}
-
-    def by_name(x: Floats) -> dict[str, Any]:
-        found = {name: x.item(k) if isinstance(k, int) else x[k] for name, k in keys.items()}
-        for name in whole:
-            value = found[name]
-            found[name] = int(value) if isinstance(value, float) else value.astype(np.int64)
-        return found
-
-    return by_name
-
-
-def _columns_by_name(parameters: Parameters, rows: Floats) -> dict[str, Any]:
-    places, is_whole = parameters.layout.places, parameters.is_whole
-    kinds = {
-        name: int if is_whole[places[name]].all() else float for name in parameters.layout.shapes
-    }
-    return {name: rows[:, places[name]].astype(kind) for name, kind in kinds.items()}
-
-
-def target(name: str, dim: int = 2, **options: float) -> Target:
+def target(name: str, dim: int = 2, *, gradient: bool = False, **options: float) -> Target:
     """A built-in target, such as `target("carpet", dim=50, spacing=15)`."""
     kind = FAMILIES[one_of("target", name, FAMILIES)]
     known = [field.name for field in dataclasses.fields(kind)]
     for option in options:
         one_of(f"option of {name}:", option, known)
+    if not isinstance(gradient, bool | np.bool_):
+        raise InputError(f"a built-in target takes gradient=True or False, not {gradient!r:.60}")
+    most = MAX_DIM_WITH_GRADIENT if gradient else MAX_DIM
+    whole_number(f"the dimension of {name}", dim, kind.min_dim, most)
     family = kind(dim=dim, **options)
     names = checked_names(None, family.dim)
     builtin = Target(
@@ -235,6 +283,7 @@ def target(name: str, dim: int = 2, **options: float) -> Target:
         names,
         bounds=dict.fromkeys(names, family.support),
         args=(family.constants(),),
+        gradient=gradient and family.gradient_at,
     )
     builtin.family, builtin.title = family, name
     return builtin

@@ -41,12 +41,9 @@ def _wrong_shape(what: str, array: np.ndarray, count: int) -> DensityError:
     )
 
 
-def one_at_a_time(function: Callable[[Floats], Any]) -> Callable[[Floats], Any]:
-    def at_point(x: Floats) -> Any:
-        values, derived = split_result(function(x[None]), 1)
-        return values.item(), {name: array[0] for name, array in derived.items()}
-
-    return at_point
+def only_row(result: Any) -> tuple[float, dict[Any, Any]]:
+    values, derived = split_result(result, 1)
+    return values.item(), {name: array[0] for name, array in derived.items()}
 
 
 def check_rows_are_independent(evaluate: Callable[[Floats], Floats], points: Floats) -> int:

@@ -8,12 +8,12 @@ import core
 from core.kernels.constraints import keep_bounds, remove_bounds, unconstrain
 from core.kernels.moves import MOVE_NAMES
 from core.kernels.state import walk_kernel
-from core.shapes import LOG_NORMAL
+from core.shapes import LOG_NORMAL, SHAPES
 from tests.kernels.harness import Case, assert_invariant, builtin, only, signed_permutations
 from tests.kernels.proposals import rough_maps, rough_marginals, rough_mixture, student_mixture
 
-LEARNED = [move for move in MOVE_NAMES if move not in ("walk", "custom", "integer")]
-SYMMETRIC = [name for name in core.PROPOSALS if name != "log-normal"]
+LEARNED = [move for move in MOVE_NAMES if move not in ("walk", "custom", "integer", "nuts")]
+SYMMETRIC = [name for name in SHAPES if name != "log-normal"]
 
 
 @numba.njit
@@ -58,7 +58,7 @@ def learned(move, case, constraints):
 @pytest.mark.parametrize("where", ["plain", "bounds kept"])
 def test_every_shape_of_walk(shape, where):
     case, constraints = SPACES[where]
-    kernel = walk_kernel(constraints, np.ones((1, case.target.dim)), core.PROPOSALS.index(shape))
+    kernel = walk_kernel(constraints, np.ones((1, case.target.dim)), SHAPES.index(shape))
     assert_invariant(case, kernel, scale=0.9)
 
 
@@ -98,7 +98,9 @@ def test_a_tabulated_proposal_on_a_heavy_tailed_target(move):
 
 
 def test_all_moves_mixed():
-    probabilities = np.array([[move != "custom" for move in MOVE_NAMES]]) / (len(MOVE_NAMES) - 1)
+    probabilities = np.array([[move not in ("custom", "nuts") for move in MOVE_NAMES]]) / (
+        len(MOVE_NAMES) - 2
+    )
     kernel = learned("walk", BOUNDED, OPENED)._replace(probabilities=probabilities)
     assert_invariant(BOUNDED, kernel, scale=0.7, steps=100)
 

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
-import core
 from core import rng as variates
 from core.kernels.moves import walk
 from core.kernels.moves.move import MoveInputs
 from core.kernels.moves.walk import HUMP, STUDENT_DOF
 from core.proposal.mixture import no_mixture, workspace
 from core.rng import choose, fill_normal, gamma, normal, seeded, uniform
+from core.shapes import SHAPES
 from tests.kernels.harness import FALSE_ALARM
 
 UNIFORM, NORMAL, GAMMA, CHOICE, FILLED = range(5)
@@ -107,14 +107,14 @@ def steps_of(name, factor, scale=1.0):
     inputs = MoveInputs(**dict.fromkeys(MoveInputs._fields))._replace(
         scale=scale,
         factor=factor,
-        shape=core.PROPOSALS.index(name),
+        shape=SHAPES.index(name),
         work=workspace(no_mixture(), factor.shape[1]),
     )
     candidates = proposed(generator, inputs, 100_000)
     return np.log(candidates) if name == "log-normal" else candidates - 1
 
 
-@pytest.mark.parametrize("name", core.PROPOSALS)
+@pytest.mark.parametrize("name", SHAPES)
 @pytest.mark.parametrize("dim", [1, 3, 4, 9])  # the product with L takes four rows at a time
 def test_every_shape_has_the_covariance_that_was_asked_for(name, dim):
     factor = np.triu(np.random.default_rng(dim).uniform(0.3, 1, (dim, dim)))
@@ -141,6 +141,6 @@ MARGINALS = {
 }
 
 
-@pytest.mark.parametrize("name", core.PROPOSALS)
+@pytest.mark.parametrize("name", SHAPES)
 def test_every_shape_has_its_marginal(name):
     assert_follows(steps_of(name, np.ones((1, 3)))[:, 1], MARGINALS[name])

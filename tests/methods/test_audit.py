@@ -24,7 +24,10 @@ def audit_of(log_density, draws, most=np.inf):
     target, rng = core.Target(log_density, ["a", "b"]), np.random.default_rng(0)
     info = np.zeros((1, len(draws), 4))
     info[0, :, CURRENT_LOG_TARGET] = [log_density(x) for x in draws]
-    trace, factor = AdaptationTrace(draws[None, :, None], draws[None], info), np.array([[1, 0.01]])
+    trace, factor = (
+        AdaptationTrace(draws[None, :, None], draws[None], info, info[..., :0]),
+        np.array([[1, 0.01]]),
+    )
     q = [linear_component(np.zeros(2), factor, np.arange(2), 1000.0, True)]
     evaluator = Evaluator(remove_bounds(target.parameters))
     steps = audited(evaluator, q, factor, np.zeros(2), trace, Budget(1000, most), rng)
@@ -35,7 +38,9 @@ def audit_of(log_density, draws, most=np.inf):
 
 
 def warnings_of(audit, evaluator, draws):
-    trace = AdaptationTrace(draws[None, :1, None], draws[None, :1], np.zeros((1, 1, 4)))
+    trace = AdaptationTrace(
+        draws[None, :1, None], draws[None, :1], np.zeros((1, 1, 4)), np.zeros((1, 1, 0))
+    )
     return audit.warnings(evaluator.constraints, draws[None], trace, ["a", "b"])
 
 

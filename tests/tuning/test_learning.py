@@ -141,7 +141,9 @@ def trace_of(training, probabilities, moves, candidates):
         probabilities,
         moves,
     )
-    return AdaptationTrace(training.positions[None, :, None], candidates[None], notes)
+    return AdaptationTrace(
+        training.positions[None, :, None], candidates[None], notes, notes[..., :0]
+    )
 
 
 def test_a_tail_where_chains_stick_gets_a_warning_until_it_has_enough_draws():

@@ -32,7 +32,7 @@ MAX_POINTS = 200
 
 def _from_format_1(kind: str, record: Plain) -> Plain:
     added: Plain = {"fingerprint": "", "shapes": {}, "fixed": {}, "fit": None}
-    added |= {"integers": [], "simplexes": [], "orderings": []}
+    added |= {"integers": [], "simplexes": [], "orderings": [], "has_gradient": False}
     record = record | {"target": added | record["target"]}
     if kind != "run":
         return record
@@ -44,6 +44,7 @@ def _from_format_1(kind: str, record: Plain) -> Plain:
         "block_means": tracks["means"],
         "warmup_block_means": tracks["warmup_means"],
         "candidates": tracks["proposed"],
+        "divergences": np.empty((0, 2), np.int64),
     }
     # The note on the evidence is now made from the findings, with what it means.
     notes = [note for note in record["notes"] if not note.startswith("Log evidence ")]
@@ -138,6 +139,7 @@ def _chains(*arrays: np.ndarray) -> Plain:
         "block_sums": block_sums,
         "since_mark": _columns(since_mark, "evaluations accepted squared_jump"),
         "invalid_value": invalid_value,
+        "gradients": np.empty((len(levels), 0)),
     }
 
 
@@ -160,6 +162,7 @@ def _kernel(space: Any, betas: Any, chances: Any, factors: Any, shape: int, *res
         "mixture": _named(layers, "weights dofs widths log_factors"),
         "reference_weight": sum(weight, 0.0),
         "fixed_rungs": 0,
+        "dynamics": None,
         "fixed_reference": _named(np.empty((2, 0)), "centres widths")
         | _named(np.empty((2, 0, 0)), "cumulative log_heights"),
         "symmetry": {"orders": np.empty((0, 0), np.int64)}
@@ -173,7 +176,8 @@ def _earlier_traces(tuner: Plain) -> list[Any]:
 
 
 def _steps(positions: np.ndarray, candidates: np.ndarray, info: np.ndarray) -> Plain:
-    return {"positions": positions, "candidates": candidates} | _columns(info, STEP_INFO)
+    points = {"positions": positions, "candidates": candidates, "gradients": candidates[..., :0]}
+    return points | _columns(info, STEP_INFO)
 
 
 def _evaluated_candidates(course: Plain, tuner: Plain) -> np.ndarray:

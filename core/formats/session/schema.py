@@ -61,6 +61,7 @@ TARGET = {
     "builtin": OrNone(dict),
     "fit": OrNone(FIT),
     "model_file": OrNone(str),
+    "has_gradient": bool,
 }
 SYMMETRY = {
     "orders": Array("labelling permuted", "i"),
@@ -90,6 +91,7 @@ RUN = {
         "candidates": Array("_ free"),
         "replicas": Array("_ _", "i"),
         "marks": Array("_ four"),
+        "divergences": Array("_ two", "i"),
     },
 }
 SWEEP = {
@@ -131,6 +133,7 @@ _SWAPS = _each(SWAPS, Array("chain rung"))
 _STEPS = {
     "positions": Array("chain _ _ free"),
     "candidates": Array("chain _ free"),
+    "gradients": Array("chain _ _"),
     **_each(STEP_INFO, Array("chain _")),
 }
 CHAINS = {
@@ -143,6 +146,7 @@ CHAINS = {
     "block_sums": Array("chain value"),
     "since_mark": _each("evaluations accepted squared_jump", Array("chain")),
     "invalid_value": Array("chain free"),
+    "gradients": Array("chain gradient"),
 }
 INTEGER_TABLES = {
     "firsts": Array("integer-edge", "i"),
@@ -153,6 +157,15 @@ INTEGER_TABLES = {
     "pair_values": Array("pair two"),
     "centre": Array("continuous"),
     "continuous": Array("continuous", "i"),
+}
+SPARSE_MAP = {
+    "columns": Array("moving", "i"),
+    **_each("centres widths shifts scales", Array("moving")),
+    "first_terms": Array("_", "i"),
+    "terms": Array("sparse-term three", "i"),
+    "coefficients": Array("sparse-term"),
+    "directions": Array("direction moving"),
+    "stretches": Array("direction"),
 }
 KERNEL = {
     "constraints": {
@@ -180,6 +193,7 @@ KERNEL = {
     "mixture": _each("weights dofs widths log_factors", Array("layer")),
     "reference_weight": float,
     "symmetry": SYMMETRY,
+    "dynamics": OrNone({"map": SPARSE_MAP, "max_depth": Count(1)}),
 }
 SAMPLER = {
     "is_frozen": bool,
@@ -255,7 +269,32 @@ def check_state(state: dict[str, Any], chains: int, free: int, parameters: int) 
         _check_symmetry(kernel["symmetry"], free)
         most = (len(kernel["betas"]) - 2) * (len(kernel["fixed_reference"]["centres"]) == free)
         whole_number("fixed_rungs", kernel["fixed_rungs"], 0, max(most, 0))
+        widths = {0, free} if kernel["dynamics"] is None else {free}
+        if state["sampler"]["chains"]["gradients"].shape[1] not in widths:
+            raise ValueError("its gradients are not those of its parameters")
+        if kernel["dynamics"]:
+            whole_number("max_depth", kernel["dynamics"]["max_depth"], most=30)
+            _check_sparse_map(kernel["dynamics"]["map"], free)
+
+
+def _check_sparse_map(sparse: dict[str, Any], free: int) -> None:
+    firsts, columns, parents = sparse["first_terms"], sparse["columns"], sparse["terms"][:, 1:]
+    if not (
+        np.isin(columns, np.arange(free)).all()
+        and 0 < len(firsts) - 1 == len(columns) <= free
+        and firsts[[0, -1]].tolist() == [0, len(parents)]
+        and np.all(np.diff(firsts) >= 0)
+        and np.isin(parents, np.arange(len(columns))).all()
+    ):
+        raise ValueError("its map is not one of its parameters")
 
 
 def _lengths(free: int, parameters: int) -> dict[str, int]:
-    return {"free": free, "parameter": parameters, "value": parameters + 1, "two": 2, "four": 4}
+    return {
+        "free": free,
+        "parameter": parameters,
+        "value": parameters + 1,
+        "two": 2,
+        "three": 3,
+        "four": 4,
+    }

@@ -13,6 +13,7 @@ from core.proposal.marginals import Marginals
 from core.proposal.mixture import Mixture, Workspace
 
 SIGNATURE = types.float64(types.float64[::1], types.float64[::1])
+GRADIENT_SIGNATURE = types.void(*SIGNATURE.args, types.float64[::1])
 # Taking the GIL once for a chunk is quicker than in each callback. Python code still shares it.
 take_gil = types.ExternalFunction("PyGILState_Ensure", types.int32())
 return_gil = types.ExternalFunction("PyGILState_Release", types.void(types.int32))
@@ -30,6 +31,14 @@ class Callbacks(NamedTuple):
     buffer: Floats
     constants: Floats
     use_python: bool
+
+
+class GradientCall(NamedTuple):
+    """`function(arguments, move, outcome)` takes a whole step. At 0 there is no such move."""
+
+    function: int
+    arguments: int
+    outcome: Floats  # the last three fields of a `Step`
 
 
 class MoveInputs(NamedTuple):
@@ -54,7 +63,7 @@ class Move(NamedTuple):
     """
 
     name: str  # in findings and in files
-    propose: Callable[[Words, MoveInputs, Floats, Floats], float]
+    propose: Callable[[Words, MoveInputs, Floats, Floats], float] | None  # NUTS has no candidate
     # The least probability that `auto` gives it while sampling, and in warm-up. At 0 it is unused.
     min_probability: float = 0.0
     min_warmup_probability: float = 0.0
@@ -63,10 +72,17 @@ class Move(NamedTuple):
     first_scale: float = 1.0
 
 
+def _call_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    returned = context.get_value_type(signature.return_type)
+    kind = ir.FunctionType(returned, [each.type for each in arguments[1:]])
+    return builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), arguments[1:])
+
+
 @intrinsic
 def call(typing_context: Any, address: Any, point: Any, constants: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = ir.FunctionType(ir.DoubleType(), [array.type for array in arguments[1:]])
-        return builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), arguments[1:])
+    return types.float64(address, *SIGNATURE.args), _call_address
 
-    return types.float64(address, *SIGNATURE.args), generate
+
+@intrinsic
+def call_void(typing_context: Any, address: Any, one: Any, two: Any, three: Any) -> Any:
+    return types.void(address, one, two, three), _call_address

@@ -40,6 +40,13 @@ class Banana(Family):
             squares += x[i] * x[i]
         return constants[0] - 0.5 * squares
 
+    @staticmethod
+    def gradient(x: Floats, constants: Floats, out: Floats) -> None:
+        across = x[1] + 0.03 * (x[0] * x[0] - 100.0)
+        out[0], out[1] = -x[0] * (0.01 + 0.06 * across), -across
+        for i in range(2, len(x)):
+            out[i] = -x[i]
+
     def marginal(self, index: int) -> Marginal:
         along = NormalMarginal(0.0, 10.0)
         if index == 1:
@@ -74,6 +81,13 @@ class Rosenbrock(Family):
             a, b = x[2 * pair], x[2 * pair + 1]
             total -= 0.05 * (a - 1.0) * (a - 1.0) + 5.0 * (b - a * a) * (b - a * a)
         return total
+
+    @staticmethod
+    def gradient(x: Floats, constants: Floats, out: Floats) -> None:
+        for pair in range(len(x) // 2):
+            a, b = x[2 * pair], x[2 * pair + 1]
+            out[2 * pair] = 20.0 * a * (b - a * a) - 0.1 * (a - 1.0)
+            out[2 * pair + 1] = -10.0 * (b - a * a)
 
     def marginal(self, index: int) -> Marginal:
         along = NormalMarginal(1.0, math.sqrt(10))
@@ -126,6 +140,14 @@ class Funnel(Family):
             squares += x[i] * x[i]
         precision = math.exp(max(-LARGEST_EXPONENT, min(-v, LARGEST_EXPONENT)))
         return constants[0] - v * (v / 18.0 + 0.5 * (len(x) - 1)) - 0.5 * squares * precision
+
+    @staticmethod
+    def gradient(x: Floats, constants: Floats, out: Floats) -> None:
+        precision = math.exp(max(-LARGEST_EXPONENT, min(-x[0], LARGEST_EXPONENT)))
+        out[0] = -x[0] / 9.0 - 0.5 * (len(x) - 1)
+        for i in range(1, len(x)):
+            out[i] = -x[i] * precision
+            out[0] -= 0.5 * x[i] * out[i]
 
     def marginal(self, index: int) -> Marginal:
         return _mixed_over_v() if index else NormalMarginal(0.0, 3.0)

@@ -27,6 +27,11 @@ class Normal(Family):
             squares += x[i] * x[i]
         return constants[0] - 0.5 * squares
 
+    @staticmethod
+    def gradient(x: Floats, constants: Floats, out: Floats) -> None:
+        for i in range(len(x)):
+            out[i] = -x[i]
+
     def marginal(self, index: int) -> Marginal:
         return NormalMarginal()
 
@@ -71,6 +76,14 @@ class Correlated(Family):
         for i in range(len(x)):
             squares += (x[i] - centre) * (x[i] - centre)
         return constants[0] - 0.5 * (constants[1] * centre * centre + constants[2] * squares)
+
+    @staticmethod
+    def gradient(x: Floats, constants: Floats, out: Floats) -> None:
+        centre = 0.0
+        for i in range(len(x)):
+            centre += x[i] / len(x)
+        for i in range(len(x)):
+            out[i] = -constants[1] * centre / len(x) - constants[2] * (x[i] - centre)
 
     def marginal(self, index: int) -> Marginal:
         return NormalMarginal()
@@ -121,6 +134,18 @@ class IllConditioned(Family):
                 along += whitening[i] * x[i]
             squares += along * along
         return constants[0] - 0.5 * squares
+
+    @staticmethod
+    def gradient(x: Floats, constants: Floats, out: Floats) -> None:
+        dim = len(x)
+        for i in range(dim):
+            out[i] = 0.0
+        for axis in range(dim):
+            whitening, along = constants[1 + axis * dim :], 0.0
+            for i in range(dim):
+                along += whitening[i] * x[i]
+            for i in range(dim):
+                out[i] -= along * whitening[i]
 
     def marginal(self, index: int) -> Marginal:
         return NormalMarginal(0.0, float(np.linalg.norm(self._axes[:, index])))
@@ -192,6 +217,14 @@ class StudentT(Family):
         for i in range(len(x)):
             squares += x[i] * x[i]
         return constants[0] - constants[2] * math.log1p(squares * constants[1])
+
+    @staticmethod
+    def gradient(x: Floats, constants: Floats, out: Floats) -> None:
+        squares = 0.0
+        for i in range(len(x)):
+            squares += x[i] * x[i]
+        for i in range(len(x)):
+            out[i] = -2 * constants[2] * constants[1] * x[i] / (1 + squares * constants[1])
 
     def marginal(self, index: int) -> Marginal:
         return StudentMarginal(self.df)

@@ -14,6 +14,8 @@ from core.targets.builtin.marginals import Marginal
 
 # A dense covariance of this size takes 8 MB, and a step with it about a millisecond.
 MAX_DIM = 1000
+# Moves with gradients need no such matrix. Here the draws of a run take about 300 MB.
+MAX_DIM_WITH_GRADIENT = 5000
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,9 @@ class Family(ABC):
     failure_mode: ClassVar[str] = "the chains have not covered the whole target"
 
     def __post_init__(self) -> None:
-        dim = whole_number(f"the dimension of {self.name}", self.dim, self.min_dim, MAX_DIM)
+        dim = whole_number(
+            f"the dimension of {self.name}", self.dim, self.min_dim, MAX_DIM_WITH_GRADIENT
+        )
         if dim % self.dim_step:
             raise InputError(
                 f"the dimension of {self.name} must be a multiple of {self.dim_step}, not {dim}"
@@ -50,6 +54,15 @@ class Family(ABC):
     @abstractmethod
     def log_density(x: Floats, constants: Floats) -> float:
         """Plain loops and `math` only, with no allocation, so that it compiles as a C function."""
+
+    @staticmethod
+    @abstractmethod
+    def gradient(x: Floats, constants: Floats, out: Floats) -> None:
+        """Write ∇ log π, where π is positive. It compiles as `log_density` does."""
+
+    def gradient_at(self, x: Floats, constants: Floats) -> Floats:
+        self.gradient(x, constants, out := np.empty(len(x)))
+        return out
 
     @abstractmethod
     def marginal(self, index: int) -> Marginal:

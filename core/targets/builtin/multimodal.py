@@ -71,6 +71,16 @@ class Carpet(ThreeModes):
                 product = 1.0
         return total + math.log(product)
 
+    @staticmethod
+    def gradient(x: Floats, constants: Floats, out: Floats) -> None:
+        m = constants[1]
+        for i in range(len(x)):
+            # The log shares of the outer modes against the middle one's, less the largest.
+            low, high = m * (-x[i] - m / 2), m * (x[i] - m / 2)
+            top = max(low, high, 0.0)
+            left, right = 0.5 * math.exp(low - top), 0.2 * math.exp(high - top)
+            out[i] = m * (right - left) / (left + 0.3 * math.exp(-top) + right) - x[i]
+
     def marginal(self, index: int) -> NormalMixture:
         return self._modes(0.5, 0.3, 0.2)
 
@@ -100,6 +110,16 @@ class SeparatedModes(ThreeModes):
         for i in range(1, len(x)):
             squares += x[i] * x[i]
         return constants[0] - 0.5 * squares + math.log1p(others)
+
+    @staticmethod
+    def gradient(x: Floats, constants: Floats, out: Floats) -> None:
+        m = constants[1]
+        low, high = m * (-x[0] - m / 2), m * (x[0] - m / 2)
+        top = max(low, high, 0.0)
+        left, right = math.exp(low - top), math.exp(high - top)
+        out[0] = m * (right - left) / (left + math.exp(-top) + right) - x[0]
+        for i in range(1, len(x)):
+            out[i] = -x[i]
 
     def marginal(self, index: int) -> Marginal:
         return NormalMarginal() if index else self._modes(1 / 3, 1 / 3, 1 / 3)

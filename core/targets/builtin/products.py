@@ -93,6 +93,11 @@ class Gamma(Family):
             total += math.log(x[i]) - x[i] / 3.0
         return total
 
+    @staticmethod
+    def gradient(x: Floats, constants: Floats, out: Floats) -> None:
+        for i in range(len(x)):
+            out[i] = 1.0 / x[i] - 1.0 / 3.0
+
     def marginal(self, index: int) -> Marginal:
         return GammaMarginal(2.0, 3.0)
 
@@ -120,6 +125,11 @@ class Beta(Family):
             total += math.log(x[i] * (1.0 - x[i]) * (1.0 - x[i]))
         return total
 
+    @staticmethod
+    def gradient(x: Floats, constants: Floats, out: Floats) -> None:
+        for i in range(len(x)):
+            out[i] = 1.0 / x[i] - 2.0 / (1.0 - x[i])
+
     def marginal(self, index: int) -> Marginal:
         return BetaMarginal(2.0, 3.0)
 
@@ -142,6 +152,11 @@ class Hypercube(Family):
             if abs(x[i]) > 1.0:
                 return -math.inf
         return constants[0]
+
+    @staticmethod
+    def gradient(x: Floats, constants: Floats, out: Floats) -> None:
+        for i in range(len(x)):
+            out[i] = 0.0
 
     def marginal(self, index: int) -> Marginal:
         return BetaMarginal(1.0, 1.0, low=-1.0, width=2.0)
