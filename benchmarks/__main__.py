@@ -17,6 +17,8 @@ LIBRARIES = (
     "numba",
     "jax",
     "blackjax",
+    "numpyro",
+    "nutpie",
     "emcee",
     "pints",
     "cobaya",

@@ -16,6 +16,9 @@ HARD_MODELS = POSTERIORS.with_name("hard-models")
 LATENT = ("radon", "stoch_vol", "german_sparse", "lorenz_bridge")
 # The columns whose order tells the labellings apart.
 LABELLED = {"labels_four": [0, 1, 2, 3], "two_decays": [1, 3], "two_waves_swap": [0, 3]}
+# The published 1.187 lacks the tail where φ nears 1 and μ is hardly held. This is from 100,000 draws
+# of NumPyro's NUTS, with μ scaled by its conditional sd, and no divergence.
+CORRECTED_SDS = {"stoch_vol": {"mu": 1.366}}
 LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
 
 
@@ -106,6 +109,9 @@ def hard_model(name: str) -> Case:
     mean, sd = np.array(answer["mean"]), np.array(answer["sd"])
     for index in np.flatnonzero(is_logged):
         mean[index], sd[index] = (logged[answer["names"][index]][key] for key in ("mean", "sd"))
+
+    for parameter, value in CORRECTED_SDS.get(name, {}).items():
+        sd[answer["names"].index(parameter)] = value
 
     def view(draws: np.ndarray) -> np.ndarray:
         return np.where(is_logged, np.log(np.where(is_logged, draws, 1)), draws)

@@ -200,6 +200,8 @@ class GradientTuning:
 
     # Warm-up
 
+    # Steps that L-BFGS remembers on its way to the typical set.
+    MEMORY = 10
     # Of all chains. A gradient gives d numbers, so a first fit needs few.
     FIRST_DRAWS = 40
     # Fewer would not have met the tails. More have not been seen to improve a map.
@@ -239,7 +241,9 @@ class GradientTuning:
     SHRINKAGES = (1.0, 0.03, 1e-4, 1e-8)
     # In many dimensions, a direction is kept if it changes an sd by over a fifth.
     LEAST_LOG_STRETCH = 0.2
-    # Above this, a squared residual counts less and less.
+    # A loss that is only rounding.
+    EXACT = 1e-16
+    # Times 1, or the median of a fit with no parents, above which a squared residual counts less.
     ROBUST_SQUARE = 4.0
     # The squared t statistic that a term needs, if its parent is a likely one.
     PENALTY = 8.0

@@ -70,14 +70,13 @@ def tail_warnings(
 
 
 def has_doubtful_sd(draws: Floats) -> bool:
-    """Whether a few more draws would settle an sd, whose error is √((kurtosis − 1) / ESS) / 2."""
+    """Whether a few more draws would settle each sd, whose error is √((kurtosis − 1) / ESS) / 2."""
     room = np.sqrt(GradientTuning.DRAWS_FOR_AN_SD / draws[..., 0].size)
     if room < 1:
         return False
     squares = (draws - draws.mean(axis=(0, 1))) ** 2
     errors = squares.std(axis=(0, 1)) / squares.mean(axis=(0, 1)) / np.sqrt(mean_ess(squares)) / 2
-    shares = errors / GradientTuning.SD_ERROR
-    return bool(np.any((shares > 1) & (shares < 1.5 * room)))
+    return bool(1 < np.nan_to_num(errors).max() / GradientTuning.SD_ERROR < 1.5 * room)
 
 
 def improper_warnings(constraints: Constraints, chains: ChainState, names: list[str]) -> list[str]:

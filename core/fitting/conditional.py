@@ -28,6 +28,7 @@ class Data(NamedTuple):
     may_be_parent: Bools
     hubs: Ints  # features that are parents of many
     least_gain: float  # in the loss, for a term to be worth its cost
+    outlying: float = GradientTuning.ROBUST_SQUARE  # a squared residual above it counts less
 
 
 class Conditional:
@@ -50,8 +51,8 @@ class Conditional:
         self._parts = sd * data.gradient, self.offsets / sd
         self.residuals = self._parts[0] + self._parts[1]
         # Cauchy's loss, so that a few points far down a funnel do not choose the terms.
-        self._ratios = 1 + self.residuals**2 / GradientTuning.ROBUST_SQUARE
-        self.loss = GradientTuning.ROBUST_SQUARE * np.log(self._ratios).sum() / len(sd)
+        self._ratios = 1 + self.residuals**2 / data.outlying
+        self.loss = data.outlying * np.log(self._ratios).sum() / len(sd)
 
     @cached_property
     def parents(self) -> Ints:
@@ -134,7 +135,8 @@ def optimised(fit: Conditional) -> Conditional:
     """By Gauss-Newton, with a step that is shortened until the loss falls."""
     for _ in range(GradientTuning.MAX_ITERATIONS):
         change, promise = _newton_step(fit, slice(None))
-        if not promise > fit.worthwhile(1.0):
+        # To the last digit, since a parent's gradient inherits the error many times over.
+        if not promise > max(fit.loss / len(fit.sd), GradientTuning.EXACT):
             break
         for length in GradientTuning.STEP_LENGTHS:
             trial = fit.moved(length * change)

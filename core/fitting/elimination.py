@@ -24,7 +24,7 @@ from core.proposal.sparse_map import LOG_SD, SWITCH, SparseMap, diagonal_map
 class _Fitter:
     """Fits conditionals, and lets each gain from those before it."""
 
-    def __init__(self, features: Floats, slopes: Floats, children: Floats) -> None:
+    def __init__(self, features: Floats, slopes: Floats, children: Ints) -> None:
         self.features, self.slopes, self.children = features, slopes, children
         self.remaining = np.arange(len(features)) > 0
         self._screened = np.array([features, features**2 - 1], dtype=np.float32)
@@ -38,7 +38,9 @@ class _Fitter:
         hubs = np.flatnonzero(may_be_parent & (self.children >= least))
         hubs = hubs[np.argsort(-self.children[hubs])[: GradientTuning.HUBS]]
         least_gain, slope = GradientTuning.LEAST_GAIN / len(self.features), self.slopes[own].copy()
-        return Data(self.features, own, slope, self._screened, may_be_parent, hubs, least_gain)
+        data = Data(self.features, own, slope, self._screened, may_be_parent, hubs, least_gain)
+        usual = float(np.median(unconditional(data).residuals ** 2))
+        return data._replace(outlying=data.outlying * max(1, usual))
 
     def fit(self, own: int, hints: list[int], before: Conditional | None = None) -> Conditional:
         """From its earlier fit or a sibling's, and afresh unless that does as well as usual."""
@@ -67,10 +69,11 @@ def triangular_map(earlier: SparseMap, positions: Floats, gradients: Floats) -> 
     centres, widths = positions[:, columns].mean(axis=0), positions[:, columns].std(axis=0)
     features = np.vstack([np.ones(len(positions)), ((positions[:, columns] - centres) / widths).T])
     slopes = np.vstack([np.zeros(len(positions)), (gradients[:, columns] * widths).T])
-    fitter, fits = _Fitter(features, slopes, _children(earlier)), {}
+    linked, fits = _links(earlier), {}
+    fitter = _Fitter(features, slopes, np.array([len(each) for each in linked]) // 2)
     pilots = np.linspace(len(columns), 1, min(len(columns), GradientTuning.PILOTS)).astype(int)
     for own in [*pilots.tolist(), *range(len(columns), 0, -1)]:  # each given all the others
-        fits[own] = fitter.fit(own, [])
+        fits[own] = fitter.fit(own, linked[own][: GradientTuning.SHORTLIST])
         fitter.children[fits[own].parents] += 1
     order, neighbours = _elimination_order(fits), {own: {*fits[own].parents} for own in fits}
     remaining, is_stale = fitter.remaining, ~fitter.remaining
@@ -85,15 +88,23 @@ def triangular_map(earlier: SparseMap, positions: Floats, gradients: Floats) -> 
     return _assembled([fits[own] for own in order[::-1]], columns, centres, widths)
 
 
-def _children(sparse: SparseMap) -> Floats:
-    """About how many each feature has."""
-    counts = np.bincount(sparse.terms[:, ONE], minlength=len(sparse.columns) + 1)
-    return np.append(0, counts[1:]) / 2
+def _links(sparse: SparseMap) -> list[list[int]]:
+    """Each feature's parents and children."""
+    owners = np.arange(1, len(sparse.columns) + 1).repeat(np.diff(sparse.first_terms))
+    links: list[list[int]] = [[] for _ in range(len(sparse.columns) + 1)]
+    for child, parent in np.unique(
+        np.column_stack([owners, sparse.terms[:, ONE]]), axis=0
+    ).tolist():
+        if parent:
+            links[child].append(parent)
+            links[parent].append(child)
+    return links
 
 
 def _elimination_order(fits: dict[int, Conditional]) -> list[int]:
     """First those that are nearly normal given a few others, and that few others depend on."""
     costs = np.array([np.inf, *(fits[own].loss for own in sorted(fits))])
+    costs += GradientTuning.COST_OF_A_SCALE * np.log10(np.maximum(costs, 1e-8))  # if it is exact
     for own, fit in fits.items():
         costs[own] += GradientTuning.COST_OF_A_PARENT * len(fit.parents)
         costs[fit.parents] += GradientTuning.COST_OF_A_PARENT

@@ -17,7 +17,7 @@ from core.checks.tails import has_doubtful_sd, improper_warnings
 from core.constants import GradientTuning, Tuning
 from core.fitting.ordering import NO_FLAGS
 from core.kernels.advance import joined
-from core.kernels.constraints import Constraints, remove_bounds
+from core.kernels.constraints import remove_bounds
 from core.kernels.moves import INTEGER, MOVES, NUTS
 from core.kernels.state import ChainState, RoundStatistics, walk_kernel, with_gradients
 from core.methods.auto import AutoTuner
@@ -26,7 +26,8 @@ from core.methods.nuts_tuning import NutsTuning, most_rows
 from core.methods.settings import Auto
 from core.methods.tuner import Diagnosis, InitArguments, Learned, Phase, Round, RoundResult
 from core.proposal.sparse_map import SparseMap, diagonal_map, linear_map
-from core.search.ask_tell import Evaluator, Search
+from core.search.approach import approach
+from core.search.ask_tell import Evaluator, Search, together
 from core.search.initial_points import finite_starts, off_the_bounds
 from core.tuning import scale
 from core.tuning.move_weights import min_ess
@@ -74,14 +75,11 @@ class AutoGradientTuner(AutoTuner):
                 return tuner, positions
             # The search ended somewhere down a funnel, which is no better a start than any.
             tuner.kernel = tuner.kernel._replace(constraints=constraints)
-        tuner._add_nuts((yield from tuner._first_map(constraints, spread)))
-        return tuner, spread
-
-    def _first_map(self, constraints: Constraints, positions: Floats) -> Search[SparseMap]:
-        """A normal of width σ has a gradient of 1/σ² at a distance of 1."""
-        gradients = (yield from Evaluator(constraints).gradients(positions))[:, self._moving]
-        sizes = np.nan_to_num(np.abs(gradients).mean(axis=0), nan=1).clip(1e-2, 1e200)
-        return diagonal_map(self._moving, positions[0, self._moving], sizes**-0.5)
+        ends = yield from together([approach(Evaluator(constraints), each) for each in spread])
+        positions, variances = np.swapaxes(ends, 0, 1)
+        moving, widths = tuner._moving, np.sqrt(np.median(variances, axis=0))
+        tuner._add_nuts(diagonal_map(moving, positions[0, moving], widths[moving]))
+        return tuner, positions
 
     @classmethod
     def frozen(cls, method: Auto, learned: Learned, **fields: Any) -> Self:

@@ -188,7 +188,7 @@ def maximise(
         on_log_scales = axes[:, evaluator.constraints.kinds != SAME]
         heading = _damped(gradient, on_log_scales, log_step)
         reach = np.abs(heading @ on_log_scales).max(initial=1e-300)
-        length, higher = yield from _line_search(
+        length, higher = yield from line_search(
             evaluator,
             position,
             log_target,
@@ -233,7 +233,7 @@ def _bfgs_update(
     return axes + np.outer(update, step @ axes), gradient + update * (step @ gradient)
 
 
-def _line_search(
+def line_search(
     evaluator: Evaluator,
     position: Floats,
     log_target: float,

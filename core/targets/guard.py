@@ -212,6 +212,7 @@ class Guard:
         what = "log_density" + " or its gradient" * callable(gradient)
         message = f"{what} failed at {self.describe(value)}{how}:\n{users_traceback(error)}"
         if not is_arithmetic:
+            message += f"\n{RENAME}" * bool(self._target.model_file and callable(gradient))
             raise DensityError(message) from error
         self.arithmetic_error = message
         return math.nan

@@ -12,7 +12,14 @@ from core.kernels.advance import advance
 from core.kernels.constraints import constrain, unconstrain
 from core.kernels.density import Density
 from core.kernels.moves import MOVE_NAMES
-from core.kernels.state import NEVER, Request, empty_statistics, new_chains, walk_kernel
+from core.kernels.state import (
+    NEVER,
+    Request,
+    empty_statistics,
+    new_chains,
+    walk_kernel,
+    with_gradients,
+)
 from core.kernels.symmetry import Symmetry, folded
 
 CHAINS, FRESH, STEPS = 3000, 15_000, 20
@@ -78,6 +85,7 @@ def assert_invariant(case, kernel, scale=1.0, proposal=None, steps=STEPS, sample
     rng = np.random.default_rng(1)
     density, before = Density(sampled or case.target, [], proposal), case.draw(CHAINS, rng)
     chains = chains_at(density, kernel.constraints, before, 2, kernel.symmetry)
+    chains = with_gradients(chains) if kernel.dynamics else chains
     chains.scales[:] = scale
     after = stepped(density, kernel, chains, steps).chains.values[:, 0]
 
