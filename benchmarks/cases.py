@@ -16,8 +16,8 @@ HARD_MODELS = POSTERIORS.with_name("hard-models")
 LATENT = ("radon", "stoch_vol", "german_sparse", "lorenz_bridge")
 # The columns whose order tells the labellings apart.
 LABELLED = {"labels_four": [0, 1, 2, 3], "two_decays": [1, 3], "two_waves_swap": [0, 3]}
-# The published 1.187 lacks the tail where φ nears 1 and μ is hardly held. This is from 100,000 draws
-# of NumPyro's NUTS, with μ scaled by its conditional sd, and no divergence.
+# The published 1.187 lacks the tail where φ nears 1 and μ is hardly held. This is from 100,000
+# draws of NumPyro's NUTS, with μ scaled by its conditional sd, and no divergence.
 CORRECTED_SDS = {"stoch_vol": {"mu": 1.366}}
 LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
 

@@ -1,6 +1,7 @@
 """nutpie and NumPyro on a JAX density, from draws of the answer, with their own defaults."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import jax
@@ -91,7 +92,7 @@ def race_nuts(peer: Peer, case: Case, answer: np.ndarray) -> Trial:
     starts, draws = unconstrain(constraints, rng.choice(answer, CHAINS)), FIRST_DRAWS
     while True:
         seconds, (positions, warmup, steps) = timed(
-            lambda: peer(unbounded(case.target), starts, draws)
+            partial(peer, unbounded(case.target), starts, draws)
         )
         values = constrain(constraints, positions.reshape(-1, case.target.dim))[0]
         values, spent = values.reshape(positions.shape), warmup + steps.sum()

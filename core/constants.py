@@ -221,7 +221,9 @@ class GradientTuning:
     # Transitions for an effective draw above which sampling goes back to warm-up.
     SLOW_IACT = 8
     # Sampling goes on until each sd is known to this share, or until there are so many draws.
-    SD_ERROR, DRAWS_FOR_AN_SD = 0.04, 5000
+    SD_ERROR, DRAWS_FOR_AN_SD = 0.04, 10_000
+    # An sd never settles if the 5% or 95% quantile is so many interquartile ranges from the median.
+    HEAVY = 4.0
     # A share of divergent transitions that is too small to move an estimate.
     RARE_DIVERGENCES = 0.001
 
@@ -233,6 +235,8 @@ class GradientTuning:
     FEW_POINTS = 8
     # Points for the triangular part: enough to tell a parent from chance, and quick to fit.
     MIN_POINTS, MAX_POINTS = 30, 300
+    # A map is made afresh once the points, or its Fisher divergence, have grown so many times.
+    OUTGROWN = 1.8
     # A Fisher divergence that leaves nothing to gain.
     GOOD_ENOUGH = 0.5
     # A triangular part costs time and may extrapolate badly, so it must win by this factor.

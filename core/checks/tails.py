@@ -70,13 +70,14 @@ def tail_warnings(
 
 
 def has_doubtful_sd(draws: Floats) -> bool:
-    """Whether a few more draws would settle each sd, whose error is √((kurtosis − 1) / ESS) / 2."""
-    room = np.sqrt(GradientTuning.DRAWS_FOR_AN_SD / draws[..., 0].size)
-    if room < 1:
+    """Whether more draws would settle an sd, whose error is √((kurtosis − 1) / ESS) / 2."""
+    if draws[..., 0].size > GradientTuning.DRAWS_FOR_AN_SD:
         return False
+    lowest, low, middle, high, highest = np.quantile(draws, [0.05, 0.25, 0.5, 0.75, 0.95], (0, 1))
+    can_settle = np.maximum(highest - middle, middle - lowest) < GradientTuning.HEAVY * (high - low)
     squares = (draws - draws.mean(axis=(0, 1))) ** 2
     errors = squares.std(axis=(0, 1)) / squares.mean(axis=(0, 1)) / np.sqrt(mean_ess(squares)) / 2
-    return bool(1 < np.nan_to_num(errors).max() / GradientTuning.SD_ERROR < 1.5 * room)
+    return bool(np.any(can_settle & (errors > GradientTuning.SD_ERROR)))
 
 
 def improper_warnings(constraints: Constraints, chains: ChainState, names: list[str]) -> list[str]:

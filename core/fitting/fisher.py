@@ -19,8 +19,8 @@ class Fit(NamedTuple):
     divergence: float  # at points that the linear part was not fitted to
 
 
-def fitted_map(earlier: SparseMap, positions: Floats, gradients: Floats) -> Fit:
-    """The best of the earlier map as it is, one with a new linear part, and one made afresh."""
+def fitted_map(earlier: SparseMap, positions: Floats, gradients: Floats, tolerable: float) -> Fit:
+    """The earlier map, as it is or with a new linear part. If not tolerable, also a fresh one."""
     misfits = divergences(earlier, positions, gradients)
     kept = Fit(earlier, float(misfits[-max(1, len(misfits) // 5) :].mean()))
     columns, count = earlier.columns, len(positions)
@@ -30,7 +30,9 @@ def fitted_map(earlier: SparseMap, positions: Floats, gradients: Floats) -> Fit:
         triangular = {key: getattr(earlier, key) for key in SparseMap._fields[:6]}
         fits.append(with_linear_part(plain._replace(**triangular), positions, gradients))
     best = min(fits, key=_divergence)
-    if count < GradientTuning.MIN_POINTS or best.divergence < GradientTuning.GOOD_ENOUGH:
+    if count < GradientTuning.MIN_POINTS or best.divergence < max(
+        tolerable, GradientTuning.GOOD_ENOUGH
+    ):
         return best
     # The worst points show what the map lacks, such as the way down a funnel.
     even = np.linspace(0, count - 1, min(count, GradientTuning.MAX_POINTS)).astype(int)

@@ -34,6 +34,7 @@ class NutsTuning:
     costs: list[float] = field(default_factory=list)  # evaluations an effective draw, by round
     divergent_rounds: int = 0  # in a row
     misfit: float = 0.0  # the Fisher divergence of the last fit
+    fresh_points: int = 0  # when a fresh fit was last due
     is_refit_due: bool = False
     has_new_map: bool = False  # whose step size is yet to be set
 
@@ -89,14 +90,25 @@ class NutsTuning:
         return rows[np.sort(np.unique(rows[:, 0], True, axis=0)[1])].swapaxes(0, 1)
 
     def refit(self) -> None:
-        self.max_depth, self.is_refit_due = min(self.max_depth + 1, GradientTuning.MAX_DEPTH), False
+        self.max_depth = min(self.max_depth + 1, GradientTuning.MAX_DEPTH)
         if self.divergent_rounds > 1 and self.draws > GradientTuning.MIN_DRAWS:
             self.be_more_careful()
         (positions, gradients), self.has_new_map = self._points(), True
         if len(positions) >= GradientTuning.FEW_POINTS and np.all(
             positions[:, self.sparse_map.columns].std(axis=0) > 0
         ):
-            self.sparse_map, self.misfit = fitted_map(self.sparse_map, positions, gradients)
+            is_due = (
+                self.is_refit_due or len(positions) > GradientTuning.OUTGROWN * self.fresh_points
+            )
+            # A poor map is not kept for want of new points.
+            tolerable = (
+                0 if is_due else min(GradientTuning.OUTGROWN * self.misfit, positions.shape[1])
+            )
+            self.fresh_points = len(positions) if is_due else self.fresh_points
+            self.sparse_map, self.misfit = fitted_map(
+                self.sparse_map, positions, gradients, tolerable
+            )
+        self.is_refit_due = False
 
     def try_hessian(self, constraints: Constraints) -> Search[None]:
         """A dense covariance takes d draws to learn, and its Hessian only d evaluations."""
