@@ -7,11 +7,14 @@ import numpy as np
 from core.api.chains import Chains
 from core.api.job import Job
 from core.api.run import Run
+from core.arrays import Bools
+from core.formats.samples import DIVERGING
 from core.methods.settings import Fixed, Method
 from core.plotdata import live
 from core.plotdata.types import DrawsView, blank_view
 from core.results.record import Plain
 from core.results.snapshot import Efficiency, Snapshot
+from core.results.trace import RunTrace
 
 
 def draws_view(source: Job | Run | Chains) -> DrawsView:
@@ -19,13 +22,32 @@ def draws_view(source: Job | Run | Chains) -> DrawsView:
         draws = source.resampled
         return DrawsView(source.names, draws, 1, recent=draws[:, :0])
     if isinstance(source, Chains):
-        return DrawsView(source.names, source.draws, 1, source.draws)
+        return DrawsView(source.names, source.draws, 1, source.draws, _diverging_in(source))
     if isinstance(source, Run):
         recent = source.record.trace["recent"]
-        return DrawsView(source.names, source.draws, source.thin, recent[:, :, :-1])
+        return DrawsView(
+            source.names, source.draws, source.thin, recent[:, :, :-1], source.record.diverging
+        )
     progress = source.progress
     store, recent = progress.trace.best_store(), progress.trace.recent
-    return DrawsView(progress.names, store.values[:, :, :-1], store.thin, recent[:, :, :-1])
+    draws, diverging = store.values[:, :, :-1], _diverging_so_far(progress.trace)
+    return DrawsView(progress.names, draws, store.thin, recent[:, :, :-1], diverging)
+
+
+def _diverging_in(chains: Chains) -> Bools | None:
+    flags = chains._samples.stats.get(DIVERGING)
+    return None if flags is None else flags > 0
+
+
+def _diverging_so_far(trace: RunTrace) -> Bools | None:
+    """Those of the warm-up say nothing of the draws."""
+    if not (trace.kept.count and len(trace.divergences)) or trace.best_store() is not trace.kept:
+        return None
+    flags = np.zeros(trace.kept.values.shape[:2], dtype=bool)
+    draws = (trace.divergences[:, 1] - trace.warmup.steps) // trace.kept.thin
+    for chain, row in enumerate(flags):
+        row |= np.isin(np.arange(len(row)), draws[trace.divergences[:, 0] == chain])
+    return flags
 
 
 def refreshed_snapshot(job: Job, method: Method, name: str, earlier: Snapshot | None) -> Snapshot:

@@ -11,6 +11,7 @@ from core.errors import InputError
 from core.jobs.config import Plan
 from core.methods.settings import METHODS
 from core.results.record import Plain, RunRecord
+from core.scaling_laws import scaling_law
 
 # These end a run at a step that its settings do not determine.
 UNREPEATABLE_ENDINGS = ("stopped", "running", "failed", "max_time")
@@ -60,8 +61,8 @@ def as_python(runs: Mapping[str, Run]) -> str:
 
 def _target(record: RunRecord) -> str:
     if record.target.builtin:
-        options = dict(record.target.builtin)
-        return f"core.target({options.pop('name')!r}, {_keywords(options, {})})"
+        options = dict(record.target.builtin) | {"gradient": record.target.has_gradient}
+        return f"core.target({options.pop('name')!r}, {_keywords(options, {'gradient': False})})"
     if record.target.fit:
         return _formula(record.target.fit)
     if record.target.model_file:
@@ -81,7 +82,10 @@ def _formula(fit: Plain) -> str:
 
 def _method(run: Run) -> str:
     kind = METHODS[run.record.method]
-    return f"core.{kind.__name__}({_keywords(run.method.plain(), kind().plain())})"
+    settings, defaults = run.method.plain(), kind().plain()
+    if "target_rate" in defaults:
+        defaults["target_rate"] = scaling_law(settings["proposal"]).rate
+    return f"core.{kind.__name__}({_keywords(settings, defaults)})"
 
 
 def _leg(name: str, leg: Leg, steps: int, file: str) -> list[str]:

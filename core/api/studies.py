@@ -54,6 +54,8 @@ def sweep(
 ) -> Sweep:
     """Measure the walk x + σ·ε at many scales σ, and find the one with the highest ESJD.
 
+    proposal    the shape of ε; or "langevin" or "hamiltonian", whose leapfrog step is σ. The
+                Hamiltonian ESJD and IACT are by the evaluation
     scales      a list of σ; or a whole number of them, chosen to bracket the peak
     steps       in all at each scale: 200,000, or 20,000 for a Python density
     starts      points to warm up from, each of which also gets its own curve; or how many to draw

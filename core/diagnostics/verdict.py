@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +13,7 @@ from core.diagnostics.autocorrelation import iact
 from core.diagnostics.convergence import MAX_RHAT, MIN_ESS_PER_CHAIN, Convergence
 from core.diagnostics.draws import MIN_DRAWS, never_moved
 from core.diagnostics.text import count, html_block, html_list, listed, printable
+from core.scaling_laws import WALK_LAW, ScalingLaw
 
 IMPROPER_ADVICE = (
     " If it drifts without end, the density may be improper and need bounds or a prior."
@@ -55,7 +55,8 @@ class RunContext:
     is_bounded: bool = False  # on both sides of every parameter
     is_discrete: bool = False  # only integers were sampled
     has_advice: bool = False  # another reason says what to do, and more draws may not help
-    walk_acceptance: float = math.nan  # of a plain random walk
+    walk_acceptance: float = math.nan  # of a run with one proposal, which follows this law
+    law: ScalingLaw = WALK_LAW
 
 
 NO_CONTEXT = RunContext()
@@ -196,20 +197,16 @@ def poor_mixing(
         yield f"{too_short} for {signs}.{_advice(run, f'Run about {factor} times as long.')}"
 
 
-# A walk on a normal target is under half as fast as it could be, outside these acceptance rates.
-POOR_RATES = (0.03, 0.65)
-
-
 def _advice(run: RunContext, otherwise: str) -> str:
-    """One piece. A rate of 2Φ(−ℓ/2) gives the length ℓ of the steps, whose best is 2.38."""
-    rate = run.walk_acceptance
-    if POOR_RATES[1] < rate < 1:
-        factor = 2.38 / (-2 * NormalDist().inv_cdf(rate / 2))
+    """One piece. The acceptance rate gives the length ℓ of the steps, whose best is known."""
+    rate, law = run.walk_acceptance, run.law
+    if law.poor_rates[1] < rate < 1:
+        factor = law.length / law.length_at(rate)
         return (
             f" The step size is too small: {rate:.0%} of the steps were accepted. Make the scale "
             f"about {count(round(factor))} times as large."
         )
-    if rate < POOR_RATES[0]:
+    if rate < law.poor_rates[0]:
         return (
             f" The step size is too large: {rate:.1%} of the steps were accepted. Lower the scale."
         )

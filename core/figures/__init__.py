@@ -51,7 +51,7 @@ def figure(
     if subject.weights is not None and kind != "forest":
         if kind == "acf":
             raise InputError("weighted samples have no acf plot: use 'corner' or 'trace'")
-        subject = replace(subject, draws=resampled(subject.draws, subject.weights))
+        subject = replace(subject, draws=resampled(subject.draws, subject.weights), diverging=None)
     page = draw(subject, checked_reference(reference, subject.names))
     if subject.width:
         set_width(page, subject.width)

@@ -25,12 +25,14 @@ from core.figures.page import (
     label_steps,
     legend_below,
     line_style,
+    mark_divergences,
     new_page,
     stacked_axes,
 )
 from core.figures.subject import Reference, Subject
 from core.plotdata.density import spanning
 from core.plotdata.integers import whole_limits
+from core.plotdata.types import divergent_draws
 from core.results.snapshot import RunningMean
 
 MAX_PARAMETERS = 6
@@ -52,6 +54,7 @@ def trace_figure(subject: Subject, reference: Reference) -> Figure:
     )
     page = new_page(PAGE_WIDTH, 1.3 + 1.1 * len(columns), subject.title, caption)
     panels = stacked_axes(page, len(columns))
+    diverged, crosses = divergent_draws(subject.diverging), list[Artist]()
     for axes, column in zip(panels, columns, strict=True):
         name = subject.names[column]
         chains = np.hstack([warmup[..., column], subject.draws[..., column]])
@@ -61,6 +64,8 @@ def trace_figure(subject: Subject, reference: Reference) -> Figure:
             kept = _extremes(chain)
             colour, _ = line_style(index)
             axes.plot(steps[kept], chain[kept], color=colour, lw=0.5, alpha=0.7, drawstyle=style)
+        at = steps[warmup.shape[1] + diverged[1]]
+        crosses = mark_divergences(axes, at, subject.draws[..., column][diverged])
         if warmup.size:
             axes.axvspan(0, warmup_steps, color=WARMUP_SHADE, linewidth=0, zorder=0)
         # The transient from a distant start would compress the rest of the axis.
@@ -73,7 +78,7 @@ def trace_figure(subject: Subject, reference: Reference) -> Figure:
     label_steps(
         panels[-1].xaxis, "Step" if subject.weights is None else "Draw, resampled by weight"
     )
-    legend_below(page, _legend(len(subject.draws), bool(warmup.size), reference))
+    legend_below(page, _legend(len(subject.draws), bool(warmup.size), reference) + crosses)
     return page
 
 
@@ -160,6 +165,8 @@ def tuning_figure(subject: Subject, reference: Reference) -> Figure:
         "Scale σ": history.scale,
         "ESJD": history.esjd,
     }
+    if np.isnan(history.scale).all():
+        del curves["Scale σ"]
     page = new_page(PAGE_WIDTH, 5.0, subject.title)
     panels = stacked_axes(page, len(curves))
     handles: list[Artist] = []

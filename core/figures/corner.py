@@ -24,6 +24,7 @@ from core.figures.page import (
     label_of,
     legend_below,
     letters_across,
+    mark_divergences,
     new_page,
 )
 from core.figures.subject import Reference, Subject
@@ -35,7 +36,7 @@ from core.plotdata.density import (
     spanning,
 )
 from core.plotdata.integers import BAR_OFFSETS, has_bars, whole_limits
-from core.plotdata.types import CREDIBLE_LEVELS, Limits
+from core.plotdata.types import CREDIBLE_LEVELS, Limits, divergent_draws
 
 # With more panels than this across, none can be read at the width of a page.
 MAX_PARAMETERS = 8
@@ -71,6 +72,8 @@ def corner_figure(subject: Subject, reference: Reference) -> Figure:
     ]
     is_integer = {name: is_whole(samples[0].columns[name]) for name in names}
     limits = {name: _limits(name, samples, reference, is_integer[name]) for name in names}
+    divergent = subject.draws[divergent_draws(subject.diverging)]
+    diverged, crosses = dict(zip(names, divergent[:, columns].T, strict=True)), list[Artist]()
 
     count = len(names)
     side = subject.width or max(3.4, 1.6 + 1.05 * count)
@@ -85,8 +88,11 @@ def corner_figure(subject: Subject, reference: Reference) -> Figure:
             axes.tick_params(labelsize=SMALL_SIZE, direction="in")
             if row == column:
                 _marginal(axes, across, samples, limits[across])
+                if count == 1:
+                    crosses = mark_divergences(axes, diverged[up], np.zeros(len(divergent)))
             else:
                 _pair(axes, across, up, samples, (limits[across], limits[up]))
+                crosses = mark_divergences(axes, diverged[across], diverged[up])
                 label_axis(axes.yaxis, labels[up], limits[up], is_integer[up])
                 if up in reference.values:
                     axes.axhline(reference.values[up], color=REFERENCE_COLOUR, linewidth=1)
@@ -97,7 +103,7 @@ def corner_figure(subject: Subject, reference: Reference) -> Figure:
             axes.tick_params(axis="x", labelrotation=90 if count > 3 or side < 1.2 * count else 0)
             axes.label_outer()
     page.align_labels()
-    legend_below(page, _legend(count, reference))
+    legend_below(page, _legend(count, reference) + crosses)
     return page
 
 

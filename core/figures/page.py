@@ -14,6 +14,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from matplotlib.typing import LineStyleType
 
+from core.arrays import Floats
 from core.diagnostics.table import as_math
 from core.diagnostics.text import printable
 from core.figures.subject import Subject
@@ -181,3 +182,10 @@ def label_steps(axis: Axis, label: str = "Step") -> None:
     axis.set_major_formatter("{x:,.0f}")
     axis.set_major_locator(StepTicks(6, integer=True, steps=[1, 2, 5, 10]))
     axis.set_label_text(label, fontsize=LABEL_SIZE)
+
+
+def mark_divergences(axes: Axes, x: Floats, y: Floats) -> list[Artist]:
+    """A cross at each. Returns what the legend needs."""
+    if not len(x):
+        return []
+    return [*axes.plot(x, y, "x", color=INK, ms=3.5, mew=0.8, zorder=5, label="Divergence")]

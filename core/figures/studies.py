@@ -1,5 +1,6 @@
 """Figures of a sweep over step sizes, and of the means of replicate chains."""
 
+import textwrap
 from collections.abc import Sequence
 
 import numpy as np
@@ -26,8 +27,11 @@ from core.figures.page import (
     stacked_axes,
 )
 from core.figures.subject import Subject
+from core.plotdata.sweeps import SweepAxes, sweep_axes
 from core.results.studies import ReplicatesRecord, SweepRecord
-from core.shapes import TARGET_RATE
+
+# As many as fit beside a panel.
+LABEL_LETTERS = 32
 
 
 def sweep_figure(sweeps: Sequence[SweepRecord]) -> Figure:
@@ -36,30 +40,34 @@ def sweep_figure(sweeps: Sequence[SweepRecord]) -> Figure:
         raise InputError("a sweep can be plotted only with other sweeps")
     if not all(np.isfinite(sweep.best.esjd) for sweep in sweeps):
         raise InputError("this sweep has no scale at which a step was accepted, so no plot")
-    limit = sweeps[0].limit
-    is_relative = any(not np.array_equal(sweep.limit.y, limit.y) for sweep in sweeps)
+    shared = sweep_axes(sweeps)
+    if is_relative := not _have_one_limit(sweeps, shared):
+        shared = sweep_axes(sweeps, relative=True)
     title, labels = _names(sweeps)
     page = new_page(PAGE_WIDTH, 5.4, title)
     jumps, times = stacked_axes(page, 2)
 
     handles: list[Artist] = []
     for index, (sweep, label) in enumerate(zip(sweeps, labels, strict=True)):
-        colour, unit = line_style(index)[0], sweep.best.esjd if is_relative else 1.0
-        _draw(sweep, jumps, times, colour, unit)
+        colour = line_style(index)[0]
+        _draw(sweep, jumps, times, colour, shared.units[index])
         handles.append(Line2D([], [], color=colour, marker="o", markersize=3, label=label))
     if len(sweeps) == 1 and 1 < len(sweeps[0].starts) < len(COLOURS):
         handles += _draw_starts(sweeps[0], jumps)
-    heights = limit.y / limit.y.max() if is_relative else limit.y
-    is_scaled = is_relative or np.isclose(limit.y.max(), sweeps[0].best.esjd, rtol=1e-9, atol=0)
-    label = "Limit h(ℓ), scaled" if is_scaled else "Limit h(ℓ)"
-    handles += jumps.plot(limit.x, heights, color=INK, linewidth=1, zorder=1, label=label)
-    for axes in (jumps, times):
-        rule = axes.axvline(TARGET_RATE, color=INK, lw=0.8, ls="--", label=f"{TARGET_RATE}")
-    handles += [rule, Line2D([], [], color=INK, marker="*", markersize=9, ls="", label="Best")]
+    is_scaled = np.isclose(sweeps[0].limit.y.max(), sweeps[0].best.esjd, rtol=1e-9, atol=0)
+    label = "Limit h(ℓ), scaled" if is_scaled or is_relative else "Limit h(ℓ)"
+    for law, limit in shared.limits.items():
+        heights = limit.y / limit.y.max() if is_relative else limit.y
+        (curve,) = jumps.plot(limit.x, heights, color=INK, linewidth=1, zorder=1, label=label)
+        for axes in (jumps, times):
+            rule = axes.axvline(law.rate, color=INK, lw=0.8, ls="--")
+    rule.set_label(", ".join(map(str, sorted(law.rate for law in shared.limits))))
+    best = Line2D([], [], color=INK, marker="*", markersize=9, ls="", label="Best")
+    handles += [curve, rule, best]
 
     jumps.set(xlim=(0, 1), ylim=(0, None))
-    jumps.set_ylabel("ESJD, as a share of its best" if is_relative else "ESJD", fontsize=LABEL_SIZE)
-    times.set_ylabel("IACT in steps", fontsize=LABEL_SIZE)
+    jumps.set_ylabel(textwrap.fill(shared.esjd_label, LABEL_LETTERS), fontsize=LABEL_SIZE)
+    times.set_ylabel(shared.iact_label, fontsize=LABEL_SIZE)
     times.set_xlabel("Acceptance rate", fontsize=LABEL_SIZE)
     known = np.concatenate([sweep.iact[np.isfinite(sweep.iact)] for sweep in sweeps])
     if not known.size:
@@ -68,10 +76,22 @@ def sweep_figure(sweeps: Sequence[SweepRecord]) -> Figure:
         times.set_yticks([])
     elif known.max() > 10 * known.min():
         times.set_yscale("log")
+        times.tick_params(which="minor", labelsize=SMALL_SIZE)
     else:
         times.set_ylim(0, None)
-    jumps.legend(handles=handles, loc="upper right", frameon=False, fontsize=SMALL_SIZE)
+    if any(law.uses_gradient for law in shared.limits):  # their peaks leave no corner free
+        legend_below(page, handles)
+    else:
+        jumps.legend(handles=handles, loc="upper right", frameon=False, fontsize=SMALL_SIZE)
     return page
+
+
+def _have_one_limit(sweeps: Sequence[SweepRecord], shared: SweepAxes) -> bool:
+    """Or one for each law, as on N(0, I)."""
+    return all(
+        np.allclose(sweep.limit.y / unit, shared.limits[sweep.law].y, rtol=1e-9, atol=0)
+        for sweep, unit in zip(sweeps, shared.units, strict=True)
+    )
 
 
 def _draw(sweep: SweepRecord, jumps: Axes, times: Axes, colour: str, unit: float) -> None:

@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from core.arrays import Floats, Ints
+from core.arrays import Bools, Floats, Ints
 from core.diagnostics.autocorrelation import iact
 from core.diagnostics.columns import Columns
 from core.diagnostics.draws import Periods, never_moved
 from core.diagnostics.weighted import resampled
 from core.errors import InputError, one_of
+from core.plotdata.types import shown_history
 from core.results.columns import columns_of
 from core.results.labelling import relabelled
 from core.results.record import History, RunRecord
-from core.shapes import TARGET_RATE
+from core.scaling_laws import scaling_law
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Subject:
     periods: Periods = field(default_factory=dict)
     level: float = 0.9  # of the forest plot's intervals, and their kind
     interval: str = "equal"
+    diverging: Bools | None = None  # (chain, draw)
 
     def shown(self, max_shown: int, slowest: bool = False) -> tuple[list[int], str]:
         """The columns to draw, and a caption that says so if they are not all."""
@@ -85,15 +87,16 @@ def subject_of(record: RunRecord, in_one_labelling: bool = False) -> Subject:
         thin=record.thin,
         warmup_draws=warmup_draws if record.steps else None,
         warmup_thin=record.warmup_thin,
-        history=record.history,
+        history=shown_history(record.history, record.findings),
         warmup_steps=record.warmup_steps,
         target_rate=None
         if "moves" in record.findings
-        else record.settings.get("target_rate", TARGET_RATE),
+        else record.settings.get("target_rate", scaling_law(record.settings.get("proposal")).rate),
         title=f"{record.target.title}: {record.method}",
         columns=columns_of(record),
         fit=record.target.fit,
         periods=record.target.periods,
+        diverging=record.diverging,
     )
 
 

@@ -8,24 +8,29 @@ import numpy as np
 from core.arrays import Floats
 from core.checks.tails import improper_warnings
 from core.diagnostics.draws import unwrapped
+from core.errors import InputError
 from core.kernels.constraints import keep_bounds, periods_by_name
 from core.kernels.moves import WALK
 from core.kernels.state import ChainState, walk_kernel, with_integer_jumps
 from core.methods.fixed import WalkTuner, has_levelled_off, scale_and_widths
 from core.methods.settings import Adaptive
 from core.methods.tuner import InitArguments, Phase, Round, RoundResult
+from core.scaling_laws import scaling_law
 from core.search.ask_tell import Search
-from core.search.initial_points import finite_starts
 from core.search.noise import under_noise
 from core.shapes import LOG_NORMAL, PROPOSALS
+from core.targets.builtin import MAX_DIM
+from core.targets.target import Target
 from core.tuning.covariance import (
+    MAX_NUMBERS,
+    ROWS_PER_DIM,
     Window,
     factor_from_cloud,
     learned_factor,
     matching_scale,
     stretches,
 )
-from core.tuning.scale import far_off, frozen, optimal_scale, pooled, restarted, with_walk_scale
+from core.tuning.scale import far_off, frozen, pooled, restarted, with_walk_scale
 
 # Each round adds this share to the steps since the estimate last changed beyond recognition.
 GROWTH = 0.25
@@ -38,6 +43,8 @@ MIN_DRAWS = 150
 SCALE_STEPS = 7000
 # The share of a limited warm-up that is left for the scale alone.
 SCALE_SHARE = 0.2
+# Within a round, trajectories keep their length while σ falls by up to this factor.
+ROOM = 2.0
 
 
 @dataclass(kw_only=True)
@@ -47,9 +54,18 @@ class AdaptiveTuner(WalkTuner):
     window: Window = field(default_factory=Window)
 
     @classmethod
+    def check(cls, method: Adaptive, target: Target) -> None:
+        super().check(method, target)
+        if method.covariance and target.dim > MAX_DIM:
+            raise InputError(
+                f"adaptive learns a covariance of up to {MAX_DIM:,} parameters, and the target has "
+                f"{target.dim:,}: set covariance to False, or use auto"
+            )
+
+    @classmethod
     def init(cls, method: Adaptive, arguments: InitArguments) -> Search[tuple[Self, Floats]]:
-        target, start, count, rng = arguments
-        scale, factor = scale_and_widths(method.scale, target.dim)
+        target, start, count, _ = arguments
+        scale, factor = scale_and_widths(method.scale, target.dim, scaling_law(method.proposal))
         shape = PROPOSALS.index(method.proposal)
         if method.covariance and method.scale is None and shape != LOG_NORMAL:
             guess = factor_from_cloud(start, target.dim)
@@ -64,17 +80,26 @@ class AdaptiveTuner(WalkTuner):
             learns_covariance=method.covariance,
             target_rate=method.target_rate,
         )
-        return tuner, (yield from finite_starts(target, start, count, rng))
+        tuner._fit_trajectories(scale, ROOM)
+        return tuner, (yield from tuner._starts(arguments))
 
     def warmup_round(self, left: float) -> Round:
-        steps = max(30 + 3 * self.dim, int(GROWTH * self.window.age))
+        crossing = self.law.steps_to_cross(self.dim)
+        steps = max(30 + 3 * crossing, int(GROWTH * self.window.age))
         for_scale = SCALE_SHARE * (self.warmup_steps + left) if left < np.inf else 0
         if self.phase is Phase.LAST_WARMUP_ROUND or left - for_scale < 1:
-            steps = max(SCALE_STEPS // self.chain_count, 10 * self.dim, 200)
+            steps = max(SCALE_STEPS // self.chain_count, 10 * crossing, 200)
             steps = int(left) if left < 2 * steps else steps
         else:
             steps = int(min(steps, left - for_scale))
-        return Round(steps, self.window.stride(self.dim, self.chain_count))
+        return Round(steps, self._stride())
+
+    def _stride(self) -> int:
+        if not self.law.uses_gradient:
+            return self.window.stride(self.dim, self.chain_count)
+        # Such chains forget within a few steps, so only the window's size limits what it keeps.
+        rows = min(ROWS_PER_DIM * (20 + self.dim), MAX_NUMBERS / self.dim)
+        return max(1, min(int(self.window.age * self.chain_count / rows), self.window.age // 40))
 
     def update(self, chains: ChainState, result: RoundResult, left: float) -> ChainState:
         self.improper = improper_warnings(self.kernel.constraints, chains, self.names)
@@ -93,7 +118,9 @@ class AdaptiveTuner(WalkTuner):
             is_dense = len(self.kernel.factors[0]) > 1
             is_known = self.window.has_ess(max(MIN_DRAWS, is_dense * DRAWS_PER_DIM * self.dim))
         else:
-            is_known = self.window.age > 30 * self.dim and has_levelled_off(result.trace)
+            is_old = self.window.age > 30 * self.law.steps_to_cross(self.dim)
+            is_known = is_old and has_levelled_off(result.trace)
+        self._fit_trajectories(float(np.median(chains.scales[:, 0, WALK])), ROOM)
         # Past this, more draws are not going to make Σ a good summary of the target.
         is_overdue = self.warmup_steps * self.chain_count > np.clip(600 * self.dim**2, 2e5, 2e7)
         if (is_near and is_known) or is_overdue:
@@ -107,7 +134,7 @@ class AdaptiveTuner(WalkTuner):
             positions = np.log(positions)
         old, scales = self.kernel.factors[0], chains.scales[:, :, WALK]
         # A thin direction hides from pairwise correlations, but it forces short steps.
-        takes_long_steps = bool(np.median(scales) > 0.6 * optimal_scale(self.dim))
+        takes_long_steps = bool(np.median(scales) > 0.6 * self.law.scale(self.dim))
         new = learned_factor(positions, old, may_be_diagonal=takes_long_steps)
         stretch = stretches(old, new)
         if np.abs(np.log(stretch)).max() > np.log(UNRECOGNISABLE):
@@ -117,4 +144,6 @@ class AdaptiveTuner(WalkTuner):
 
     def finalize(self, chains: ChainState, result: RoundResult) -> ChainState:
         self.kernel, self.window = frozen(self.kernel), Window()
-        return pooled(chains, result.statistics)
+        chains = pooled(chains, result.statistics)
+        self._fit_trajectories(float(chains.scales[0, 0, WALK]))
+        return chains

@@ -17,16 +17,26 @@ from core.kernels.state import (
     Kernel,
     RoundStatistics,
     walk_kernel,
+    with_gradients,
     with_integer_jumps,
+)
+from core.methods.gradient_proposals import (
+    MAX_LEAPFROG_STEPS,
+    TOO_LONG,
+    check_gradient_near,
+    leapfrog_steps,
+    require_gradient,
+    with_dynamics,
 )
 from core.methods.settings import Fixed, Proposal
 from core.methods.tuner import Diagnosis, InitArguments, Learned, Phase, Round, RoundResult, Tuner
 from core.proposal.factors import covariance_of, factor_of
+from core.scaling_laws import ScalingLaw, scaling_law
 from core.search.ask_tell import Search
 from core.search.initial_points import finite_starts
 from core.shapes import PROPOSALS
 from core.targets.target import Target
-from core.tuning.scale import optimal_scale, with_walk_scale
+from core.tuning.scale import with_walk_scale
 
 # A log density that moves by less than this many of its standard deviations has levelled off.
 MAX_DRIFT = 0.5
@@ -37,6 +47,7 @@ MIN_SAMPLING_STEPS = 4000
 class WalkTuner(Tuner):
     first_scale: float
     last_trace: AdaptationTrace | None = None  # of sampling
+    usual_calls: int = 1  # of a step in warm-up
 
     @classmethod
     def check(cls, method: Any, target: Target) -> None:
@@ -46,6 +57,8 @@ class WalkTuner(Tuner):
                 raise InputError(
                     f"{word} is for {len(given)} parameters, but the target has {target.dim}"
                 )
+        if scaling_law(method.proposal).uses_gradient:
+            require_gradient(method.proposal, target)
         if method.proposal == "log-normal":
             lower = target.parameters.lower - target.parameters.integer / 2
             angles = target.parameters.periodic
@@ -64,7 +77,27 @@ class WalkTuner(Tuner):
         return Learned([], [self.last_trace] if self.last_trace else [], [])
 
     def init_state(self, chains: ChainState) -> ChainState:
-        return with_walk_scale(chains, self.first_scale)
+        chains = with_walk_scale(chains, self.first_scale)
+        return with_gradients(chains) if self.kernel.dynamics else chains
+
+    @property
+    def law(self) -> ScalingLaw:
+        return scaling_law(PROPOSALS[self.kernel.shape])
+
+    @property
+    def calls_per_step(self) -> int:
+        return self.usual_calls
+
+    def _fit_trajectories(self, scale: float, room: float = 1.0) -> None:
+        """To the kernel's factor and this scale, which may yet shrink by the factor `room`."""
+        self.kernel = with_dynamics(self.kernel, scale / room)
+        self.usual_calls = round(leapfrog_steps(self.kernel.shape, scale))
+
+    def _starts(self, arguments: InitArguments) -> Search[Floats]:
+        starts = yield from finite_starts(*arguments)
+        if self.law.uses_gradient:
+            yield from check_gradient_near(arguments.target, starts[0], arguments.rng)
+        return starts
 
     def sampling_round(self, steps_so_far: int) -> Round:
         return self._round(max(MIN_SAMPLING_STEPS, 3 * steps_so_far))
@@ -75,7 +108,9 @@ class WalkTuner(Tuner):
     def diagnose(self, result: RoundResult) -> Diagnosis:
         trace = joined([self.last_trace, result.trace], axis=1) if self.last_trace else result.trace
         warnings = self._tail_warnings(trace, result.draws) if self.is_sampling else []
-        return Diagnosis(warnings, wants_more=bool(warnings))
+        cut = f"Trajectories were cut short at {MAX_LEAPFROG_STEPS:,} leapfrog steps. {TOO_LONG}"
+        notes = [cut] * (self.usual_calls == MAX_LEAPFROG_STEPS)
+        return Diagnosis(warnings, notes, wants_more=bool(warnings))
 
     def findings(self, chains: ChainState, statistics: RoundStatistics) -> dict[str, Any]:
         if self.kernel.probabilities[0, CUSTOM]:
@@ -90,11 +125,13 @@ class WalkTuner(Tuner):
         return {"proposal": proposal}
 
 
-def scale_and_widths(scale: Any, dim: int) -> tuple[float, Floats]:
+def scale_and_widths(scale: Any, dim: int, law: ScalingLaw) -> tuple[float, Floats]:
     """The user's scale as one number, times a row of widths."""
     if isinstance(scale, np.ndarray):
-        return 1.0, scale[None]
-    return scale or optimal_scale(dim), np.ones((1, dim))
+        # The number sets how many steps a trajectory takes, so equal scales must act as one does.
+        common = float(np.exp(np.log(scale).mean())) if law.is_trajectory else 1.0
+        return common, scale[None] / common
+    return scale or law.scale(dim), np.ones((1, dim))
 
 
 def has_levelled_off(trace: AdaptationTrace) -> bool:
@@ -117,7 +154,7 @@ MAX_DOUBLINGS = 6
 
 def fixed_kernel(method: Fixed, target: Target) -> tuple[Kernel, float]:
     """The kernel, and its scale."""
-    scale, factor = scale_and_widths(method.scale, target.dim)
+    scale, factor = scale_and_widths(method.scale, target.dim, scaling_law(method.proposal))
     if method.covariance is not None:
         factor = factor_of(method.covariance) * factor
     constraints = keep_bounds(target.parameters)
@@ -132,15 +169,16 @@ def fixed_kernel(method: Fixed, target: Target) -> tuple[Kernel, float]:
 class FixedTuner(WalkTuner):
     @classmethod
     def init(cls, method: Fixed, arguments: InitArguments) -> Search[tuple[Self, Floats]]:
-        target, start, count, rng = arguments
+        target, count = arguments.target, arguments.chains
         kernel, scale = fixed_kernel(method, target)
         kernel = with_integer_jumps(kernel)
         tuner = cls(kernel=kernel, names=target.names, chain_count=count, first_scale=scale)
-        return tuner, (yield from finite_starts(target, start, count, rng))
+        tuner._fit_trajectories(scale)
+        return tuner, (yield from tuner._starts(arguments))
 
     @property
     def _first_steps(self) -> int:
-        return MIN_STEPS + STEPS_PER_DIM * self.dim
+        return MIN_STEPS + STEPS_PER_DIM * self.law.steps_to_cross(self.dim)
 
     def warmup_round(self, left: float) -> Round:
         steps = max(self._first_steps, self.warmup_steps)

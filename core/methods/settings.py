@@ -8,11 +8,19 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from core.errors import InputError, number_between, one_of, whole_number
-from core.shapes import PROPOSALS, TARGET_RATE
+from core.scaling_laws import scaling_law
+from core.shapes import PROPOSALS, WITH_GRADIENT
 
 MAX_RUNGS = 100
 
-_SHAPE = {"help": "Shape of the step", "type": str, "choices": PROPOSALS}
+_SHAPE = {
+    "help": "Shape of the step. Langevin and Hamiltonian steps need a gradient",
+    "type": str,
+    "choices": PROPOSALS,
+}
+_LAWS = [scaling_law(name) for name in ("normal", *WITH_GRADIENT)]
+_BEST_SCALES = ", ".join(f"{law.formula} ({law.name})" for law in _LAWS)
+_BEST_RATES = ", ".join(f"{law.rate} ({law.name})" for law in _LAWS)
 
 
 @dataclass(frozen=True)
@@ -62,10 +70,13 @@ class Method:
 
 @dataclass(frozen=True, eq=False)
 class Fixed(Method):
-    """Proposes x + σ·L·ε, where L·Lᵀ is `covariance`, and never adapts."""
+    """Proposes x + σ·L·ε, where L·Lᵀ is `covariance`, and never adapts.
+
+    The Langevin and Hamiltonian proposals take leapfrog steps of size σ in L⁻¹x.
+    """
 
     scale: Any = field(
-        default=None, metadata={"help": "Step size σ; 2.38/√d if left out", "type": float}
+        default=None, metadata={"help": f"Step size σ; if left out, {_BEST_SCALES}", "type": float}
     )
     covariance: Any = None
     proposal: str | Proposal = field(default="normal", metadata=_SHAPE)
@@ -84,14 +95,22 @@ class Fixed(Method):
 
 @dataclass(frozen=True, eq=False)
 class Adaptive(Method):
-    """Robbins-Monro on log σ, with the covariance learned toward 2.38²/d·Σ."""
+    """Robbins-Monro on log σ, with the covariance learned toward Σ.
 
-    target_rate: float = field(
-        default=TARGET_RATE, metadata={"help": "Acceptance rate to tune toward", "type": float}
+    If `target_rate` is left out, it becomes the best for the proposal.
+    """
+
+    target_rate: Any = field(
+        default=None,
+        metadata={
+            "help": f"Acceptance rate to tune toward; if left out, {_BEST_RATES}",
+            "type": float,
+        },
     )
     covariance: bool = field(default=True, metadata={"help": "Learn the covariance", "type": bool})
     scale: Any = field(
-        default=None, metadata={"help": "First step size σ; 2.38/√d if left out", "type": float}
+        default=None,
+        metadata={"help": f"First step size σ; if left out, {_BEST_SCALES}", "type": float},
     )
     proposal: str = field(default="normal", metadata=_SHAPE)
 
@@ -99,10 +118,11 @@ class Adaptive(Method):
     about = "A random walk that tunes its step size and learns the covariance"
 
     def __post_init__(self) -> None:
-        self._keep("target_rate", number_between("target_rate", self.target_rate, 0, 1))
+        law = scaling_law(one_of("proposal", self.proposal, PROPOSALS))
+        rate = law.rate if self.target_rate is None else self.target_rate
+        self._keep("target_rate", number_between("target_rate", rate, 0, 1))
         self._keep("covariance", _checked_switch("covariance", self.covariance))
         self._keep("scale", _checked_scale(self.scale))
-        one_of("proposal", self.proposal, PROPOSALS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,6 +176,8 @@ METHODS: dict[str, type[Method]] = {kind.name: kind for kind in (Auto, Adaptive,
 DEFAULT_METHOD = "auto"
 # From Okabe and Ito's palette, which colour-blind people can tell apart.
 COLOURS = {"auto": "#009E73", "adaptive": "#0072B2", "fixed": "#E69F00", "tempering": "#CC79A7"}
+# A run with one of these proposals has its colour, and not its method's.
+COLOURS |= {"langevin": "#D55E00", "hamiltonian": "#7B4FC6"}
 
 
 def as_method(method: Any) -> Method:

@@ -18,7 +18,8 @@ from core.results.snapshot import (
 )
 from core.results.summary import family_of
 from core.results.trace import DrawStore, RunTrace
-from core.targets.builtin import Family
+from core.scaling_laws import scaling_law
+from core.targets.builtin import MAX_DIM, Family
 
 TRACE_POINTS = 2000
 IACT_POINTS = 14
@@ -61,6 +62,9 @@ def proposals(trace: RunTrace) -> Proposals:
     states = trace.recent[0, trace.recent.shape[1] - count - 1 :, :dim]
     candidates = trace.proposed[len(trace.proposed) - count :]
     accepted = np.all(states[1:] == candidates, axis=1)
+    # A move with gradients that is rejected leaves the chain's own point as its candidate.
+    is_still = np.all(states[1:] == states[:-1], axis=1)
+    accepted &= ~is_still | np.all(candidates == candidates.round(), axis=1)
     return Proposals(states[:-1].copy(), candidates, accepted, trace.replicas)
 
 
@@ -124,7 +128,8 @@ def moves_view(snapshot: Snapshot, across: int, up: int | None) -> MovesView | N
         candidates[:, 1] = origins[:, 1] + 1
     position = (candidates if latest.accepted[-1] else origins)[-1].copy()
     walk = snapshot.findings.get("proposal")
-    outline = _outline(walk, columns, position) if walk else None
+    is_plain = walk and not scaling_law(walk["proposal"]).uses_gradient
+    outline = _outline(walk, columns, position) if walk and is_plain else None
     if up is None:
         position[1] = snapshot.status.steps
         if outline is not None:
@@ -156,7 +161,8 @@ def walk_like(view: DrawsView, snapshot: Snapshot, scale: float) -> Fixed:
         return Fixed(**walk | {"scale": scale})
     free = view.draws[:, :, : snapshot.proposals.origins.shape[1]]
     variances = free.var(axis=(0, 1)) if free.size else np.zeros(1)
-    return Fixed(scale, np.diag(variances) if np.all(variances > 0) else None)
+    has_shape = np.all(variances > 0) and len(variances) <= MAX_DIM
+    return Fixed(scale, np.diag(variances) if has_shape else None)
 
 
 def _outline(walk: Plain, columns: list[int], position: Floats) -> Floats:

@@ -22,9 +22,11 @@ from core.plotdata.types import (
     Limits,
     Regions,
     TableRow,
+    divergence_curve,
+    divergent_draws,
 )
 from core.results.record import Plain
-from core.targets.builtin import Family
+from core.targets.builtin import MAX_DIM, Family
 
 RANK_BINS = 20
 TRACE_POINTS = 1000
@@ -39,6 +41,7 @@ def corner_view(view: DrawsView, columns: Sequence[int]) -> CornerView:
         names=[view.names[column] for column in columns],
         histograms=[histogram(series_of(view, column)) for column in columns],
         pairs={(i, j): credible_regions(view, columns[i], columns[j]) for i, j in pairs},
+        divergences=view.draws[divergent_draws(view.diverging)][:, list(columns)],
     )
 
 
@@ -47,15 +50,20 @@ def chain_view(view: DrawsView, index: int) -> ChainView:
     traces = view.draws[:MAX_CHAINS, ::stride, index].copy()
     steps = (1.0 + stride * np.arange(traces.shape[1])) * view.thin
     ranks = _rank_histograms(series_of(view, index))[:MAX_CHAINS]
-    return ChainView(view.names[index], len(view.draws), steps, traces, ranks)
+    marked = divergence_curve(view, index)
+    return ChainView(view.names[index], len(view.draws), steps, traces, ranks, marked)
 
 
 def correlations(view: DrawsView, findings: Plain) -> Correlations:
-    """Those of the covariance that the method learned or, if it learned none, of the draws."""
+    """Those of the covariance that the method learned or, if it learned none, of the draws.
+
+    Only the first MAX_DIM parameters are shown.
+    """
     learned = findings.get("covariance", findings.get("proposal", {}).get("covariance"))
     with np.errstate(all="ignore"):
         if learned is None:
-            flat = view.draws[:, :: view.stride(CORRELATION_DRAWS)].reshape(-1, len(view.names))
+            some = view.draws[:, :: view.stride(CORRELATION_DRAWS), :MAX_DIM]
+            flat = some.reshape(-1, some.shape[2])
             centred = flat - flat.mean(axis=0)
             covariance = centred.T @ centred
         else:

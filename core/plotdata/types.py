@@ -2,12 +2,12 @@
 
 import csv
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.arrays import Bools, Floats
-from core.results.record import History
+from core.arrays import Bools, Floats, Ints
+from core.results.record import History, Plain
 from core.results.snapshot import Curve, ParameterView
 from core.writing import spreadsheet_text
 
@@ -34,6 +34,7 @@ class CornerView:
     names: list[str]
     histograms: list[Curve]  # bin edges, which span the parameter's axis, and densities
     pairs: dict[tuple[int, int], Regions]  # by (across, up), with across < up
+    divergences: Floats  # (draw, parameter)
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class ChainView:
     steps: Floats
     traces: Floats  # (chain, point)
     ranks: Floats  # (chain, bin): 1 throughout if the chains agree
+    divergences: Curve  # of every chain: the step, and the value
 
 
 @dataclass(frozen=True)
@@ -104,10 +106,37 @@ class DrawsView:
     draws: Floats  # in warm-up, its latter half; of weighted samples, resampled
     thin: int
     recent: Floats  # every one of the last steps
+    diverging: Bools | None = None  # (chain, draw)
 
     def stride(self, max_draws: int) -> int:
         """The thinning that leaves at most `max_draws` a chain."""
         return max(1, -(-self.draws.shape[1] // max_draws))
+
+
+# More crosses than this would only hide the draws.
+MAX_DIVERGENCES = 1000
+
+
+def divergent_draws(diverging: Bools | None) -> tuple[Ints, Ints]:
+    """The chain and the number of each draw to mark."""
+    chains, draws = np.nonzero(np.empty((0, 0)) if diverging is None else diverging)
+    some = slice(None, None, len(draws) // MAX_DIVERGENCES + 1)
+    return chains[some], draws[some]
+
+
+def divergence_curve(
+    view: DrawsView, index: int, chains: int | None = None, start: int = 0
+) -> Curve:
+    """Where the first `chains` diverged: the step, counted from `start`, and one parameter."""
+    chain, draw = divergent_draws(None if view.diverging is None else view.diverging[:chains])
+    return Curve(start + (draw + 1.0) * view.thin, view.draws[chain, draw, index])
+
+
+def shown_history(history: History, findings: Plain) -> History:
+    """Without the walk's scale, if NUTS has taken the place of the walk."""
+    moves = findings.get("moves", {})
+    is_unused = "nuts" in moves and "walk" not in moves
+    return replace(history, scale=np.full(len(history.steps), np.nan)) if is_unused else history
 
 
 def blank_view(name: str) -> ParameterView:

@@ -19,7 +19,7 @@ from core.diagnostics.text import (
 from core.errors import InputError
 from core.results.record import Plain, TargetRecord, index_of
 from core.results.snapshot import Curve
-from core.shapes import TARGET_RATE
+from core.scaling_laws import ScalingLaw, scaling_law
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,10 @@ class Best:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SweepRecord:
-    """Arrays have an entry for each scale measured so far, smallest first."""
+    """Arrays have an entry for each scale measured so far, smallest first.
+
+    A Hamiltonian step takes several evaluations, so its ESJD and IACT are by the evaluation.
+    """
 
     target: TargetRecord
     proposal: str
@@ -59,10 +62,22 @@ class SweepRecord:
     esjd_by_start: Floats
 
     best: Best
-    given_away: float  # the fraction of the best ESJD lost at an acceptance rate of 0.234
+    given_away: float  # the fraction of the best ESJD lost at the acceptance rate `law.rate`
     fit: Curve  # ESJD against acceptance rate, about the peak
     limit: Curve  # h(ℓ) against acceptance rate; scaled to the peak unless the target is N(0, I)
     doubts: list[str]
+
+    @property
+    def law(self) -> ScalingLaw:
+        return scaling_law(self.proposal)
+
+    @property
+    def esjd_label(self) -> str:
+        return "ESJD per evaluation" if self.law.is_trajectory else "ESJD"
+
+    @property
+    def iact_label(self) -> str:
+        return f"IACT in {'evaluations' if self.law.is_trajectory else 'steps'}"
 
     @property
     def title_parts(self) -> tuple[str, ...]:
@@ -196,7 +211,7 @@ def study_table(record: StudyRecord) -> StudyTable:
 
 
 def _of_sweep(sweep: SweepRecord) -> StudyTable:
-    cells = [["σ", "acceptance", "ESJD", "IACT"]]
+    cells = [["σ", "acceptance", sweep.esjd_label, sweep.iact_label.removesuffix(" in steps")]]
     for scale, *numbers in zip(*list(sweep.columns().values())[:7], strict=True):
         cells.append([_digits(scale), *map(_with_error, numbers[::2], numbers[1::2])])
     best, findings = sweep.best, []
@@ -205,10 +220,12 @@ def _of_sweep(sweep: SweepRecord) -> StudyTable:
         findings.append(
             f"{lead}: σ = {_with_error(best.scale, best.scale_error)}, "
             f"acceptance {_with_error(best.acceptance_rate, best.acceptance_error)}, "
-            f"ESJD {_with_error(best.esjd, best.esjd_error)}."
+            f"{sweep.esjd_label} {_with_error(best.esjd, best.esjd_error)}."
         )
     if math.isfinite(sweep.given_away):
-        findings.append(f"Tuning to {TARGET_RATE} gives away {sweep.given_away:.1%} of that ESJD.")
+        findings.append(
+            f"Tuning to {sweep.law.rate} gives away {sweep.given_away:.1%} of that ESJD."
+        )
     heading = f"{printable(sweep.title)}, seed {sweep.seed}: {sweep.steps:,} steps at each scale"
     return StudyTable(heading, cells, findings + sweep.doubts)
 

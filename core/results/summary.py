@@ -17,6 +17,7 @@ from core.results.columns import columns_of
 from core.results.labelling import has_symmetry, iact_in_one_labelling, relabelled, symmetry_notes
 from core.results.record import Estimate, Plain, RunRecord, TargetRecord
 from core.results.snapshot import RunningMean
+from core.scaling_laws import scaling_law
 from core.targets.builtin import FAMILIES, Family
 
 if TYPE_CHECKING:
@@ -73,6 +74,7 @@ def run_summary(record: RunRecord, further_warnings: Sequence[str] = ()) -> Summ
             is_explained="is_explained" in record.findings,
             is_bounded=bool(np.isfinite([record.target.lower, record.target.upper]).all()),
             walk_acceptance=record.acceptance_rate if is_walk else np.nan,
+            law=scaling_law(record.settings.get("proposal")),
             is_discrete=columns.integers == columns.sampled,
         ),
     )

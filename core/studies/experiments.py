@@ -6,8 +6,11 @@ from typing import Literal
 
 import numpy as np
 
+from core.errors import one_of, whole_number
 from core.methods.settings import Adaptive, Auto, Fixed, Method, Tempering
 from core.results.snapshot import Curve
+from core.scaling_laws import scaling_law
+from core.shapes import PROPOSALS, WITH_GRADIENT
 
 # The number of scales that a sweep chooses, and the usual size of replicates.
 SWEEP_SCALES = 24
@@ -151,8 +154,61 @@ EXPERIMENTS = {
 }
 
 
-def limit_curve() -> Curve:
-    """The speed h(ℓ) = 2ℓ²Φ(−ℓ/2), which is the ESJD, against the acceptance rate 2Φ(−ℓ/2)."""
-    lengths = np.linspace(8, 0, 401)
-    rates = np.array([math.erfc(length / math.sqrt(8)) for length in lengths])
-    return Curve(rates, lengths**2 * rates)
+GRADIENT_EXPERIMENTS = {
+    "langevin": Experiment(
+        title="Langevin steps",
+        look_for="The peaks close on an acceptance rate of 0.574, not 0.234. The best ESJD grows "
+        "as d^(2/3), where a walk's stays level.",
+        why="A step that drifts up the gradient is rejected less, so σ need only shrink as "
+        "d^(−1/6).",
+        kind="sweep",
+        target="normal",
+        dims=(10, 100, 1000),
+        methods=(Fixed(proposal="langevin"),),
+        budget=10_000,
+        options={"gradient": True},
+    ),
+    "hamiltonian": Experiment(
+        title="Hamiltonian trajectories",
+        look_for="For each evaluation, the squared jump peaks near an acceptance rate of 0.651 "
+        "once d is large, and its best grows as d^(3/4).",
+        why="Every trajectory goes equally far. Short leapfrog steps waste evaluations, and long "
+        "ones miss the energy and are rejected. The balance is at σ = 1.90/d^(1/4).",
+        kind="sweep",
+        target="normal",
+        dims=(10, 100, 1000),
+        methods=(Fixed(proposal="hamiltonian"),),
+        budget=10_000,
+        options={"gradient": True},
+    ),
+    "gradient-race": Experiment(
+        title="A race with gradients",
+        look_for="The walk, Langevin and Hamiltonian proposals each tune to their own dashed line. "
+        "For the same evaluations, those that follow the gradient gain far more ESS.",
+        why="An independent draw costs a walk about d evaluations, Langevin steps d^(1/3) and "
+        "trajectories d^(1/4). auto uses NUTS, which finds the length of each trajectory itself.",
+        kind="compare",
+        target="normal",
+        dims=(100,),
+        methods=(
+            *(Adaptive(covariance=False, proposal=name) for name in ("normal", *WITH_GRADIENT)),
+            Auto(),
+        ),
+        budget=100_000,
+        options={"gradient": True},
+    ),
+}
+
+# The limit is drawn down to the acceptance rate of a walk with ℓ = 8.
+LOWEST_RATE = scaling_law().acceptance_rate(8)
+
+
+def limit_curve(proposal: str = "normal", dim: int = 1) -> Curve:
+    """The ESJD of an evaluation on N(0, I), h(ℓ)·d^growth, against the acceptance rate.
+
+    For a walk that is 2ℓ²Φ(−ℓ/2) against 2Φ(−ℓ/2), in any dimension.
+    """
+    law = scaling_law(one_of("proposal", proposal, PROPOSALS))
+    lengths = np.linspace(law.length_at(LOWEST_RATE), 0, 401)
+    rates, speeds = np.transpose([(law.acceptance_rate(x), law.speed(x)) for x in lengths.tolist()])
+    return Curve(rates.copy(), speeds * whole_number("dim", dim) ** float(law.growth))

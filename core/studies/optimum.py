@@ -9,7 +9,7 @@ from numpy.polynomial import polynomial
 from core.arrays import Floats
 from core.results.snapshot import Curve
 from core.results.studies import Best
-from core.shapes import TARGET_RATE
+from core.scaling_laws import ScalingLaw
 from core.studies.measure import Measurement
 
 # The fit takes the points about the top whose ESJD is at least this share of it.
@@ -18,6 +18,8 @@ SHOULDER = 0.5
 MAX_DEGREE = 4
 FINE_POINTS = 400
 REFITS = 200
+# A rate of 1 would have a length of 0, which has no log.
+HIGHEST_RATE = 0.999
 
 
 class Optimum(NamedTuple):
@@ -27,7 +29,7 @@ class Optimum(NamedTuple):
     is_bracketed: bool
 
 
-def find_optimum(measurements: list[Measurement]) -> Optimum:
+def find_optimum(measurements: list[Measurement], law: ScalingLaw) -> Optimum:
     """`measurements` are in order of scale."""
     moved = [each for each in measurements if each.esjd.value > 0 and each.esjd.error > 0]
     no_fit = Curve(np.empty(0), np.empty(0))
@@ -37,8 +39,8 @@ def find_optimum(measurements: list[Measurement]) -> Optimum:
     if len(near) < 3:
         best, fit, is_bracketed = _as_best(top), no_fit, False
     else:
-        best, fit, is_bracketed = _fitted(near)
-    return Optimum(best, _given_away(moved, fit, best.esjd), fit, is_bracketed)
+        best, fit, is_bracketed = _fitted(near, law)
+    return Optimum(best, _given_away(moved, fit, best.esjd, law.rate), fit, is_bracketed)
 
 
 def _about_the_top(measurements: list[Measurement]) -> tuple[Measurement, list[Measurement]]:
@@ -57,7 +59,7 @@ def _as_best(top: Measurement) -> Best:
     return Best(top.scale, rate.value, esjd.value, top.iact.value, np.nan, rate.error, esjd.error)
 
 
-def _fitted(near: list[Measurement]) -> tuple[Best, Curve, bool]:
+def _fitted(near: list[Measurement], law: ScalingLaw) -> tuple[Best, Curve, bool]:
     logs = np.log([each.scale for each in near])
     places, fine = (logs - logs[0]) / np.ptp(logs), np.linspace(0, 1, FINE_POINTS)
     degree = min(MAX_DEGREE, len(near) - 1)
@@ -71,7 +73,12 @@ def _fitted(near: list[Measurement]) -> tuple[Best, Curve, bool]:
     log_esjd = np.log([each.esjd.value for each in near])
     errors = np.array([each.esjd.error / each.esjd.value for each in near])
     esjd = smooth(log_esjd, 1 / errors)
-    rates = np.minimum(smooth(np.log([each.acceptance_rate.value for each in near])), 1)
+    measured = np.array([each.acceptance_rate.value for each in near])
+    if law.uses_gradient:  # the rate falls too abruptly for a polynomial, but its ℓ is nearly σ
+        lengths = [law.length_at(rate) for rate in np.minimum(measured, HIGHEST_RATE)]
+        rates = np.array([law.acceptance_rate(each) for each in smooth(np.log(lengths))])
+    else:
+        rates = np.minimum(smooth(np.log(measured)), 1)
     scales = np.exp(logs[0] + fine * np.ptp(logs))
     times = np.log([each.iact.value for each in near])
     top = int(np.argmax(esjd))
@@ -103,10 +110,10 @@ def _fitted(near: list[Measurement]) -> tuple[Best, Curve, bool]:
     return best, Curve(rates[::-1], esjd[::-1]), is_bracketed
 
 
-def _given_away(measurements: list[Measurement], fit: Curve, best: float) -> float:
-    """From the fit if it reaches 0.234, and otherwise from the points on either side."""
+def _given_away(measurements: list[Measurement], fit: Curve, best: float, rate: float) -> float:
+    """From the fit if it reaches `rate`, and otherwise from the points on either side."""
     ordered = sorted((each.acceptance_rate.value, each.esjd.value) for each in measurements)
     for curve in (fit, Curve(*np.transpose(ordered))):
-        if len(curve.x) and curve.x[0] <= TARGET_RATE <= curve.x[-1]:
-            return max(0.0, 1 - float(np.interp(TARGET_RATE, curve.x, curve.y)) / best)
+        if len(curve.x) and curve.x[0] <= rate <= curve.x[-1]:
+            return max(0.0, 1 - float(np.interp(rate, curve.x, curve.y)) / best)
     return np.nan

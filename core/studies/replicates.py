@@ -131,6 +131,7 @@ def _placed(
     fresh = new_chains(seeds, points, values, log_targets)
     tuned.positions[:, 0], tuned.values[:, 0] = points, values
     tuned.log_targets[:, 0, LOG_TARGET] = log_targets
+    tuned.gradients[:] = np.nan  # they were those of the old points
     return tuned._replace(generator=fresh.generator, proposal_generator=fresh.proposal_generator)
 
 

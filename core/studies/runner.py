@@ -1,7 +1,7 @@
 """Runs a study's chains on the workers, from exact draws or from those of a warm-up run."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -26,6 +26,7 @@ from core.kernels.state import (
 from core.methods.settings import DEFAULT_METHOD, Adaptive, as_method
 from core.parallel.scheduler import Scheduler
 from core.results.trace import DrawStore
+from core.search.ask_tell import Search
 from core.targets.builtin import Family
 from core.targets.start import Start
 from core.targets.target import Target
@@ -61,6 +62,13 @@ class StudyRunner:
     def evaluate(self, points: Floats) -> Floats:
         self.evaluations += len(points)
         return self.scheduler.evaluate(points)[0]
+
+    def answer(self, search: Search[None]) -> None:
+        """Evaluate whatever it asks for."""
+        with suppress(StopIteration):
+            points = next(search)
+            while True:
+                points = search.send(self.evaluate(points) if len(points) else np.empty(0))
 
     def sample(self, config: Config) -> Running:
         """An ordinary run, to its end."""

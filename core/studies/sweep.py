@@ -8,9 +8,16 @@ from core.arrays import Floats
 from core.jobs.one_thread import one_thread
 from core.jobs.records import target_record
 from core.methods.fixed import fixed_kernel
+from core.methods.gradient_proposals import (
+    SHORTEST_STEP,
+    TOO_LONG,
+    check_gradient_near,
+    with_dynamics,
+)
 from core.methods.settings import Fixed
 from core.results.snapshot import Curve
 from core.results.studies import SweepRecord
+from core.scaling_laws import scaling_law
 from core.studies.experiments import limit_curve
 from core.studies.measure import Measurement, ScaleMeter, bracket
 from core.studies.optimum import Optimum, find_optimum
@@ -68,6 +75,10 @@ class SweepStudy:
 
         kernel, _ = fixed_kernel(Fixed(proposal=self.proposal), self.target)
         seed = np.random.SeedSequence([self.seed, 1])  # apart from the warm-up's streams
+        if scaling_law(self.proposal).uses_gradient:
+            kernel, rng = with_dynamics(kernel, SHORTEST_STEP), np.random.default_rng(seed)
+            point = initial.draw(1, rng)[0, : self.target.dim]
+            self.runner.answer(check_gradient_near(self.target, point, rng))
         meter, scales = ScaleMeter(self.runner, initial, kernel, chains, seed), self.scales
         if isinstance(scales, int):
             self.phase = "searching"
@@ -84,7 +95,7 @@ class SweepStudy:
     def record(self) -> SweepRecord:
         measurements = list(self.measurements)
         with one_thread():
-            optimum = find_optimum(measurements)
+            optimum = find_optimum(measurements, scaling_law(self.proposal))
         starts = np.empty((0, self.target.dim)) if isinstance(self.starts, int) else self.starts
 
         def by_start(by_chain: list[Floats]) -> Floats:
@@ -117,7 +128,7 @@ class SweepStudy:
         )
 
     def _limit(self, optimum: Optimum) -> Curve:
-        limit = limit_curve()
+        limit = limit_curve(self.proposal, self.target.dim)
         if isinstance(self.target.family, Normal):
             return limit
         return Curve(limit.x, limit.y * optimum.best.esjd / limit.y.max())
@@ -125,6 +136,12 @@ class SweepStudy:
     def _doubts_about(self, optimum: Optimum, count: int) -> list[str]:
         if count < _how_many(self.scales):
             return [f"The sweep has measured only {count} of its {_how_many(self.scales)} scales."]
+        law, highest = (
+            scaling_law(self.proposal),
+            max(m.acceptance_rate.value for m in self.measurements),
+        )
+        if law.is_trajectory and isinstance(self.scales, int) and highest < law.rate:
+            return [f"No step size had an acceptance rate of {law.rate}. {TOO_LONG}"]
         if np.isnan(optimum.best.scale):
             return ["No step was accepted at any scale: try smaller scales, or leave them out."]
         if not optimum.is_bracketed:

@@ -5,15 +5,15 @@ import numpy as np
 from core.arrays import Bools, Floats
 from core.kernels.moves import WALK
 from core.kernels.state import ACCEPTED, LOG_SCALE, TRIED, ChainState, Kernel, RoundStatistics
+from core.scaling_laws import WALK_LAW
 
-# σ·√d of the best random walk on a normal target (Roberts, Gelman and Gilks 1997).
-OPTIMAL_LENGTH = 2.38
 # An acceptance rate whose odds are off by more than this factor means that σ is far off.
 FAR_ODDS = 3.0
 
 
 def optimal_scale(dim: int) -> float:
-    return OPTIMAL_LENGTH / np.sqrt(dim)
+    """Of a random walk on N(0, I)."""
+    return WALK_LAW.scale(dim)
 
 
 def acceptance_rates(statistics: RoundStatistics) -> Floats:

@@ -74,7 +74,9 @@ def test_bad_input_is_named(words):
     ids=[*core.PROPOSALS, "own"],
 )
 def test_every_proposal_finds_the_moments(method):
-    run = core.sample(GAMMA, method, draws=8000, seed=1)
+    uses_gradient = core.scaling_law(method.proposal).uses_gradient
+    target = core.target("gamma", GAMMA.dim, gradient=uses_gradient)
+    run = core.sample(target, method, draws=8000, seed=1)
     found = run.expectation(lambda x: [x[0], x[1] ** 2, x[0] * x[1]])
     assert np.all(np.abs(found.value - [6, 54, 36]) < 4 * found.error)
     assert np.all(found.error < 0.05 * found.value)
