@@ -91,7 +91,12 @@ def _help(takers: Mapping[str, Field[Any]]) -> str:
 
 
 dim_option = click.option("--dim", "-d", type=COUNT, help="Dimension of a built-in target.")
-family_options = field_options(core.FAMILIES)
+_gradient_option = click.option(
+    "--gradient",
+    is_flag=True,
+    default=None,
+    help="Use the gradient of a built-in target: for NUTS, Langevin and Hamiltonian steps.",
+)
 method_options = field_options(core.METHODS)
 _workers_option = click.option(
     "--workers",
@@ -99,6 +104,10 @@ _workers_option = click.option(
     help="Chains advanced at once (default: every core, but one for a Python density).",
 )
 quiet_option = click.option("--quiet", "-q", is_flag=True, help="Show no progress.")
+
+
+def family_options(command: Command) -> Command:
+    return _gradient_option(field_options(core.FAMILIES)(command))
 
 
 def workers_option(command: Callable[..., int]) -> Callable[..., int]:
@@ -134,11 +143,16 @@ def chosen_target(name: str, dim: int | None, given: Given) -> "core.Target":
         refuse_unused(core.FAMILIES, ["a model file"], given)
         if dim is not None:
             raise InputError("--dim is for a built-in target: a model file gives its own")
+        if given.get("gradient"):
+            raise InputError(
+                "--gradient is for a built-in target: a model file defines gradient(x)"
+            )
         start_workers()
         return core.load_model(path)
     family = core.FAMILIES[one_of("target", name, core.FAMILIES)]
     refuse_unused(core.FAMILIES, [name], given)
-    return core.target(name, **without_none(dim=dim), **values_for(family, given))
+    words = without_none(dim=dim) | values_for(family, given)
+    return core.target(name, gradient=bool(given.get("gradient")), **words)
 
 
 def start_workers() -> None:
@@ -162,7 +176,13 @@ def default_methods(names: Sequence[str]) -> list[Any]:
 def with_settings(methods: Sequence[Any], given: Given) -> list[Any]:
     """Each option goes to every method that has such a setting."""
     refuse_unused(core.METHODS, [method.name for method in methods], given)
-    return [dataclasses.replace(method, **values_for(method, given)) for method in methods]
+    return [_changed(method, values_for(method, given)) for method in methods]
+
+
+def _changed(method: Any, values: dict[str, Any]) -> Any:
+    """Another proposal brings its own target rate, unless one is given."""
+    is_implied = "proposal" in values and "target_rate" in offered(method)
+    return dataclasses.replace(method, **({"target_rate": None} if is_implied else {}) | values)
 
 
 def check_session_name(path: str) -> None:

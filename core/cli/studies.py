@@ -55,7 +55,7 @@ def sweep(
     as_json: bool,
     **given: Any,
 ) -> int:
-    """Measure a random walk at many scales, and find the best.
+    """Measure a proposal at many scales, and find the best.
 
     TARGET is a built-in's name or a model file. Ctrl-C keeps the scales that were finished.
     """
