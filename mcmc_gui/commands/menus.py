@@ -51,9 +51,12 @@ class Menus(QMenuBar):
         self._add_view_menu(table)
         self.examples = self.addMenu("E&xamples")
         self.examples.setToolTipsVisible(True)
-        for each in core.EXPERIMENTS.values():
-            start = partial(self._open_run.example, each)
-            self.examples.addAction(make(each.title, "", start, f"<qt>{each.look_for}</qt>"))
+        for group in (core.EXPERIMENTS, core.GRADIENT_EXPERIMENTS):
+            if self.examples.actions():
+                self.examples.addSeparator()
+            for each in group.values():
+                start = partial(self._open_run.example, each)
+                self.examples.addAction(make(each.title, "", start, f"<qt>{each.look_for}</qt>"))
         self.manual = make("&Manual", "Ctrl+F1", partial(show_manual, window))
         self.about = make("&About", "", partial(show_about, window))
         self.addMenu("&Help").addActions([self.manual, self.explain, self.about])

@@ -84,7 +84,8 @@ class OpenAndRun:
             app_model.speed.choose(None)
             app_model.speed.starts_slowly = experiment.kind == "compare"
             if experiment.kind == "sweep":
-                asked = experiment.dims, experiment.starts, experiment.budget, core.PROPOSALS[0]
+                proposal = experiment.methods[0].plain()["proposal"]
+                asked = experiment.dims, experiment.starts, experiment.budget, proposal
                 for name, value in zip(self.sweeps.form.editors, asked, strict=True):
                     self.sweeps.form.fill(name, value)
                 with self._showing_input_errors("sweep"):

@@ -6,13 +6,14 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QWidget
 
+import core
 from mcmc_gui.state.fields import as_text, default_of, form_fields, parse
 from mcmc_gui.text import elided, plain_label, tooltip
 
-EDITOR_WIDTH = 92
+EDITOR_WIDTH = 100
 Editor = QLineEdit | QCheckBox | QComboBox
 # What an empty box stands for. A field that is not listed has its default, or else is chosen.
-BLANKS = {"scale": "2.38/√d", "seed": "random", "dimension": "", "dimensions": "as on the left"}
+BLANKS = {"seed": "random", "dimension": "", "dimensions": "as on the left"}
 BLANKS |= dict.fromkeys(("draws", "ess", "max_time"), "no limit")
 
 
@@ -37,6 +38,22 @@ class Form(QWidget):
                     self._defaults[field.name] = default_of(field)
                 self.add(field.name, info["type"], info["help"], info.get("choices", ()))
                 self.fill(field.name, default_of(field))
+        if "proposal" in self.editors:
+            on_change(self.editors["proposal"], self._follow_proposal)
+            self._follow_proposal()
+
+    def _follow_proposal(self) -> None:
+        """An empty scale or target rate stands for the best one for the proposal."""
+        law = core.scaling_law(self.texts()["proposal"])
+        for name, blank in (("scale", law.formula), ("target_rate", as_text(law.rate))):
+            if isinstance(editor := self.editors.get(name), QLineEdit):
+                editor.setPlaceholderText(blank)
+
+    def clear_implied_rate(self) -> None:
+        """Empty a target rate that is the proposal's own, so that it follows the next proposal."""
+        editor = self.editors.get("target_rate")
+        if isinstance(editor, QLineEdit) and editor.text() == editor.placeholderText():
+            editor.clear()
 
     def add(self, name: str, kind: type, about: str, choices: Sequence[str] = ()) -> None:
         editor: Editor
@@ -64,6 +81,7 @@ class Form(QWidget):
     def fill_from(self, settings: Any) -> None:
         for name in self.editors:
             self.fill(name, getattr(settings, name, None))
+        self.clear_implied_rate()
 
     def values(self) -> dict[str, Any]:
         """Raises InputError for text that is not of its field's type."""

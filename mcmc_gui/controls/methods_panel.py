@@ -51,6 +51,7 @@ class MethodsPanel(QWidget):
             for field in self.forms[name].editors:
                 value = getattr(settings, field)
                 self.forms[name].fill(field, None if np.ndim(value) else value)
+            self.forms[name].clear_implied_rate()
         self._given = dict(methods)
         self._given_texts = {name: self.forms[name].texts() for name in first}
         self._update_note()

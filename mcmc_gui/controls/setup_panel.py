@@ -20,9 +20,14 @@ import core
 from mcmc_gui.controls.form import Editor, Form, set_text, text_in
 from mcmc_gui.controls.methods_panel import MethodsPanel
 from mcmc_gui.controls.side_panel import SidePanel
-from mcmc_gui.state.fields import form_fields
+from mcmc_gui.state.fields import as_text, form_fields
 from mcmc_gui.text import heading, muted_label, tooltip
 from mcmc_gui.worker.requests import MissingTarget, Setup, SweepRequest, TargetSpec
+
+DIMENSIONS = f"up to {core.MAX_DIM:,}, or {core.MAX_DIM_WITH_GRADIENT:,} with gradient ticked"
+GRADIENT = (
+    "Use the target's gradient: auto then has NUTS, and the Langevin and Hamiltonian proposals work"
+)
 
 
 class TargetPanel(QWidget):
@@ -40,7 +45,8 @@ class TargetPanel(QWidget):
         self._about = muted_label()
         # One box for all targets, so that the dimension survives a change of target.
         self.dimension = Form()
-        self.dimension.add("dimension", int, f"Number of parameters, up to {core.MAX_DIM:,}")
+        self.dimension.add("dimension", int, f"Number of parameters, {DIMENSIONS}")
+        self.dimension.add("gradient", bool, GRADIENT)
         self.options = {name: Form(kind, without={"dim"}) for name, kind in core.FAMILIES.items()}
         self.open, self.edit = QPushButton("Open model…"), QPushButton("Edit")
         self.open.setToolTip(tooltip("A Python file that defines log_density(x) and names."))
@@ -76,7 +82,9 @@ class TargetPanel(QWidget):
             name = str(spec.source)
             self.choice.setCurrentText(name)
             self.dimension.fill("dimension", spec.options["dim"])
-            self.options[name].fill_from(core.FAMILIES[name](**spec.options))
+            self.dimension.fill("gradient", spec.has_gradient)
+            options = {key: value for key, value in spec.options.items() if key != "gradient"}
+            self.options[name].fill_from(core.FAMILIES[name](**options))
 
     def chosen(self, dim: float | None = None) -> TargetSpec:
         """`dim` overrides the form's. Raises InputError if core refuses a value."""
@@ -87,7 +95,17 @@ class TargetPanel(QWidget):
         name = self.choice.currentText()
         dim = self.dimension.values()["dimension"] if dim is None else dim
         family = core.FAMILIES[name](dim, **self.options[name].values())  # type: ignore[arg-type]
+        if self.dimension.values()["gradient"]:
+            return TargetSpec(name, asdict(family) | {"gradient": True})
+        if family.dim > core.MAX_DIM:
+            raise core.InputError(f"the dimension may be {DIMENSIONS}, not {family.dim:,}")
         return TargetSpec(name, asdict(family))
+
+    def check_suits(self, proposal: object) -> None:
+        """Raises InputError. For a model file, core will."""
+        needs_one = core.scaling_law(proposal).uses_gradient and not self._is_own
+        if needs_one and self.dimension.texts()["gradient"] != as_text(True):
+            raise core.InputError(f"the {proposal} proposal needs a gradient: tick it under Target")
 
     def _update_visibility(self) -> None:
         name = None if self._is_own else self.choice.currentText()
@@ -157,6 +175,8 @@ class SetupPanel(SidePanel):
     def chosen(self) -> Setup:
         """Raises InputError, naming the first value that cannot be used."""
         target, methods = self.target.chosen(), self.methods.chosen()
+        for method in methods.values():
+            self.target.check_suits(getattr(method, "proposal", None))
         plan = self.plan.values() | self.advanced.values()
         if self.advanced.texts()["start"] == self._saved_start[0]:
             plan["start"] = self._saved_start[1]
@@ -172,6 +192,8 @@ class SetupPanel(SidePanel):
         for key, editor in self._editors().items():
             if isinstance(texts.get(key), str):
                 set_text(editor, texts[key])
+        for form in self.methods.forms.values():
+            form.clear_implied_rate()
         if MODEL in texts:
             self.target.fill(TargetSpec(Path(texts[MODEL])))
 
@@ -207,6 +229,7 @@ class SweepPanel(QWidget):
     def chosen(self, target: TargetPanel, seed: int | None) -> SweepRequest:
         """Raises InputError, naming the first value that cannot be used."""
         values = self.form.values()
+        target.check_suits(values["proposal"])
         dimensions = [None] if target.model else values["dimensions"] or [None]
         targets = [target.chosen(dim) for dim in dimensions]
         return SweepRequest(

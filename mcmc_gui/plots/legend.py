@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPen
 from PySide6.QtWidgets import QLabel, QSizePolicy
 
+import core
 from mcmc_gui import theme
 from mcmc_gui.text import elided
 from mcmc_gui.worker.replies import Frame
@@ -26,12 +27,26 @@ class LegendEntry(NamedTuple):
         return pg.mkPen(self.colour, style=STYLES[self.mark])
 
 
+def divergence_entry() -> LegendEntry:
+    return LegendEntry(theme.scheme.text, "✕", "divergence")
+
+
+def rate_entry(law: core.ScalingLaw) -> LegendEntry:
+    """The dashed line at a proposal's best acceptance rate."""
+    if not law.uses_gradient:
+        return LegendEntry(theme.scheme.text, DASHED, str(law.rate))
+    return LegendEntry(theme.colour_of(law.name), DASHED, str(law.rate))
+
+
 def run_entries(frame: Frame) -> dict[str, LegendEntry]:
-    """A method's first run has its colour, and later runs take spare ones, and then dashes."""
+    """The first run of a method or a proposal has its colour. Others take spares, then dashes."""
     entries: dict[str, LegendEntry] = {}
     spares = 0
     for label, run in frame.runs.items():
-        colour, mark = theme.colour_of(run.method), SOLID
+        colour, mark = (
+            theme.colour_of(run.proposal if run.proposal in core.COLOURS else run.method),
+            SOLID,
+        )
         while any(entry[:2] == (colour, mark) for entry in entries.values()):
             colour = theme.spare(spares)
             mark = list(STYLES)[spares // len(theme.SPARE) % len(STYLES)]

@@ -108,6 +108,13 @@ class Plot(Zoomable):
         size *= math.sqrt(theme.scheme.line_scale)
         return self.add(pg.ScatterPlotItem(pen=None, brush=colour, size=size, symbol=symbol), 1)
 
+    def crosses(self, x: Any = (), y: Any = (), size: float = 8) -> pg.ScatterPlotItem:
+        """The marks of divergences, above all else."""
+        marks = self.dots(theme.scheme.text, size, "x")
+        marks.setData(x, y)
+        marks.setZValue(4)
+        return marks
+
     def clear(self) -> None:
         for item in self.box.childGroup.childItems():
             self.box.removeItem(item)

@@ -45,9 +45,14 @@ def is_classic(setup: Setup) -> bool:
 
 
 def _labelled(methods: Sequence[core.Method]) -> dict[str, core.Method]:
-    """Walks of one kind are told apart by their step size."""
-    names = [method.name for method in methods]
+    """Walks of one kind are told apart by their proposal, or else by their step size."""
+    names = [each.name for each in methods]
+    laws = {
+        i: core.scaling_law(m.proposal) for i, m in enumerate(methods) if hasattr(m, "proposal")
+    }
+    if any(law.uses_gradient for law in laws.values()):
+        names = [laws[i].name if i in laws else name for i, name in enumerate(names)]
     return {
-        each.name + (f" σ={each.plain()['scale']:.2g}" if names.count(each.name) > 1 else ""): each
-        for each in methods
+        name + (f" σ={each.plain()['scale']:.2g}" if names.count(name) > 1 else ""): each
+        for name, each in zip(names, methods, strict=True)
     }

@@ -11,7 +11,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 import core
 from mcmc_gui import theme
-from mcmc_gui.plots.legend import AREA, SOLID, LegendEntry
+from mcmc_gui.plots.legend import AREA, SOLID, LegendEntry, divergence_entry
 from mcmc_gui.plots.plot import Line, Plot, bounds, envelope
 from mcmc_gui.worker.file_rows import FileList, FileRow
 
@@ -58,9 +58,7 @@ class BurnInTrace(Plot):
         columns = max(MIN_COLUMNS, COLUMNS // max(1, sum(len(each.values) for each in traces)))
         kept = [self._draw_file(files, row, row is active, columns) for row in rows]
         crosses = [np.column_stack([t.divergences.x, t.divergences.y]) for t in traces]
-        self.divergences = self.dots(theme.scheme.text, 8, "x")
-        self.divergences.setData(pos=np.vstack([np.empty((0, 2)), *crosses]))
-        self.divergences.setZValue(4)
+        self.divergences = self.crosses(*np.vstack([np.empty((0, 2)), *crosses]).T)
         self.set_entries(self._entries(files, rows, active, any(map(len, crosses))))
         self.y_axis.name(view.name)
         self.y_axis.tick_like(np.concatenate([[], *map(np.ravel, kept)]))
@@ -164,7 +162,7 @@ class BurnInTrace(Plot):
             entries += [LegendEntry(theme.series(n), SOLID, str(n + 1)) for n in range(count)]
             entries += [LegendEntry("", "", f"of {rows[0].chains:,}")] * (rows[0].chains > count)
         if has_divergences:
-            entries.append(LegendEntry(theme.scheme.text, "✕", "divergence"))
+            entries.append(divergence_entry())
         if active:
             dropped = self._dropped(active)
             text = f"burn-in: {dropped:,}" if dropped else "burn-in: drag the line from 0"

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QGraphicsPathItem
 import core
 from mcmc_gui import theme
 from mcmc_gui.plots.axis import offset_for, offset_suffix, panel_ticks
+from mcmc_gui.plots.legend import divergence_entry
 from mcmc_gui.plots.plot import Plot, stairs
 from mcmc_gui.plots.regions import region_entries, region_items
 from mcmc_gui.text import elided
@@ -20,6 +21,8 @@ from mcmc_gui.text import elided
 # The gap between the corner plot's panels, as a fraction of a panel's side.
 PANEL_GAP = 0.05
 HEADROOM = 1.1
+# Small, or they would hide the regions.
+CROSS_SIZE = 5
 
 
 class Corner(Plot):
@@ -28,7 +31,7 @@ class Corner(Plot):
     title = "Corner plot"
     about = (
         "Each parameter's histogram, and for each pair the smallest regions that hold 68% and 95% "
-        "of the draws. Tick rows of the table to choose the parameters."
+        "of the draws. A cross marks a divergence. Tick rows of the table to choose the parameters."
     )
 
     def __init__(self) -> None:
@@ -44,7 +47,8 @@ class Corner(Plot):
             self.set_placeholder("Computing the contours…" if names else "No parameter to plot.")
             return
         self.set_placeholder("")
-        self.set_entries(region_entries(colour, "of the draws") if corner.pairs else [])
+        entries = region_entries(colour, "of the draws") if corner.pairs else []
+        self.set_entries(entries + [divergence_entry()] * bool(len(corner.divergences)))
         if self.shown is None or corner is not self.shown[0] or colour != self.shown[1]:
             self.shown = corner, colour
             self._fill(corner, colour)
@@ -69,6 +73,7 @@ class Corner(Plot):
             for shape in region_items(regions, colour, place):
                 self.add(shape)
             self._border(across, count - 1 - up)
+        self.divergences = self.crosses(*_divergences_in_panels(corner, limits).T, size=CROSS_SIZE)
 
         def ticks(index: int, origin: int) -> list[tuple[float, str]]:
             marks = panel_ticks(limits[index, 0], limits[index, 1], side)
@@ -94,6 +99,19 @@ class Corner(Plot):
         border = QGraphicsPathItem(square)
         border.setPen(pg.mkPen(theme.scheme.border))
         self.add(border, 1)
+
+
+def _divergences_in_panels(corner: core.CornerView, limits: Any) -> Any:
+    """One that lies beyond a panel is put on its edge. A lone histogram has them along its foot."""
+    points, count = np.clip(corner.divergences, *limits.T), len(limits)
+    if not corner.pairs:
+        return _to_panel((0, 0), [limits[0], (0, 1)], np.pad(points, ((0, 0), (0, 1))))
+    return np.vstack(
+        [
+            _to_panel((across, count - 1 - up), limits[[across, up]], points[:, [across, up]])
+            for across, up in corner.pairs
+        ]
+    )
 
 
 def _to_panel(origin: tuple[int, int], limits: Any, points: Any) -> Any:

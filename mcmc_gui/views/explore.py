@@ -21,7 +21,7 @@ from mcmc_gui.views.explore_plots import (
     Replicates,
     RunningMean,
 )
-from mcmc_gui.views.live_plots import Acceptance, is_walk
+from mcmc_gui.views.live_plots import Acceptance
 from mcmc_gui.worker.replies import Frame
 
 TICKS_PER_DECADE = 20
@@ -41,7 +41,7 @@ class SteeringControls(QWidget):
         self.slider.setRange(*(TICKS_PER_DECADE * decade for decade in DECADES))
         self.value_label = plain_label()
         self.value_label.setMinimumWidth(self.fontMetrics().horizontalAdvance("0.00888"))
-        self._scale = 1.0
+        self._show(1.0)
 
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
@@ -136,8 +136,8 @@ class ExploreTab(Page):
             is_1d = not frame.selection.y_parameter
             self.plane.draw(frame.moves, frame.regions, colour, is_1d)
         if not self.acceptance.set_placeholder("" if snapshot else FROM_A_FILE) and snapshot:
-            if self._is_new(self.acceptance, label, colour):
-                self.acceptance.show_band(is_walk(snapshot))
+            if self._is_new(self.acceptance, label, colour, run.method, run.proposal):
+                self.acceptance.show_laws([run.law] if run.law else [])
                 self.acceptance.reset({label: LegendEntry(colour, SOLID, label)})
             self.acceptance.draw({label: snapshot})
         no_lags = "Weighted samples have no steps." if run.is_weighted else "Waiting for steps…"

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLabel
 
 import core
 from mcmc_gui import theme
-from mcmc_gui.plots.legend import Legend, LegendEntry, run_entries
+from mcmc_gui.plots.legend import Legend, LegendEntry, divergence_entry, run_entries
 from mcmc_gui.plots.plot import Page
 from mcmc_gui.text import tooltip
 from mcmc_gui.views.live_plots import (
@@ -23,7 +23,6 @@ from mcmc_gui.views.live_plots import (
     PerRunPlot,
     Scale,
     Trace,
-    is_walk,
 )
 from mcmc_gui.worker.replies import Frame
 
@@ -75,7 +74,7 @@ class MoveMix(QLabel):
             rate = self._rates.get((label, name), math.nan)
             parts.append(
                 f'<nobr><span style="color:{colour}">{_bar(move["share"])}</span> '
-                f"{escape(name)} {move['share']:.0%}{_accepted(rate)}</nobr>"
+                f"{escape(name)} {move['share']:.0%}{_accepted(rate)}{_leapfrog(move)}</nobr>"
             )
         return f"<b>Moves of {escape(label)}:</b> " + " &nbsp; ".join(parts)
 
@@ -87,6 +86,12 @@ def _bar(share: float) -> str:
 def _accepted(rate: float) -> str:
     words = f" ({rate:.0%} accepted)" if rate >= 0 else ""
     return f'<span style="color:{theme.scheme.muted}">{words}</span>'
+
+
+def _leapfrog(move: dict[str, Any]) -> str:
+    if "step_size" not in move:
+        return ""
+    return f", step size {move['step_size']:.2g}, {move['evaluations_each']:.0f} evaluations each"
 
 
 SHARED_PLOTS = [Acceptance, Scale, Esjd, Histogram, Autocorrelation, AutocorrelationTime]
@@ -130,15 +135,19 @@ class LiveTab(Page):
         if frame.selection.run in entries and frame.selection.run not in traced:
             traced[-1] = frame.selection.run
         has_exact_density = any(snapshot.parameter.exact_density for snapshot in snapshots.values())
-        has_walk = any(map(is_walk, snapshots.values()))
-        if (key := (entries, traced, has_exact_density, has_walk)) != self._layout_key:
+        laws = list(dict.fromkeys(run.law for run in frame.runs.values() if run.law))
+        marks = [frame.runs[label].divergences for label in traced]
+        has_diverged = any(each and len(each.x) for each in marks)
+        if (key := (entries, traced, has_exact_density, laws, has_diverged)) != self._layout_key:
             self._layout_key, self._drawn = key, None
-            self.plots[Acceptance].show_band(has_walk)
-            self._lay_out(entries, traced, has_exact_density)
+            self.plots[Acceptance].show_laws(laws)
+            self._lay_out(entries, traced, has_exact_density, has_diverged)
         if frame.runs is not self._drawn:
             self._drawn = frame.runs
             for plot in (*self.traces[: len(traced)], *self.plots.values()):
                 plot.draw(snapshots)
+            for trace, divergences in zip(self.traces, marks, strict=False):
+                trace.mark(divergences)
         self.moves.draw(snapshots, entries, frame.selection.run)
         if theme.scheme.is_teaching:
             for trace, label in zip(self.traces, traced, strict=False):
@@ -146,7 +155,11 @@ class LiveTab(Page):
                 trace.show_score(label, snapshots[label].efficiency.ess, verdict)
 
     def _lay_out(
-        self, entries: dict[str, LegendEntry], traced: list[str], has_exact_density: bool
+        self,
+        entries: dict[str, LegendEntry],
+        traced: list[str],
+        has_exact_density: bool,
+        has_diverged: bool,
     ) -> None:
         exact = LegendEntry(theme.scheme.text, "──", "true density")
         self.plots[Histogram].own_entries = [exact] if has_exact_density else []
@@ -160,4 +173,4 @@ class LiveTab(Page):
             plot.reset(entries)
         plots = self.traces[0], *self.plots.values()
         others = [entry for plot in plots for entry in plot.own_entries]
-        self.legend.set_entries([*entries.values(), *others])
+        self.legend.set_entries([*entries.values(), *others] + [divergence_entry()] * has_diverged)

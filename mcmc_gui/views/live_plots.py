@@ -7,7 +7,7 @@ import pyqtgraph as pg
 
 import core
 from mcmc_gui import theme
-from mcmc_gui.plots.legend import AREA, DASHED, SOLID, LegendEntry
+from mcmc_gui.plots.legend import AREA, SOLID, LegendEntry, rate_entry
 from mcmc_gui.plots.plot import Extent, Line, Plot, Points, bounds, envelope, stairs
 from mcmc_gui.state.status_text import format_number
 from mcmc_gui.text import elided
@@ -59,7 +59,8 @@ class Trace(PerRunPlot):
     title = "Trace"
     about = (
         "The first chain, with warm-up shaded. A chain that mixes well looks like noise. "
-        "Slow wandering means that the steps are too small, and flat stretches too large."
+        "Slow wandering means that the steps are too small, and flat stretches too large. "
+        "A cross marks a divergence."
     )
     x_label = "step"
 
@@ -68,6 +69,7 @@ class Trace(PerRunPlot):
         warmup = theme.scheme.warmup
         self.warmup = self.add(pg.LinearRegionItem(brush=warmup, pen=warmup, movable=False), -1)
         self.own_entries = [LegendEntry(theme.scheme.border, AREA, "warm-up")]
+        self.divergences = self.crosses()
         self._heights = (0.0, 1.0)
         self._trace = core.Curve(np.empty(0), np.empty(0))
         self.x_axis.is_whole = True
@@ -78,6 +80,9 @@ class Trace(PerRunPlot):
     def follow(self, entry: LegendEntry) -> None:
         self.heading.setText(f"Trace: {elided(entry.text, 14)}")
         self.reset({entry.text: entry._replace(mark=SOLID)})
+
+    def mark(self, divergences: core.Curve | None) -> None:
+        self.divergences.setData(*((divergences.x, divergences.y) if divergences else ((), ())))
 
     def show_score(self, label: str, ess: float, verdict: VerdictText | None) -> None:
         """For teaching mode, which hides the comparison and the verdicts."""
@@ -118,22 +123,17 @@ class Trace(PerRunPlot):
         return (0.0, bounds(self._trace.x)[1]), self._heights
 
 
-# In the limit of many dimensions, a random walk loses less than a tenth of its best ESJD here.
-GOOD_RATES = (0.15, 0.35)
-
-
-def is_walk(snapshot: core.Snapshot) -> bool:
-    """Whether the run's acceptance rate is that of a random walk, for which the band holds."""
-    return snapshot.method != core.Auto.name
+WALK, LANGEVIN, HAMILTONIAN = map(core.scaling_law, ("normal", "langevin", "hamiltonian"))
 
 
 class Acceptance(PerRunPlot):
     title = "Acceptance"
     about = (
-        f"The fraction of recent proposals that were accepted. In many dimensions a random walk "
-        f"does best at {core.TARGET_RATE}, and loses less than a tenth of its squared jump in the "
-        "green band. In one dimension the best is 0.44. The band does not apply to auto, whose "
-        "proposals resemble the target: the more of those are accepted, the better."
+        "The fraction of recent proposals that were accepted. In many dimensions a random walk "
+        f"does best at {WALK.rate}, Langevin steps at {LANGEVIN.rate} and Hamiltonian ones at "
+        f"{HAMILTONIAN.rate}, and each loses less than a tenth in its green band. In one dimension "
+        "a walk's best is 0.44. None of this applies to auto, whose proposals resemble the target: "
+        "the more of those are accepted, the better."
     )
     x_label, y_label, log_x = "step", "rate", True
     y_always = (0.0, 1.0)
@@ -141,16 +141,24 @@ class Acceptance(PerRunPlot):
     def __init__(self) -> None:
         super().__init__()
         green = theme.scheme.band
-        band = pg.LinearRegionItem(GOOD_RATES, "horizontal", brush=green, pen=green, movable=False)
-        target_rate = LegendEntry(theme.scheme.text, DASHED, str(core.TARGET_RATE))
+        band = pg.LinearRegionItem((0, 0), "horizontal", brush=green, pen=green, movable=False)
         self.band = self.add(band, -2)
-        self._line = self.add(pg.InfiniteLine(core.TARGET_RATE, angle=0, pen=target_rate.pen), -1)
-        self._walk_entries = [LegendEntry(green, AREA * 2, "best for a walk"), target_rate]
+        self.rate_lines: list[pg.InfiniteLine] = []
 
-    def show_band(self, has_walk: bool) -> None:
-        self.band.setVisible(has_walk)
-        self._line.setVisible(has_walk)
-        self.own_entries = self._walk_entries if has_walk else []
+    def show_laws(self, laws: list[core.ScalingLaw]) -> None:
+        """A dashed line for each. Bands would overlap, so only a lone law has one."""
+        for line in self.rate_lines:
+            self.box.removeItem(line)
+        self.own_entries = [rate_entry(law) for law in laws]
+        self.rate_lines = [
+            self.add(pg.InfiniteLine(law.rate, angle=0, pen=entry.pen), -1)
+            for law, entry in zip(laws, self.own_entries, strict=True)
+        ]
+        self.band.setVisible(len(laws) == 1)
+        if len(laws) == 1:
+            self.band.setRegion(laws[0].good_rates)
+            words = f"best for {laws[0].name if laws[0].uses_gradient else 'a walk'}"
+            self.own_entries.insert(0, LegendEntry(theme.scheme.band, AREA * 2, words))
 
     def points(self, snapshot: core.Snapshot) -> Points:
         return snapshot.history.steps, snapshot.history.acceptance_rate
@@ -160,12 +168,19 @@ class Scale(PerRunPlot):
     title = "Proposal scale"
     about = (
         "The size σ of a proposed step. Adaptation raises it while too many proposals are "
-        "accepted and lowers it while too few are, then freezes it when warm-up ends."
+        "accepted and lowers it while too few are, then freezes it when warm-up ends. "
+        "With a gradient it is the size of a leapfrog step."
     )
     x_label, y_label, log_x, log_y = "step", "σ", True, True
 
     def points(self, snapshot: core.Snapshot) -> Points:
         return snapshot.history.steps, snapshot.history.scale
+
+    def draw(self, snapshots: dict[str, core.Snapshot]) -> None:
+        scales = [each.history.scale for each in snapshots.values()]
+        has_none = all(len(each) and np.isnan(each).all() for each in scales)
+        if not self.set_placeholder("No move of this run has a walk's scale." if has_none else ""):
+            super().draw(snapshots)
 
 
 class Esjd(PerRunPlot):

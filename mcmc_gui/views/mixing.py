@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHBoxLayout
 
 import core
 from mcmc_gui import theme
-from mcmc_gui.plots.legend import AREA, LegendEntry
+from mcmc_gui.plots.legend import AREA, LegendEntry, divergence_entry
 from mcmc_gui.plots.plot import Page, Plot, bounds, envelope, stairs
 from mcmc_gui.text import elided
 from mcmc_gui.worker.figures import FigureSpec
@@ -24,7 +24,7 @@ class Traces(Plot):
     title = "Each chain's trace"
     about = (
         "Every chain after warm-up. They should overlap in one band of noise: one that keeps "
-        "apart or drifts has not found what the others have."
+        "apart or drifts has not found what the others have. A cross marks a divergence."
     )
     x_label = "step"
 
@@ -36,10 +36,12 @@ class Traces(Plot):
             self.curves[-1].setData(*envelope(view.steps, trace, 300), connect="finite")
         entries = [LegendEntry(theme.series(n), AREA, str(n + 1)) for n in range(len(view.traces))]
         more = [LegendEntry("", "", f"of {view.chains:,}")] * (view.chains > len(entries))
+        self.divergences = self.crosses(view.divergences.x, view.divergences.y)
+        more += [divergence_entry()] * bool(len(view.divergences.x))
         self.set_entries([LegendEntry("", "", "chain"), *entries, *more])
         self.y_axis.name(view.name)
         self.y_axis.tick_like(view.traces)
-        self.include((0, view.steps[-1]), bounds(view.traces))
+        self.include((0, view.steps[-1]), bounds(view.traces, view.divergences.y))
 
 
 class Ranks(Plot):

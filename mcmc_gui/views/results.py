@@ -33,7 +33,7 @@ ROWS = {
     "iact": ("IACT", "Steps for one independent draw of the slowest parameter. Lower is better."),
     "esjd": ("ESJD", "The mean squared distance that a step moves. Higher is better."),
     "acceptance_rate": ("Accepted", "The fraction of proposals that were accepted."),
-    "scale": ("σ", "The scale of the random walk's proposal."),
+    "scale": ("σ", "The scale of the walk's proposal, or the size of its leapfrog step."),
     "distance_from_exact": (
         "KS distance",
         "On a built-in target, once the run has ended: the largest gap between a parameter's "

@@ -1,4 +1,4 @@
-"""The Scaling tab: how efficient a random walk is at each acceptance rate."""
+"""The Scaling tab: how efficient a proposal is at each acceptance rate."""
 
 from __future__ import annotations
 
@@ -13,34 +13,40 @@ from PySide6.QtWidgets import QHBoxLayout
 import core
 from mcmc_gui import theme
 from mcmc_gui.controls.setup_panel import SweepPanel
-from mcmc_gui.plots.legend import DASHED, DOTTED, Legend, LegendEntry
+from mcmc_gui.plots.legend import DOTTED, Legend, LegendEntry, rate_entry
 from mcmc_gui.plots.plot import Page, Plot, bounds
 from mcmc_gui.state.status_text import format_number
 from mcmc_gui.text import plain_label
 from mcmc_gui.worker.replies import Frame, SweepResult
 
-PLACEHOLDER = "Press Sweep to try a walk at many scales σ on the target that is chosen on the left."
+PLACEHOLDER = "Press Sweep to try a proposal at many scales σ on the target chosen on the left."
 
 
-def _series(sweeps: list[SweepResult]) -> Iterator[tuple[str, Any, Any, Any]]:
+def _names(results: list[core.Sweep]) -> list[str]:
+    is_mixed = len({result.proposal for result in results}) > 1
+    return [f"d = {len(each.target.free)}" + f", {each.proposal}" * is_mixed for each in results]
+
+
+def _series(results: list[core.Sweep], units: list[float]) -> Iterator[tuple[str, Any, Any, Any]]:
     """The name, acceptance rates, ESJD and its errors of each dimension, or of each start."""
-    for result in (each.result for each in sweeps):
-        name = f"d = {len(result.target.free)}"
+    for result, name, unit in zip(results, _names(results), units, strict=True):
         for index, start in enumerate(result.starts):
-            curve = result.acceptance_by_start[index], result.esjd_by_start[index]
+            curve = result.acceptance_by_start[index], result.esjd_by_start[index] / unit
             yield f"{name}, from {start[0]:g}", *curve, None
         if not len(result.starts):
-            yield name, result.acceptance_rates, result.esjd, result.esjd_errors
+            yield name, result.acceptance_rates, result.esjd / unit, result.esjd_errors / unit
 
 
 class _AgainstAcceptance(Plot):
     x_label = "acceptance rate"
 
-    def reset(self) -> None:
+    def reset(self, axes: core.SweepAxes) -> None:
         self.clear()
         self.curves: list[pg.PlotCurveItem] = []
-        self.entries = [LegendEntry(theme.scheme.text, DASHED, str(core.TARGET_RATE))]
-        self.add(pg.InfiniteLine(core.TARGET_RATE, pen=self.entries[0].pen))
+        self.entries = [rate_entry(law) for law in axes.limits]
+        self.rate_lines = [
+            self.add(pg.InfiniteLine(law.rate, pen=rate_entry(law).pen)) for law in axes.limits
+        ]
 
     def add_series(self, name: str, x: Any, y: Any, errors: Any = None) -> None:
         entry = LegendEntry(theme.series(len(self.curves)), "●", name)
@@ -59,24 +65,32 @@ class EsjdPlot(_AgainstAcceptance):
     about = (
         "Each point is a walk with one σ, with its standard error. Small steps lie to the right "
         "and large ones to the left. In many dimensions the curve meets the limit h(ℓ), whose "
-        "peak is at 0.234. Off N(0, I), the limit is scaled to the measured peak."
+        "peak is at the dashed line. Off N(0, I), the limit is scaled to the measured peak. "
+        "A Hamiltonian step takes several evaluations, so its jump is divided among them."
     )
     y_label = "ESJD"
 
     def draw(self, sweeps: list[SweepResult]) -> None:
-        self.reset()
-        for each in _series(sweeps):
+        results = [each.result for each in sweeps]
+        self.reset(axes := core.sweep_axes(results))
+        self.y_axis.name(axes.esjd_label, len(axes.esjd_label))
+        for each in _series(results, axes.units):
             self.add_series(*each)
-        limit = sweeps[-1].result.limit
         self.entries.append(LegendEntry(theme.scheme.muted, DOTTED, "limit h(ℓ)"))
-        self.line(self.entries[-1].pen).setData(limit.x, limit.y, antialias=True, connect="finite")
-        adaptive_points = np.reshape([each.adaptive for each in sweeps if each.adaptive], (-1, 2))
+        for limit in axes.limits.values():
+            self.line(self.entries[-1].pen).setData(
+                limit.x, limit.y, antialias=True, connect="finite"
+            )
+        scaled = zip((each.adaptive for each in sweeps), axes.units, strict=True)
+        adaptive_points = np.reshape([(at[0], at[1] / unit) for at, unit in scaled if at], (-1, 2))
         self.adaptive_points = self.dots(theme.scheme.text, 12, "star")
         self.adaptive_points.setData(pos=adaptive_points)
         if len(adaptive_points):
             self.entries.append(LegendEntry(theme.scheme.text, "★", "adaptive walk"))
         self.legend.set_entries(self.entries)
-        top = bounds(limit.y, *(curve.yData for curve in self.curves))[1]
+        top = bounds(
+            *(limit.y for limit in axes.limits.values()), *(curve.yData for curve in self.curves)
+        )[1]
         self.include((0, 1), (0, 1.05 * top))
 
 
@@ -89,9 +103,11 @@ class IactPlot(_AgainstAcceptance):
     y_label, log_y = "IACT in steps", True
 
     def draw(self, sweeps: list[SweepResult]) -> None:
-        self.reset()
-        for result in (each.result for each in sweeps):
-            self.add_series(f"d = {len(result.target.free)}", result.acceptance_rates, result.iact)
+        results = [each.result for each in sweeps]
+        self.reset(axes := core.sweep_axes(results))
+        self.y_axis.name(axes.iact_label, len(axes.iact_label))
+        for result, name in zip(results, _names(results), strict=True):
+            self.add_series(name, result.acceptance_rates, result.iact)
         self.legend.set_entries(self.entries)
         self.include((0, 1), bounds(*(curve.yData for curve in self.curves)))
 
@@ -136,6 +152,6 @@ def _peak(result: core.Sweep) -> str:
         return f"{name}: {' '.join(result.doubts)}"
     return (
         f"{name}: best at acceptance {best.acceptance_rate:.3f}, σ = {format_number(best.scale)}, "
-        f"ESJD {format_number(best.esjd)}. "
-        f"Aiming at {core.TARGET_RATE} loses {result.given_away:.1%}."
+        f"{result.esjd_label} {format_number(best.esjd)}. "
+        f"Aiming at {result.law.rate} loses {result.given_away:.1%}."
     )

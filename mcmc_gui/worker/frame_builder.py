@@ -193,9 +193,21 @@ def run_view_of(entry: StoredRun, full: core.Snapshot | None) -> RunView:
         is_weighted = isinstance(entry.source, core.Chains) and entry.source.weights is not None
         return RunView("", names, len(names), False, None, is_weighted)
     no_proposals = core.Proposals(*(array[:0] for array in vars(full.proposals).values()))
-    history = core.pooled_history(full.history, entry.first_scale)
+    history = core.shown_history(
+        core.pooled_history(full.history, entry.first_scale), full.findings
+    )
     compact = replace(full, history=history, proposals=no_proposals, findings=small_findings(full))
-    return RunView(full.method, full.names, no_proposals.origins.shape[1], entry.is_pinned, compact)
+    if len(history.scale) and math.isnan(history.scale[-1]):
+        compact = replace(compact, efficiency=replace(full.efficiency, scale=math.nan))
+    view = RunView(full.method, full.names, no_proposals.origins.shape[1], entry.is_pinned, compact)
+    return replace(view, proposal=entry.proposal, divergences=_divergences(entry, full))
+
+
+def _divergences(entry: StoredRun, snapshot: core.Snapshot) -> core.Curve | None:
+    view, name = core.draws_view(entry.source), snapshot.parameter.name
+    if view.diverging is None or name not in view.names:
+        return None
+    return core.divergence_curve(view, view.names.index(name), 1, snapshot.status.warmup_steps)
 
 
 def small_findings(snapshot: core.Snapshot) -> dict[str, Any]:

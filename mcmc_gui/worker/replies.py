@@ -31,6 +31,14 @@ class RunView:
     is_pinned: bool
     snapshot: core.Snapshot | None
     is_weighted: bool = False
+    proposal: str = ""  # of a method that has that setting
+    divergences: core.Curve | None = None  # on the snapshot's trace
+
+    @property
+    def law(self) -> core.ScalingLaw | None:
+        """The one that its acceptance rate follows. None holds for the moves of auto."""
+        has_one = self.snapshot and self.method != core.Auto.name
+        return core.scaling_law(self.proposal) if has_one else None
 
 
 @dataclass(frozen=True)

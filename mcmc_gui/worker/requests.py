@@ -15,13 +15,15 @@ class TargetSpec:
     """How to make a target: a built-in's name and options, or a model file."""
 
     source: str | Path
-    options: dict[str, Any] = field(default_factory=dict)  # the dimension among them
+    options: dict[str, Any] = field(default_factory=dict)  # the other keywords of core.target
 
     @classmethod
     def of(cls, result: core.Run | core.Sweep) -> TargetSpec:
         info = result.record.target if isinstance(result, core.Run) else result.target
         if info.builtin:
             options = dict(info.builtin)
+            if info.has_gradient:
+                options["gradient"] = True
             return cls(options.pop("name"), options)
         if info.model_file:
             return cls(Path(info.model_file))
@@ -33,7 +35,14 @@ class TargetSpec:
 
     @property
     def title(self) -> str:
-        return self.model.name if self.model else f"{self.source}, d = {self.options['dim']}"
+        if self.model:
+            return self.model.name
+        return f"{self.source}, d = {self.options['dim']}" + ", with gradient" * self.has_gradient
+
+    @property
+    def has_gradient(self) -> bool:
+        """Of a built-in. Only running a model file would tell."""
+        return bool(self.options.get("gradient"))
 
     def load(self) -> core.Target:
         """Call this only in the worker process, since it may run the user's code."""

@@ -56,11 +56,19 @@ class StoredRun:
         return self.serial, self.revision, progress
 
     @property
+    def _plain_settings(self) -> dict[str, Any]:
+        if self.run:
+            return self.run.record.settings
+        return self.settings.plain() if self.settings else {}
+
+    @property
     def first_scale(self) -> float | None:
         """The σ that the user set, if it is one number."""
-        settings = self.settings.plain() if self.settings else {}
-        settings = self.run.record.settings if self.run else settings
-        return scale if isinstance(scale := settings.get("scale"), float) else None
+        return scale if isinstance(scale := self._plain_settings.get("scale"), float) else None
+
+    @property
+    def proposal(self) -> str:
+        return str(self._plain_settings.get("proposal", ""))
 
     @property
     def family(self) -> Any:

@@ -122,7 +122,7 @@ class StudyThread:
             if self._is_stopped:
                 job.stop()
         run = job.wait()
-        return None if self._is_stopped else (run.acceptance_rate, run.esjd)
+        return None if self._is_stopped else core.point_on_sweep(result, run.record)
 
     def _replicate(
         self, load: Callable[[], core.Target], method: Any, options: dict[str, Any]

@@ -12,7 +12,7 @@ from mcmc_gui.plots.axis import Axis
 from mcmc_gui.plots.legend import SOLID, LegendEntry
 from mcmc_gui.state.status_text import counted
 from mcmc_gui.views.live import MoveMix
-from mcmc_gui.views.live_plots import GOOD_RATES, Acceptance, Histogram
+from mcmc_gui.views.live_plots import Acceptance, Histogram
 from mcmc_gui.views.manual import Manual
 from mcmc_gui.worker.requests import Tab, TargetSpec
 
@@ -51,7 +51,7 @@ def test_an_integer_has_whole_ticks(user, write_model):
 
 def test_the_band_loses_less_than_a_tenth():
     curve = core.limit_curve()
-    assert np.interp(GOOD_RATES, curve.x, curve.y).min() > 0.9 * curve.y.max()
+    assert np.interp(core.scaling_law().good_rates, curve.x, curve.y).min() > 0.9 * curve.y.max()
 
 
 def test_a_move_has_no_rate_until_it_is_tried(qtbot):
