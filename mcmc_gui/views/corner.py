@@ -73,7 +73,8 @@ class Corner(Plot):
             for shape in region_items(regions, colour, place):
                 self.add(shape)
             self._border(across, count - 1 - up)
-        self.divergences = self.crosses(*_divergences_in_panels(corner, limits).T, size=CROSS_SIZE)
+        x, y = _divergences_in_panels(corner, limits).T
+        self.divergences = self.crosses(x, y, CROSS_SIZE)
 
         def ticks(index: int, origin: int) -> list[tuple[float, str]]:
             marks = panel_ticks(limits[index, 0], limits[index, 1], side)

@@ -41,3 +41,10 @@ def test_a_job_shows_the_divergences_that_its_run_will_have(run):
 
 def test_the_tuning_figure_of_nuts_has_no_scale_of_a_walk(run):
     assert [axes.get_ylabel() for axes in run.plot("tuning").axes] == ["Acceptance rate", "ESJD"]
+
+
+def test_another_samplers_divergences_follow_its_burn_in(tmp_path):
+    rows = np.column_stack([np.isin(range(40), [3, 25]), np.arange(40.0), np.cos(range(40))])
+    np.savetxt(tmp_path / "out.csv", rows, "%g", ",", header="divergent__,a,b", comments="")
+    view = core.draws_view(core.read_chains(tmp_path / "out.csv", burn_in=10))
+    assert_array_equal(core.corner_view(view, [0, 1]).divergences[:, 0], [25])
