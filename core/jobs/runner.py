@@ -15,6 +15,7 @@ from core.jobs.records import findings, record_of
 from core.jobs.sampler import run_sampler
 from core.jobs.snapshots import LiveView, Progress, progress_of
 from core.jobs.state import Running, RunState
+from core.parallel.scheduler import compiled_file
 from core.results.record import Plain, RunRecord, index_of
 from core.results.snapshot import Snapshot, Status
 from core.targets.guard import Abandoned
@@ -107,7 +108,7 @@ IDLE_SAVE_SECONDS = 0.5
 # Past `max_time` a chunk has this long to finish, and three times as long as the one before it.
 OVERTIME_SECONDS = 2.0
 # The first steps also load the compiled loop or, once on a machine, compile it.
-LOADING_SECONDS, COMPILING_SECONDS = 5.0, 120.0
+LOADING_SECONDS, COMPILING_SECONDS = 5.0, 300.0
 
 
 class Runner(Driver):
@@ -178,20 +179,22 @@ class Runner(Driver):
             patience = None
         if allowed == 0:
             raise Abandoned
-        began, had_advanced = time.monotonic(), self._scheduler.has_advanced
+        began, loaded = time.monotonic(), len(self._scheduler.loaded)
         self._deadline = began + self._seconds_left() + 3 * self._chunk_seconds
         with self._interrupts.allowed():
             yield allowed
         self._deadline, self._allowed_steps = math.inf, allowed
-        is_compiling = self._scheduler.has_advanced != had_advanced
+        is_compiling = len(self._scheduler.loaded) != loaded
         self._chunk_seconds = 0 if is_compiling else time.monotonic() - began
 
     def _seconds_left(self) -> float:
         if not (max_time := self._config.plan.max_time):
             return math.inf
         left = max_time - self._state.seconds + OVERTIME_SECONDS
-        if isinstance(self._state, Running) and not self._scheduler.has_advanced:
-            left += LOADING_SECONDS if any(cache_folder().glob("*/loop.*")) else COMPILING_SECONDS
+        needed = isinstance(self._state, Running) and compiled_file(self._state.tuner.kernel)
+        if needed and needed not in self._scheduler.loaded:
+            is_cached = any(cache_folder().glob(f"*/{needed}.*"))
+            left += LOADING_SECONDS if is_cached else COMPILING_SECONDS
         return left
 
     def report(self, state: RunState) -> None:

@@ -72,4 +72,6 @@ def _compiled(kind: Any) -> Any:
 def gradient_call(arguments: Arguments, block: np.ndarray) -> GradientCall:
     """`block` has BLOCK_NUMBERS floats, and must outlive the call."""
     _fill(arguments, block)
-    return GradientCall(_compiled(numba.typeof(arguments)).address, block.ctypes.data, np.zeros(3))
+    # To work out the type takes milliseconds, and as a rule there is only one.
+    kind = _fill.signatures[0][0] if len(_fill.signatures) == 1 else numba.typeof(arguments)  # type: ignore[attr-defined]
+    return GradientCall(_compiled(kind).address, block.ctypes.data, np.zeros(3))

@@ -29,10 +29,16 @@ TASKS_EACH = 8
 CHECKS_OF_WORKERS = (8, 200, 5000)
 
 
+def compiled_file(kernel: Kernel) -> str:
+    """The last that the kernel needs."""
+    return "gradient_call" if kernel.dynamics else "loop"
+
+
 class Scheduler:
     def __init__(self, workers: Workers) -> None:
         self.workers, self.size = workers, ChunkSize(workers)
-        self.has_advanced = False  # the first steps load or compile the loop, and are not timed
+        # The compiled files that have run. A first chunk loads or compiles one, and is not timed.
+        self.loaded: set[str] = set()
         self._seconds, self._chains = 0.0, 0
         self._is_spread = self._can_spread = False
         self._remote_calls, self._checks_due = 0, list(CHECKS_OF_WORKERS)
@@ -92,11 +98,11 @@ class Scheduler:
             chunk = advance_in_batches(spread, kernel, request, chains, statistics)
             self._remote_calls += 0 if self.workers.is_threaded else self._chains * calls_each
             self._take_stock(spread.outcomes, self._chains * calls_each)
-            self.has_advanced = True
+            self.loaded.add(compiled_file(kernel))
             return chunk, spread.outcomes
         outcomes = self._share(advance, derived, len(chains.generator), calls_each, task)
-        if not self.has_advanced:
-            self._seconds, self.has_advanced = seconds, True
+        if compiled_file(kernel) not in self.loaded:
+            self._seconds, self.loaded = seconds, self.loaded | {"loop", compiled_file(kernel)}
         chunks = [outcome.result for outcome in outcomes]
         if len(chunks) == 1:
             return chunks[0], outcomes
