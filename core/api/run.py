@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from core.arrays import Floats
+from core.arrays import Bools, Floats
 from core.diagnostics.intervals import interval
 from core.diagnostics.summary import Summary
 from core.diagnostics.verdict import Verdict
@@ -58,6 +58,11 @@ class Run:
     def flat(self) -> Floats:
         """All chains as one (draw, parameter) array, which is the caller's own."""
         return np.array(self.draws, order="C").reshape(-1, len(self.names))
+
+    @property
+    def diverging(self) -> Bools | None:
+        """(chain, draw): whether a transition since the last draw diverged. None without NUTS."""
+        return self.record.diverging
 
     @cached_property
     def relabelled(self) -> Floats:

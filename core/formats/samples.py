@@ -36,6 +36,8 @@ class Samples:
     @classmethod
     def of(cls, run: RunRecord) -> "Samples":
         stats, target = {LP: run.log_density}, run.target
+        if (diverging := run.diverging) is not None:
+            stats[DIVERGING] = diverging.astype(float)
         return cls(run.draws, run.names, stats, target.labels, target.periods, run)
 
     @property

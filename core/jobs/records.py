@@ -34,7 +34,8 @@ def versions() -> dict[str, str]:
 
 def target_record(target: Target, derived_shapes: Plain | None = None) -> TargetRecord:
     parameters, family, names = target.parameters, target.family, np.array(target.names)
-    shapes = {name: [*shape] for name, shape in parameters.layout.arrays.items()}
+    known = parameters.layout.arrays | target.axes.derived_shapes
+    shapes = {name: [*shape] for name, shape in known.items() if shape and 0 not in shape}
     values = zip(parameters.names, parameters.template.tolist(), strict=True)
     return TargetRecord(
         title=target.title,
@@ -50,6 +51,8 @@ def target_record(target: Target, derived_shapes: Plain | None = None) -> Target
         orderings=[names[group].tolist() for group in parameters.orderings],
         fit=target.fit,
         has_gradient=bool(target.gradient),
+        dims=target.axes.dims,
+        coords=target.axes.coords,
         builtin={"name": family.name, **dataclasses.asdict(family)} if family else None,
         model_file=str(target.model_file.path) if target.model_file else None,
     )

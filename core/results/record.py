@@ -33,6 +33,8 @@ class TargetRecord:
     orderings: list[list[str]] = field(default_factory=list)
     fit: Plain | None = None  # a formula and its data
     has_gradient: bool = False
+    dims: dict[str, list[str | None]] = field(default_factory=dict)  # the arrays' axes, by name
+    coords: dict[str, Plain] = field(default_factory=dict)  # `values` and `units`, by dimension
 
     @property
     def periods(self) -> dict[str, tuple[float, float]]:

@@ -16,6 +16,9 @@ _compiled: WeakKeyDictionary[Any, Callable[[Floats], tuple[Any, Floats]]] = Weak
 def forget_compiled(target: Any) -> None:
     """Before a run. Compiled code holds a copy of the data, which the user may have changed."""
     _compiled.pop(target, None)
+    if target.program:
+        with target.in_model_folder():
+            target.program.refresh()
 
 
 def differentiated(
@@ -31,10 +34,20 @@ def differentiated(
     return with_gradient
 
 
-def _compile(function: Callable[[Any], Any], dim: int) -> Callable[[Floats], tuple[Any, Floats]]:
+def double_precision() -> Any:
+    """A context, which leaves JAX's own setting as it was."""
+    return _jax().enable_x64(True)
+
+
+def _jax() -> Any:
     jax = library("jax", 'gradient="jax"')
     # Handing each call to another thread doubles its time. This counts only until JAX has started.
     jax.config.update("jax_cpu_enable_async_dispatch", False)
+    return jax
+
+
+def _compile(function: Callable[[Any], Any], dim: int) -> Callable[[Floats], tuple[Any, Floats]]:
+    jax = _jax()
     shapes: dict[Any, tuple[int, ...]] = {}
 
     def with_derived(x: Any) -> tuple[Any, list[Any]]:
@@ -55,16 +68,28 @@ def _compile(function: Callable[[Any], Any], dim: int) -> Callable[[Floats], tup
             f'with gradient="jax", log_density must use jax.numpy and have no "if" on a parameter. '
             f"JAX could not compile it:\n{users_traceback(error)}"
         ) from error
-    ends = 1 + dim + np.cumsum([0, *(np.prod(shape, dtype=int) for shape in shapes.values())])
-    places = [*zip(shapes.items(), ends.tolist(), ends[1:].tolist(), strict=False)]
+    unpack = unpacker(dim, shapes)
 
     def call(x: Floats) -> tuple[Any, Floats]:
         with jax.enable_x64(True):
-            found = np.asarray(compiled(x))
+            value, gradient, derived = unpack(np.asarray(compiled(x)))
+        return (value, derived) if derived else value, gradient
+
+    return call
+
+
+def unpacker(
+    dim: int, shapes: dict[Any, tuple[int, ...]]
+) -> Callable[[Floats], tuple[float, Floats, dict[Any, Any]]]:
+    """Splits one array into a value, its gradient and derived values of these shapes."""
+    ends = 1 + dim + np.cumsum([0, *(np.prod(shape, dtype=int) for shape in shapes.values())])
+    places = [*zip(shapes.items(), ends.tolist(), ends[1:].tolist(), strict=False)]
+
+    def unpack(found: Floats) -> tuple[float, Floats, dict[Any, Any]]:
         derived = {
             name: found[first:last].reshape(shape) if shape else found.item(first)
             for (name, shape), first, last in places
         }
-        return (found.item(0), derived) if derived else found.item(0), found[1 : 1 + dim]
+        return found.item(0), found[1 : 1 + dim], derived
 
-    return call
+    return unpack

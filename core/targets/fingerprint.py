@@ -22,6 +22,8 @@ _known: WeakKeyDictionary[Target, str] = WeakKeyDictionary()
 
 def fingerprint(target: Target) -> str:
     """A digest of the density's code, and of the data that it can be seen to use."""
+    if target.program:
+        return _digest(target.program.contents(), DEPTH)
     if target not in _known:
         priors = {
             name: (prior.dist.name, prior.args, prior.kwds) if hasattr(prior, "kwds") else prior

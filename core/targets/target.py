@@ -12,6 +12,7 @@ import numpy as np
 from core.arrays import Floats
 from core.errors import InputError, one_of, whole_number
 from core.targets.autodiff import differentiated
+from core.targets.axes import Axes
 from core.targets.builtin import FAMILIES, MAX_DIM, MAX_DIM_WITH_GRADIENT
 from core.targets.builtin.family import Family
 from core.targets.elements import Layout, checked_names, element_labels
@@ -42,6 +43,13 @@ class ModelSource(Protocol):
     def target(self) -> "Target": ...
 
 
+class Program(Protocol):
+    """Another library's model, whose data may be changed after the target is made."""
+
+    def refresh(self) -> None: ...  # before each run
+    def contents(self) -> Any: ...  # its code and data, for the fingerprint
+
+
 class Target:
     """A log density, known up to a constant, and its parameters.
 
@@ -55,6 +63,8 @@ class Target:
     family: Family | None = None  # a built-in's exact answers
     model_file: ModelSource | None = None
     fit: dict[str, Any] | None = None  # a formula and its data, from which it can be made again
+    program: Program | None = None
+    axes = Axes()
 
     def __init__(
         self,

@@ -74,6 +74,8 @@ KEYS = {LP: "log_density", WEIGHT: "weights", DIVERGING: "diverging"}
 def write_npz(samples: Samples, path: Path) -> None:
     arrays: dict[str, Any] = {"names": np.array(samples.names), "draws": samples.draws}
     arrays |= {KEYS[name]: values for name, values in samples.stats.items()}
+    if DIVERGING in samples.stats:
+        arrays[KEYS[DIVERGING]] = samples.stats[DIVERGING] != 0
     if samples.periods:
         arrays["periods"] = [samples.periods.get(name, (np.nan, np.nan)) for name in samples.names]
     if run := samples.run:

@@ -3,12 +3,13 @@
 import io
 import json
 import warnings
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import h5netcdf
+import h5py
 import numpy as np
 import xxhash
 
@@ -16,9 +17,9 @@ from core.diagnostics.columns import MODEL_CHECKS, Columns
 from core.diagnostics.draws import is_whole
 from core.diagnostics.weighted import kish_ess, resampled_rows
 from core.formats.pointwise import MAX_EXPORTED, fit_check, fit_check_size, fit_checks
-from core.formats.samples import DIVERGING, WEIGHT, Samples, free_name
+from core.formats.samples import DIVERGING, LP, WEIGHT, Samples, free_name
 from core.results.columns import columns_of
-from core.results.record import RunRecord
+from core.results.record import Plain, RunRecord
 
 DIMENSIONS = ("chain", "draw")
 LIBRARY = "mcmc-tuner"
@@ -35,6 +36,8 @@ CHECKSUM_MARK = b"mcmc-tuner XXH3-128:"
 CHECKSUM_BYTES = len(CHECKSUM_MARK) + 16
 BLOCK_BYTES = 1 << 20
 
+Axis = tuple[str, Plain] | None  # a dimension's name and its coordinate, if it has a name
+
 
 def write_netcdf(samples: Samples, path: Path) -> None:
     # HDF5 cannot close a file after a failed write, and then crashes. So it writes to memory.
@@ -47,8 +50,8 @@ def write_netcdf(samples: Samples, path: Path) -> None:
             _add_groups(file, "", _equally_weighted(samples), attributes)
             _add_groups(file, WEIGHTED, samples, attributes)
         if run and run.warmup_draws.size:
-            warmup = replace(run, draws=run.warmup_draws, log_density=run.warmup_log_density)
-            _add_groups(file, "warmup_", Samples.of(warmup), attributes | {"thin": run.warmup_thin})
+            warmup = replace(samples, draws=run.warmup_draws, stats={LP: run.warmup_log_density})
+            _add_groups(file, "warmup_", warmup, attributes | {"thin": run.warmup_thin})
     image.seek(0, io.SEEK_END)
     image.write(GAP)
     with path.open("wb") as output:
@@ -131,7 +134,7 @@ def _add_groups(
             # ArviZ tells counts from measurements by their type.
             if name == "y_rep" and is_whole(values):
                 values = values.astype(np.int64)
-        variable = add_variable(group, key, values, taken)
+        variable = add_variable(group, key, values, taken, _named_axes(samples, name, values))
         variable.attrs.update({"long_name": name} | _description(samples, name))
         if name in columns.arrays:
             known = {each: _description(samples, each) for each in columns.arrays[name].flat}
@@ -147,6 +150,20 @@ def _add_groups(
             add_variable(stats, name, (values != 0).astype(np.int8)).attrs["dtype"] = "bool"
         else:
             add_variable(stats, name, values)
+
+
+def _named_axes(samples: Samples, name: str, values: np.ndarray) -> list[Axis]:
+    """The model's own dimensions of an array. Neither library checks that they fit it."""
+    if samples.run is None:
+        return []
+    target, shape = samples.run.target, values.shape[2:]
+    if len(dims := target.dims.get(name, [])) != len(shape):
+        return []
+    axes: list[Axis] = []
+    for dim, size in zip(dims, shape, strict=True):
+        labels = target.coords.get(dim or "", _numbered(size))
+        axes.append((dim, labels) if dim and len(labels["values"]) == size else None)
+    return axes
 
 
 def _add_fit(file: h5netcdf.File, run: RunRecord, attributes: dict[str, Any]) -> None:
@@ -189,22 +206,47 @@ def add_group(
     """`shape` is (chain, draw), or () for a group that holds no draws."""
     group = file.create_group(name)
     for dimension, size in zip(DIMENSIONS, shape, strict=False):
-        _add_dimension(group, dimension, size)
+        _add_dimension(group, dimension, _numbered(size))
     group.attrs.update(attributes)
     return group
 
 
 def add_variable(
-    group: h5netcdf.Group, key: str, values: np.ndarray, taken: Container[str] = ()
+    group: h5netcdf.Group,
+    key: str,
+    values: np.ndarray,
+    taken: Container[str] = (),
+    axes: Sequence[Axis] = (),
 ) -> h5netcdf.Variable:
-    """Axes past the group's own are named as in ArviZ, `w_dim_0`, unless that is `taken`."""
+    """Axes past the group's own that have no name are named as in ArviZ, `w_dim_0`.
+
+    A name gets underscores if it is `taken`, or is in use with another length or in this variable.
+    """
     dimensions = [dimension for dimension in DIMENSIONS if dimension in group.dimensions]
     for axis, size in enumerate(values.shape[len(dimensions) :]):
-        dimensions.append(free_name(f"{key}_dim_{axis}", taken))
-        _add_dimension(group, dimensions[-1], size)
+        name, labels = (axes[axis] if axes else None) or (f"{key}_dim_{axis}", _numbered(size))
+        name = _variable_names([name])[name]
+        while name in taken or name in dimensions or _length(group, name) not in (None, size):
+            name += "_"
+        if name not in group.dimensions:
+            _add_dimension(group, name, labels)
+        dimensions.append(name)
     return group.create_variable(key, tuple(dimensions), data=values)
 
 
-def _add_dimension(group: h5netcdf.Group, name: str, size: int) -> None:
-    group.dimensions[name] = size
-    group.create_variable(name, (name,), data=np.arange(size))
+def _length(group: h5netcdf.Group, name: str) -> int | None:
+    return group.dimensions[name].size if name in group.dimensions else None
+
+
+def _numbered(size: int) -> Plain:
+    return {"values": np.arange(size), "units": None}
+
+
+def _add_dimension(group: h5netcdf.Group, name: str, coordinate: Plain) -> None:
+    values = np.asarray(coordinate["values"])
+    group.dimensions[name] = len(values)
+    if values.dtype.kind in "UO":  # the latter for integers past 64 bits
+        values = values.astype(str).astype(h5py.string_dtype())
+    variable = group.create_variable(name, (name,), values.dtype, data=values)
+    if coordinate["units"]:
+        variable.attrs.update({"units": coordinate["units"], "calendar": "proleptic_gregorian"})

@@ -33,6 +33,7 @@ MAX_POINTS = 200
 def _from_format_1(kind: str, record: Plain) -> Plain:
     added: Plain = {"fingerprint": "", "shapes": {}, "fixed": {}, "fit": None}
     added |= {"integers": [], "simplexes": [], "orderings": [], "has_gradient": False}
+    added |= {"dims": {}, "coords": {}}
     record = record | {"target": added | record["target"]}
     if kind != "run":
         return record

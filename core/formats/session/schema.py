@@ -62,6 +62,8 @@ TARGET = {
     "fit": OrNone(FIT),
     "model_file": OrNone(str),
     "has_gradient": bool,
+    "dims": ByName([OrNone(str)]),
+    "coords": ByName({"values": list, "units": OrNone(str)}),
 }
 SYMMETRY = {
     "orders": Array("labelling permuted", "i"),
@@ -240,9 +242,12 @@ def check_results(kind: str, record: dict[str, Any]) -> None:
     check_fields(record, RESULTS[kind], kind, _lengths(len(free), len(names)))
     if not free or names[: len(free)] != free:
         raise ValueError("its parameters are not those of its target")
+    coords = target["coords"].values()
     for name, low, high in zip(free, target["lower"], target["upper"], strict=True):
         if name in target["periodic"]:
             number_between(f"the period of {name}", high - low)
+    if any({*map(type, c["values"])} not in ({int}, {float}, {str}, set()) for c in coords):
+        raise ValueError("its coordinates are neither numbers nor text")
     if target["fit"]:
         from core.formula.fit import Fit
 
@@ -290,11 +295,5 @@ def _check_sparse_map(sparse: dict[str, Any], free: int) -> None:
 
 
 def _lengths(free: int, parameters: int) -> dict[str, int]:
-    return {
-        "free": free,
-        "parameter": parameters,
-        "value": parameters + 1,
-        "two": 2,
-        "three": 3,
-        "four": 4,
-    }
+    counts = {"two": 2, "three": 3, "four": 4}
+    return counts | {"free": free, "parameter": parameters, "value": parameters + 1}
