@@ -37,6 +37,8 @@ from .api.study_results import Sweep as Sweep
 from .bridges.bilby import from_bilby as from_bilby
 from .bridges.cobaya import from_cobaya as from_cobaya
 from .bridges.lmfit import from_lmfit as from_lmfit
+from .bridges.numpyro import from_numpyro as from_numpyro
+from .bridges.pymc import from_pymc as from_pymc
 from .diagnostics.summary import Summary as Summary
 from .diagnostics.summary import summarize as summarize
 from .diagnostics.verdict import Verdict as Verdict

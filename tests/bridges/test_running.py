@@ -42,6 +42,19 @@ priors = {"a": bilby.prior.PowerLaw(0, 0.01, 5), "b": bilby.prior.Constraint(0, 
 priors = bilby.prior.PriorDict(priors, conversion_function=lambda p: p | {"b": 2 * p["a"]})
 target = core.from_bilby(Data(), priors)
 """,
+    "pymc": """
+with pymc.Model() as model:
+    b = pymc.Deterministic("b", 2 * pymc.HalfNormal("a", 5))
+    pymc.Normal("y", b, observed=data)
+target = core.from_pymc(model)
+""",
+    "numpyro": """
+def model(y):
+    b = numpyro.deterministic("b", 2 * numpyro.sample("a", numpyro.distributions.HalfNormal(5)))
+    numpyro.sample("y", numpyro.distributions.Normal(b), obs=y)
+
+target = core.from_numpyro(model, data)
+""",
 }
 pytestmark = pytest.mark.filterwarnings("ignore:.*deprecated behaviour:FutureWarning")
 
@@ -92,7 +105,7 @@ def test_the_fingerprint_follows_the_data_and_not_the_calls(library):
 
 def test_a_missing_library_names_its_extra(library, monkeypatch):
     monkeypatch.setitem(sys.modules, library, None)
-    arguments = [{}] if library == "cobaya" else [print, {}]
+    arguments = [{}] if library in ("cobaya", "pymc") else [print, {}]
     with pytest.raises(core.InputError, match=rf"pip install 'mcmc-tuner\[{library}\]'"):
         getattr(core, f"from_{library}")(*arguments)
 
@@ -100,6 +113,7 @@ def test_a_missing_library_names_its_extra(library, monkeypatch):
 def test_no_library_is_imported_until_it_is_used():
     code = (
         "import core, sys; core.from_lmfit, core.from_cobaya, core.from_bilby; "
+        "core.from_pymc, core.from_numpyro; "
         f"assert not {set(MODELS)} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
