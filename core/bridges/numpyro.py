@@ -14,7 +14,7 @@ from core.targets.target import Target
 
 
 def from_numpyro(model: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Target:
-    """The posterior of `model(*args, **kwargs)`, with its names, shapes, plates and deterministics."""
+    """The posterior of `model(*args, **kwargs)`, with its sites' names, shapes and plates."""
     library("numpyro")
     if not callable(model):
         raise InputError(f"model must be a function with NumPyro's primitives, not {model!r:.60}")
@@ -88,6 +88,7 @@ class _Density:
                 total += biject_to(constraint).log_abs_det_jacobian(parts[name], value).sum()
             elif support is Support.INTEGERS:
                 total = jnp.where(jnp.all(constraint(value)), total, -jnp.inf)
+        total = jnp.where(total == jnp.inf, jnp.nan, total)  # from rounding, far in the tails
         keys = derived_keys(self.outline.axes.derived_shapes)
         return total, {key: jnp.asarray(sites[name]["value"]) for name, key in keys.items()}
 

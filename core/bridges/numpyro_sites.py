@@ -99,7 +99,8 @@ def _constant_outputs(function: Callable[[Any], Any]) -> Any:
             varying.update(map(id, equation.outvars))
     values, tree = jax.tree.flatten(traced.lower().compile()(0.0))
     pairs = zip(program.outvars, values, strict=True)
-    return tree.unflatten([None if id(out) in varying else np.asarray(v) for out, v in pairs])
+    constants = [None if id(out) in varying else np.asarray(value) for out, value in pairs]
+    return jax.tree.unflatten(tree, constants)
 
 
 def _facts(site: Site, sites: dict[str, Site]) -> dict[str, Any]:

@@ -23,6 +23,7 @@ def from_pymc(model: Any) -> Target:
     """The posterior of a `pymc.Model`, with its names, shapes, dims, coords and deterministics."""
     pymc = library("pymc")
     from core.bridges.pymc_graph import outline_of
+    from core.bridges.pymc_variables import is_made_of
 
     if not isinstance(model, pymc.Model):
         raise InputError(f"model must be a pymc.Model, not {model!r:.60}")
@@ -34,9 +35,11 @@ def from_pymc(model: Any) -> Target:
         density(initial)  # compiles it, which a run's `max_time` should not pay for
     except Exception as error:
         raise InputError(f"the model fails at its initial point: {error!s:.500}") from error
-    # Random starts serve as well, unless the user knew better or few whole numbers are possible.
+    # Random starts serve as well, unless the user knew better or much within the bounds is void.
     has_initval = any(each is not None for each in model.rvs_to_initial_values.values())
-    if has_initval or any(each.support is Support.INTEGERS for each in outline.variables):
+    has_integers = any(each.support is Support.INTEGERS for each in outline.variables)
+    has_correlations = any(is_made_of(model, rv, ("_LKJCorr", "LKJCorr")) for rv in model.free_RVs)
+    if has_initval or has_integers or has_correlations:
         target.start = checked_start(initial, target.parameters)
     return target
 
@@ -81,6 +84,8 @@ class _Density:
         with self._lock:
             found = self._function(x) if self._is_compiled and self._function else self._first(x)
         value, gradient, derived = self._unpack(found)
+        if value == math.inf:  # from rounding far in the tails, as in LKJCholeskyCov
+            value = math.nan
         return (value, gradient, derived) if self._has_gradient else (value, derived)
 
     def _first(self, x: Floats) -> Floats:

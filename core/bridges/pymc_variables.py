@@ -34,6 +34,7 @@ RANGES = {
 }
 # The classes of ops whose densities are improper, or not known to integrate to 1.
 UNNORMALISED = ("FlatRV", "HalfFlatRV", "ICARRV", "CARRV", "CustomDistRV", "_LKJ", "LKJ")
+POINT_MASSES = ("CensoredRV", "DiracDeltaRV", "_HurdleRV")
 
 
 def interpreted() -> Any:
@@ -61,6 +62,11 @@ def variable_of(
     if np.dtype(rv.dtype).kind != "f":
         ends = _integer_range(model, rv)
         return Variable(rv.name, shape, Support.INTEGERS, *ends, is_normalised=is_normalised)
+    if is_made_of(model, rv, POINT_MASSES):
+        raise InputError(
+            f"{rv.name} is continuous but has a point mass, which no chain would land on: sample "
+            "a variable that has none, and make this one a Deterministic of it"
+        )
     if (found := _support(model, rv, shape)) is None:
         return Variable(rv.name, free_shape, Support.OTHER, is_normalised=is_normalised)
     return Variable(rv.name, shape, *found, is_normalised=is_normalised)
@@ -118,12 +124,16 @@ def _value(end: Any, default: float) -> Any:
         return pytensor.function([], pt.as_tensor(end))()
 
 
-def _is_normalised(model: Any, rv: Any) -> bool:
-    """A transform of the user's may cut the prior, as an ordering does, and so may a Potential."""
+def is_made_of(model: Any, rv: Any, prefixes: tuple[str, ...]) -> bool:
+    """Whether its own distribution, or a part of that, has an op of a class that begins so."""
     others = [each for each in model.basic_RVs if each is not rv]
     ops = [each.owner.op for each in ancestors([rv], others) if each.owner and each not in others]
-    classes = [kind.__name__ for op in ops for kind in type(op).__mro__]
-    if any(name.startswith(UNNORMALISED) for name in classes):
+    return any(kind.__name__.startswith(prefixes) for op in ops for kind in type(op).__mro__)
+
+
+def _is_normalised(model: Any, rv: Any) -> bool:
+    """A transform of the user's may cut the prior, as an ordering does, and so may a Potential."""
+    if is_made_of(model, rv, UNNORMALISED):
         return False
     if rv in ancestors(model.potentials, model.basic_RVs):
         return False

@@ -105,7 +105,7 @@ class RunRecord:
             return None
         flags, (chains, steps) = np.zeros(self.log_density.shape, bool), self.trace["divergences"].T
         draws = (steps - self.warmup_steps) // self.thin
-        is_kept = (draws >= 0) & (draws < flags.shape[1])
+        is_kept = (draws >= 0) & (draws < self.draws.shape[1])
         flags[chains[is_kept], draws[is_kept]] = True
         return flags
 

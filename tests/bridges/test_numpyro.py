@@ -79,6 +79,13 @@ def test_values_that_obs_mask_hides_are_imputed(agrees):
     agrees(core.sample(target, seed=1), evidence, mu=1, **{"y[1]": 1})
 
 
+def test_a_density_that_rounds_to_infinity_is_rejected():
+    def model():
+        numpyro.factor("cancels", -jnp.log(1 - jnp.tanh(sample("x", dist.Normal()))))
+
+    assert np.isnan(core.from_numpyro(model).log_density([30]))
+
+
 def test_a_flat_prior_gives_no_evidence():
     def model():
         sample("y", dist.Normal(sample("mu", dist.Normal().mask(False))), obs=0.0)

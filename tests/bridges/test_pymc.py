@@ -49,6 +49,13 @@ def test_other_transforms_keep_pymcs_density():
     assert derived["a"].sum() == pytest.approx(0)
 
 
+def test_a_density_that_rounds_to_infinity_is_rejected():
+    with pm.Model() as model:
+        x = pm.Normal("x")
+        pm.Potential("cancels", -pt.log(1 - pt.tanh(x)))
+    assert np.isnan(core.from_pymc(model).log_density([30]))
+
+
 def test_an_op_with_no_gradient_is_sampled_without(agrees):
     shifted = wrap_py([pt.dscalar], [pt.dscalar])(lambda x: np.asarray(x - 2))
     with pm.Model() as model:
@@ -99,6 +106,8 @@ def test_changed_data_are_followed_and_never_resumed(towns, agrees, tmp_path):
     [
         (lambda: pm.Multinomial("n", 3, [0.5, 0.5]), "n is discrete"),
         (lambda: pm.Deterministic("d", pm.Normal("z") + pm.Normal.dist()), "numbers go into d"),
+        (lambda: pm.Censored("c", pm.Normal.dist(), 0, None), "c is continuous but has a point"),
+        (lambda: pm.HurdleGamma("h", 0.5, 2, 1), "h is continuous but has a point"),
         (lambda: pm.Normal("y", observed=1.0), "no free variable"),
         (lambda: pm.Potential("p", pm.Normal("z", shape=2)[pm.Data("i", [5])]), "initial point"),
     ],
