@@ -33,6 +33,8 @@ class TargetRecord:
     orderings: list[list[str]] = field(default_factory=list)
     fit: Plain | None = None  # a formula and its data
     has_gradient: bool = False
+    dims: dict[str, list[str | None]] = field(default_factory=dict)  # the arrays' axes, by name
+    coords: dict[str, Plain] = field(default_factory=dict)  # `values` and `units`, by dimension
 
     @property
     def periods(self) -> dict[str, tuple[float, float]]:
@@ -103,7 +105,7 @@ class RunRecord:
             return None
         flags, (chains, steps) = np.zeros(self.log_density.shape, bool), self.trace["divergences"].T
         draws = (steps - self.warmup_steps) // self.thin
-        is_kept = (draws >= 0) & (draws < flags.shape[1])
+        is_kept = (draws >= 0) & (draws < self.draws.shape[1])
         flags[chains[is_kept], draws[is_kept]] = True
         return flags
 
