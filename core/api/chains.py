@@ -21,7 +21,7 @@ from core.formats.exports import export_samples
 from core.formats.readers import is_side_file
 from core.formats.readers.joining import BurnIn, read_chain_files
 from core.formats.readers.text import uncompressed
-from core.formats.samples import Samples, chains_summary
+from core.formats.samples import DIVERGING, Samples, chains_summary
 from core.writing import PathLike
 
 if TYPE_CHECKING:
@@ -78,6 +78,7 @@ class Chains:
 
         subject = Subject(self.draws, self.names, self.labels, weights=self.weights)
         subject = replace(subject, periods=self.periods, level=level, interval=interval)
+        subject = replace(subject, diverging=self._samples.stats.get(DIVERGING))
         reference = self._columns.by_column(reference)
         return figure(kind, subject, reference, self._columns.expanded(parameters), width)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from core.arrays import Bools, Floats, Ints
+from core.arrays import Floats, Ints
 from core.diagnostics.autocorrelation import iact
 from core.diagnostics.columns import Columns
 from core.diagnostics.draws import Periods, never_moved
@@ -39,7 +39,7 @@ class Subject:
     periods: Periods = field(default_factory=dict)
     level: float = 0.9  # of the forest plot's intervals, and their kind
     interval: str = "equal"
-    diverging: Bools | None = None  # (chain, draw)
+    diverging: np.ndarray | None = None  # (chain, draw)
 
     def shown(self, max_shown: int, slowest: bool = False) -> tuple[list[int], str]:
         """The columns to draw, and a caption that says so if they are not all."""

@@ -15,12 +15,12 @@ from core.kernels.leapfrog import SPARE_CALLS, P, Trajectory, Z, copy_point, kee
 from core.kernels.moves.move import Callbacks
 from core.kernels.state import CALLS_FOR_HALVING, Candidate, Kernel
 from core.rng import uniform
-from core.vectors import copy, dot
+from core.vectors import copy, dot, squared_length
 
 # A step that changes H by more is halved. One that still does so at 1/32 has diverged.
 MAX_ENERGY_ERROR, MAX_HALVINGS = 3.0, 5
-# Kinetic energy, beyond twice its mean, that no sound trajectory has.
-FLUNG = 20.0
+# A fall to −inf or by a penalty is a wall, unless the kinetic energy is so far over twice its mean.
+PENALTY, FLUNG = 1e5, 20.0
 # Rows of Trajectory.samples and of Trajectory.marks.
 CHOSEN, OF_SUBTREE = range(2)
 FIRST, LAST = range(2)
@@ -84,8 +84,9 @@ def _integrate(
         )
         if log_target == math.inf:
             return FAILED, log_target, after
-        if log_target == -math.inf:  # a wall, unless the trajectory was flung there
-            return TURNED if after < FLUNG + start.shape[1] else DIVERGED, log_target, after
+        if log_target == -math.inf or after - energy > PENALTY:
+            is_wall = squared_length(trajectory.trial[P]) / 2 < FLUNG + start.shape[1]
+            return TURNED if is_wall else DIVERGED, log_target, after
     return COMPLETE if abs(after - energy) < MAX_ENERGY_ERROR else DIVERGED, log_target, after
 
 

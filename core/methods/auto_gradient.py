@@ -125,7 +125,7 @@ class AutoGradientTuner(AutoTuner):
         if not self.uses_q:
             return max(1 / (1 + self.dim - len(self._moving)), GradientTuning.LEAST_SHARE)
         odds = (self.iacts[-1] / self.nuts.costs[-1]) ** 3 if self.nuts.costs and self.iacts else 1
-        if odds < 1 and not in_warmup:
+        if (odds < 1 or self.nuts.divergent_rounds > 2) and not in_warmup:
             return 0.0
         odds = min(odds, 1 / GradientTuning.LEAST_SHARE) / self.nuts.calls_per_step
         return max(odds / (1 + odds), GradientTuning.LEAST_SHARE)

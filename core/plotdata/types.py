@@ -117,7 +117,7 @@ class DrawsView:
 MAX_DIVERGENCES = 1000
 
 
-def divergent_draws(diverging: Bools | None) -> tuple[Ints, Ints]:
+def divergent_draws(diverging: np.ndarray | None) -> tuple[Ints, Ints]:
     """The chain and the number of each draw to mark."""
     chains, draws = np.nonzero(np.empty((0, 0)) if diverging is None else diverging)
     some = slice(None, None, len(draws) // MAX_DIVERGENCES + 1)

@@ -91,9 +91,26 @@ def test_divergences_are_counted_and_distrusted():
     assert "transitions diverged" in str(run.verdict.reasons)
 
 
-def test_a_wall_is_no_divergence():
+def test_divergences_are_marked_in_a_file_that_is_read_back(tmp_path):
+    run = core.sample(cliff, core.Auto(search=False), dim=31, gradient=True, seed=1, draws=100)
+    run.export(tmp_path / "draws.nc")
+    read = core.read_chains(tmp_path / "draws.nc")
+    pages = (each.plot("trace", parameters=["x1"]) for each in (run, read))
+    for page in pages:
+        marks = [line for axes in page.axes for line in axes.lines if line.get_marker() == "x"]
+        assert sum(len(line.get_xdata()) for line in marks) == run.diverging.sum() > 0
+
+
+def test_a_covariance_for_cobaya_is_the_targets(tmp_path):
+    method = core.Adaptive(proposal="langevin")
+    core.sample("normal", method, dim=20, gradient=True, seed=1).export(tmp_path / "run.covmat")
+    np.testing.assert_allclose(np.loadtxt(tmp_path / "run.covmat").diagonal(), 1, atol=0.25)
+
+
+@pytest.mark.parametrize("wall", [-np.inf, -1e10])
+def test_a_wall_is_no_divergence(wall):
     def log_density(x):
-        return -0.5 * x @ x if x[0] + x[1] < 1 else -np.inf, -x
+        return -0.5 * x @ x if x[0] + x[1] < 1 else wall, -x * (x[0] + x[1] < 1)
 
     run = core.sample(log_density, dim=31, gradient=True, seed=1)
     assert run.verdict.ok

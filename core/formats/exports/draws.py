@@ -11,6 +11,7 @@ from core.arrays import Floats
 from core.diagnostics.draws import unwrapped
 from core.errors import InputError
 from core.formats.samples import DIVERGING, LP, WEIGHT, Samples, free_name, single_words
+from core.shapes import WITH_GRADIENT
 from core.writing import spreadsheet_text
 
 # Python's floats take four times the memory of an array's, so only this many exist at once.
@@ -107,7 +108,8 @@ def _covariance(samples: Samples, dim: int) -> Floats:
     run = samples.run
     # With any of these the walk steps in other coordinates than the parameters' own.
     is_transformed = run and (run.target.simplexes or run.target.orderings or run.target.integers)
-    if run and not is_transformed and (proposal := run.findings.get("proposal")):
+    proposal = run.findings.get("proposal") if run and not is_transformed else None
+    if proposal and proposal.get("proposal") not in WITH_GRADIENT:  # whose steps are longer
         shape = np.eye(dim) if proposal["covariance"] is None else proposal["covariance"]
         scale = np.broadcast_to(proposal["scale"], dim)
         if proposal.get("proposal") == "log-normal":  # a step of s in log x is one of x·s in x

@@ -20,7 +20,7 @@ from core.errors import InputError
 from core.figures import Subject, figure
 from core.figures.studies import replicates_figure, sweep_figure
 from core.figures.subject import subject_of
-from core.formats.samples import Samples, chains_summary
+from core.formats.samples import DIVERGING, Samples, chains_summary
 from core.results.comparison import comparison
 from core.results.disagreement import disagreements
 from core.results.record import RunRecord
@@ -52,6 +52,7 @@ def write_samples_report(samples: Samples, path: Path) -> None:
         write_report({samples.run.method: samples.run}, path)
     else:
         subject = Subject(samples.draws, samples.names, samples.labels, weights=samples.weights)
+        subject = replace(subject, diverging=samples.stats.get(DIVERGING))
         parts = _draws(chains_summary(samples), subject)
         path.write_text(page(f"MCMC report: {samples.kind}", parts), encoding="utf-8")
 
