@@ -192,8 +192,6 @@ class SetupPanel(SidePanel):
         for key, editor in self._editors().items():
             if isinstance(texts.get(key), str):
                 set_text(editor, texts[key])
-        for form in self.methods.forms.values():
-            form.clear_implied_rate()
         if MODEL in texts:
             self.target.fill(TargetSpec(Path(texts[MODEL])))
 

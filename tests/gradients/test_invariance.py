@@ -70,10 +70,11 @@ def test_nuts_with_bounds_removed():
     assert_invariant(BOUNDED, kernel_for(BOUNDED, constraints), 0.6, steps=5)
 
 
-@pytest.mark.parametrize("name", ["gamma", "hypercube"])
-def test_nuts_against_walls(name):
-    case = builtin(name, 2)
-    assert_invariant(case, kernel_for(case, keep_bounds(case.target.parameters)), 0.5)
+def test_nuts_against_a_wall():
+    case = builtin("normal", 2)
+    half = keep_bounds(case.target.parameters)._replace(lower=np.zeros(2), is_plain=False)
+    case = Case(case.target, lambda count, rng: np.abs(rng.standard_normal((count, 2))))
+    assert_invariant(case, kernel_for(case, half), 0.5)
 
 
 def test_nuts_beside_the_walk():

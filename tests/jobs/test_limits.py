@@ -15,7 +15,8 @@ WIDE = core.Target(never_called, dim=1000)
 NARROW = core.Target(never_called, dim=2)
 
 TOO_LARGE = {
-    "dim": (lambda: core.sample(never_called, dim=10**9), "from 1 to 1,000"),
+    "dim": (lambda: core.sample(never_called, dim=10**9), "from 1 to 5,000"),
+    "dim with no gradient": (lambda: core.sample(never_called, dim=1001), "limit is 1,000"),
     "built-in": (lambda: core.target("correlated", 10**6), "to 1,000"),
     "chains": (lambda: core.sample(NARROW, chains=10**9), "from 1 to 10,000"),
     "draws": (lambda: core.sample(NARROW, draws=10**9), "fewer draws"),

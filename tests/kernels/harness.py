@@ -77,7 +77,7 @@ def assert_same_distribution(ours, exact):
 
     pairs = zip(views(ours), views(exact), strict=True)
     p_values = [stats.ks_2samp(a, b, method="asymp").pvalue for a, b in pairs]
-    assert min(p_values) * len(p_values) > FALSE_ALARM, "the distribution changed"
+    assert np.min(p_values) * len(p_values) > FALSE_ALARM, "the distribution changed"
 
 
 def assert_invariant(case, kernel, scale=1.0, proposal=None, steps=STEPS, sampled=None):

@@ -9,7 +9,7 @@ import core
 from benchmarks.constrained import MODELS
 from tests.jobs.runs import assert_same, every_method
 
-SLOW = "correlated_flags", "hidden_signal"
+SLOW = "correlated_flags", "hidden_signal", "two_change_points"
 
 
 def assert_right(known, run):

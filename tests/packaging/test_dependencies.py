@@ -24,7 +24,8 @@ def imported_modules():
 def test_what_is_imported_is_declared_and_what_is_declared_is_imported():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     extras = project["optional-dependencies"]
-    lines = project["dependencies"] + extras["cluster"] + extras["bilby"] + extras["cobaya"]
+    imported = "cluster", "bilby", "cobaya", "numpyro", "pymc"
+    lines = project["dependencies"] + [line for extra in imported for line in extras[extra]]
     declared = {canonicalize_name(Requirement(line).name) for line in lines}
     tops = {module.partition(".")[0] for module in imported_modules()}
     installed = packages_distributions()

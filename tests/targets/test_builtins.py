@@ -147,7 +147,7 @@ def test_moments_that_do_not_exist_are_not_finite():
     ("name", "arguments", "message"),
     [
         ("normal", {"dim": 0}, "dimension of normal .* not 0"),
-        ("normal", {"dim": 1001}, "1,000, not 1001"),
+        ("normal", {"dim": 5001}, "5,000, not 5001"),
         ("normal", {"dim": 2.5}, "whole number"),
         ("banana", {"dim": 1}, "from 2"),
         ("rosenbrock", {"dim": 3}, "multiple of 2, not 3"),
