@@ -187,8 +187,10 @@ class Tuning:
 class GradientTuning:
     # Which moves
 
-    # Up to here the search is made. Each of its Newton steps takes d evaluations and d³ time.
+    # Up to here the search is always made. A Newton step takes d evaluations and d³ time.
     SEARCHED_DIM = 200
+    # Above, it is made if climbs of so many steps, from these multiples of the box, find a rival.
+    MAX_SCOUTING, RADII = 60, (1, 3, 3, 10, 10, 10, 30, 30)
     # Up to here q and its audit cost little, and stay beside NUTS.
     FEW_DIMS = 15
     # Evaluations for an effective draw above which NUTS would do better than q.

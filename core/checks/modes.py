@@ -98,6 +98,8 @@ def unsettled_warnings(report: SearchReport) -> list[str]:
         "plateau": "The density had one and the same low value wherever the search looked, as "
         "when a likelihood underflows or a penalty marks impossible points, so the mass may be "
         "elsewhere. Give a start at a point that fits the data.",
+        "dimensions": "The density has several peaks, and too many parameters to weigh them, so "
+        "the draws may lack some. Sample each by itself with bounds, or order what trades places.",
         "values": "The density has many peaks, which move with the integers, and not all values "
         f"of those were searched. Buy a longer search, {more}, or run each value by itself.",
         "labellings": "The density has a symmetry at some values of the integers only, and too "

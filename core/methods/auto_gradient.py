@@ -26,15 +26,17 @@ from core.methods.nuts_tuning import NutsTuning, most_rows
 from core.methods.settings import Auto
 from core.methods.tuner import Diagnosis, InitArguments, Learned, Phase, Round, RoundResult
 from core.proposal.sparse_map import SparseMap, diagonal_map, linear_map
-from core.search.approach import approach
+from core.search.approach import approach, has_rival_peaks
 from core.search.ask_tell import Evaluator, Search, together
 from core.search.initial_points import finite_starts, off_the_bounds
+from core.search.result import SearchReport
+from core.targets.builtin import MAX_DIM
 from core.tuning import scale
 from core.tuning.move_weights import min_ess
 
-NOT_SEARCHED = (
-    f"No search was made for other modes, as there are over {GradientTuning.SEARCHED_DIM} "
-    "parameters. Chains that began apart and ended in different modes would show in R-hat."
+SCOUTED = (
+    f"With over {GradientTuning.SEARCHED_DIM} parameters, the search for other modes was only "
+    f"{len(GradientTuning.RADII) + 1} climbs."
 )
 
 
@@ -53,15 +55,18 @@ class AutoGradientTuner(AutoTuner):
         nearby = spread[0] * (1 + 0.01 * rng.standard_normal(target.dim))
         nearby += 1e-3 * rng.standard_normal(target.dim) * (nearby == 0)
         yield from check_gradient(target, constraints, nearby)
-        if target.dim > GradientTuning.SEARCHED_DIM:
-            kernel = walk_kernel(constraints, np.ones((1, target.dim)))
-            moves = MoveMixture([], [], NO_FLAGS, np.zeros(len(MOVES)), uses_tables=False)
+        is_large, has_rivals = target.dim > GradientTuning.SEARCHED_DIM, False
+        if is_large and method.search:
+            has_rivals = yield from has_rival_peaks(target, constraints, spread[0], rng)
+        is_wanted = has_rivals or not isinstance(method.search, bool) or limits.integer.all()
+        if is_large and not (is_wanted and target.dim <= MAX_DIM):
             tuner = cls(
-                kernel=kernel,
+                kernel=walk_kernel(constraints, np.ones((1, target.dim))),
                 names=target.names,
                 chain_count=count,
-                moves=moves,
-                has_searched=False,
+                search=SearchReport(peaks=2, unsettled="dimensions") if has_rivals else None,
+                moves=MoveMixture([], [], NO_FLAGS, np.zeros(len(MOVES)), uses_tables=False),
+                has_searched=bool(method.search),
             )
         else:
             tuner, positions = yield from super().init(method, arguments)
@@ -76,7 +81,7 @@ class AutoGradientTuner(AutoTuner):
             # The search ended somewhere down a funnel, which is no better a start than any.
             tuner.kernel = tuner.kernel._replace(constraints=constraints)
         ends = yield from together([approach(Evaluator(constraints), each) for each in spread])
-        positions, variances = np.swapaxes(ends, 0, 1)
+        positions, _, variances, _ = map(np.array, zip(*ends, strict=True))
         moving, widths = tuner._moving, np.sqrt(np.median(variances, axis=0))
         tuner._add_nuts(diagonal_map(moving, positions[0, moving], widths[moving]))
         return tuner, positions
@@ -142,19 +147,14 @@ class AutoGradientTuner(AutoTuner):
     def warmup_round(self, left: float) -> Round:
         if self.uses_q or not self.nuts:
             return super().warmup_round(left)
-        draws = (
-            Tuning.GROWTH * min(self.nuts.draws, most_rows(self.dim)) * (not self.nuts.is_refit_due)
-        )
-        draws = max(draws, GradientTuning.FIRST_DRAWS)
-        steps = max(draws / self.chain_count, GradientTuning.FIRST_DRAWS / 4)
+        steps = max(self.nuts.next_draws() / self.chain_count, GradientTuning.FIRST_DRAWS / 4)
         return self._round(int(steps / self.kernel.probabilities[0, NUTS]))
 
     def _round(self, steps: int) -> Round:
         if self.uses_q:
             return super()._round(steps)
-        return Round(
-            steps, min(1 + steps * self.chain_count // most_rows(self.dim), 1 + steps // 4)
-        )
+        stride = 1 + steps * self.chain_count // most_rows(self.dim)
+        return Round(steps, min(stride, 1 + steps // 4))
 
     def update(self, chains: ChainState, result: RoundResult, left: float) -> ChainState:
         if self.uses_q:
@@ -214,11 +214,8 @@ class AutoGradientTuner(AutoTuner):
             self.nuts.measure(result)
             if has_diverged:
                 self.nuts.be_more_careful()
-            self.phase, self.restarts_left, self.nuts.is_refit_due = (
-                Phase.WARMUP,
-                restarts - 1,
-                True,
-            )
+            self.phase, self.restarts_left = Phase.WARMUP, restarts - 1
+            self.nuts.is_refit_due = True
             self._use_warmup_kernel()
         if not self.uses_q:
             self.traces = [result.trace] * self.is_sampling
@@ -249,17 +246,15 @@ class AutoGradientTuner(AutoTuner):
             diagnosis = super().diagnose(result)
         else:
             diagnosis = self._diagnose_search(result.draws)
-            diagnosis.notes = diagnosis.notes if self.moves.peaks else [NOT_SEARCHED]
+            diagnosis.notes += [SCOUTED] * (self.has_searched and not self.search)
             if self.is_sampling and not self.improper and result.draws.size:
                 diagnosis.warnings += (sticky := self._sticky_tails(result))
                 diagnosis.wants_more |= bool(sticky) or has_doubtful_sd(result.draws)
         if self.kernel.dynamics and self.is_sampling:
             _, count, steps = result.divergences
             warnings, notes = divergence_remarks(count, steps)
-            diagnosis.warnings, diagnosis.notes = (
-                diagnosis.warnings + warnings,
-                diagnosis.notes + notes,
-            )
+            diagnosis.warnings += warnings
+            diagnosis.notes += notes
             diagnosis.wants_more |= bool(warnings and self.restarts_left)
             diagnosis.findings["divergences"] = count
         return diagnosis

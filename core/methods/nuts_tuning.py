@@ -80,6 +80,11 @@ class NutsTuning:
         share = Tuning.WARMUP_COST_RATIO / (GradientTuning.IMPATIENCE if has_stalled else 1)
         return is_overdue or self.calls > share * saving
 
+    def next_draws(self) -> float:
+        """In the next round. After sampling it is short, so that the fit still has those points."""
+        grown = Tuning.GROWTH * min(self.draws, most_rows(len(self.sparse_map.columns)))
+        return max(GradientTuning.FIRST_DRAWS, 0 if self.is_refit_due else grown)
+
     def be_more_careful(self) -> None:
         self.target_rate = min((1 + self.target_rate) / 2, GradientTuning.MAX_RATE)
 
@@ -93,22 +98,16 @@ class NutsTuning:
         self.max_depth = min(self.max_depth + 1, GradientTuning.MAX_DEPTH)
         if self.divergent_rounds > 1 and self.draws > GradientTuning.MIN_DRAWS:
             self.be_more_careful()
-        (positions, gradients), self.has_new_map = self._points(), True
-        if len(positions) >= GradientTuning.FEW_POINTS and np.all(
-            positions[:, self.sparse_map.columns].std(axis=0) > 0
-        ):
-            is_due = (
-                self.is_refit_due or len(positions) > GradientTuning.OUTGROWN * self.fresh_points
-            )
-            # A poor map is not kept for want of new points.
-            tolerable = (
-                0 if is_due else min(GradientTuning.OUTGROWN * self.misfit, positions.shape[1])
-            )
-            self.fresh_points = len(positions) if is_due else self.fresh_points
-            self.sparse_map, self.misfit = fitted_map(
-                self.sparse_map, positions, gradients, tolerable
-            )
-        self.is_refit_due = False
+        (positions, gradients), sparse = self._points(), self.sparse_map
+        count, dim = positions.shape
+        is_due = self.is_refit_due or count > GradientTuning.OUTGROWN * self.fresh_points
+        self.has_new_map, self.is_refit_due = True, False
+        if count < GradientTuning.FEW_POINTS or not positions[:, sparse.columns].std(axis=0).all():
+            return
+        # A poor map is not kept for want of new points.
+        tolerable = 0 if is_due else min(GradientTuning.OUTGROWN * self.misfit, dim)
+        self.fresh_points = count if is_due else self.fresh_points
+        self.sparse_map, self.misfit = fitted_map(sparse, positions, gradients, tolerable)
 
     def try_hessian(self, constraints: Constraints) -> Search[None]:
         """A dense covariance takes d draws to learn, and its Hessian only d evaluations."""

@@ -16,7 +16,8 @@ class SearchReport:
     unseen_mass: float = 0.0  # an estimate of the share that may lie in peaks not seen
     # Why it stopped before it had settled: "peaks" if it kept finding new ones, "plateau" if it
     # met equal values and nothing above them. With integers also "values" that it did not search,
-    # "labellings" too many to list, or a mode that is "isolated". Empty if it settled.
+    # "labellings" too many to list, or a mode that is "isolated". With a gradient, too many
+    # "dimensions" to weigh its peaks. Empty if it settled.
     unsettled: str = ""
     is_product: bool = False  # the peaks are combinations of the modes of several coordinates
 

@@ -64,13 +64,31 @@ def test_labellings_beside_nuts():
     assert np.mean(run["x1"] > 0) == pytest.approx(0.5, abs=0.07)
 
 
-def test_scales_far_from_one_and_no_search():
+def test_scales_far_from_one_in_many_dimensions():
     scales = np.geomspace(1e-6, 1e6, 220)
     words = {"dim": 220, "gradient": lambda x: (3 - x / scales) / scales, "seed": 1}
     run = core.sample(lambda x: -0.5 * np.sum((x / scales - 3) ** 2), **words)
     assert run.verdict.ok
-    assert "No search was made" in str(run.summary().notes)
+    assert "only 9 climbs" in str(run.summary().notes)
     np.testing.assert_allclose(run.flat.mean(axis=0) / scales, 3, atol=0.15)
+
+
+def two_peaks(x):
+    """The lighter is at the origin, where every chain would end."""
+    near, far = -0.5 * x[0] ** 2, np.log(3) - 0.5 * (x[0] - 15) ** 2
+    value = np.logaddexp(near, far)
+    return value - 0.5 * x[1:] @ x[1:], np.append(15 * np.exp(far - value) - x[0], -x[1:])
+
+
+def test_a_second_peak_is_weighed_in_many_dimensions():
+    run = core.sample(two_peaks, dim=210, gradient=True, seed=1)
+    assert run.verdict.ok
+    assert np.mean(run["x1"] > 7) == pytest.approx(0.75, abs=0.07)
+
+
+def test_a_second_peak_is_reported_in_too_many():
+    run = core.sample(two_peaks, dim=1001, gradient=True, seed=1, warmup=5, draws=10)
+    assert "several peaks" in str(run.verdict.reasons)
 
 
 def test_an_improper_density():
