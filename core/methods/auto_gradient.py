@@ -15,6 +15,7 @@ from core.checks.divergences import are_too_many, divergence_remarks
 from core.checks.gradient import check_gradient
 from core.checks.tails import has_doubtful_sd, improper_warnings
 from core.constants import GradientTuning, Tuning
+from core.diagnostics.text import listed
 from core.fitting.ordering import NO_FLAGS
 from core.kernels.advance import joined
 from core.kernels.constraints import remove_bounds
@@ -75,7 +76,7 @@ class AutoGradientTuner(AutoTuner):
             peak = tuner.moves.peaks[0]
             if target.dim <= Tuning.MANY_DIMS or not tuner._can_use_nuts:
                 return tuner, positions
-            if peak.is_maximum or tuner._needs_q:
+            if peak.is_maximum or tuner._needs_q or tuner.moves.has_integers:
                 tuner._add_nuts(linear_map(tuner._moving, peak.centre, peak.axes))
                 return tuner, positions
             # The search ended somewhere down a funnel, which is no better a start than any.
@@ -91,6 +92,8 @@ class AutoGradientTuner(AutoTuner):
         tuner, dynamics = super().frozen(method, learned, **fields), fields["kernel"].dynamics
         tuner.nuts = dynamics and NutsTuning(dynamics.sparse_map, dynamics.max_depth)
         tuner.uses_q = bool(tuner.moves.components)
+        if tuner.nuts:
+            tuner.nuts.draws = tuner.warmup_steps * tuner.chain_count
         return tuner
 
     def learned(self) -> Learned:
@@ -106,10 +109,11 @@ class AutoGradientTuner(AutoTuner):
 
     @property
     def _needs_q(self) -> bool:
-        """For other modes, labellings or integers, or since its audit is cheap."""
+        """For other modes or labellings, or since it is cheap to fit and to audit."""
         moves, is_small = self.moves, self.dim <= GradientTuning.FEW_DIMS
         is_symmetric = len(self.kernel.symmetry.orders) > 1
-        return is_small or is_symmetric or len(moves.peaks) > 1 or moves.has_integers
+        has_few_integers = moves.has_integers and self.dim <= Tuning.MANY_DIMS
+        return is_small or is_symmetric or len(moves.peaks) > 1 or has_few_integers
 
     @property
     def calls_per_step(self) -> int:
@@ -128,7 +132,8 @@ class AutoGradientTuner(AutoTuner):
         """Of the steps. Evaluations go by the cube of the effective draws that each buys."""
         assert self.nuts
         if not self.uses_q:
-            return max(1 / (1 + self.dim - len(self._moving)), GradientTuning.LEAST_SHARE)
+            jumps = GradientTuning.LEAST_COST * (self.dim - len(self._moving))  # of integers
+            return max(1 / (1 + jumps), GradientTuning.LEAST_SHARE)
         odds = (self.iacts[-1] / self.nuts.costs[-1]) ** 3 if self.nuts.costs and self.iacts else 1
         if (odds < 1 or self.nuts.divergent_rounds > 2) and not in_warmup:
             return 0.0
@@ -232,6 +237,20 @@ class AutoGradientTuner(AutoTuner):
     def _sticky_tails(self, result: RoundResult) -> list[str]:
         return self._tail_warnings(joined([*self.traces, result.trace], axis=1), result.draws)
 
+    def _stuck_integers(self, draws: Floats) -> list[str]:
+        """With no search among their values, one that stays put may only be held by the rest."""
+        if self.moves.peaks or (is_judged := self._is_judged(draws)).all():
+            return []
+        return [
+            f"{listed(np.array(self.names)[~is_judged].tolist())} never moved, and other values "
+            "were not searched. Search them with Auto(search=1000), or run each value by itself."
+        ]
+
+    def why_unfinished(self, draws: Floats, evaluations: int) -> str | None:
+        if self.is_sampling and self.nuts and self.nuts.draws < GradientTuning.MIN_DRAWS / 4:
+            return "The run met its cap, since its warm-up was too short for NUTS. Give no warmup."
+        return super().why_unfinished(draws, evaluations)
+
     def findings(self, chains: ChainState, statistics: RoundStatistics) -> dict[str, Any]:
         found = super().findings(chains, statistics) if self.uses_q else self._moves(statistics)
         if self.nuts and self.kernel.dynamics:
@@ -248,6 +267,7 @@ class AutoGradientTuner(AutoTuner):
             diagnosis = self._diagnose_search(result.draws)
             diagnosis.notes += [SCOUTED] * (self.has_searched and not self.search)
             if self.is_sampling and not self.improper and result.draws.size:
+                diagnosis.warnings += self._stuck_integers(result.draws)
                 diagnosis.warnings += (sticky := self._sticky_tails(result))
                 diagnosis.wants_more |= bool(sticky) or has_doubtful_sd(result.draws)
         if self.kernel.dynamics and self.is_sampling:

@@ -91,6 +91,23 @@ def test_a_second_peak_is_reported_in_too_many():
     assert "several peaks" in str(run.verdict.reasons)
 
 
+def test_an_integer_that_the_rest_hold_is_not_taken_for_certain():
+    def log_density(x):
+        """Either value of the flag has half of the mass."""
+        sd = 0.1 + 0.4 * x[0]
+        return -0.5 * x[1:] @ x[1:] / sd**2 - 220 * np.log(sd), -x / sd**2
+
+    words = {"integer": ["x1"], "bounds": {"x1": (0, 1)}, "start": np.zeros(221), "seed": 1}
+    run = core.sample(log_density, dim=221, gradient=True, **words)
+    assert "x1 never moved" in str(run.verdict.reasons)
+
+
+def test_a_warm_up_that_is_too_short_is_named():
+    words = {"warmup": 0, "max_evaluations": 30_000, "seed": 1}
+    run = core.sample("funnel", dim=40, gradient=True, **words)
+    assert "warm-up was too short" in str(run.verdict.reasons)
+
+
 def test_an_improper_density():
     words = {"dim": 40, "gradient": lambda x: np.append(0, -2 * x[1:]), "seed": 1}
     run = core.sample(lambda x: -x[1:] @ x[1:], max_evaluations=200_000, **words)
