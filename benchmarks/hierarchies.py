@@ -60,7 +60,8 @@ def main() -> None:
         table.row(case.name, tally, mine.shown(mine.evaluations), mine.seconds)
     print()
     table.header(f"Evaluations, median of {POSTERIOR_SEEDS} seeds", "With a gradient", "Without")
-    for name in cases.posterior_names():
+    # Differences of an adaptive ODE solver are too rough to stand in for a gradient.
+    for name in sorted({*cases.posterior_names()} - {"lotka_volterra"}):
         target = cases.posterior(name).target
         counts = (
             median(

@@ -69,10 +69,15 @@ def tail_warnings(
     ]
 
 
-def has_doubtful_sd(draws: Floats) -> bool:
-    """Whether more draws would settle an sd, whose error is √((kurtosis − 1) / ESS) / 2."""
+def has_doubtful_sd(constraints: Constraints, draws: Floats) -> bool:
+    """Whether more draws would settle an sd, whose error is √((kurtosis − 1) / ESS) / 2.
+
+    A scale is also judged by its log, whose tail is the neck of a funnel.
+    """
     if draws[..., 0].size > GradientTuning.DRAWS_FOR_AN_SD:
         return False
+    positions = unconstrain(constraints._replace(tables=no_tables()), draws)
+    draws = np.concatenate([draws, positions[..., constraints.kinds != SAME]], axis=-1)
     lowest, low, middle, high, highest = np.quantile(draws, [0.05, 0.25, 0.5, 0.75, 0.95], (0, 1))
     can_settle = np.maximum(highest - middle, middle - lowest) < GradientTuning.HEAVY * (high - low)
     squares = (draws - draws.mean(axis=(0, 1))) ** 2

@@ -269,7 +269,9 @@ class AutoGradientTuner(AutoTuner):
             if self.is_sampling and not self.improper and result.draws.size:
                 diagnosis.warnings += self._stuck_integers(result.draws)
                 diagnosis.warnings += (sticky := self._sticky_tails(result))
-                diagnosis.wants_more |= bool(sticky) or has_doubtful_sd(result.draws)
+                diagnosis.wants_more |= bool(sticky) or has_doubtful_sd(
+                    self.kernel.constraints, result.draws
+                )
         if self.kernel.dynamics and self.is_sampling:
             _, count, steps = result.divergences
             warnings, notes = divergence_remarks(count, steps)
