@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from core.arrays import Floats
+from core.checks.divergences import are_too_many
 from core.constants import GradientTuning, Tuning
 from core.fitting.fisher import divergences, fitted_map, step_size_for
 from core.kernels.constraints import Constraints
@@ -65,7 +66,7 @@ class NutsTuning:
         self.calls_per_step = max(1, calls / max(tried[NUTS], 1))
         score = move_scores(trace)[NUTS] if trace.info.shape[1] > 1 else 0
         self.costs.append(self.calls_per_step * max(1, 2 * PERFECT / max(score, 1e-3) - 1))
-        has_diverged = result.divergences.in_round > GradientTuning.RARE_DIVERGENCES * tried[NUTS]
+        has_diverged = are_too_many(result.divergences.in_round, tried[NUTS])
         self.divergent_rounds = self.divergent_rounds + 1 if has_diverged else 0
 
     def is_tuned(self) -> bool:
