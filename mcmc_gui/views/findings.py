@@ -55,7 +55,10 @@ def paragraph(text: str, colour: str, prefix: str = "") -> str:
     return f'<p style="{style}">{prefix}{escape(text)}</p>'
 
 
-def verdict_html(view: core.ResultsView, verdict: VerdictText | None, is_running: bool) -> str:
+def verdict_html(
+    view: core.ResultsView | None, verdict: VerdictText | None, is_running: bool
+) -> str:
+    """There is no `view` of a run with too few draws for estimates."""
     scheme = theme.scheme
     if verdict is None or is_running:
         state = "The run is not over" if is_running else "The verdict is not in"
@@ -65,9 +68,10 @@ def verdict_html(view: core.ResultsView, verdict: VerdictText | None, is_running
         if verdict.ok
         else (scheme.bad, "✗ Do not trust these draws:")
     )
-    headline = paragraph(f"{view.extent}.", scheme.text, f'<b style="color:{colour}">{words}</b> ')
+    extent, misfit = (view.extent, view.misfit) if view else ("too few for estimates", "")
+    headline = paragraph(f"{extent}.", scheme.text, f'<b style="color:{colour}">{words}</b> ')
     reasons = "".join(paragraph(why, scheme.text, "• ") for why in verdict.reasons)
-    return headline + reasons + (paragraph(view.misfit, scheme.bad, "✗ ") if view.misfit else "")
+    return headline + reasons + (paragraph(misfit, scheme.bad, "✗ ") if misfit else "")
 
 
 def findings_html(view: core.ResultsView, names: list[str]) -> str:

@@ -84,7 +84,7 @@ class FitFindings(QScrollArea):
         self._estimates_heading.setText(f"Estimates, with {fit.view.level:.0%} intervals")
         _judge(self.goodness, fit)
         verdict = (frame.verdicts or {}).get(fit.label)
-        self.verdict.setText(verdict_html(results, verdict, not fit.goodness) if results else "")
+        self.verdict.setText(verdict_html(results, verdict, not fit.goodness))
 
         others = [label for label in frame.fits if label != fit.label]
         self.rival.set_names([NO_RIVAL, *others], data.rival_label or NO_RIVAL)

@@ -177,6 +177,17 @@ def test_the_band_follows_a_run_and_a_stopped_one_is_continued(me, table):
     assert "pass every check" in findings.verdict.text()
 
 
+def test_a_fit_with_too_few_draws_for_estimates_still_gets_its_verdict(me, table, tmp_path):
+    """As when it is stopped just after warm-up."""
+    run = core.sample(core.from_formula(WRITTEN, table, ERROR), seed=1, draws=3)
+    run.save(tmp_path / "short.mcmc")
+    me.drop(tmp_path / "short.mcmc")
+    me.user.window.tabs.setCurrentWidget(me.user.window.tabs.pages[Tab.FIT])
+    me.user.wait_until_idle()
+    assert not me.tab.findings.estimates.table.rows
+    assert "Do not trust" in me.tab.findings.verdict.text()
+
+
 def test_two_fits_are_compared_and_get_a_bayes_factor_once_they_have_priors(me, table, tmp_path):
     user = me.user
     me.drop(table)
