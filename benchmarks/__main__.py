@@ -24,6 +24,8 @@ LIBRARIES = (
     "cobaya",
     "dynesty",
     "nautilus-sampler",
+    "pyvbmc",
+    "gpry",
     "arviz-stats",
 )
 

@@ -49,7 +49,7 @@ def in_terminal(method: str, dim: int, plan: dict[str, int]) -> str:
 
 
 def load_methods() -> None:
-    for method in core.METHODS:
+    for method in core.EXACT_METHODS:
         load(core.target(TARGET), method)
 
 
@@ -85,7 +85,7 @@ def main() -> None:
     )
     table.header("Method", "d", "`core`, short", "`core`, long", "Command, short", "Command, long")
     with Child() as child:
-        for method in core.METHODS:
+        for method in core.EXACT_METHODS:
             for dim in DIMS:
                 ways = child.run, in_terminal
                 cells = [way(method, dim, plan) for way in ways for plan in (SHORT, LONG)]

@@ -31,6 +31,8 @@ SECTIONS = {
     "cores": Section("Two cores against one"),
     "vectorised": Section("Vectorised densities", is_one_core=True),
     "slow_density": Section("A slow density on 32 workers"),
+    "surrogate": Section("The surrogate"),
+    "surrogate_peers": Section("The surrogate, against PyVBMC and GPry"),
     "startup": Section("Start-up"),
     "memory": Section("A billion steps"),
     "tenfold": Section("Ten times the work", is_one_core=True),

@@ -110,7 +110,7 @@ def race(dim: int) -> None:
 
         monitor.until(all_started)
         app_model.speed.choose(None)
-        methods = {name: kind() for name, kind in core.METHODS.items()}
+        methods = {name: core.METHODS[name]() for name in core.EXACT_METHODS}
         plan = {"ess": None, "max_evaluations": 100 * EVALUATIONS, "seed": 1}
         app_model.run(Setup(TargetSpec("normal", {"dim": dim}), methods, plan), needs_saving=False)
         app_model.select(run="adaptive")

@@ -63,12 +63,14 @@ from .formula.words import number_from as number_from
 from .jobs.config import Plan as Plan
 from .methods.settings import COLOURS as COLOURS
 from .methods.settings import DEFAULT_METHOD as DEFAULT_METHOD
+from .methods.settings import EXACT_METHODS as EXACT_METHODS
 from .methods.settings import METHODS as METHODS
 from .methods.settings import Adaptive as Adaptive
 from .methods.settings import Auto as Auto
 from .methods.settings import Fixed as Fixed
 from .methods.settings import Method as Method
 from .methods.settings import Proposal as Proposal
+from .methods.settings import Surrogate as Surrogate
 from .methods.settings import Tempering as Tempering
 from .plotdata.estimates import results_as_latex as results_as_latex
 from .plotdata.file_types import FilesView as FilesView

@@ -69,8 +69,14 @@ def follow(job: Driver, label: str, wanted: bool | None, timeout: float | None =
     """Wait for a job, and say whether it ended in time."""
     in_notebook = "ipykernel" in sys.modules
     is_watched = in_notebook or (sys.stderr is not None and sys.stderr.isatty())
-    if wanted is False or (wanted is None and not is_watched) or timeout is not None:
+    if wanted is False or timeout is not None:
         return job.join(timeout)
+    if wanted is None and not is_watched:  # a log gets no bar, but is told of a very long run
+        while not job.join(REFRESH_SECONDS):
+            if (status := job.status()).is_long:
+                print(status.advice, file=sys.stderr)
+                break
+        return job.join()
     if wanted is None and job.join(QUIET_SECONDS):
         return True
     from tqdm import tqdm

@@ -57,11 +57,12 @@ def refreshed_snapshot(job: Job, method: Method, name: str, earlier: Snapshot | 
         view = earlier.parameter
     if name in progress.names:
         view = replace(view, trace=live.trace_curve(progress.trace, progress.names.index(name)))
+    now = job.status()
     unknown = Efficiency(*[np.nan] * len(fields(Efficiency)))
     return Snapshot(
         method=method.name,
         names=progress.names,
-        status=replace(progress.status, paused=job.status().paused),
+        status=replace(progress.status, paused=now.paused, advice=now.advice, is_long=now.is_long),
         efficiency=earlier.efficiency if earlier else unknown,
         history=progress.trace.history(progress.search_evaluations),
         parameter=view,

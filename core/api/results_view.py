@@ -52,6 +52,7 @@ def results_view(
     return replace(
         view,
         misfit=misfit,
+        caveat=source.record.caveat,
         modes=[(mode["weight"], mode["centre"]) for mode in source.findings.get("modes", [])],
         log_evidence=evidence,
         notes=[note for note in view.notes if not (note in repeated or NOTE_OF_A_MODE.match(note))],

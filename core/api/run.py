@@ -17,7 +17,7 @@ from core.errors import InputError
 from core.formats.exports import export_runs
 from core.formats.pointwise import fit_check, fit_checks
 from core.formats.session.file import write_session
-from core.methods.settings import METHODS, Fixed, Method
+from core.methods.settings import METHODS, Fixed, Method, as_method
 from core.plotdata import live
 from core.results import summary as judging
 from core.results.columns import columns_of
@@ -148,7 +148,7 @@ class Run:
 
     def expectation(self, h: Callable[[Floats], Any]) -> Estimate:
         """E[h(X)] with its Monte Carlo error. `h` takes one draw."""
-        return expectation(self.draws, h)
+        return expectation(self.record, h)
 
     def running_mean(self, parameter: int | str = 0) -> RunningMean:
         """The mean as draws accrue, beside that of exact independent draws for a built-in."""
@@ -185,6 +185,7 @@ class Run:
         """A new run with `draws` more draws a chain, or with `ess` in all.
 
         Also takes `max_evaluations` and `max_time` for the extension, `workers` and `progress`.
+        `method="auto"` follows a surrogate's run with an exact one, which starts from its fit.
         A run that had a checkpoint goes on writing it, unless `checkpoint` is another file or None.
         """
         return self._extension(draws, ess, False, **{"progress": None} | words).run_here()
@@ -204,6 +205,7 @@ class Run:
         in_background: bool,
         /,
         *,
+        method: str | Method | None = None,
         max_evaluations: int | None = None,
         max_time: float | None = None,
         workers: int | None = None,
@@ -215,17 +217,25 @@ class Run:
     ) -> "Job[Run]":
         # Opening a session needs none of the sampler.
         from core.api.job import Job
+        from core.jobs.config import STOP_WORDS
         from core.jobs.launch import Launch
-        from core.jobs.resuming import extended_config
+        from core.jobs.resuming import exact_config, extended_config
         from core.jobs.runner import Throttle
 
         if others:
             raise InputError(f"an extension keeps the run's settings, so it takes no {min(others)}")
-        method, throttle = self.method, Throttle(pace)
-        run = self.record, self._target or _target_again(self.record), method
-        config = extended_config(*run, draws, ess, max_evaluations, max_time)
-        launch, is_given = Launch(config, workers, isolate, in_background), checkpoint is not ...
-        launch.extend(self.record, checkpoint if is_given else self._checkpoint, is_given)
+        own, throttle, is_given = self.method, Throttle(pace), checkpoint is not ...
+        record, target = self.record, self._target or _target_again(self.record)
+        file = checkpoint if is_given else self._checkpoint
+        goal = dict(zip(STOP_WORDS, (draws, ess, max_evaluations, max_time), strict=True))
+        if method is None or method in (own, own.name):
+            config = extended_config(record, target, own, draws, ess, max_evaluations, max_time)
+            launch = Launch(config, workers, isolate, in_background)
+            launch.extend(record, file, is_given)
+        else:
+            config = exact_config(record, target, as_method(method), goal)
+            launch = Launch(config, workers, isolate, in_background)
+            launch.start(file, was_loaded_earlier=False, surrogate=record)
         return Job(launch, throttle, progress, Run)
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:

@@ -12,7 +12,7 @@ from core.errors import DensityError, InputError, one_of
 from core.jobs.config import Config, Plan, check_size, fresh_seed
 from core.jobs.launch import Launch
 from core.jobs.runner import Throttle
-from core.methods.settings import DEFAULT_METHOD, METHODS, Method, as_method
+from core.methods.settings import DEFAULT_METHOD, EXACT_METHODS, Method, as_method
 from core.methods.tuner import tuner_for
 from core.studies.experiments import DEFAULT_EVALUATIONS
 from core.targets.model_file import TARGET_KEYWORDS, as_target, split_target_keywords
@@ -101,12 +101,12 @@ def compare(
 ) -> Session:
     """Run each method in turn until it has spent `evaluations`, at most half on warm-up.
 
-    `methods` is a list, or a dict by label. A bare "tempering" is `Tempering(learn=False)`.
-    Other keywords are those of `sample`.
+    `methods` is a list, or a dict by label; by default all but the surrogate. A bare "tempering" is
+    `Tempering(learn=False)`. Other keywords are those of `sample`.
     """
     target_words, words = split_target_keywords(words)
     target = as_target(target, words.get("start"), **target_words)
-    labelled = _labelled(METHODS if methods is None else methods)
+    labelled = _labelled(EXACT_METHODS if methods is None else methods)
     for method in labelled.values():
         tuner_for(method, target).check(method, target)
     if taken := {"draws", "ess", "max_evaluations", "checkpoint"} & words.keys():

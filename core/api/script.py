@@ -43,7 +43,8 @@ def continued(run: Run, earlier: Sequence[Leg]) -> Run:
 def as_python(runs: Mapping[str, Run]) -> str:
     """The script leaves its runs in a dict `runs`."""
     lines, target = ["runs = {}"], ""
-    has_legs = any(run.record.legs for run in runs.values())
+    has_legs = any(run.record.legs or _is_guided(run) for run in runs.values())
+    surrogate = None  # the label of the latest
     if has_legs:
         lines.append("folder = tempfile.mkdtemp()  # for runs that went on from a checkpoint")
     for number, (label, run) in enumerate(runs.items(), 1):
@@ -51,12 +52,19 @@ def as_python(runs: Mapping[str, Run]) -> str:
             target = wanted
             lines += ["", f"target = {target}"]
         legs = [*Leg.before(run), Leg.of(run)]
-        file = f', checkpoint=folder + "/{number}.mcmc"' if len(legs) > 1 else ""
+        path, is_guided = f'folder + "/{number}.mcmc"', _is_guided(run) and surrogate is not None
+        file = f", checkpoint={path}" if len(legs) > 1 or is_guided else ""
         lines += ["", f"method = {_method(run)}"]
+        lines += [f"runs[{surrogate!r}].save({path})  # for auto to start from"] * is_guided
+        surrogate = label if run.record.caveat else surrogate
         for leg, before in zip(legs, [0, *(leg.steps for leg in legs)], strict=False):
             lines += _leg(f"runs[{label!r}]", leg, leg.steps - before, file)
     imports = ["import tempfile", ""] if has_legs else []
     return "\n".join([*imports, "import core", "", *lines, "", "print(core.Session(runs))", ""])
+
+
+def _is_guided(run: Run) -> bool:
+    return run.record.state.get("guide") is not None
 
 
 def _target(record: RunRecord) -> str:

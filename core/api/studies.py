@@ -106,6 +106,10 @@ def replicate(
     built-in they begin at exact draws. `on_update` and Ctrl-C work as in `sweep`.
     """
     model, method = _checked_target(target, None, words), as_method(method)
+    if not method.is_exact:
+        raise InputError(
+            f"replicates are of an exact method's chains, and {method.name} is not one"
+        )
     tuner_for(method, model).check(method, model)
     most = min(MAX_REPLICATES, most_chains(model.dim, MIN_KEPT))
     proposal = Config(model, method, Plan(), None).proposal

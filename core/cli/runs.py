@@ -113,7 +113,7 @@ def _facts(result: "core.Run") -> dict[str, Any]:
         "acceptance_rate": record.acceptance_rate,
         "esjd": record.esjd,
         "ending": record.ending,
-    }
+    } | {key: record.findings[key] for key in ["audit"] if key in record.findings}
 
 
 def _headline(facts: dict[str, Any]) -> str:
@@ -128,7 +128,9 @@ def _headline(facts: dict[str, Any]) -> str:
 @click.argument("target", required=False)
 @options.dim_option
 @options.family_options
-@click.option("--method", "-m", "names", multiple=True, help="Once for each (default: all).")
+@click.option(
+    "--method", "-m", "names", multiple=True, help="Once for each (default: all but surrogate)."
+)
 @options.method_options
 @click.option(
     "--evaluations", type=options.COUNT, help="Calls of the density that each method may spend."
@@ -153,7 +155,8 @@ def compare(
     scaled random walk against the methods that tune themselves. Here tempering is the textbook
     one unless --learn is given.
     """
-    methods = [each.for_comparison() for each in options.default_methods(names or [*core.METHODS])]
+    listed = options.default_methods(names or core.EXACT_METHODS)
+    methods = [each.for_comparison() for each in listed]
     if target is None:
         target = core.CLASSIC.target
         dim = core.CLASSIC.dim if dim is None else dim

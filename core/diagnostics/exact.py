@@ -29,7 +29,9 @@ MAX_DRAWS = 10_000
 MAX_POINTS = 2000
 
 
-def misses_exact(draws: Floats, names: Sequence[str], family: Family) -> list[str]:
+def misses_exact(
+    draws: Floats, names: Sequence[str], family: Family, most_ess: float = math.inf
+) -> list[str]:
     """A sentence if the draws miss the marginals by more than their own ESS can explain.
 
     By Chernoff's bound, n independent draws put a fraction s below the p-quantile with
@@ -52,7 +54,7 @@ def misses_exact(draws: Floats, names: Sequence[str], family: Family) -> list[st
     found = convergence(columns)
     overall = np.minimum(found.ess_bulk, found.ess_tail)
     ess = np.array([np.fmin(overall, mean_ess(1.0 * (columns <= cut[suspects]))) for cut in cuts])
-    exponent = np.where(overall >= MIN_ESS, ess * divergence[:, suspects], 0)
+    exponent = np.where(overall >= MIN_ESS, ess.clip(max=most_ess) * divergence[:, suspects], 0)
     if family.several_modes:
         gaps = np.abs(fractions - probabilities)[:, suspects]
         exponent = np.where(overall < MIN_ESS, limit * gaps / GROSS_MISS, exponent)

@@ -112,7 +112,7 @@ class Summary:
             numbers = asdict(row)
             name = numbers.pop("name")
             parameters[name] = _for_json(numbers)
-        verdict = {"ok": self.verdict.ok, "reasons": list(self.verdict.reasons)}
+        verdict = self.verdict.as_dict()
         plain = {"parameters": parameters, "verdict": verdict, "notes": list(self.notes)}
         if self.probabilities:
             plain["probabilities"] = {
@@ -136,9 +136,10 @@ class Summary:
             elif suffix == ".json":
                 json.dump(self.as_dict(), file, indent=2, ensure_ascii=False)
             else:
-                writer = csv.writer(file)
-                writer.writerow(each.name for each in fields(Row))
-                writer.writerows([spreadsheet_text(row.name), *astuple(row)[1:]] for row in self)
+                writer, caveat = csv.writer(file), [*filter(None, [self.verdict.caveat])]
+                writer.writerow([each.name for each in fields(Row)] + ["caveat"] * len(caveat))
+                for row in self:
+                    writer.writerow([spreadsheet_text(row.name), *astuple(row)[1:], *caveat])
         return [Path(path)]
 
 

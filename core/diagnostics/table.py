@@ -103,7 +103,7 @@ def as_rich(tables: Tables, notes: Sequence[str], verdict: Verdict, width: int) 
         yield Text("\n".join([*lines, ""]))
     yield from map(Text, notes)
     yield Text(verdict.headline, style="bold green" if verdict.ok else "bold red")
-    yield from (Text(f"- {reason}") for reason in verdict.reasons)
+    yield from map(Text, str(verdict).splitlines()[1:])
 
 
 def as_html(tables: Tables, notes: Sequence[str], verdict: Verdict | None = None) -> str:

@@ -26,6 +26,7 @@ class Verdict:
     """`ok` when there is no reason for distrust. Each reason says what is wrong and what to do."""
 
     reasons: list[str]
+    caveat: str = ""  # of draws that are approximate, however well they do
 
     @property
     def ok(self) -> bool:
@@ -35,14 +36,20 @@ class Verdict:
     def headline(self) -> str:
         return "OK: the draws pass every check." if self.ok else "Not OK: do not trust these draws."
 
+    def as_dict(self) -> dict[str, object]:
+        caveat = {"caveat": self.caveat} if self.caveat else {}
+        return {"ok": self.ok, "reasons": list(self.reasons), **caveat}
+
     def __bool__(self) -> bool:
         return self.ok
 
     def __repr__(self) -> str:
-        return "\n".join([self.headline, *(f"- {reason}" for reason in self.reasons)])
+        lines = [self.headline, *(f"- {reason}" for reason in self.reasons), self.caveat]
+        return "\n".join(filter(None, lines))
 
     def _repr_html_(self) -> str:
-        return html_block(f"<p><b>{self.headline}</b></p>", html_list(self.reasons))
+        caveat = f"<p>{self.caveat}</p>" * bool(self.caveat)
+        return html_block(f"<p><b>{self.headline}</b></p>", html_list(self.reasons) + caveat)
 
 
 @dataclass(frozen=True)

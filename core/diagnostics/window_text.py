@@ -19,6 +19,8 @@ _REWRITES = {
     r" See summary\.probabilities\.": "",
     r"\b(workers|chains)=(\d+)": r"\2 \1, under More,",
     r"run Tempering\(learn=False\)": "untick learn",
+    r'extend the run with method="auto"': "press Make exact",
+    r'Use the method "auto"': "Press Make exact",
     r"Extending the run does": "Continue does",
 }
 

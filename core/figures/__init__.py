@@ -12,7 +12,7 @@ from core.figures.chains import acf_figure, trace_figure, tuning_figure
 from core.figures.corner import corner_figure
 from core.figures.fit import fit_figure
 from core.figures.forest import forest_figure
-from core.figures.page import set_width
+from core.figures.page import add_caption, set_width
 from core.figures.subject import Reference, Subject, checked_reference
 from core.plotdata.widths import checked_width
 
@@ -53,6 +53,8 @@ def figure(
             raise InputError("weighted samples have no acf plot: use 'corner' or 'trace'")
         subject = replace(subject, draws=resampled(subject.draws, subject.weights), diverging=None)
     page = draw(subject, checked_reference(reference, subject.names))
+    if subject.caveat:
+        add_caption(page, subject.caveat)
     if subject.width:
         set_width(page, subject.width)
     return page

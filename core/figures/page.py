@@ -46,6 +46,12 @@ def new_page(width: float, height: float, title: str, caption: str = "") -> Note
     return page
 
 
+def add_caption(page: Figure, text: str) -> None:
+    lines = textwrap.wrap(text, letters_across(page.get_figwidth(), 1.1 * LABEL_SIZE))
+    heading = "\n".join(filter(None, [page.get_suptitle(), *lines]))
+    page.suptitle(heading, fontsize=LABEL_SIZE, parse_math=False, usetex=False)
+
+
 # A figure narrower than this, in inches, has type of 8 and 7 points, which journals still allow.
 NARROW = 5.0
 NARROW_SIZES: dict[float, float] = {LABEL_SIZE: 8, SMALL_SIZE: 7}

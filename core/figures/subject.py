@@ -40,6 +40,7 @@ class Subject:
     level: float = 0.9  # of the forest plot's intervals, and their kind
     interval: str = "equal"
     diverging: np.ndarray | None = None  # (chain, draw)
+    caveat: str = ""  # of approximate draws, which every figure of them carries
 
     def shown(self, max_shown: int, slowest: bool = False) -> tuple[list[int], str]:
         """The columns to draw, and a caption that says so if they are not all."""
@@ -97,6 +98,7 @@ def subject_of(record: RunRecord, in_one_labelling: bool = False) -> Subject:
         fit=record.target.fit,
         periods=record.target.periods,
         diverging=record.diverging,
+        caveat=record.caveat,
     )
 
 

@@ -50,6 +50,10 @@ class Samples:
         return self.stats.get(LP, np.broadcast_to(np.nan, self.draws.shape[:2]))
 
     @property
+    def caveat(self) -> str:
+        return self.run.caveat if self.run else ""
+
+    @property
     def free(self) -> list[str]:
         """The names that are not known to be derived."""
         return self.run.target.free if self.run else self.names

@@ -14,9 +14,11 @@ import numpy as np
 from core.errors import DensityError, FileError, InputError
 from core.formats.session.checkpoint import Checkpoint
 from core.jobs.config import Config, fresh_seed
-from core.jobs.resuming import resumed
+from core.jobs.resuming import guide_from, resumed
 from core.jobs.search import begin_search
 from core.jobs.state import RunState
+from core.jobs.surrogate import asked
+from core.methods.settings import Auto
 from core.parallel.check_points import proposals
 from core.parallel.scheduler import Scheduler
 from core.parallel.workers import Workers
@@ -36,6 +38,7 @@ class Saver:
         self._file = self._held.enter_context(Checkpoint(path))
         self._label, self._due = label, 0.0
         self.is_new = True
+        self.surrogate: RunRecord | None = None  # all that the file holds, for `auto` to start from
 
     def stored_run(self) -> RunRecord | None:
         """The run to go on with: the file's only one, or the one with our label."""
@@ -43,7 +46,11 @@ class Saver:
         if not records:
             return None
         if len(records) == 1:
-            (self._label,) = records
+            ((label, only),) = records.items()
+            if self._label == Auto.name != label and isinstance(only, RunRecord) and only.caveat:
+                self.surrogate = only  # which stays in the file
+                return None
+            self._label = label
         record = records.get(self._label)
         if not isinstance(record, RunRecord):
             raise FileError(f"{self._file.path} holds other results: use another file")
@@ -61,7 +68,7 @@ class Saver:
         began = time.monotonic()
         record = make_record()
         # A model that fails at once must not leave a file that refuses the mended one.
-        if self.is_new and not len(record.state["finite_points"]):
+        if self.is_new and not (len(record.state["finite_points"]) or record.state["surrogate"]):
             return
         self._file.write(self._label, record)
         now = time.monotonic()
@@ -92,8 +99,10 @@ class Launch:
         self.saver: Saver | None = None
         _ = config.fingerprint  # before the density has run, and changed its own counters
 
-    def start(self, checkpoint: Any, was_loaded_earlier: bool) -> None:
-        """A new run, or the one in the checkpoint."""
+    def start(
+        self, checkpoint: Any, was_loaded_earlier: bool, surrogate: RunRecord | None = None
+    ) -> None:
+        """A new run, or the one in the checkpoint. A new one starts from any surrogate's fit."""
         config, plan = self._config, self._config.plan
         with self._preparing():
             if record := self._open(checkpoint):
@@ -101,6 +110,8 @@ class Launch:
                 return
             plan = dataclasses.replace(plan, seed=fresh_seed() if plan.seed is None else plan.seed)
             self.state = RunState.new(dataclasses.replace(config, plan=plan))
+            if surrogate := surrogate or (self.saver.surrogate if self.saver else None):
+                self.state.guide = guide_from(surrogate, config, str(checkpoint or "the surrogate"))
             if self._leaves_the_caller and was_loaded_earlier:
                 self._take_reference()
 
@@ -148,7 +159,11 @@ class Launch:
 
     def _take_reference(self) -> None:
         """A worker loads the model file afresh, and its data may have changed since we did."""
-        workers, points = self._workers, begin_search(self.state).wanted[:REFERENCE_POINTS]
+        state, workers = self.state, self._workers
+        if state.learning:  # whose calls are dear
+            points = asked(state, state.learning).evaluated.points[:1]
+        else:
+            points = begin_search(state).wanted[:REFERENCE_POINTS]
         with suppress(DensityError):  # the run will meet it again, and report it
             began, values = time.monotonic(), list(workers.evaluate(points[:1])[0])
             if len(points) > 1 and time.monotonic() < began + QUICK_SECONDS:

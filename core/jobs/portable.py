@@ -1,18 +1,19 @@
-"""A run's state as the named fields of `formats/schema.py`, which outlive any tuner's classes."""
+"""A run's state as the named fields of `state_schema.py`, which outlive any tuner's classes."""
 
 import dataclasses
 import hashlib
 import typing
 from contextlib import suppress
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import cattrs
 import numpy as np
 
 from core.arrays import Bools, Floats, Ints, Words
-from core.formats.session import schema
+from core.formats.session import state_schema as schema
 from core.jobs.config import Config
+from core.jobs.learning import Learning
 from core.jobs.portable_kernel import as_table, by_name, plain_kernel, stored_kernel
 from core.jobs.state import Running, RunState
 from core.kernels.advance import joined
@@ -23,12 +24,19 @@ from core.results.record import Plain, RunRecord
 from core.results.trace import RunTrace
 from core.search.bfgs import Laplace
 from core.search.result import SearchReport
+from core.surrogate.evaluated import Evaluated
+from core.surrogate.learner import Learner
 
 TOTALS, SWAPS, STEP_INFO = schema.TOTALS.split(), schema.SWAPS.split(), schema.STEP_INFO.split()
 MOVE_SUMS = ("tried", "accepted", "log_scale")
 BY_TOTAL = ("warmup_totals", "sampling_totals")
 # The fields of `RunState` that are stored as they are.
-AS_THEY_ARE = [key for key in schema.STATE if key not in ("sampler", *BY_TOTAL)]
+AS_THEY_ARE = [key for key in schema.STATE if key not in ("sampler", "surrogate", *BY_TOTAL)]
+Saved = TypeVar("Saved")
+LEARNED_AGAIN = (
+    "Another version began this run, so the stand-in was learned again, with all the evaluations "
+    "so far, and any earlier draws were replaced."
+)
 
 
 def state_of(state: RunState) -> Plain:
@@ -36,25 +44,54 @@ def state_of(state: RunState) -> Plain:
         **{key: getattr(state, key) for key in AS_THEY_ARE},
         **{key: dict(zip(TOTALS, getattr(state, key).tolist(), strict=True)) for key in BY_TOTAL},
         "sampler": _plain_sampler(state) if isinstance(state, Running) else None,
+        "surrogate": state.learning
+        and vars(state.learning.evaluated)
+        | {"is_sampling": state.config is not state.users_config},
     }
 
 
 def scratch_of(state: RunState) -> Plain:
-    if not isinstance(state, Running):
-        return {}
-    fields = _converter().unstructure(state.tuner)
-    del fields["kernel"]
-    return {"version": _scratch_version(type(state.tuner)), "tuner": fields}
+    scratch: Plain = {}
+    if state.learning:
+        learner = _converter().unstructure(state.learning.learner)
+        scratch |= {"learner_version": _scratch_version(Learner), "learner": learner}
+    if isinstance(state, Running):
+        fields = _converter().unstructure(state.tuner)
+        del fields["kernel"]
+        scratch |= {"version": _scratch_version(type(state.tuner)), "tuner": fields}
+    return scratch
+
+
+def copied(fields: Saved) -> Saved:
+    """As a file would give it back. The layout of an array changes the last bits of a product."""
+    return _converter().structure(_converter().unstructure(fields), type(fields))
 
 
 def restored(record: RunRecord, config: Config) -> RunState:
-    """Shares no array with the record that a run would change.
+    """Shares no array with the record that a run would change."""
+    schema.check_state(record.state, len(record.draws), len(record.target.free), len(record.names))
+    if config.method.is_exact:
+        return _restored(record, config)
+    stored, learner = dict(record.state["surrogate"]), None
+    is_sampling, evaluated = stored.pop("is_sampling"), Evaluated(**stored)
+    if record.scratch.get("learner_version") == _scratch_version(Learner):
+        with suppress(cattrs.BaseValidationError, LookupError, TypeError):
+            learner = _converter().structure(record.scratch["learner"], Learner)
+    if learner is None:
+        learning = Learning(config, evaluated.where(evaluated.is_known), Learner())
+        notes = [*record.state["notes"], LEARNED_AGAIN]
+        new = RunState.new(config)
+        return dataclasses.replace(new, learning=learning, seconds=record.seconds, notes=notes)
+    learning = Learning(config, evaluated, learner)
+    state = _restored(record, learning.sampling_config() if is_sampling else config)
+    state.learning = learning
+    return state
 
-    If the scratch is another version's, a frozen kernel goes on, and a warm-up starts again.
-    """
+
+def _restored(record: RunRecord, config: Config) -> RunState:
+    """If the scratch is another version's, a frozen kernel goes on, and a warm-up starts again."""
     stored, names = record.state, record.target.free
     kind = tuner_for(config.method, config.target)
-    schema.check_state(stored, len(record.draws), len(names), len(record.names))
     state = RunState(
         config=config,
         trace=RunTrace.of(record),

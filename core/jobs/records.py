@@ -15,6 +15,7 @@ from core.jobs.config import Config
 from core.jobs.one_thread import one_thread
 from core.jobs.portable import scratch_of, state_of
 from core.jobs.state import Running, RunState
+from core.jobs.surrogate_report import add_audit, audit_findings
 from core.kernels.state import EVALUATIONS, INVALID
 from core.methods.tuner import Diagnosis
 from core.results.record import Plain, RunRecord, TargetRecord
@@ -63,7 +64,7 @@ def plain_plan(config: Config) -> dict[str, Any]:
 
 
 def record_of(state: RunState, ending: str, advice: str = "") -> RunRecord:
-    config, trace = state.config, state.trace
+    config, trace = state.users_config, state.trace
     store, found = trace.best_store(), diagnosis(state, ending)
     judged = store
     if ending == "running":
@@ -92,7 +93,7 @@ def record_of(state: RunState, ending: str, advice: str = "") -> RunRecord:
         acceptance_rate=acceptance_rate,
         esjd=esjd,
         iact=judged.iact()[:-1],
-        history=trace.history(state.search_evaluations),
+        history=trace.history(state.evaluations_before_steps),
         ending=ending,
         warnings=found.warnings,
         notes=found.notes + [advice] * bool(advice),
@@ -115,10 +116,10 @@ _SHORT_ENDINGS = {
 
 
 def findings(state: RunState) -> dict[str, Any]:
-    if not isinstance(state, Running):
-        return {}
-    with one_thread():
-        found = state.tuner.findings(state.chains, state.statistics)
+    found = {"audit": audit_findings(state.learning.learner)} if state.learning else {}
+    if isinstance(state, Running):
+        with one_thread():
+            found |= state.tuner.findings(state.chains, state.statistics)
     return with_normalised_evidence(found, state.config.target)
 
 
@@ -127,13 +128,18 @@ def diagnosis(state: RunState, ending: str) -> Diagnosis:
     if isinstance(state, Running):
         with one_thread():
             found = state.tuner.diagnose(state.round_result())
+        if state.learning:  # the audit does not bound its error
+            found.findings.pop("log_evidence", None)
         found.findings = with_normalised_evidence(found.findings, state.config.target)
-        found.findings |= findings(state)
         found.warnings = [*state.tuner.improper] or found.warnings
-    is_capped = ending.startswith("max") and not state.config.plan.spends_budget
+    found.findings |= findings(state)
+    if state.learning:
+        draws = state.trace.kept.values[:, :, : state.config.target.dim]
+        add_audit(found, state.learning, np.concatenate(draws), state.derived)
+    is_capped = ending.startswith("max") and not state.users_config.plan.spends_budget
     if ending == "failed":
         found.warnings.insert(0, "The run ended in an error: mend its cause, and run it again.")
-    elif is_capped and (cause := _why_unfinished(state)):
+    elif is_capped and not state.learning and (cause := _why_unfinished(state)):
         found.warnings, found.findings["is_explained"] = [cause], True
     elif not state.trace.kept.steps and state.trace.warmup.count:
         found.warnings.append(
@@ -170,6 +176,9 @@ def _why_unfinished(state: RunState) -> str | None:
 
 def _tell_of_invalid_values(state: RunState, found: Diagnosis) -> None:
     count, value = int(state.totals[INVALID]) + state.search_invalid, state.invalid_value
+    if state.learning:
+        failed = state.learning.evaluated.failed_points
+        count, value = len(failed), failed[-1] if len(failed) else None
     if count == 0:
         return
     for latest in state.chains.invalid_value if isinstance(state, Running) else []:
@@ -181,7 +190,7 @@ def _tell_of_invalid_values(state: RunState, found: Diagnosis) -> None:
     what = f"was not a number or raised {error}" if error else "was NaN"
     points = f"{count:,} point{'s' * (count > 1)}"
     share = state.kept_totals[INVALID] / max(1, state.trace.kept.steps * state.config.plan.chains)
-    is_negligible = state.trace.kept.steps > 0 and share < CROWDED / 2
+    is_negligible = state.trace.kept.steps > 0 and not state.learning and share < CROWDED / 2
     fate = f"They are rejected, and {NEGLIGIBLE}" if is_negligible else "Such points are rejected"
     found.notes.append(f"The density {what} at {points}{place}. {fate}.")
     if share > CROWDED:

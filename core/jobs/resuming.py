@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from core.arrays import Floats
 from core.errors import InputError, whole_number
 from core.jobs.config import MAX_NUMBERS, STOP_WORDS, Config, Plan, check_size, evaluation_cap
 from core.jobs.portable import restored
 from core.jobs.records import plain_plan, target_record
 from core.jobs.state import Finished, Running, RunState
-from core.methods.settings import Method
+from core.methods.settings import Auto, Method
 from core.parallel.scheduler import Scheduler
 from core.results.record import RunRecord
 from core.targets.start import Start
@@ -18,6 +19,8 @@ from core.targets.target import Target
 
 # A run that ended so has yet to do what its plan asks.
 CUT_SHORT = ("stopped", "running", "failed")
+# Enough to fit q as well as a long warm-up would.
+GUIDING_DRAWS = 3000
 
 
 def resumed(
@@ -46,13 +49,48 @@ def resumed(
         state.next_check = min(state.next_check, record.steps)
 
     if difference := scheduler.check_stored(state.check_points()):
+        # A model that has yet to give a value may be mended.
+        if state.learning and not np.isfinite(state.learning.evaluated.log_densities).any():
+            scheduler.workers.reference = None
+            return RunState.new(config)
         raise InputError(
             f"the model or its data have changed since {source} was run, for {difference}: "
             "restore them to go on with it, or use another file"
         )
+    is_over = state.finished and state.finished.plan_is_unchanged
+    if state.learning and state.learning.may_go_on and not is_over:
+        return state.without_draws(config)
     if not isinstance(state, Running):  # a warm-up that starts again leaves its draws behind
         state.trace = RunState.new(config).trace
     return state
+
+
+def guide_from(record: RunRecord, config: Config, source: str) -> Floats | None:
+    """What an exact run takes from a surrogate's: its draws or, failing them, its best point."""
+    _check_same(_parameters(record.target), _parameters(target_record(config.target)), source)
+    if record.findings["audit"]["passed"] and record.steps:
+        dim, length = len(record.target.free), 1 + GUIDING_DRAWS // len(record.draws)
+        return np.concatenate(np.dstack([record.draws[..., :dim], record.log_density])[:, :length])
+    points, log_densities = (record.state["surrogate"][key] for key in ("points", "log_densities"))
+    if not np.isfinite(log_densities).any():
+        return None
+    return np.column_stack([points, log_densities])[[np.nanargmax(log_densities)]]
+
+
+def exact_config(record: RunRecord, target: Target, method: Method, goal: dict[str, Any]) -> Config:
+    """For the run that follows a surrogate's. `goal` holds the words that say when to stop."""
+    if "audit" not in record.findings or not isinstance(method, Auto):
+        raise InputError(
+            f"an extension keeps the run's method, {record.method}. Only a surrogate's run goes on "
+            'with another, method="auto"'
+        )
+    if goal["draws"] is not None and goal["ess"] is not None:
+        raise InputError("give draws or ess, not both")
+    kept: dict[str, Any] = {word: record.plan[word] for word in ("chains", "seed", "thin")}
+    ess = record.plan["ess"] or Plan().ess if goal["ess"] is None else goal["ess"]
+    kept["ess"], start = ess, record.plan["start"]
+    plan = Plan(**goal | kept)
+    return Config(target, method, plan, None if start is None else Start(start))
 
 
 def _room_for_draws(record: RunRecord) -> int:
@@ -68,7 +106,11 @@ def _check_settings(record: RunRecord, config: Config, source: str) -> None:
     then = _defaults(config.method) | {"method": record.method} | record.settings | record.plan
     then |= _parameters(record.target)
     now = {"method": config.method.name} | config.method.plain() | plain_plan(config)
-    for word, value in (now | _parameters(target_record(config.target))).items():
+    _check_same(then, now | _parameters(target_record(config.target)), source)
+
+
+def _check_same(then: dict[str, Any], now: dict[str, Any], source: str) -> None:
+    for word, value in now.items():
         if word not in STOP_WORDS and not np.array_equal(value, np.asarray(then.get(word))):
             raise InputError(
                 f"{source} was run with {word} = {_brief(then.get(word))}, not {_brief(value)}: "
@@ -116,7 +158,8 @@ def extended_config(
         goal = _goal(record, draws, ess, is_capped)
         plan = dataclasses.replace(plan, max_evaluations=max_evaluations, max_time=max_time, **goal)
         check_size(plan, len(record.names), [method])
-        cap = evaluation_cap(plan, target, method) + record.state.get("attempts", 0)
+        spent = record.state.get("attempts", 0) if method.is_exact else record.evaluations
+        cap = evaluation_cap(plan, target, method) + spent
         plan = dataclasses.replace(
             plan,
             max_evaluations=int(cap) if cap < float("inf") else None,

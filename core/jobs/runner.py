@@ -9,12 +9,14 @@ from dataclasses import replace
 
 from core.compiling import cache_folder
 from core.errors import number_between, whole_number
+from core.jobs.advice import long_run_advice
 from core.jobs.driver import Driver
 from core.jobs.launch import Launch
 from core.jobs.records import findings, record_of
 from core.jobs.sampler import run_sampler
 from core.jobs.snapshots import LiveView, Progress, progress_of
 from core.jobs.state import Running, RunState
+from core.jobs.surrogate import run_surrogate
 from core.parallel.scheduler import compiled_file
 from core.results.record import Plain, RunRecord, index_of
 from core.results.snapshot import Snapshot, Status
@@ -114,12 +116,12 @@ LOADING_SECONDS, COMPILING_SECONDS = 5.0, 300.0
 class Runner(Driver):
     def __init__(self, launch: Launch, throttle: Throttle) -> None:
         self._state, self._scheduler, self._saver = launch.state, launch.scheduler, launch.saver
-        self._config, self._throttle = launch.state.config, throttle
+        self._config, self._throttle = launch.state.users_config, throttle
         super().__init__(self._scheduler.workers, has_deadlines=bool(self._config.plan.max_time))
         self._view = LiveView(self._config.method.name, self._config.target.family)
         self._progress = progress_of(self._state)
         self._record: RunRecord | None = None
-        self._is_unsaved = False
+        self._is_unsaved, self._long_run = False, ""
         self._chunk_seconds = self._allowed_steps = 0.0
 
     @property
@@ -130,8 +132,14 @@ class Runner(Driver):
     def status(self) -> Status:
         if self.done:
             return replace(self._progress.status, phase="finished", fraction=1.0)
-        paused, advice = self._throttle.is_paused, self._scheduler.advice()
-        return replace(self._progress.status, paused=paused, advice=advice)
+        status, is_long = self._progress.status, bool(self._long_run)
+        return replace(
+            status, paused=self._throttle.is_paused, advice=self._advice, is_long=is_long
+        )
+
+    @property
+    def _advice(self) -> str:
+        return self._long_run or self._scheduler.advice()
 
     def snapshot(self, parameter: int | str = 0) -> Snapshot:
         """The run as it is now, with the curves of one parameter."""
@@ -169,6 +177,8 @@ class Runner(Driver):
         return self._record.findings if self._record else findings(self._state)
 
     def _work(self) -> str:
+        if self._state.learning:
+            return run_surrogate(self._state, self._state.learning, self._scheduler, self)
         return run_sampler(self._state, self._scheduler, self)[1]
 
     @contextmanager
@@ -202,8 +212,9 @@ class Runner(Driver):
         with self._finishing:
             if self.done:
                 raise Abandoned
-            steps = state.trace.steps - self._state.trace.steps
+            steps = max(0, state.trace.steps - self._state.trace.steps)
             self._state, self._progress = state, progress_of(state)
+        self._long_run = self._long_run or long_run_advice(self._config, self._scheduler)
         self._throttle.spend(steps, self._allowed_steps)
 
     def checkpoint(self, at_once: bool = False) -> None:
@@ -222,7 +233,7 @@ class Runner(Driver):
             if finished and finished.plan_is_unchanged:
                 record = self._record = finished.record
             else:
-                record = self._record = record_of(state, ending, self._scheduler.advice())
+                record = self._record = record_of(state, ending, self._advice)
             # A finished run's file is left as it is, unless there was more to do.
             if self._saver and (self._saver.is_new or not finished):
                 self._saver.save(lambda: record)

@@ -4,7 +4,7 @@ import numpy as np
 
 from core.arrays import Floats
 from core.errors import DensityError, InputError
-from core.jobs.config import check_size
+from core.jobs.config import Config, check_size
 from core.jobs.one_thread import one_thread
 from core.jobs.state import Running, RunState
 from core.kernels.constraints import constrain
@@ -21,15 +21,18 @@ from core.targets.vectorised import CHECK_ROWS
 
 # Errors at this many points in a row, with no value between, are a mistake in the code.
 MAX_ERRORS = 2000
+MAX_GUIDING_STARTS = 200
 
 
 def begin_search(state: RunState) -> AskTell:
     """The method's search, brought up to the first point that has no stored value."""
     config = state.config
     start = config.start.points if config.start else None
+    if state.guide is not None:
+        start = state.guide[:: 1 + len(state.guide) // MAX_GUIDING_STARTS, :-1]
     start = start if state.restart_from is None else state.restart_from
     rng = np.random.default_rng(config.seeds()[0])
-    arguments = InitArguments(config.target, start, config.plan.chains, rng)
+    arguments = InitArguments(config.target, start, config.plan.chains, rng, state.guide)
     with one_thread():
         steps = tuner_for(config.method, config.target).init(config.method, arguments)
         search = AskTell(steps, state.search_digests, state.search_values)
@@ -49,12 +52,24 @@ def advance_search(state: RunState, search: AskTell, scheduler: Scheduler) -> No
         with one_thread():
             search.answer(answers)
     except NoFinitePoint:
-        count = state.search_evaluations
-        raise DensityError(
-            f"log_density was −inf or not a number at all {count:,} points tried: give a "
-            f"start at which it is finite, or bounds\n{state.arithmetic_error or ''}".strip()
-        ) from None
+        raise no_finite_point(state) from None
     state.min_calls = 1 if search.result is None else state.config.plan.chains
+
+
+def no_finite_point(state: RunState) -> DensityError:
+    return DensityError(
+        f"log_density was −inf or not a number at all {state.evaluations:,} points tried: give a "
+        f"start at which it is finite, or bounds\n{state.arithmetic_error or ''}".strip()
+    )
+
+
+def check_derived(config: Config, derived: Derived) -> None:
+    target, columns = config.target, [*by_column(derived)]
+    if taken := {*columns, *derived} & target.parameters.layout.places.keys():
+        raise InputError(f"the derived name {taken.pop()!r} is a parameter's: choose another")
+    check_size(config.plan, target.dim + len(columns), [config.method])
+    if config.start:
+        config.start.check_extra_names(target.names, columns)
 
 
 def place_chains(state: RunState, search: AskTell, scheduler: Scheduler) -> Running:
@@ -66,11 +81,7 @@ def place_chains(state: RunState, search: AskTell, scheduler: Scheduler) -> Runn
     fullest = max(derived, key=lambda values: len(values))
     state.derived = [*by_column(fullest)]
     state.derived_shapes = {k: [*np.shape(value)] for k, value in fullest.items() if np.ndim(value)}
-    if taken := {*state.derived, *fullest} & target.parameters.layout.places.keys():
-        raise InputError(f"the derived name {taken.pop()!r} is a parameter's: choose another")
-    check_size(plan, target.dim + len(state.derived), [state.config.method])
-    if state.config.start:
-        state.config.start.check_extra_names(target.names, state.derived)
+    check_derived(state.config, fullest)
     guard, extras = Guard(target, state.derived), np.full((plan.chains, len(state.derived)), np.nan)
     for row in np.flatnonzero(log_densities > -np.inf):
         extras[row] = guard.in_order(derived[row], points[row])

@@ -33,8 +33,9 @@ class Progress:
 def progress_of(state: RunState) -> Progress:
     trace, is_running = state.trace, isinstance(state, Running)
     phase = "sampling" if state.phase is Phase.SAMPLING else "warm-up"
+    first = "learning" if state.learning else "searching"
     status = Status(
-        phase="searching" if not is_running else phase if trace.steps else "compiling",
+        phase=first if not is_running else phase if trace.steps else "compiling",
         paused=False,
         steps=trace.steps,
         warmup_steps=trace.warmup.steps,
@@ -42,11 +43,13 @@ def progress_of(state: RunState) -> Progress:
         seconds=state.seconds,
         fraction=_fraction(state),
     )
-    return Progress(status, state.names, trace, state.rates, state.search_evaluations)
+    return Progress(status, state.names, trace, state.rates, state.evaluations_before_steps)
 
 
 def _fraction(state: RunState) -> float | None:
     plan, trace = state.config.plan, state.trace
+    if state.learning and not isinstance(state, Running):
+        return None
     of_caps = max(state.attempts / state.config.cap, state.seconds / (plan.max_time or np.inf))
     warmup = trace.warmup.steps if state.phase is Phase.SAMPLING else plan.warmup
     kept = plan.draws * trace.kept.thin if plan.draws else state.expected_steps

@@ -1,12 +1,13 @@
 """Where a run stands between two chunks of work. A state that has been reported never changes."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from core.arrays import Floats, Words
 from core.jobs.config import Config
+from core.jobs.learning import Learning
 from core.kernels.advance import joined
 from core.kernels.state import (
     COLD_ACCEPTED,
@@ -66,6 +67,8 @@ class RunState:
     search_evaluations: int = 0
     search_invalid: int = 0
     restart_from: Floats | None = None  # takes the place of the user's start
+    guide: Floats | None = None  # rows of a stand-in's draw and log density, to fit q to at first
+    learning: Learning | None = None  # of the surrogate
 
     # Of the rounds that are over.
     warmup_totals: Floats = field(default_factory=lambda: np.zeros(4))
@@ -85,7 +88,19 @@ class RunState:
     def new(cls, config: Config) -> Self:
         plan, dim = config.plan, config.target.dim
         trace, none = RunTrace.empty(plan.chains, dim, dim + 1, plan.thin), np.empty((0, dim + 1))
-        return cls(config=config, trace=trace, finite_points=none, refused_points=none)
+        learning = None if config.method.is_exact else Learning.new(config)
+        return cls(
+            config=config, trace=trace, finite_points=none, refused_points=none, learning=learning
+        )
+
+    def without_draws(self, config: Config) -> "RunState":
+        """For the surrogate, since the draws of two stand-ins are never pooled."""
+        kept = "learning", "seconds", "notes", "density_warnings", "arithmetic_error"
+        return replace(RunState.new(config), **{name: getattr(self, name) for name in kept})
+
+    @property
+    def users_config(self) -> Config:
+        return self.learning.config if self.learning else self.config
 
     @property
     def phase(self) -> Phase:
@@ -112,7 +127,12 @@ class RunState:
 
     @property
     def evaluations(self) -> int:
-        return self.search_evaluations + int(self.totals[EVALUATIONS])
+        """Of the user's density. Calls of a stand-in do not count."""
+        return self.evaluations_before_steps + int(self.totals[EVALUATIONS]) * (not self.learning)
+
+    @property
+    def evaluations_before_steps(self) -> int:
+        return self.learning.evaluated.calls if self.learning else self.search_evaluations
 
     @property
     def rates(self) -> tuple[float, float]:
@@ -130,6 +150,8 @@ class RunState:
         self.finite_points, self.refused_points = kept
 
     def check_points(self) -> CheckPoints:
+        if self.learning:
+            return self.learning.check_points()
         refused = self.refused_points
         if self.totals[INVALID] + self.search_invalid < RARE_FAILURES * self.evaluations:
             refused = refused[~np.isnan(refused[:, -1])]
@@ -213,6 +235,7 @@ class Running(RunState):
             replicas = np.concatenate([trace.replicas, replicas])[-RECENT_PROPOSALS:]
         proposed = output.proposed[0, :, : trace.proposed.shape[1]]
         marks = output.marks.sum(axis=0)
+        marks[:, EVALUATIONS] *= not self.learning
         marks[:, FOLLOWED] = np.exp(np.log(output.marks[:, :, FOLLOWED]).mean(axis=0))
         steps_in_chunk, chains = np.nonzero(output.divergent.T)
         divergences = np.column_stack([chains, trace.steps + steps_in_chunk])

@@ -64,7 +64,7 @@ class AdaptiveTuner(WalkTuner):
 
     @classmethod
     def init(cls, method: Adaptive, arguments: InitArguments) -> Search[tuple[Self, Floats]]:
-        target, start, count, _ = arguments
+        target, start, count, *_ = arguments
         scale, factor = scale_and_widths(method.scale, target.dim, scaling_law(method.proposal))
         shape = PROPOSALS.index(method.proposal)
         if method.covariance and method.scale is None and shape != LOG_NORMAL:

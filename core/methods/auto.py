@@ -12,6 +12,7 @@ from core.checks.modes import search_warnings
 from core.checks.tails import improper_warnings
 from core.checks.unfinished import why_unfinished
 from core.constants import Tuning
+from core.fitting.guide import guide_trace
 from core.fitting.marginals import tabulated
 from core.fitting.ordering import NO_FLAGS
 from core.kernels.advance import joined
@@ -51,6 +52,7 @@ class AutoTuner(Tuner):
     last_moves: Floats = field(default_factory=lambda: np.empty(0))  # of the last round of sampling
     iacts: list[float] = field(default_factory=list)  # that each round promised for sampling
     restarts_left: int = Tuning.MAX_RESTARTS
+    is_guided: bool = False  # q was fitted to a stand-in's draws, and has not let the chains down
 
     @classmethod
     def init(cls, method: Auto, arguments: InitArguments) -> Search[tuple[Self, Floats]]:
@@ -68,8 +70,20 @@ class AutoTuner(Tuner):
             moves=moves,
             has_searched=bool(method.search),
         )
+        if arguments.guide is not None and len(found.modes) == 1 >= len(found.symmetry.orders):
+            tuner._learn_from(arguments.guide, arguments.rng)
         tuner._use_warmup_kernel()
         return tuner, positions
+
+    def _learn_from(self, guide: Floats, rng: np.random.Generator) -> None:
+        """As if warm-up had made these draws. They shape q, which cannot bias the chains."""
+        if len(guide) < 8 * max(self.dim, self.chain_count):
+            return
+        trace = guide_trace(guide, self.kernel.constraints, self.chain_count, rng)
+        self.traces, self.is_guided = [trace], True
+        for _ in range(Tuning.KEPT_ROUNDS):  # each fit adds a few terms to the map
+            self.kernel = self.moves.learned(self.kernel, self.traces)
+        self._remember(trace)  # the first round of a warm-up does not count as draws
 
     @classmethod
     def frozen(cls, method: Auto, learned: Learned, **fields: Any) -> Self:
@@ -119,6 +133,8 @@ class AutoTuner(Tuner):
         saving = Tuning.USUAL_ESS * (iact - 1)
         # A poor q that leans on anchors has met only a line through each region that they mark.
         is_poor = iact > Tuning.SUSPICIOUS_IACT / 2
+        if self.is_guided and not is_poor:
+            return False
         is_young = calls < min(3 * saving, Tuning.MAX_CALLS_PER_DIM * self.dim)
         if is_poor and is_young and self.moves.leans_on_anchors():
             return True
@@ -149,6 +165,7 @@ class AutoTuner(Tuner):
         lost = found.lost_variance(components)
         if lost > Tuning.LOST_VARIANCE:
             self.phase, self.iacts = Phase.WARMUP, self.iacts[-1:]
+            self.is_guided = False
         self.audit_expires = self.warmup_steps * (
             Tuning.AUDIT_AGAIN if found.draws_share > 0.5 else 1
         )
@@ -191,6 +208,7 @@ class AutoTuner(Tuner):
         if iact > 2 * self.iacts[-1] and is_early:
             self.phase, self.restarts_left = Phase.WARMUP, max(0, self.restarts_left - 1)
             self.warmup_steps, self.iacts = self.warmup_steps + self.kept_steps, [iact]
+            self.is_guided = False
             self.kernel = self.moves.learned(self.kernel, self.traces)
             self._use_warmup_kernel()
 

@@ -48,7 +48,7 @@ class AutoGradientTuner(AutoTuner):
 
     @classmethod
     def init(cls, method: Auto, arguments: InitArguments) -> Search[tuple[Self, Floats]]:
-        target, start, count, rng = arguments
+        target, start, count, rng, _ = arguments
         limits = target.parameters
         constraints = remove_bounds(limits, (limits.lower + limits.upper) / 2)
         spread = off_the_bounds(constraints, (yield from finite_starts(target, start, count, rng)))

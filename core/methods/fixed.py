@@ -94,7 +94,7 @@ class WalkTuner(Tuner):
         self.usual_calls = round(leapfrog_steps(self.kernel.shape, scale))
 
     def _starts(self, arguments: InitArguments) -> Search[Floats]:
-        starts = yield from finite_starts(*arguments)
+        starts = yield from finite_starts(*arguments[:4])
         if self.law.uses_gradient:
             yield from check_gradient_near(arguments.target, starts[0], arguments.rng)
         return starts

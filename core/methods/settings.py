@@ -12,6 +12,7 @@ from core.scaling_laws import scaling_law
 from core.shapes import PROPOSALS, WITH_GRADIENT
 
 MAX_RUNGS = 100
+MAX_BATCH = 256
 
 _SHAPE = {
     "help": "Shape of the step. Langevin and Hamiltonian steps need a gradient",
@@ -43,6 +44,8 @@ class Method:
     patience: ClassVar[int] = 1
     # Whether it has another tuner for a target with a gradient.
     follows_gradient: ClassVar[bool] = False
+    # Whether its draws follow the density itself. Only such methods are compared unasked.
+    is_exact: ClassVar[bool] = True
 
     @classmethod
     def for_comparison(cls) -> Self:
@@ -172,10 +175,33 @@ class Auto(Method):
             self._keep("search", whole_number("search, if not True or False,", self.search))
 
 
-METHODS: dict[str, type[Method]] = {kind.name: kind for kind in (Auto, Adaptive, Fixed, Tempering)}
+@dataclass(frozen=True, eq=False)
+class Surrogate(Method):
+    """Learns a stand-in for a slow density, audits it, and samples the stand-in."""
+
+    batch: int | None = field(
+        default=None,
+        metadata={"help": "Fewest points in a batch, to keep many workers busy", "type": int},
+    )
+
+    name = "surrogate"
+    about = "For slow densities: approximate draws from a few hundred evaluations"
+    is_exact = False
+    search: ClassVar[bool] = False  # of the stand-in
+
+    def __post_init__(self) -> None:
+        if self.batch is not None:
+            self._keep("batch", whole_number("batch", self.batch, most=MAX_BATCH))
+
+
+METHODS: dict[str, type[Method]] = {
+    kind.name: kind for kind in (Auto, Adaptive, Fixed, Tempering, Surrogate)
+}
+EXACT_METHODS = tuple(name for name, kind in METHODS.items() if kind.is_exact)
 DEFAULT_METHOD = "auto"
 # From Okabe and Ito's palette, which colour-blind people can tell apart.
 COLOURS = {"auto": "#009E73", "adaptive": "#0072B2", "fixed": "#E69F00", "tempering": "#CC79A7"}
+COLOURS["surrogate"] = "#56B4E9"
 # A run with one of these proposals has its colour, and not its method's.
 COLOURS |= {"langevin": "#D55E00", "hamiltonian": "#7B4FC6"}
 

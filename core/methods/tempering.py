@@ -87,7 +87,7 @@ class TemperingTuner(Tuner):
 
     @classmethod
     def init(cls, method: Tempering, arguments: InitArguments) -> Search[tuple[Self, Floats]]:
-        target, start, count, rng = arguments
+        target, start, count, rng, _ = arguments
         if method.learn:
             found, positions, flags = yield from search_for_modes(arguments, True)
             constraints, peaks = found.constraints, found.modes

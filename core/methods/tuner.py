@@ -51,6 +51,7 @@ class InitArguments(NamedTuple):
     start: Floats | None  # the user's, as rows
     chains: int
     rng: np.random.Generator
+    guide: Floats | None = None  # rows of an approximate draw and its log density
 
 
 class Divergences(NamedTuple):
@@ -217,7 +218,7 @@ def search_for_modes(
     arguments: InitArguments, effort: bool | int
 ) -> Search[tuple[SearchResult, Floats, CoordinateFlags]]:
     """How `auto` and `tempering` begin: the modes, and a position near them for each chain."""
-    target, start, count, rng = arguments
+    target, start, count, rng, _ = arguments
     find = find_modes_with_integers if target.parameters.integer.any() else find_modes
     found = yield from counted(find(target, start, rng, effort))
     evaluator = Evaluator(found.constraints)

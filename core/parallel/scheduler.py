@@ -40,6 +40,7 @@ class Scheduler:
         # The compiled files that have run. A first chunk loads or compiles one, and is not timed.
         self.loaded: set[str] = set()
         self._seconds, self._chains = 0.0, 0
+        self.timed = 0.0, 0  # the seconds and the calls since the first chunk
         self._is_spread = self._can_spread = False
         self._remote_calls, self._checks_due = 0, list(CHECKS_OF_WORKERS)
 
@@ -56,10 +57,19 @@ class Scheduler:
         most = workers.count if workers.is_vectorised else len(points) // self.size.rows_each
         outcomes = self._share(function, [], len(points), 1, lambda part: (points[part],), most)
         answers = np.concatenate([outcome.result[0] for outcome in outcomes])
-        log_densities = answers[:, 0] if wants_gradients else answers
-        if workers.reference is None and self._remote_calls and np.isfinite(log_densities).any():
-            self._vouch_for(proposals(points, log_densities).first(1), share=0)
+        self._vouch_for_first(points, answers[:, 0] if wants_gradients else answers)
         return answers, [each for outcome in outcomes for each in outcome.result[1]], outcomes
+
+    def note_returned(self, points: Floats, log_densities: Floats, outcome: Outcome) -> None:
+        """Of a task that was submitted to the workers directly."""
+        self._remote_calls += 0 if self.workers.is_threaded else len(points)
+        self._take_stock([outcome], len(points))
+        self._vouch_for_first(points, log_densities)
+
+    def _vouch_for_first(self, points: Floats, log_densities: Floats) -> None:
+        is_due = self.workers.reference is None and self._remote_calls
+        if is_due and np.isfinite(log_densities).any():
+            self._vouch_for(proposals(points, log_densities).first(1), share=0)
 
     def check_stored(self, stored: CheckPoints) -> str | None:
         """How the density differs from the one that gave these points, which workers then get."""
@@ -90,7 +100,7 @@ class Scheduler:
         def task(part: slice) -> tuple[Any, ...]:
             return kernel, request, rows(chains, part), rows(statistics, part)
 
-        self._chains, seconds = len(chains.generator), self._seconds
+        self._chains, seconds, timed = len(chains.generator), self._seconds, self.timed
         calls_each = request.steps * len(kernel.betas)
         self._is_spread, self._can_spread = self._should_spread(kernel), draws_ahead(kernel)
         if self._is_spread:
@@ -102,7 +112,8 @@ class Scheduler:
             return chunk, spread.outcomes
         outcomes = self._share(advance, derived, len(chains.generator), calls_each, task)
         if compiled_file(kernel) not in self.loaded:
-            self._seconds, self.loaded = seconds, self.loaded | {"loop", compiled_file(kernel)}
+            self._seconds, self.timed = seconds, timed
+            self.loaded |= {"loop", compiled_file(kernel)}
         chunks = [outcome.result for outcome in outcomes]
         if len(chunks) == 1:
             return chunks[0], outcomes
@@ -145,6 +156,8 @@ class Scheduler:
     def _take_stock(self, outcomes: list[Outcome], calls: int) -> None:
         self.workers.count_again()
         seconds = sum(outcome.seconds for outcome in outcomes)
+        if self._seconds:
+            self.timed = self.timed[0] + seconds, self.timed[1] + calls
         self._seconds += seconds
         count = self.workers.count
         # A spread chunk ends with idle workers, so it is longer.

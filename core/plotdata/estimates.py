@@ -62,6 +62,7 @@ def results_as_latex(view: ResultsView, rows: Sequence[TableRow], reasons: Seque
     """A bare tabular that needs no package. Any reasons for distrust are comments above it."""
     headings = ["Parameter", "Median", latex_text(view.interval_name), "Mean", "SD", "ESS"]
     lines = [f"% Not OK: {line}" for reason in reasons for line in reason.splitlines()]
+    lines += [f"% {view.caveat}"] * bool(view.caveat)
     lines += [r"\begin{tabular}{lrcrrrr}", r"\hline"]
     lines += [" & ".join([*headings, r"$\hat{R}$"]) + r" \\", r"\hline"]
     for row in rows:

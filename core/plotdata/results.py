@@ -31,6 +31,7 @@ class ResultsView:
     notes: list[str] = field(default_factory=list)  # those that the fields above do not repeat
     has_symmetry: bool = False
     misfit: str = ""  # why a formula does not fit its data, however well it was sampled
+    caveat: str = ""  # of approximate draws
 
     @property
     def interval_name(self) -> str:

@@ -36,7 +36,7 @@ class Comparison:
             numbers = asdict(row.efficiency) | {"distance_from_exact": row.distance_from_exact}
             result[label] = {k: v if math.isfinite(v) else None for k, v in numbers.items()} | {
                 "evaluations": row.evaluations,
-                "verdict": {"ok": row.verdict.ok, "reasons": list(row.verdict.reasons)},
+                "verdict": row.verdict.as_dict(),
             }
         return result
 
@@ -52,7 +52,8 @@ class Comparison:
 
     def reasons(self) -> list[str]:
         rows = self.rows.items()
-        return [f"{printable(label)}: {why}" for label, row in rows for why in row.verdict.reasons]
+        said = {label: [*row.verdict.reasons, row.verdict.caveat] for label, row in rows}
+        return [f"{printable(label)}: {why}" for label in said for why in said[label] if why]
 
     def __rich__(self) -> "Text":
         from rich.text import Text

@@ -75,6 +75,7 @@ def _differences(group: Mapping[str, RunRecord]) -> Iterator[tuple[str, dict[str
         for label, record in group.items()
     }
     sizes = _known_sizes(draws, np.isin(target.free, target.integers))
+    sizes = {label: ess.clip(max=group[label].most_ess + 1) for label, ess in sizes.items()}
     if len(labels := list(sizes)) < 2:
         return
     cuts = np.median([np.quantile(draws[each], QUANTILES, axis=(0, 1)) for each in labels], axis=0)

@@ -11,6 +11,11 @@ from core.errors import one_of, whole_number
 # Nested dicts and lists of str, bool, int, float, None and NumPy arrays.
 Plain = dict[str, Any]
 
+APPROXIMATE = (
+    "The draws are approximate: they come from a stand-in for the density, and no wide search was "
+    "made for other peaks."
+)
+
 
 @dataclass(frozen=True)
 class TargetRecord:
@@ -97,6 +102,21 @@ class RunRecord:
     scratch: Plain  # what only this version's tuner can use
     # The plans that it finished before it was continued under this one, where they are known.
     legs: list[Plain] = field(default_factory=list)
+
+    @property
+    def audit_limit(self) -> float:
+        """The most that a mean may be off, in sds, beyond Monte Carlo error. 0 for exact draws."""
+        return self.findings["audit"]["limit"] if "audit" in self.findings else 0.0
+
+    @property
+    def most_ess(self) -> float:
+        """An error of ε sd is that of 1/ε² independent draws."""
+        return self.audit_limit**-2 if self.audit_limit > 1e-100 else np.inf
+
+    @property
+    def caveat(self) -> str:
+        """What goes with approximate draws wherever they are shown."""
+        return APPROXIMATE if "audit" in self.findings else ""
 
     @property
     def diverging(self) -> Bools | None:

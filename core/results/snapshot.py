@@ -13,7 +13,7 @@ from core.results.record import History, Plain, RunRecord
 class Status:
     """How far a run has come."""
 
-    phase: str  # "compiling", "searching", "warm-up", "sampling" or "finished"
+    phase: str  # "compiling", "searching", "learning", "warm-up", "sampling" or "finished"
     paused: bool
     steps: int  # of each chain, warm-up included
     warmup_steps: int  # so far
@@ -21,6 +21,7 @@ class Status:
     seconds: float  # spent working, so neither pauses nor pacing count
     fraction: float | None  # of the whole run, when that can be estimated
     advice: str = ""  # what would make a slow run quicker
+    is_long: bool = False  # it will take over an hour, and the advice says so
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ class RunningMean:
 
 
 def efficiency(
-    status: Status, history: History, rates: tuple[float, float], iact: Floats, draws: int
+    status: Status, history: History, rates: tuple[float, float], iact: Floats, draws: float
 ) -> Efficiency:
     """ESS = draws / max(iact), both in steps. `rates` are acceptance and ESJD after warm-up."""
     if np.isnan(rates[0]) and len(history.steps):
@@ -113,9 +114,11 @@ def final_efficiency(record: RunRecord) -> Efficiency:
     chains, count, _ = record.draws.shape
     rates = record.acceptance_rate, record.esjd
     iact = iact_in_one_labelling(record)[: len(record.target.free)]
-    return efficiency(
-        final_status(record), record.history, rates, iact, chains * count * record.thin
-    )
+    draws: float = chains * count * record.thin
+    # A stand-in's error and the Monte Carlo error add as variances.
+    if record.audit_limit and draws:
+        draws = 1 / (1 / draws + record.audit_limit**2 / np.fmax.reduce(iact, initial=1e-300))
+    return efficiency(final_status(record), record.history, rates, iact, draws)
 
 
 def final_status(record: RunRecord) -> Status:

@@ -35,8 +35,9 @@ def family_of(target: TargetRecord) -> Family | None:
 
 
 def exact_warnings(record: RunRecord) -> list[str]:
-    family = family_of(record.target)
-    return misses_exact(record.draws, record.names, family) if family and record.draws.size else []
+    if not ((family := family_of(record.target)) and record.draws.size):
+        return []
+    return misses_exact(record.draws, record.names, family, record.most_ess)
 
 
 def _remarks_on_fit(record: RunRecord) -> tuple[list[str], list[str]]:
@@ -83,7 +84,27 @@ def run_summary(record: RunRecord, further_warnings: Sequence[str] = ()) -> Summ
         free = with_columns(replace(summary, rows=summary.rows[:dim]), in_one_labelling, columns)
         summary = with_all_labellings(summary, record.draws, record.target.periods)
         summary = replace(summary, relabelled=free)
-    return with_columns(summary, record.draws, columns)
+    return with_columns(_with_audit(summary, record), record.draws, columns)
+
+
+def _with_audit(summary: Summary, record: RunRecord) -> Summary:
+    """Each error gains the stand-in's. A derived value has the limit for any function."""
+    if not record.caveat:
+        return summary
+    audit, free = record.findings["audit"], record.target.free
+    rows = [
+        replace(
+            row,
+            mcse=_with_bias(row.mcse, row.sd, audit["limit" if row.name in free else "rms_limit"]),
+        )
+        for row in summary
+    ]
+    return replace(summary, rows=rows, verdict=replace(summary.verdict, caveat=record.caveat))
+
+
+def _with_bias(error: Any, sd: Any, limit: float) -> Any:
+    """Unknown if the stand-in has had no audit."""
+    return np.hypot(error, sd * (limit if limit < np.inf else np.nan)).tolist()
 
 
 def with_normalised_evidence(findings: Plain, target: "Target") -> Plain:
@@ -132,9 +153,9 @@ def evidence_notes(findings: Plain) -> list[str]:
 CURVE_POINTS = 400
 
 
-def expectation(draws: Floats, h: Callable[[Floats], Any]) -> Estimate:
+def expectation(record: RunRecord, h: Callable[[Floats], Any]) -> Estimate:
     """If `h` returns an array, so are the value and the error."""
-    if draws.size == 0:
+    if (draws := record.draws).size == 0:
         raise InputError("this run has no draws to take an expectation over")
     results = np.array([[h(draw) for draw in chain] for chain in np.array(draws)])
     if results.dtype.kind not in "fiub":
@@ -142,6 +163,8 @@ def expectation(draws: Floats, h: Callable[[Floats], Any]) -> Estimate:
     series = results.astype(float).reshape(*draws.shape[:2], -1)
     spread = series.std(axis=(0, 1))
     error = np.where(spread == 0, 0, spread / np.sqrt(mean_ess(series)))
+    if record.caveat:
+        error = _with_bias(error, spread, record.findings["audit"]["rms_limit"])
     estimate = np.array([series.mean(axis=(0, 1)), error]).reshape(2, *results.shape[2:])
     return Estimate(*estimate)
 

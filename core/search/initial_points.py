@@ -131,7 +131,7 @@ def finite_starts(
             )
             trials = near + width * rng.standard_normal(near.shape)
         else:
-            trials = _scattered(random_positions(target, constraints, size, rng), tries, rng)
+            trials = scattered(random_positions(target, constraints, size, rng), tries, rng)
         log_targets = yield from evaluator.log_targets(trials)
         finite = trials[(yield from off_penalties(trials, log_targets))]
         slots = np.flatnonzero(~found)[: len(finite)]
@@ -140,7 +140,7 @@ def finite_starts(
     return values
 
 
-def _scattered(positions: Floats, tries: int, rng: np.random.Generator) -> Floats:
+def scattered(positions: Floats, tries: int, rng: np.random.Generator) -> Floats:
     """Widen the box. Densities often hide a rule that all be positive, or in order, so try that."""
     positions = positions * Tuning.ANYWHERE[tries % len(Tuning.ANYWHERE)]
     if tries % 3 == 0:  # each in units of its own

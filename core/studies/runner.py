@@ -56,7 +56,7 @@ class StudyRunner:
         self.evaluations = self._before_the_run + state.evaluations
         self.after_chunk()
 
-    def checkpoint(self) -> None:
+    def checkpoint(self, at_once: bool = False) -> None:
         """Studies are not checkpointed."""
 
     def evaluate(self, points: Floats) -> Floats:

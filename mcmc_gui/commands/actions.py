@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
+import core
 from mcmc_gui.commands.open_run import OpenAndRun
 from mcmc_gui.state.chain_edits import lacks_chains
 from mcmc_gui.worker.replies import Stage
@@ -34,6 +35,8 @@ class Actions:
         self.stop = make("&Stop", "Ctrl+K", app_model.stop, "Stop, and keep the draws")
         about = "Finish stopped runs, or double finished ones"
         self.continue_runs = make("&Continue", "Ctrl+G", app_model.continue_runs, about)
+        about = "Sample the density itself with auto, starting from this stand-in"
+        self.make_exact = make("Make e&xact", "Ctrl+Shift+G", app_model.make_exact, about)
         self.pin = make("P&in", "Ctrl+D", self._pin_or_unpin, "Keep this run beside the next ones")
         self.new_model = make("&New model…", "Ctrl+N", open_run.new_model)
         self.open = make(
@@ -44,6 +47,7 @@ class Actions:
         self.export = make("&Export…", "Ctrl+E", save_export.export, "A report, or the draws")
         self.script = make("Copy as &Python", "Ctrl+Shift+C", save_export.copy_script)
         self.run_group = [self.run, self.pause, self.step, self.stop, self.continue_runs, self.pin]
+        self.run_group.append(self.make_exact)
 
     def refresh(self) -> None:
         app_model, frame = self._app_model, self._app_model.frame
@@ -60,6 +64,7 @@ class Actions:
             (self.continue_runs,): is_over and has_unpinned and not frame.is_written_elsewhere,
             (self.pin,): is_over and current is not None and current.snapshot is not None,
             (self.script,): is_over,
+            (self.make_exact,): is_over and not frame.is_written_elsewhere,
             (self.save,): can_save and not frame.is_written_elsewhere,
             (self.save_as,): can_save,
             (self.export,): can_export and not lacks_chains(app_model),
@@ -67,6 +72,11 @@ class Actions:
         for each in (*self.run_group, self.save, self.save_as, self.script):
             modes = [Mode.SAMPLE] if each is self.pin else [Mode.SAMPLE, Mode.FIT]
             each.setVisible(app_model.mode in modes)  # every fit is kept, so none is pinned
+        # It takes the room of two that an ended run has no use for.
+        is_offered = is_over and current is not None and current.method == core.Surrogate.name
+        self.make_exact.setVisible(is_offered and app_model.mode is Mode.SAMPLE)
+        for each in (self.pause, self.step) if self.make_exact.isVisible() else ():
+            each.setVisible(False)
         for actions, is_enabled in enabled.items():
             for each in actions:
                 each.setEnabled(is_enabled)

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import core
 from mcmc_gui.state.autosave import AutosaveFolder
 from mcmc_gui.state.run_control import STARTING, STEERING, RunControl
 from mcmc_gui.worker.fit_types import FitSpec
@@ -34,6 +35,7 @@ class AppModel(RunControl):
         super().__init__()
         self.mode = Mode.SAMPLE
         self.hint = ""  # in a banner
+        self._advice = ""  # on a very long run, which the banner gives once
         self.session_file: Path | None = None  # where Save writes these runs
         self.saved_setup: Setup | None = None  # of a session just opened, until a panel takes it
         self._to_save = ResultKind(0)  # asked for by the user, and not saved since
@@ -74,6 +76,9 @@ class AppModel(RunControl):
 
     def poll(self) -> None:
         super().poll()
+        advice = next((each.advice for each in self.frame.active_statuses if each.is_long), "")
+        if advice and advice != self._advice:
+            self.hint, self._advice = core.for_window(advice), advice
         if self._shows_results_at_end and self.stage is Stage.ENDED and not self.task:
             self._shows_results_at_end = False
             if self.selection.tab is Tab.LIVE and not self.error_message:
@@ -124,6 +129,14 @@ class AppModel(RunControl):
         only = self.frame.selection.run if self.mode is Mode.FIT else ""
         request = partial(RequestHandler.continue_runs, pace=self._initial_pace(steps), only=only)
         self.run_task(STARTING, request, lambda _: self._mark(ResultKind.RUNS, True))
+
+    def make_exact(self) -> None:
+        def started(label: str) -> None:
+            self._mark(ResultKind.RUNS, True)
+            self.select(run=label)
+
+        label, pace = self.frame.selection.run, self._initial_pace(0)
+        self.run_task(STARTING, partial(RequestHandler.make_exact, label=label, pace=pace), started)
 
     def stop(self) -> None:
         self._shows_results_at_end = False

@@ -71,6 +71,7 @@ def verdict_html(
     extent, misfit = (view.extent, view.misfit) if view else ("too few for estimates", "")
     headline = paragraph(f"{extent}.", scheme.text, f'<b style="color:{colour}">{words}</b> ')
     reasons = "".join(paragraph(why, scheme.text, "• ") for why in verdict.reasons)
+    reasons += paragraph(view.caveat, scheme.text, "≈ ") if view and view.caveat else ""
     return headline + reasons + (paragraph(misfit, scheme.bad, "✗ ") if misfit else "")
 
 

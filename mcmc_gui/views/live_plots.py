@@ -53,6 +53,7 @@ class PerRunPlot(Plot):
 
 
 WAITING = {"compiling": "Compiling…", "searching": "Searching for a start…"}
+WAITING["learning"] = "Learning a stand-in for the density…"
 
 
 class Trace(PerRunPlot):

@@ -136,6 +136,7 @@ class VerdictView(FittedText):
             run_name = f"<b>{escape(label)}:</b> " * (len(verdicts) > 1)
             verdict = verdicts[label]
             texts = [(why, theme.scheme.text) for why in verdict.reasons]
+            texts += [(verdict.caveat, theme.scheme.text)] * bool(verdict.caveat)
             if label == frame.selection.run:
                 texts += [(note, theme.scheme.muted) for note in verdict.notes]
             # A chain file's notices begin with its name, which is also its label.

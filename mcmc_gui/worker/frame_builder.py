@@ -156,7 +156,9 @@ def _verdict_texts(sources: dict[str, Any], unfinished: set[str]) -> dict[str, V
         if label in unfinished:
             reasons = without_continue(reasons) + [STILL_SAMPLING] * bool(reasons)
             notes = without_continue(notes)
-        verdicts[label] = VerdictText(summary.verdict.ok, reasons, notes, distance)
+        verdicts[label] = VerdictText(
+            summary.verdict.ok, reasons, notes, distance, summary.verdict.caveat
+        )
     return verdicts
 
 

@@ -101,6 +101,7 @@ class RequestHandler:
                 file = self._store.new_checkpoint_path(label)
                 job = core.start(target, method, pace=pace, checkpoint=file, paused=True, **plan)
                 new_runs[label] = StoredRun(job, file, loaded_target=target, settings=method)
+                new_runs[label].workers = plan.get("workers")
         except Exception:
             self._store.discard(new_runs.values())
             raise
@@ -138,8 +139,14 @@ class RequestHandler:
             entry, plan = store.entries[label], continuation_plan(run) | IN_THIS_PROCESS
             entry.settings, entry.is_followed, self._followed = run.method, False, None
             target, file = entry.target(), store.checkpoint_of(label)
+            plan |= {"workers": entry.workers} if entry.workers else {}
             entry.source = core.start(target, run.method, checkpoint=file, pace=pace, **plan)
             entry.segments += [] if interrupted else [core.Leg.of(run)]
+
+    def make_exact(self, label: str, pace: float | None) -> str:
+        self._prepare_to_start()
+        self._active_stage = Stage.RUNNING
+        return self._store.make_exact(label, pace)
 
     def steer(
         self, selection: Selection, scale: float, point: dict[str, float], pace: float | None

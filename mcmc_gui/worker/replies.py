@@ -37,7 +37,7 @@ class RunView:
     @property
     def law(self) -> core.ScalingLaw | None:
         """The one that its acceptance rate follows. None holds for the moves of auto."""
-        has_one = self.snapshot and self.method != core.Auto.name
+        has_one = self.snapshot and self.method not in (core.Auto.name, core.Surrogate.name)
         return core.scaling_law(self.proposal) if has_one else None
 
 
@@ -49,6 +49,7 @@ class VerdictText:
     reasons: list[str]
     notes: list[str]
     distance_from_exact: float
+    caveat: str = ""  # of approximate draws
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,7 @@ class StoredRun:
     segments: list[core.Leg] = field(default_factory=list)  # the runs that this one continues
     loaded_target: core.Target | None = None
     settings: core.Method | None = None  # of a job; a run knows its own
+    workers: int | None = None  # as the user set them, for what continues it
     is_followed: bool = False  # its source is replaced as its file grows
     is_written_elsewhere: bool = False  # another process is still sampling it
     revision: int = 0  # how many times that has happened
@@ -52,7 +53,11 @@ class StoredRun:
     @property
     def version(self) -> Any:
         """Changes whenever there is something new to show."""
-        progress = self.job.status() if self.job else self.run and self.run.evaluations
+        progress = (
+            self.job.status()
+            if self.job
+            else self.run and (self.run.evaluations, self.run.record.steps)
+        )
         return self.serial, self.revision, progress
 
     @property
@@ -179,6 +184,16 @@ class RunStore:
             self.runs[label].save(entry.file)
         return entry.file
 
+    def make_exact(self, label: str, pace: float | None) -> str:
+        """Start `auto` from the fit of a surrogate's run, beside it. Returns its label."""
+        entry, method = self.entries[label], core.Auto()
+        labels = [method.name, *(f"{method.name} {n + 2}" for n in range(len(self.entries)))]
+        exact = next(each for each in labels if each not in self.entries)
+        file, words = self.new_checkpoint_path(exact), {"workers": entry.workers} | IN_THIS_PROCESS
+        job = self.runs[label].start_extension(method=method, checkpoint=file, pace=pace, **words)
+        self.entries[exact] = StoredRun(job, file, settings=method, workers=entry.workers)
+        return exact
+
     def recover(self) -> None:
         for file in sorted(self._autosave.glob(CHECKPOINT_PATTERN)):
             label = unquote(file.stem.partition(" ")[2])
@@ -234,7 +249,10 @@ class RunStore:
             except Exception as error:
                 self.error_text = f"{label}: {error}"
                 run = getattr(error, "run", None)
-            if run is not None and run.record.warmup_steps + run.record.steps:
+            # The surrogate's evaluations are dear, and are kept though it has taken no step.
+            if run is not None and (
+                run.record.warmup_steps or run.record.steps or run.record.caveat
+            ):
                 entry.source = run
                 continue
             if run is not None and run.record.ending not in INTERRUPTED:

@@ -15,7 +15,7 @@ def two_modes(x):
 
 def test_every_method_spends_the_budget(tmp_path):
     session = core.compare("normal", evaluations=200_000, seed=1)
-    assert list(session.runs) == list(core.METHODS)
+    assert list(session.runs) == list(core.EXACT_METHODS)
     assert session.runs["tempering"].method == core.Tempering(learn=False)
     for label, run in session.runs.items():
         assert 199_900 < run.evaluations <= 200_000

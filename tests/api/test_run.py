@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import core
-from tests.jobs.runs import assert_same, banana, every_method, model
+from tests.jobs.runs import assert_same, banana, every_exact_method, every_method, model
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +46,7 @@ def test_one_parameter_can_be_plotted(kind):
     assert core.sample("normal", dim=1, seed=1).plot(kind).axes
 
 
-@every_method
+@every_exact_method
 def test_extended_to_an_ess(method):
     first = core.sample(model(), method, seed=1, ess=400)
     longer = first.extend(ess=2500)

@@ -118,3 +118,15 @@ def test_a_faulty_model_shows_its_own_traceback(tune, tmp_path):
     outcome = tune("run model.py -m fixed")
     assert outcome.status == 1
     assert all(words in outcome.err for words in ["model.py", "line 3", "NameError"])
+
+
+def test_the_surrogate_and_then_an_exact_run_in_one_file(tune):
+    line = "run correlated -d 2 --seed 1 -o run.mcmc -m"
+    assert "The draws are approximate" in tune(f"{line} surrogate").out
+    approximate, exact = (
+        tune(f"{line} {method} --json").json() for method in ("surrogate", "auto")
+    )
+    assert approximate["audit"]["limit"] < 0.1
+    assert approximate["evaluations"] < 200 < exact["evaluations"]
+    assert exact["verdict"] == {"ok": True, "reasons": []}
+    assert list(core.load("run.mcmc").runs) == ["surrogate", "auto"]

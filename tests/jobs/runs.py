@@ -9,6 +9,8 @@ import pytest
 import core
 
 every_method = pytest.mark.parametrize("method", core.METHODS)
+# For what holds only where each step is a call of the density.
+every_exact_method = pytest.mark.parametrize("method", core.EXACT_METHODS)
 
 
 def banana(x):

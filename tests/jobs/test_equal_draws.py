@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import core
-from tests.jobs.runs import assert_same, every_method, model, until
+from tests.jobs.runs import assert_same, every_exact_method, every_method, model, until
 
 PLANS = {"draws": {"draws": 500, "thin": 3}, "ess": {"ess": 400}}
 every_plan = pytest.mark.parametrize("plan", PLANS)
@@ -95,7 +95,7 @@ def test_extended(method, tmp_path):
     assert_same(longer, plain(method, "draws"))
 
 
-@every_method
+@every_exact_method
 def test_extended_after_a_stop_or_a_cap(method):
     job = core.start(model(), method, seed=1, paused=True, **PLANS["ess"])
     job.step(20)
@@ -105,7 +105,7 @@ def test_extended_after_a_stop_or_a_cap(method):
     assert_same(capped.extend(max_evaluations=10**7), plain(method, "ess"))
 
 
-@every_method
+@every_exact_method
 def test_resumed_while_thinning_itself(method, tmp_path):
     words = {"seed": 3, "ess": None, "warmup": 500, "chains": 2}
     whole = core.sample("normal", method, max_evaluations=900_001, **words)

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import core
-from core.formats.session import schema
-from tests.jobs.runs import assert_same, banana, every_method, model
+from core.formats.session import schema, state_schema
+from tests.jobs.runs import assert_same, banana, every_exact_method, every_method, model
 
 
 def saved_with(run, path, **changes):
@@ -15,7 +15,7 @@ def saved_with(run, path, **changes):
     return path
 
 
-@every_method
+@every_exact_method
 def test_a_frozen_kernel_needs_no_scratch(method, tmp_path):
     short = core.sample(model(), method, seed=1, draws=300)
     path = saved_with(short, tmp_path / "run.mcmc", scratch={"version": "other", "tuner": [1]})
@@ -86,6 +86,6 @@ def test_the_schema_names_every_stored_field():
 
     record = core.sample(model(), "tempering", seed=1, draws=100, warmup=100).record
     assert_listed(record, schema.RUN)
-    assert_listed(record.state, schema.STATE)
+    assert_listed(record.state, state_schema.STATE)
     assert_listed(core.sweep("normal", 5, steps=400, seed=1).record, schema.SWEEP)
     assert_listed(core.replicate("normal", count=4, draws=20, seed=1).record, schema.REPLICATES)

@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 
 import core
 from core.jobs.stopping import shortfall
-from tests.jobs.runs import banana, every_method, model
+from tests.jobs.runs import banana, every_exact_method, every_method, model
 
 
 def counted():
@@ -40,7 +40,7 @@ def test_the_stopping_rule_waits_for_the_ess_of_squared_deviations():
     assert shortfall(draws, [False], ess=25_000) < 1
 
 
-@every_method
+@every_exact_method
 @pytest.mark.parametrize("cap", [1, 7, 100, 1500])
 def test_the_cap_on_evaluations(method, cap):
     target, calls = counted()
@@ -52,7 +52,7 @@ def test_the_cap_on_evaluations(method, cap):
     assert run.snapshot().status.evaluations == len(calls)
 
 
-@every_method
+@every_exact_method
 @pytest.mark.parametrize("seed", range(3))
 def test_a_run_that_the_cap_ends_short_of_its_goal_can_be_ok(method, seed):
     run = core.sample("normal", method, dim=2, seed=seed, ess=200_000, max_evaluations=100_000)

@@ -7,7 +7,7 @@ from scipy import stats
 
 import core
 from benchmarks.constrained import MODELS
-from tests.jobs.runs import assert_same, every_method
+from tests.jobs.runs import assert_same, every_exact_method
 
 SLOW = "correlated_flags", "hidden_signal", "two_change_points"
 
@@ -89,7 +89,7 @@ def with_every_word(**changes):
     return core.Target(everything, ["k", "w", "m"], priors=priors, **words | changes)
 
 
-@every_method
+@every_exact_method
 def test_workers_and_checkpoints_change_no_draw(method, tmp_path):
     words, file = {"seed": 1, "draws": 150, "warmup": 300}, tmp_path / "run.mcmc"
     plain = core.sample(with_every_word(), method, **words)

@@ -19,7 +19,7 @@ def assert_as_predicted(found, mean):
     assert np.all(np.abs(found.mean - mean) < 4 * np.sqrt(found.predicted_variance / found.count))
 
 
-@pytest.mark.parametrize("method", core.METHODS)
+@pytest.mark.parametrize("method", core.EXACT_METHODS)
 def test_every_method_can_be_replicated(method):
     assert_as_predicted(core.replicate(GAMMA, method, 300, 400, seed=1), mean=6)
 

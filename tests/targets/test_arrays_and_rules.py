@@ -48,7 +48,7 @@ def test_an_element_overrides_its_array():
     assert target.log_density([1, 2, 3]) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("method", [*core.METHODS, core.Tempering(learn=False)])
+@pytest.mark.parametrize("method", [*core.EXACT_METHODS, core.Tempering(learn=False)])
 def test_the_density_sees_only_what_the_rules_allow(method):
     def log_density(p):
         assert p["w"].sum() == pytest.approx(1)

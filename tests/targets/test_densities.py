@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import core
-from tests.jobs.runs import assert_same, every_method
+from tests.jobs.runs import assert_same, every_exact_method, every_method
 
 SHORT = {"dim": 1, "seed": 1, "draws": 300, "warmup": 300}
 
@@ -17,7 +17,7 @@ def normal_until(edge, beyond):
     return lambda x: -0.5 * x[0] ** 2 if x[0] < edge else beyond()
 
 
-@every_method
+@every_exact_method
 def test_nan_that_crowds_the_draws(method):
     met = []
     run = core.sample(normal_until(0.5, lambda: met.append(1) or math.nan), method, **SHORT)
@@ -52,7 +52,7 @@ def test_arithmetic_errors_are_as_nan(beyond):
     assert_same(run, like_nan)
 
 
-@every_method
+@every_exact_method
 def test_any_other_error_stops_the_run_and_keeps_the_draws(method):
     calls = itertools.count()
 

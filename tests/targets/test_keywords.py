@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import core
-from tests.jobs.runs import every_method
+from tests.jobs.runs import every_exact_method, every_method
 
 AB = ["a", "b"]
 
@@ -19,7 +19,7 @@ def assert_mean(run, name, exact):
     assert abs(row.mean - exact) < 4 * row.mcse
 
 
-@every_method
+@every_exact_method
 def test_bounds_fixed_args_kwargs_named_derived_and_labels(method):
     def log_density(p, shape, *, top):
         assert p["rate"] == 2

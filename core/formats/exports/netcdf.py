@@ -112,7 +112,7 @@ def _attributes(samples: Samples) -> dict[str, Any]:
         "thin": run.thin,
         "evaluations": run.evaluations,
         "sampling_time": run.seconds,
-    }
+    } | ({"caveat": run.caveat, "audit_limit": run.audit_limit} if run.caveat else {})
 
 
 def _add_groups(

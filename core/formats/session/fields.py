@@ -35,6 +35,10 @@ class ByName:
     schema: Any
 
 
+def each(keys: str, schema: Any) -> dict[str, Any]:
+    return dict.fromkeys(keys.split(), schema)
+
+
 def check_fields(value: Any, schema: Any, name: str, lengths: dict[str, int]) -> None:
     match schema, value:
         case OrNone(), None:

@@ -80,6 +80,8 @@ def _state(course: Plain, tuner: Plain | None, parameters: int) -> Plain:
         "search_digests": np.empty(0, np.uint64),
         "search_values": np.empty(0),
         "restart_from": None,
+        "guide": None,
+        "surrogate": None,
         "sampler": tuner and _sampler(course, tuner),
     }
 

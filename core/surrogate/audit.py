@@ -1,0 +1,144 @@
+"""The audit: how wrong a stand-in is, from a batch of points that it has not learned from.
+
+The points are a random sample of the population with known chances, so sums over the stand-in have
+unbiased estimates (Horvitz and Thompson 1952), however far the chances lean to where it may fail.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtri, softmax, stdtrit
+
+from core.arrays import Floats, Ints
+from core.surrogate.population import Population
+
+# The shares of a batch that go by the stand-in's mass, by the mass that it may have wrong, evenly
+# to the heated draws, and to the far ends of each parameter.
+SHARES = (0.35, 0.35, 0.15, 0.15)
+END_SHARE = 0.005
+CONFIDENCE = 0.975
+KEPT_DRAWS = 1000
+# Fewer finite values than this may agree with the stand-in by chance.
+MIN_VALUES = 8
+# An open end is looked for in these shares of the heated draws. The process sees little of a ridge
+# beyond its points: where one went on, the error was up to ten times what it showed.
+OPEN_SHARES, UNSEEN = (0.01, 0.03), 10.0
+# Beyond its last 2%, a normal has a mean of 0.37 sd to go.
+TAIL, NORMAL_EXCESS = 0.02, 0.37
+
+
+@dataclass(frozen=True)
+class Design:
+    """What is settled before an audit's points are evaluated."""
+
+    predicted: Floats  # their log densities
+    weights: Floats  # as draws from the stand-in
+    scores: Floats  # each parameter, in the stand-in's standard deviations from its mean
+    abruptness: Floats  # the factor on each one's error
+    draws: Floats  # of the stand-in, as the audit saw it
+    open_end: float  # the error if the mass goes on where the stand-in is cut short
+
+
+@dataclass(frozen=True)
+class Audit:
+    """Errors are in standard deviations of the stand-in, and limits are upper confidence limits."""
+
+    error: float  # the largest in any parameter's mean or standard deviation
+    limit: float
+    rms: float  # of π/π̂ − 1, which by Cauchy-Schwarz bounds the error in any function's mean
+    rms_limit: float
+    points: int
+
+
+def designed(
+    population: Population, values: Floats, size: int, rng: np.random.Generator
+) -> tuple[Ints, Design]:
+    """`values` are the population's points with angles unwrapped. Returns the rows to evaluate."""
+    weights, prediction = population.weights, population.prediction
+    scores = _scores(values, weights)
+    abruptness = _abruptness(population)
+    leverages = abruptness * (1 + np.max(scores**2, axis=1) / 2)
+    # About |π/π̂ − 1|, if the process were one sd too low, or a wall were not where it seems.
+    hoped = np.expm1(np.minimum(prediction.penalty + prediction.sd.clip(max=3), 30))
+    doubts = np.sqrt(hoped**2 + np.expm1(np.minimum(-prediction.log_open, 30)))
+    ranks = scores.argsort(axis=0).argsort(axis=0) / (len(scores) - 1)
+    is_end = np.minimum(ranks, 1 - ranks).min(axis=1) < END_SHARE
+    masses = weights * leverages
+    kinds = (
+        np.array([masses, masses * doubts, np.ones(len(masses)), is_end * weights**0.5]) + 1e-300
+    )
+    chances = SHARES / kinds.sum(axis=1) @ kinds
+    for _ in range(20):
+        chances = np.minimum(chances * size / chances.sum(), 1)
+
+    # Systematic sampling, from the tails inward.
+    order = np.argsort(weights, kind="stable")
+    picks = order[np.diff(np.floor(rng.random() + np.cumsum(chances[order])), prepend=0) > 0]
+    draws = population.points[rng.choice(len(weights), KEPT_DRAWS, p=weights)]
+    shares = weights[picks] / chances[picks] + 1e-300
+    predicted, open_end = prediction.log_densities[picks], _open_end(population)
+    return picks, Design(
+        predicted, shares / shares.sum(), scores[picks], abruptness[picks], draws, open_end
+    )
+
+
+def _abruptness(population: Population) -> Floats:
+    """For a point at the end of a marginal, how much sooner than a normal's that end falls away.
+
+    If it falls too soon, the mass that is missing near it is a small part of all that is missing.
+    A wall is known to be abrupt.
+    """
+    weights, z = population.weights, _scores(population.positions, population.weights)
+    z = np.hstack([z, -z])
+    excess = (z - np.quantile(z, 1 - TAIL, axis=0, weights=weights, method="inverted_cdf")).clip(0)
+    factors = np.minimum(NORMAL_EXCESS * TAIL / (weights @ excess + 1e-300), UNSEEN)
+    is_last = z >= np.quantile(z, 1 - END_SHARE, axis=0)
+    is_walled = population.prediction.log_open @ is_last < -0.5 * is_last.sum(axis=0)
+    return np.max(factors * ~is_walled * (excess > 0), axis=1, initial=1)
+
+
+def _open_end(population: Population) -> float:
+    """No point can show a thin ridge that goes on beyond all of them. But there the penalty, and
+    not the process, ends a marginal. This is the density that it takes from the end of one, times
+    the leverage of that place on a standard deviation.
+    """
+    weights, prediction = population.weights, population.prediction
+    taken = weights * np.expm1(
+        np.minimum(prediction.penalty + prediction.excess_sd.clip(max=2), 30)
+    )
+    z = _scores(population.positions, weights)
+    z, worst = np.hstack([z, -z]), 0.0
+    for share in OPEN_SHARES:
+        cuts = np.quantile(z, 1 - share, axis=0)
+        is_beyond = z > cuts
+        widths = 2 * np.sum((z - cuts) * is_beyond, axis=0) / is_beyond.sum(axis=0).clip(1) + 1e-300
+        worst = max(worst, np.max(taken @ is_beyond / widths * (1 + cuts**2) / 2))
+    return UNSEEN * float(worst)
+
+
+def _scores(values: Floats, weights: Floats) -> Floats:
+    offsets = values - weights @ values
+    return offsets / np.sqrt(weights @ offsets**2 + 1e-300)
+
+
+def audited(design: Design, log_densities: Floats) -> Audit:
+    """Reweights the points from the stand-in to the density, and sees how far the moments move.
+
+    A failed call says nothing of the density, and is left out.
+    """
+    rows = ~np.isnan(log_densities)
+    misses, weights = (log_densities - design.predicted)[rows], design.weights[rows]
+    if np.isfinite(misses).sum() < MIN_VALUES:
+        return Audit(np.inf, np.inf, np.inf, np.inf, len(misses))
+    weights, scores = weights / weights.sum(), design.scores[rows]
+    true = softmax(misses + np.log(weights))
+    gaps, effective = true - weights, 1 / np.sum(weights**2)
+    # Over the mean of both densities, so that one point cannot make the estimate infinite.
+    rms = np.sqrt(np.sum(2 * gaps**2 / (true + weights)))
+    terms = (design.abruptness[rows] * gaps)[:, None] * np.hstack([scores, (scores**2 - 1) / 2])
+    errors, dof = np.abs(terms.sum(axis=0)), max(effective - 1, 1)
+    # So few points can understate a standard error, so the rms sets a floor.
+    spreads = np.maximum(np.sqrt(np.sum(terms**2, axis=0)), 0.7 * rms / effective**0.5)
+    limit = max(np.max(errors + stdtrit(dof, CONFIDENCE) * spreads), design.open_end)
+    rms_limit = max(rms * np.sqrt(dof / chdtri(dof, CONFIDENCE)), limit)
+    return Audit(float(errors.max()), float(limit), float(rms), float(rms_limit), len(misses))

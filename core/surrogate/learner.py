@@ -1,0 +1,147 @@
+"""What the surrogate evaluates next, and when it has enough. docs/surrogate.md describes it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from core.arrays import Floats, Ints
+from core.surrogate import peaks
+from core.surrogate.algebra import whitening_of
+from core.surrogate.audit import Audit, Design, audited, designed
+from core.surrogate.batch import Batch
+from core.surrogate.climb import Climb
+from core.surrogate.evaluations import usual_depth
+from core.surrogate.population import population_of
+from core.surrogate.stand_in import Fit, fitted_stand_in
+
+# A quadratic in more dimensions has too many terms to learn and audit within MAX_POINTS.
+MAX_DIM, MAX_POINTS = 30, 2000
+# In all, with the climbs.
+MAX_CALLS = 3500
+# An audit passes under this limit, if the one before it was under the second. That guards against
+# stopping on a lucky batch.
+TOLERANCE, EARLIER_TOLERANCE = 0.1, 0.4
+# With a larger rms the weights π/π̂ are too uneven for a standard error to be believed.
+MAX_RMS = 0.6
+# A peak is nearly normal if the third audit's rms is under this.
+NORMAL_RMS = 0.5
+# An audit has at least this share of the points before it, so that few fits are needed.
+GROWTH = 0.2
+
+
+@dataclass
+class Learner:
+    """Its fields are plain data, so that it can be saved between any two batches."""
+
+    batches: int = 0
+    climbs: list[Climb] = field(default_factory=list)
+    axes: Floats | None = None  # the standard deviations of the peak, as rows
+    top: float = -np.inf  # the highest log target when this peak's stand-in was first fitted
+    fit: Fit | None = None
+    design: Design | None = None  # of the audit of that fit, whose points are the last of `rows`
+    is_audited: bool = False  # they have been evaluated
+    rows: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # of all audits of this peak
+    audits: list[Audit] = field(default_factory=list)
+    given_up: int = 0  # the points of audits that came before a higher place was found
+    # "passed", or why it gave up: "dimensions", "stalled", "rugged" or "peaks". Empty until then.
+    ending: str = ""
+    other_peak: Floats | None = None
+
+    def ask(self, batch: Batch) -> None:
+        """Learn from all that was evaluated, and either add points to the batch or end."""
+        self.batches += 1
+        if batch.target.dim > MAX_DIM:
+            self.ending = "dimensions"
+        elif not (self.climbs or peaks.has_start(batch)):
+            peaks.ask_for_start(batch)
+        else:
+            try:
+                self._take_stock(batch)
+                self._go_on(batch)
+            except np.linalg.LinAlgError:  # as when an improper density has led to an overflow
+                self.ending = "stalled"
+                batch.asked.clear()
+
+    @property
+    def has_passed(self) -> bool:
+        if not (self.is_audited and len(self.audits) > 1):
+            return False
+        earlier, last = self.audits[-2:]
+        return last.limit < TOLERANCE and last.rms < MAX_RMS and earlier.limit < EARLIER_TOLERANCE
+
+    def _take_stock(self, batch: Batch) -> None:
+        seen = batch.seen
+        self.climbs = self.climbs or [peaks.first_climb(batch)]
+        if self.design and not self.is_audited:
+            rows = self.rows[-len(self.design.weights) :]
+            self.audits.append(audited(self.design, batch.log_densities[rows]))
+            self.is_audited = True
+        if self.fit and self.axes is not None and seen.top > self.top + usual_depth(seen.dim) / 2:
+            # That was not the peak, or not its top.
+            if not any(seen.best in climb.rows for climb in self.climbs if not climb.is_over):
+                self.climbs.append(Climb(np.arange(len(seen.depths)), self.axes, stencils=-1))
+            self.given_up += len(self.rows)
+            self.fit, self.design, self.rows, self.audits = None, None, self.rows[:0], []
+
+    def _go_on(self, batch: Batch) -> None:
+        seen = batch.seen
+        if len(batch.points) > MAX_CALLS and not self.has_passed:
+            self.ending = "stalled"
+            return
+        self.climbs = [peaks.stepped(climb, batch) for climb in self.climbs]
+        if self.fit and self.axes is not None:
+            is_normal = len(self.audits) < 3 or self.audits[2].rms < NORMAL_RMS
+            cost = len(self.rows) * self.has_passed
+            self.climbs = peaks.with_more_climbs(self.climbs, batch, self.axes, is_normal, cost)
+        climbing = [climb for climb in self.climbs if not climb.is_over]
+        # Where another peak is likely, learning this one may be a waste.
+        is_doubted = sum(bool(climb.tops) for climb in self.climbs) > peaks.FEW_CLIMBS
+        if len(climbing) > (not is_doubted) or any(seen.best in each.rows for each in climbing):
+            return
+        is_rugged = peaks.is_rugged(self.climbs, seen)
+        if not (self.has_passed or self._has_stalled(seen.dim) or (is_rugged and self.audits)):
+            self._ask_for_audit(batch)
+        elif not climbing:
+            assert self.design
+            assert self.axes is not None
+            self.other_peak = peaks.unreached_peak(self.climbs, seen, self.axes, self.design.draws)
+            self.ending = "passed" if self.has_passed else "stalled"
+            self.ending = "peaks" if self.other_peak is not None else self.ending
+            self.ending = "rugged" if is_rugged else self.ending
+
+    def _has_stalled(self, dim: int) -> bool:
+        """It may have three points for each term of a quadratic, and more as it nears the goal."""
+        gaps = (min(each.limit, max(3 * each.rms, 0.3)) for each in self.audits[-3:])
+        nearest = min([1.0, *gaps])
+        allowed = (150 + 1.5 * (dim + 1) * (dim + 2)) / max(nearest, 1e-9)
+        return bool(self.audits) and self.given_up + len(self.rows) > min(allowed, MAX_POINTS)
+
+    def _ask_for_audit(self, batch: Batch) -> None:
+        """Fit the stand-in again, and choose the points that will test it."""
+        seen, dim = batch.seen, batch.seen.dim
+        if self.fit is None or self.axes is None:
+            highest = max(reversed(self.climbs), key=lambda climb: climb.tops[-1:])
+            self.axes, self.top = highest.axes, seen.top
+        high = seen.positions[seen.depths < usual_depth(dim)]
+        # As many high points as these would give the same shape if the peak were normal.
+        cloud = np.vstack([high, seen.centre + 1.2 * dim**0.5 * np.vstack([self.axes, -self.axes])])
+        if len(high) > 3 * dim:
+            self.axes = np.linalg.inv(whitening_of(cloud - cloud.mean(axis=0))) / 1.2
+
+        stand_in = fitted_stand_in(batch.target.parameters, seen, cloud, self.rows, self.fit)
+        population = population_of(stand_in, cloud, seen.top, batch.rng)
+        values = seen.coordinates.unwrapped(population.points)
+        size = max(self._audit_size(dim), batch.least)
+        picks, self.design = designed(population, values, size, batch.rng)
+        self.rows = np.append(self.rows, batch.ask(population.points[picks]))
+        self.fit, self.is_audited = stand_in.fit, False
+
+    def _audit_size(self, dim: int) -> int:
+        """Where more points have stopped helping, as under noise, only a larger audit can pass."""
+        size = max(14 + 2 * dim, GROWTH * len(self.rows))
+        if len(self.audits) < 3:
+            return int(size)
+        earlier, _, last = self.audits[-3:]
+        is_level = 0.7 * max(earlier.rms, last.limit) < last.rms < MAX_RMS
+        needed = last.points * (last.limit / (0.85 * TOLERANCE)) ** 2 if is_level else 0
+        return int(max(size, min(needed, len(self.rows) / 2)))
