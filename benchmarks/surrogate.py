@@ -75,8 +75,8 @@ def groups() -> dict[str, list[Maker]]:
 
 def main(seeds: int = 20, only: tuple[str, ...] = ()) -> None:
     table.paragraph(
-        f"""Defaults, a cold start, {seeds} seeds, every call counted. The pause is the most CPU time
-        of our own between two calls of the density, in any of the runs."""
+        f"""Defaults, a cold start, {seeds} seeds, every call counted. The pause is the most CPU
+        time of our own between two calls of the density, in any of the runs."""
     )
     for name, makers in groups().items():
         if only and name not in only:

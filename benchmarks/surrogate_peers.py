@@ -48,7 +48,7 @@ def pyvbmc(density: Density, box: np.ndarray, seed: int) -> np.ndarray:
 def gpry(density: Density, box: np.ndarray, seed: int) -> np.ndarray:
     from gpry import Runner
 
-    runner = Runner(lambda *x: density(np.ravel(x)), box, seed=seed, verbose=0)
+    runner = Runner(lambda x: density(np.ravel(x)), box, seed=seed, verbose=0)
     runner.run()
     found = runner.last_mc_samples()
     weights = np.ones(len(found["X"])) if found["w"] is None else found["w"]
@@ -82,8 +82,8 @@ def slow_seconds(case: cases.Case, seed: int) -> float:
 def main() -> None:
     table.paragraph(
         f"""A box of ±{DEVIATIONS} standard deviations, and the median of {SEEDS} seeds. Each has its
-        defaults, and one thread. At a second a call we run on {WORKERS} processes. A peer makes one
-        call at a time, so its time by the clock is taken as its calls plus its CPU seconds."""
+        defaults, and one thread. At a second a call we run on {WORKERS} processes. A peer makes
+        one call at a time, so its time by the clock is taken as its calls plus its CPU seconds."""
     )
     table.header("", "Sampler", "Right", "Evaluations", "CPU seconds", "Seconds at 1 s a call")
     for case in map(cases.posterior, NAMES):

@@ -137,14 +137,15 @@ def stepped(climb: Climb, batch: Batch) -> Climb:
 
 
 def _is_elsewhere(climb: Climb, seen: Evaluations) -> bool:
-    position = seen.positions[_best(climb, seen)]
-    return climb.is_at_peak and not _reaches(seen.centre[None], position, climb.axes)
+    if not climb.is_at_peak:
+        return False
+    return not _reaches(seen.centre[None], seen.positions[_best(climb, seen)], climb.axes)
 
 
 def _lesser_peaks(climbs: list[Climb], seen: Evaluations) -> int:
     """How many distinct peaks the climbs have found besides the highest."""
     found = np.empty((0, seen.dim))
-    for climb in (each for each in climbs if each.tops and _is_elsewhere(each, seen)):
+    for climb in (each for each in climbs if _is_elsewhere(each, seen)):
         if not _reaches(found, position := seen.positions[_best(climb, seen)], climb.axes):
             found = np.vstack([found, position])
     return len(found)
