@@ -66,6 +66,11 @@ def _failure(learning: Learning) -> str | None:
                 f"A stand-in cannot fit so many dimensions: there are {target.dim:,} parameters, "
                 f"and the surrogate takes {MAX_DIM} at most. {USE_AUTO}."
             )
+        case "stalled" if not learner.audits:
+            return (
+                f"The stand-in cannot fit this density: no climb had reached a peak {so_far}. Give "
+                f"a start near it. Else it may be improper, or have too many dimensions. {USE_AUTO}."
+            )
         case "stalled":
             return (
                 f"The stand-in cannot fit this density: {so_far}. A funnel, a long bent ridge, a "

@@ -17,13 +17,18 @@ class Answers:
         self.in_hand: dict[Future[Any], Ints] = {}
         self.seconds_each = 0.0  # of the last task
         self._scheduler, self._workers = scheduler, scheduler.workers
+        self._has_begun = False
 
     def next(
         self, points: Floats, wanted: Ints
     ) -> tuple[Ints, Floats, list[Derived], list[Outcome]]:
         """Keeps each worker busy with `wanted` rows, and returns the first rows that are done."""
         workers = self._workers
-        if workers.is_alone or not workers.can_submit:
+        is_first, self._has_begun = not self._has_begun, True
+        if is_first and workers.can_submit and self._scheduler.lacks_reference:
+            rows = wanted[:1]
+            log_densities, derived, outcomes = self._scheduler.evaluate_reference(points[rows])
+        elif workers.is_alone or not workers.can_submit:
             rows = wanted if workers.is_vectorised else wanted[: workers.count]
             log_densities, derived, outcomes = self._scheduler.evaluate(points[rows])
         else:

@@ -60,6 +60,22 @@ class Scheduler:
         self._vouch_for_first(points, answers[:, 0] if wants_gradients else answers)
         return answers, [each for outcome in outcomes for each in outcome.result[1]], outcomes
 
+    @property
+    def lacks_reference(self) -> bool:
+        workers = self.workers
+        return workers.are_processes and not (workers.is_isolated or workers.reference)
+
+    def evaluate_reference(self, points: Floats) -> tuple[Floats, list[Derived], list[Outcome]]:
+        """Here, while the workers start. Then all of them show at once that they agree."""
+        workers = self.workers
+        workers.wake()
+        outcomes = workers.map(Density.evaluate, [], [(points,)], here=True)
+        log_densities, derived = outcomes[0].result
+        if np.isfinite(log_densities).any():
+            workers.reference = proposals(points, log_densities)
+            workers.wake()
+        return log_densities, derived, outcomes
+
     def note_returned(self, points: Floats, log_densities: Floats, outcome: Outcome) -> None:
         """Of a task that was submitted to the workers directly."""
         self._remote_calls += 0 if self.workers.is_threaded else len(points)

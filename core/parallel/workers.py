@@ -164,6 +164,11 @@ class Workers:
         self._map_remotely(Density.evaluate, [], [(np.empty((0, self._load.target.dim)),)])
         self.reference = reference
 
+    def wake(self) -> None:
+        """Give each worker an empty task. A fault is left for the real ones to report."""
+        for _ in range(self.count):
+            self.submit(Density.evaluate, [], (np.empty((0, self._load.target.dim)),))
+
     def difference(
         self, stored: CheckPoints, share: float, from_workers: bool = False
     ) -> str | None:

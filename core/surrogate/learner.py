@@ -27,6 +27,8 @@ MAX_RMS = 0.6
 NORMAL_RMS = 0.5
 # An audit has at least this share of the points before it, so that few fits are needed.
 GROWTH = 0.2
+# A batch with an audit is a multiple of the usual workers, so that none of them waits.
+USUAL_WORKERS, MIN_AUDIT = 8, 15
 
 
 @dataclass
@@ -69,6 +71,10 @@ class Learner:
         earlier, last = self.audits[-2:]
         return last.limit < TOLERANCE and last.rms < MAX_RMS and earlier.limit < EARLIER_TOLERANCE
 
+    @property
+    def _climbing(self) -> list[Climb]:
+        return [climb for climb in self.climbs if not climb.is_over]
+
     def _take_stock(self, batch: Batch) -> None:
         seen = batch.seen
         self.climbs = self.climbs or [peaks.first_climb(batch)]
@@ -78,7 +84,7 @@ class Learner:
             self.is_audited = True
         if self.fit and self.axes is not None and seen.top > self.top + usual_depth(seen.dim) / 2:
             # That was not the peak, or not its top.
-            if not any(seen.best in climb.rows for climb in self.climbs if not climb.is_over):
+            if not any(seen.best in climb.rows for climb in self._climbing):
                 self.climbs.append(Climb(np.arange(len(seen.depths)), self.axes, stencils=-1))
             self.given_up += len(self.rows)
             self.fit, self.design, self.rows, self.audits = None, None, self.rows[:0], []
@@ -89,11 +95,14 @@ class Learner:
             self.ending = "stalled"
             return
         self.climbs = [peaks.stepped(climb, batch) for climb in self.climbs]
-        if self.fit and self.axes is not None:
+        if self.fit is None and not any(seen.best in each.rows for each in self._climbing):
+            highest = max(reversed(self.climbs), key=lambda climb: climb.tops[-1:])
+            self.axes, self.top = highest.axes, seen.top
+        if self.axes is not None:
             is_normal = len(self.audits) < 3 or self.audits[2].rms < NORMAL_RMS
             cost = len(self.rows) * self.has_passed
             self.climbs = peaks.with_more_climbs(self.climbs, batch, self.axes, is_normal, cost)
-        climbing = [climb for climb in self.climbs if not climb.is_over]
+        climbing = self._climbing
         # Where another peak is likely, learning this one may be a waste.
         is_doubted = sum(bool(climb.tops) for climb in self.climbs) > peaks.FEW_CLIMBS
         if len(climbing) > (not is_doubted) or any(seen.best in each.rows for each in climbing):
@@ -119,9 +128,7 @@ class Learner:
     def _ask_for_audit(self, batch: Batch) -> None:
         """Fit the stand-in again, and choose the points that will test it."""
         seen, dim = batch.seen, batch.seen.dim
-        if self.fit is None or self.axes is None:
-            highest = max(reversed(self.climbs), key=lambda climb: climb.tops[-1:])
-            self.axes, self.top = highest.axes, seen.top
+        assert self.axes is not None
         high = seen.positions[seen.depths < usual_depth(dim)]
         # As many high points as these would give the same shape if the peak were normal.
         cloud = np.vstack([high, seen.centre + 1.2 * dim**0.5 * np.vstack([self.axes, -self.axes])])
@@ -131,14 +138,15 @@ class Learner:
         stand_in = fitted_stand_in(batch.target.parameters, seen, cloud, self.rows, self.fit)
         population = population_of(stand_in, cloud, seen.top, batch.rng)
         values = seen.coordinates.unwrapped(population.points)
-        size = max(self._audit_size(dim), batch.least)
+        total = USUAL_WORKERS * round((self._audit_size(dim) + len(batch.asked)) / USUAL_WORKERS)
+        size = max(total - len(batch.asked), MIN_AUDIT, batch.least)
         picks, self.design = designed(population, values, size, batch.rng)
         self.rows = np.append(self.rows, batch.ask(population.points[picks]))
         self.fit, self.is_audited = stand_in.fit, False
 
     def _audit_size(self, dim: int) -> int:
         """Where more points have stopped helping, as under noise, only a larger audit can pass."""
-        size = max(14 + 2 * dim, GROWTH * len(self.rows))
+        size = max(12 + 2 * dim, GROWTH * len(self.rows))
         if len(self.audits) < 3:
             return int(size)
         earlier, _, last = self.audits[-3:]
