@@ -56,7 +56,7 @@ def as_python(runs: Mapping[str, Run]) -> str:
         file = f", checkpoint={path}" if len(legs) > 1 or is_guided else ""
         lines += ["", f"method = {_method(run)}"]
         lines += [f"runs[{surrogate!r}].save({path})  # for auto to start from"] * is_guided
-        surrogate = label if run.record.caveat else surrogate
+        surrogate = label if run.record.is_approximate else surrogate
         for leg, before in zip(legs, [0, *(leg.steps for leg in legs)], strict=False):
             lines += _leg(f"runs[{label!r}]", leg, leg.steps - before, file)
     imports = ["import tempfile", ""] if has_legs else []

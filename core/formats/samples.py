@@ -11,7 +11,7 @@ from core.diagnostics.columns import Columns
 from core.diagnostics.draws import Periods, unwrapped
 from core.diagnostics.summary import Summary, summary_of, with_columns
 from core.diagnostics.verdict import Verdict, burn_in_advice
-from core.results.record import RunRecord
+from core.results.record import FAILED_AUDIT, RunRecord
 
 # What a sampler records of each draw beside its parameters, by ArviZ's names.
 LP, WEIGHT, DIVERGING = "lp", "weight", "diverging"
@@ -50,8 +50,11 @@ class Samples:
         return self.stats.get(LP, np.broadcast_to(np.nan, self.draws.shape[:2]))
 
     @property
-    def caveat(self) -> str:
-        return self.run.caveat if self.run else ""
+    def caveats(self) -> list[str]:
+        """What an export of approximate draws says, and a reader of it repeats."""
+        if not (self.run and self.run.caveat):
+            return []
+        return [self.run.caveat] + [FAILED_AUDIT] * (not self.run.findings["audit"]["passed"])
 
     @property
     def free(self) -> list[str]:

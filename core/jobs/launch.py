@@ -47,7 +47,11 @@ class Saver:
             return None
         if len(records) == 1:
             ((label, only),) = records.items()
-            if self._label == Auto.name != label and isinstance(only, RunRecord) and only.caveat:
+            if (
+                self._label == Auto.name != label
+                and isinstance(only, RunRecord)
+                and only.is_approximate
+            ):
                 self.surrogate = only  # which stays in the file
                 return None
             self._label = label

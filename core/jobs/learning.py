@@ -16,8 +16,10 @@ from core.targets.start import Start
 CHECKED_POINTS = 6
 # Draws of a stand-in that passed are cheap, so there are enough to add little to its error.
 EXTRA_ESS = 3000
-# Calls of a stand-in for each effective draw. One that needs more is no smooth peak.
-CALLS_IF_PASSED, CALLS_OTHERWISE = 100, 30
+# An sd has an error of √(kurtosis / 4·ESS), so this ESS for each unit keeps it to 4%.
+ESS_FOR_KURTOSIS, MAX_EXTRA_ESS = 150, 50_000
+# Calls of a stand-in for each effective draw, or twice that if it passed. More is no smooth peak.
+CALLS_FOR_EACH = 25
 
 
 @dataclass(frozen=True)
@@ -38,12 +40,13 @@ class Learning:
         """The user's plan, on the stand-in. A cap on evaluations is not a cap on its calls."""
         config, has_passed = self.config, self.learner.ending == "passed"
         assert self.learner.design
-        ess = (config.plan.ess or Plan().ess or 0) + EXTRA_ESS * has_passed
-        calls = (CALLS_IF_PASSED if has_passed else CALLS_OTHERWISE) * config.plan.thin
-        cap = (
-            calls * (ess + 100 * config.plan.chains)
-            + (config.plan.warmup or 0) * config.plan.chains
-        )
+        plan, extra = config.plan, 0
+        if has_passed:
+            wanted = ESS_FOR_KURTOSIS * self.learner.design.extent.kurtosis
+            extra = int(np.clip(wanted, EXTRA_ESS, MAX_EXTRA_ESS))
+        ess = (plan.ess or Plan().ess or 0) + extra
+        steps = CALLS_FOR_EACH * (ess + 100 * plan.chains) * plan.thin
+        cap = steps * (1 + has_passed) + (plan.warmup or 0) * plan.chains
         plan = replace(
             config.plan, ess=ess, max_evaluations=None if config.plan.draws else int(cap)
         )

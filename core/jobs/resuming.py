@@ -79,7 +79,7 @@ def guide_from(record: RunRecord, config: Config, source: str) -> Floats | None:
 
 def exact_config(record: RunRecord, target: Target, method: Method, goal: dict[str, Any]) -> Config:
     """For the run that follows a surrogate's. `goal` holds the words that say when to stop."""
-    if "audit" not in record.findings or not isinstance(method, Auto):
+    if not record.is_approximate or not isinstance(method, Auto):
         raise InputError(
             f"an extension keeps the run's method, {record.method}. Only a surrogate's run goes on "
             'with another, method="auto"'

@@ -18,8 +18,8 @@ from core.parallel.workers import Workers
 from core.surrogate.batch import Batch
 from core.targets.guard import Guard
 
-# So many calls of a slow density with no value are enough to ask the user for a start.
-MAX_WITHOUT_START = 500
+# With no value after so many calls, or after the first number and so long, it asks for a start.
+MIN_WITHOUT_START, MAX_WITHOUT_START, SECONDS_WITHOUT_START = 60, 1500, 600
 # Of `max_time`, this is kept for the draws, or a quarter if that is less.
 SAMPLING_SECONDS = 10.0
 
@@ -78,7 +78,8 @@ def asked(state: RunState, learning: Learning) -> Learning:
     """The next batch. It follows from the seed and the answers alone."""
     config, evaluated, learner = learning.config, learning.evaluated, copied(learning.learner)
     count, start = len(evaluated.points), config.start.points if config.start else None
-    if max(count, learner.batches) > MAX_WITHOUT_START and not learner.climbs:
+    most = MIN_WITHOUT_START if state.seconds > SECONDS_WITHOUT_START else MAX_WITHOUT_START
+    if max(count, learner.batches) > most and not learner.climbs:
         raise no_finite_point(state)
     rng = np.random.default_rng([*config.seeds()[0].generate_state(4), count, learner.batches])
     least = getattr(config.method, "batch", None) or 1

@@ -16,6 +16,8 @@ USE_AUTO = 'Use the method "auto"'
 GO_EXACT = 'For exact draws, extend the run with method="auto".'
 # The largest shares of the final draws beyond the audited ones' last 0.3%, and to one side.
 MAX_BEYOND, MAX_TO_ONE_SIDE = 0.06, 0.7
+# Nor may an sd differ from theirs by this factor, as it does if the chains miss a far tail.
+MAX_SD_RATIO = 1.25
 # A wall of failed calls that takes this share of the audit's weight may be cutting off mass.
 CROWDED = 0.01
 
@@ -55,8 +57,8 @@ def add_audit(found: Diagnosis, learning: Learning, draws: Floats, derived: list
 def _failure(learning: Learning) -> str | None:
     learner, target, calls = learning.learner, learning.config.target, learning.evaluated.calls
     limit = audit_findings(learner)["limit"]
-    so_far = f"after {calls:,} evaluations"
-    if limit < np.inf:
+    so_far = f"after {calls:,} evaluation{'s' * (calls != 1)}"
+    if TOLERANCE <= limit < np.inf:
         so_far += f" its error may be {limit:.2g} sd, where {TOLERANCE} is allowed"
     match learner.ending:
         case "passed":
@@ -68,10 +70,11 @@ def _failure(learning: Learning) -> str | None:
             )
         case "stalled" if not learner.audits:
             return (
-                f"The stand-in cannot fit this density: no climb had reached a peak {so_far}. Give "
-                f"a start near it. Else it may be improper, or have too many dimensions. {USE_AUTO}."
+                f"The stand-in cannot fit this density: no climb had reached a peak {so_far}. It "
+                f"may be improper, or need a start nearer the peak. {USE_AUTO}."
             )
         case "stalled":
+            so_far += " its audits were still uneven" * (not TOLERANCE <= limit < np.inf)
             return (
                 f"The stand-in cannot fit this density: {so_far}. A funnel, a long bent ridge, a "
                 f"heavy tail, several peaks or a rough or noisy surface does that. {USE_AUTO}."
@@ -88,7 +91,10 @@ def _failure(learning: Learning) -> str | None:
             )
     if learner.design is None:
         return f"The surrogate was still climbing to a peak {so_far}, so it has no stand-in yet."
-    return f"The stand-in has not passed its audit yet: {so_far}."
+    if learner.has_passed:
+        return "The stand-in has passed its audit, but a climb that checks its peak is not over."
+    lacking = "" if TOLERANCE <= limit < np.inf else " it has yet to do well in two in a row"
+    return f"The stand-in has not passed its audit yet: {so_far}{lacking}."
 
 
 def _unaudited(learning: Learning, draws: Floats) -> list[str]:
@@ -100,10 +106,14 @@ def _unaudited(learning: Learning, draws: Floats) -> list[str]:
     cuts = np.quantile(unwrapped(learner.design.draws), [0.003, 0.5, 0.997], axis=0)
     low, middle, high = np.mean(unwrapped(draws)[:, None] < cuts, axis=0)
     is_off = (np.maximum(low, 1 - high) > MAX_BEYOND) | (abs(middle - 0.5) > MAX_TO_ONE_SIDE - 0.5)
+    sds = unwrapped(draws).std(axis=0) / learner.design.extent.sds
+    is_off |= np.maximum(sds, 1 / sds) > MAX_SD_RATIO
     if not is_off.any():
         return []
     names = listed(np.array(target.names)[is_off].tolist())
-    return [f"The draws of {names} go where the audit did not look. {USE_AUTO}."]
+    return [
+        f"The draws of {names} are not spread as the audit found the stand-in to be. {USE_AUTO}."
+    ]
 
 
 def _cut_by_failures(learning: Learning) -> list[str]:

@@ -70,7 +70,9 @@ class AutoTuner(Tuner):
             moves=moves,
             has_searched=bool(method.search),
         )
-        if arguments.guide is not None and len(found.modes) == 1 >= len(found.symmetry.orders):
+        is_one_peak = len(found.modes) == 1 and len(found.symmetry.orders) <= 1
+        # A trace of a target with a gradient holds that too, which a guide lacks.
+        if arguments.guide is not None and is_one_peak and not arguments.target.gradient:
             tuner._learn_from(arguments.guide, arguments.rng)
         tuner._use_warmup_kernel()
         return tuner, positions

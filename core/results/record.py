@@ -15,6 +15,7 @@ APPROXIMATE = (
     "The draws are approximate: they come from a stand-in for the density, and no wide search was "
     "made for other peaks."
 )
+FAILED_AUDIT = "The stand-in did not pass its audit, so the draws may be far off."
 
 
 @dataclass(frozen=True)
@@ -104,9 +105,13 @@ class RunRecord:
     legs: list[Plain] = field(default_factory=list)
 
     @property
+    def is_approximate(self) -> bool:
+        return "audit" in self.findings
+
+    @property
     def audit_limit(self) -> float:
         """The most that a mean may be off, in sds, beyond Monte Carlo error. 0 for exact draws."""
-        return self.findings["audit"]["limit"] if "audit" in self.findings else 0.0
+        return self.findings["audit"]["limit"] if self.is_approximate else 0.0
 
     @property
     def most_ess(self) -> float:
@@ -116,7 +121,7 @@ class RunRecord:
     @property
     def caveat(self) -> str:
         """What goes with approximate draws wherever they are shown."""
-        return APPROXIMATE if "audit" in self.findings else ""
+        return APPROXIMATE if self.is_approximate and self.draws.size else ""
 
     @property
     def diverging(self) -> Bools | None:

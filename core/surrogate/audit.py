@@ -11,6 +11,7 @@ from scipy.special import chdtri, softmax, stdtrit
 
 from core.arrays import Floats, Ints
 from core.surrogate.population import Population
+from core.surrogate.tails import Extent, extent_of
 
 # The shares of a batch that go by the stand-in's mass, by the mass that it may have wrong, evenly
 # to the heated draws, and to the far ends of each parameter.
@@ -23,6 +24,8 @@ MIN_VALUES = 8
 # An open end is looked for in these shares of the heated draws. The process sees little of a ridge
 # beyond its points: where one went on, the error was up to ten times what it showed.
 OPEN_SHARES, UNSEEN = (0.01, 0.03), 10.0
+# A tail is heavy if it has mass so many sds out. A wall or a bound ends a marginal sooner.
+HEAVY = 5.0
 # Beyond its last 2%, a normal has a mean of 0.37 sd to go.
 TAIL, NORMAL_EXCESS = 0.02, 0.37
 
@@ -37,6 +40,7 @@ class Design:
     abruptness: Floats  # the factor on each one's error
     draws: Floats  # of the stand-in, as the audit saw it
     open_end: float  # the error if the mass goes on where the stand-in is cut short
+    extent: Extent
 
 
 @dataclass(frozen=True)
@@ -76,9 +80,14 @@ def designed(
     picks = order[np.diff(np.floor(rng.random() + np.cumsum(chances[order])), prepend=0) > 0]
     draws = population.points[rng.choice(len(weights), KEPT_DRAWS, p=weights)]
     shares = weights[picks] / chances[picks] + 1e-300
-    predicted, open_end = prediction.log_densities[picks], _open_end(population)
     return picks, Design(
-        predicted, shares / shares.sum(), scores[picks], abruptness[picks], draws, open_end
+        predicted=prediction.log_densities[picks],
+        weights=shares / shares.sum(),
+        scores=scores[picks],
+        abruptness=abruptness[picks],
+        draws=draws,
+        open_end=UNSEEN * max(_cut_short(population), _heavy_end(scores, weights)),
+        extent=extent_of(values, weights),
     )
 
 
@@ -97,7 +106,7 @@ def _abruptness(population: Population) -> Floats:
     return np.max(factors * ~is_walled * (excess > 0), axis=1, initial=1)
 
 
-def _open_end(population: Population) -> float:
+def _cut_short(population: Population) -> float:
     """No point can show a thin ridge that goes on beyond all of them. But there the penalty, and
     not the process, ends a marginal. This is the density that it takes from the end of one, times
     the leverage of that place on a standard deviation.
@@ -113,7 +122,14 @@ def _open_end(population: Population) -> float:
         is_beyond = z > cuts
         widths = 2 * np.sum((z - cuts) * is_beyond, axis=0) / is_beyond.sum(axis=0).clip(1) + 1e-300
         worst = max(worst, np.max(taken @ is_beyond / widths * (1 + cuts**2) / 2))
-    return UNSEEN * float(worst)
+    return float(worst)
+
+
+def _heavy_end(scores: Floats, weights: Floats) -> float:
+    """The share of an sd in the last of the heated draws. If they hold much, more lies beyond."""
+    z = np.hstack([scores, -scores])
+    is_last = z > np.quantile(z, 1 - OPEN_SHARES[0] / 2, axis=0)
+    return float(np.max(weights @ (is_last * np.where(z > HEAVY, z, 0) ** 2)) / 2)
 
 
 def _scores(values: Floats, weights: Floats) -> Floats:
@@ -121,10 +137,11 @@ def _scores(values: Floats, weights: Floats) -> Floats:
     return offsets / np.sqrt(weights @ offsets**2 + 1e-300)
 
 
-def audited(design: Design, log_densities: Floats) -> Audit:
+def audited(design: Design, log_densities: Floats, far_error: float) -> Audit:
     """Reweights the points from the stand-in to the density, and sees how far the moments move.
 
-    A failed call says nothing of the density, and is left out.
+    A failed call says nothing of the density, and is left out. `far_error` is what other points
+    show of mass beyond all of these.
     """
     rows = ~np.isnan(log_densities)
     misses, weights = (log_densities - design.predicted)[rows], design.weights[rows]
@@ -139,6 +156,8 @@ def audited(design: Design, log_densities: Floats) -> Audit:
     errors, dof = np.abs(terms.sum(axis=0)), max(effective - 1, 1)
     # So few points can understate a standard error, so the rms sets a floor.
     spreads = np.maximum(np.sqrt(np.sum(terms**2, axis=0)), 0.7 * rms / effective**0.5)
-    limit = max(np.max(errors + stdtrit(dof, CONFIDENCE) * spreads), design.open_end)
+    limit = max(
+        np.max(errors + stdtrit(dof, CONFIDENCE) * spreads), design.open_end, UNSEEN * far_error
+    )
     rms_limit = max(rms * np.sqrt(dof / chdtri(dof, CONFIDENCE)), limit)
     return Audit(float(errors.max()), float(limit), float(rms), float(rms_limit), len(misses))

@@ -50,19 +50,22 @@ class DerivedStandIns:
         if not (evaluated.places and learner.design and learner.is_audited):
             return
         learned = evaluated.derived[stand_in.fit.rows]
-        self._medians = np.median(learned, axis=0)
+        # Each is learned as it is and by its log, which makes a ratio or a power a plain sum.
+        both = np.hstack([learned, np.log(learned)])
+        self._medians = np.median(both, axis=0)
         settings = for_smooth_function(stand_in.fit.hyperparameters, stand_in.coordinates.dim)
-        self._process = stand_in.process_for(learned - self._medians, settings)
+        self._process = stand_in.process_for(both - self._medians, settings)
 
         rows = learner.rows[-len(learner.design.weights) :]
         is_open = evaluated.log_densities[rows] > -np.inf
         rows, weights = rows[is_open], learner.design.weights[is_open]
-        true, weights = evaluated.derived[rows], weights / weights.sum()
-        misses = weights @ (self._numbers(evaluated.points[rows]) - true) ** 2
+        squares = (self._both_ways(evaluated.points[rows]) - evaluated.derived[rows]) ** 2
+        misses = np.nan_to_num(weights @ squares / weights.sum(), nan=np.inf, posinf=np.inf)
+        self._by_log = misses[1] < misses[0]
         variances = self._numbers(learner.design.draws).var(axis=0)
         # A whole number's stand-in is seldom one, and a flag that is mostly 0 may look constant.
         is_whole = np.all(learned == np.round(learned), axis=0) & (np.ptp(learned, axis=0) > 0)
-        is_good = (misses <= DERIVED_TOLERANCE**2 * variances) & ~is_whole & (len(rows) > 0)
+        is_good = (misses.min(axis=0) <= DERIVED_TOLERANCE**2 * variances) & ~is_whole
         self.places = {name: at for name, at in evaluated.places.items() if is_good[at].all()}
 
     def __call__(self, points: Floats) -> dict[str, Floats]:
@@ -73,4 +76,10 @@ class DerivedStandIns:
         }
 
     def _numbers(self, points: Floats) -> Floats:
-        return self._medians + self._process.mean(self._stand_in.inputs(points))
+        plain, by_log = self._both_ways(points)
+        return np.where(self._by_log, by_log, plain)
+
+    def _both_ways(self, points: Floats) -> Floats:
+        means = self._medians + self._process.mean(self._stand_in.inputs(points))
+        plain, logs = np.hsplit(means, 2)
+        return np.array([plain, np.exp(logs)])

@@ -251,7 +251,7 @@ class RunStore:
                 run = getattr(error, "run", None)
             # The surrogate's evaluations are dear, and are kept though it has taken no step.
             if run is not None and (
-                run.record.warmup_steps or run.record.steps or run.record.caveat
+                run.record.warmup_steps or run.record.steps or run.record.is_approximate
             ):
                 entry.source = run
                 continue

@@ -129,6 +129,17 @@ def test_a_ridge_that_goes_on_beyond_the_points_is_not_passed(seed):
     assert not run.findings["audit"]["passed"]
 
 
+def test_a_low_plateau_that_holds_most_of_a_variance_is_found():
+    def log_density(x):
+        return np.logaddexp(normal(x[0] / 0.3), -7) + normal(x[1])
+
+    run = core.sample(log_density, "surrogate", bounds=[(-10, 3), (None, None)], seed=1)
+    grid = np.linspace(-10, 3, 10_001)
+    weights = np.exp(-0.5 * (grid / 0.3) ** 2) + np.exp(-7)
+    assert run.verdict.ok
+    assert run["x1"].std() == pytest.approx(np.cov(grid, aweights=weights) ** 0.5, rel=0.15)
+
+
 def test_too_many_dimensions_cost_nothing():
     run = core.sample(normal, "surrogate", dim=31)
     assert run.evaluations == 0
@@ -188,6 +199,13 @@ def test_derived_values_are_kept_only_if_their_stand_ins_pass():
         return normal(x), smooth | {"random": scatter(x), "flag": float(x[0] > 0)}
 
     run = core.sample(log_density, "surrogate", dim=2, seed=1)
+    ratio = core.sample(
+        lambda x: (4 * np.log(x[0]) - x[0], {"time": 1 / x[0]}),
+        "surrogate",
+        bounds=[(0, None)],
+        seed=1,
+    )
+    np.testing.assert_allclose(ratio["time"], 1 / ratio["x1"], rtol=0.02)
     assert run.names == ["x1", "x2", "sum", "pair[0]", "pair[1]"]
     assert np.std(run["sum"] - run["x1"] - run["x2"]) < 0.01
     assert np.std(run["pair"][:, 1] - np.sin(run["x1"])) < 0.05

@@ -42,6 +42,18 @@ def test_exports_say_so_and_still_open(run, suffix, tmp_path):
     chains = core.read_chains(path)
     assert chains.names == run.names
     np.testing.assert_array_equal(chains.draws, run.draws)
+    assert chains.verdict.ok
+    assert CAVEAT in str(chains.summary())
+
+
+@pytest.mark.parametrize("suffix", [".nc", ".npz", ".txt", ".csv"])
+def test_draws_that_did_not_pass_are_not_ok_when_read_back(run, suffix, tmp_path):
+    early = core.sample(
+        "correlated", "surrogate", dim=2, seed=1, max_evaluations=run.evaluations - 9
+    )
+    chains = core.read_chains(early.export(tmp_path / f"run{suffix}")[0])
+    assert chains.names == run.names
+    assert any("did not pass its audit" in reason for reason in chains.verdict.reasons)
 
 
 def test_a_race_has_it_only_when_asked():

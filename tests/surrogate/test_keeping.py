@@ -60,7 +60,7 @@ def test_a_kill_costs_only_the_calls_in_flight(tmp_path, monkeypatch):
 
 def test_an_error_loses_no_other_call_in_hand(tmp_path):
     def log_density(x):
-        if not (flag := tmp_path / "failed").exists():
+        if len([*tmp_path.glob("returned *")]) == 3 and not (flag := tmp_path / "failed").exists():
             flag.touch()
             raise RuntimeError("the licence server is down")
         time.sleep(0.3)
@@ -144,6 +144,11 @@ def test_the_exact_run_starts_from_the_fit_and_is_kept_beside_it(tmp_path):
     # The same lines again only read the file.
     again = core.sample(target, "surrogate", seed=1, checkpoint=path)
     assert again.extend(method="auto").record.seconds == exact.record.seconds
+
+
+def test_the_exact_run_of_a_target_with_a_gradient():
+    target = core.Target(lambda x: -0.5 * x @ x, dim=3, gradient=lambda x: -x)
+    assert core.sample(target, "surrogate", seed=1).extend(method="auto").verdict.ok
 
 
 def test_an_interrupted_exact_run_goes_on_as_an_unbroken_one(tmp_path):

@@ -11,12 +11,14 @@ from core.arrays import Floats
 from core.diagnostics.draws import unwrapped
 from core.errors import InputError
 from core.formats.samples import DIVERGING, LP, WEIGHT, Samples, free_name, single_words
+from core.results.record import APPROXIMATE, FAILED_AUDIT
 from core.shapes import WITH_GRADIENT
 from core.writing import spreadsheet_text
 
 # Python's floats take four times the memory of an array's, so only this many exist at once.
 BLOCK_VALUES = 100_000
-APPROXIMATE = "approximate__"
+# A comment would stop most readers of CSV.
+CAVEAT_COLUMNS = {APPROXIMATE: "approximate__", FAILED_AUDIT: "failed_audit__"}
 
 
 def header_for(names: list[str], stats: list[str]) -> list[str]:
@@ -28,8 +30,7 @@ def header_for(names: list[str], stats: list[str]) -> list[str]:
 def write_csv(samples: Samples, path: Path) -> None:
     stats = {LP: samples.log_density}
     stats |= {name: samples.stats[name] for name in (WEIGHT, DIVERGING) if name in samples.stats}
-    if samples.caveat:  # a comment would stop most readers of CSV
-        stats[APPROXIMATE] = np.ones(samples.draws.shape[:2])
+    stats |= {CAVEAT_COLUMNS[text]: np.ones(samples.draws.shape[:2]) for text in samples.caveats}
     block_rows = BLOCK_VALUES // len(samples.names) + 1
     with path.open("w", encoding="utf-8", newline="") as file:
         table = csv.writer(file)
@@ -51,8 +52,7 @@ def write_getdist(samples: Samples, path: Path, paramnames: Path, ranges: Path) 
     weights, lp = samples.stats.get(WEIGHT, np.ones(shape)), samples.stats.get(LP, np.zeros(shape))
     with path.open("w", encoding="utf-8") as file:
         print(f"{CHAINS_COMMENT}{len(samples.draws)}", file=file)
-        if samples.caveat:
-            print(f"# {samples.caveat}", file=file)
+        file.writelines(f"# {text}\n" for text in samples.caveats)
         for columns in zip(weights, -lp, samples.draws, strict=True):
             np.savetxt(file, np.column_stack(columns), fmt="%.17g")
 
@@ -82,8 +82,8 @@ def write_npz(samples: Samples, path: Path) -> None:
     arrays |= {KEYS[name]: values for name, values in samples.stats.items()}
     if DIVERGING in samples.stats:
         arrays[KEYS[DIVERGING]] = samples.stats[DIVERGING] != 0
-    if samples.caveat:
-        arrays["caveat"] = np.array(samples.caveat)
+    if samples.caveats:
+        arrays["caveat"] = np.array(" ".join(samples.caveats))
     if samples.periods:
         arrays["periods"] = [samples.periods.get(name, (np.nan, np.nan)) for name in samples.names]
     if run := samples.run:

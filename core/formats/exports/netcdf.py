@@ -104,6 +104,7 @@ def _equally_weighted(samples: Samples) -> Samples:
 def _attributes(samples: Samples) -> dict[str, Any]:
     if (run := samples.run) is None:
         return {"source_format": samples.kind}
+    approximate = {"caveat": " ".join(samples.caveats), "audit_limit": run.audit_limit}
     return {
         "inference_library": LIBRARY,
         "versions": json.dumps(run.versions),
@@ -112,7 +113,7 @@ def _attributes(samples: Samples) -> dict[str, Any]:
         "thin": run.thin,
         "evaluations": run.evaluations,
         "sampling_time": run.seconds,
-    } | ({"caveat": run.caveat, "audit_limit": run.audit_limit} if run.caveat else {})
+    } | (approximate if samples.caveats else {})
 
 
 def _add_groups(

@@ -28,6 +28,7 @@ from core.formats.readers.contents import (
     Contents,
     UnreadableError,
     array_contents,
+    with_caveats,
 )
 from core.formats.samples import DIVERGING, LP, WEIGHT
 from core.targets.elements import element_names
@@ -159,6 +160,7 @@ def _arviz(file: h5netcdf.File) -> Contents:
     draws = np.concatenate(arrays, axis=2)
     stats = _sample_stats(file, prefix, posterior)
     found = array_contents("ArviZ", draws, names, notices, stats)
+    found = with_caveats(found, str(posterior.attrs.get("caveat", "")))
     return replace(found, labels=labels, periods=periods)
 
 
@@ -232,7 +234,7 @@ def read_numpy(path: Path) -> Contents | None:
                 found = _contents(arrays[key], names, stats)
                 ranges = zip(found.columns, arrays.get("periods", []), strict=False)
                 periods = {name: (a, b) for (name, _), (a, b) in ranges if a < b}
-                return replace(found, periods=periods)
+                return with_caveats(replace(found, periods=periods), str(arrays.get("caveat")))
     return None
 
 

@@ -1,12 +1,13 @@
 """What a reader finds in one file, and how a table's rows divide into chains."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from core.arrays import Floats, Ints
 from core.diagnostics.draws import Periods
+from core.results.record import APPROXIMATE, FAILED_AUDIT
 
 # A statistic of each draw, like those in samples.py. It ends up as a factor of the weight.
 LOG_WEIGHT = "log_weight"
@@ -47,6 +48,12 @@ class Contents:
     temperature: float = 1  # the chains sampled exp(lp), which is the posterior to the power 1/T
     is_nested: bool | None = None  # from nested sampling, so not a Markov chain; None if unknown
     is_equal_weight: bool = False  # drawn from weighted samples by the sampler itself
+
+
+def with_caveats(found: Contents, text: str) -> Contents:
+    """`text` is what the file says of itself, in which our export may have marked its draws."""
+    notices, warnings = ([each] * (each in text) for each in (APPROXIMATE, FAILED_AUDIT))
+    return replace(found, notices=found.notices + notices, warnings=found.warnings + warnings)
 
 
 def array_contents(

@@ -23,6 +23,7 @@ from core.formats.readers.contents import (
     UnreadableError,
     is_by_likelihood,
     numbered_names,
+    with_caveats,
 )
 from core.formats.readers.layout import delimiter_of, has_header, headerless_layout
 from core.formats.readers.text import (
@@ -61,7 +62,7 @@ def read_getdist(path: Path) -> Contents | None:
     names = list(labels) or numbered_names(width - len(LEADING))
     table = read_table(path, head, headerless_layout(head, [*LEADING, *names]))
     return replace(
-        weighted_text("GetDist", table, names, count or 1),
+        with_caveats(weighted_text("GetDist", table, names, count or 1), " ".join(head.comments)),
         labels={name: as_math(label) for name, label in labels.items() if label},
         periods=_ranges(path),
         temperature=_properties_temperature(path),

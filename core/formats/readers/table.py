@@ -8,7 +8,7 @@ import numpy as np
 
 from core.arrays import Floats
 from core.diagnostics.text import listed
-from core.formats.exports.draws import header_for
+from core.formats.exports.draws import CAVEAT_COLUMNS, header_for
 from core.formats.readers import headerless
 from core.formats.readers.contents import (
     LOG_WEIGHT,
@@ -19,6 +19,7 @@ from core.formats.readers.contents import (
     is_by_likelihood,
     numbered_names,
     rows_by_chain,
+    with_caveats,
 )
 from core.formats.readers.layout import Codes, table_layout, text_columns
 from core.formats.readers.text import (
@@ -82,7 +83,9 @@ def read(path: Path) -> Contents:
 def _own_export(path: Path, head: Head) -> Contents | None:
     """In ours a parameter may be called `chain`, `draw`, `lp` or `weight`."""
     header = cells_of(head.first, ",")
-    for stats in ([LP], [LP, WEIGHT], [LP, DIVERGING], [LP, WEIGHT, DIVERGING]):
+    marks = {text: column for text, column in CAVEAT_COLUMNS.items() if column in header}
+    for known in ([LP], [LP, WEIGHT], [LP, DIVERGING], [LP, WEIGHT, DIVERGING]):
+        stats = [*known, *marks.values()]
         cells = header[2 : -len(stats)]
         names = [cell[1:] if spreadsheet_text(cell[1:]) == cell else cell for cell in cells]
         if header == header_for(names, stats) and "divergent__" not in names:
@@ -93,11 +96,10 @@ def _own_export(path: Path, head: Head) -> Contents | None:
     values = table.values
     rows, notices = rows_by_chain(len(values), values[:, 0], values[:, 1])
     notices += _suspect(names, WEIGHTS, PERHAPS_WEIGHTS)
-    columns = dict(zip(stats, values[:, -len(stats) :].T, strict=True))
+    columns = dict(zip(known, values[:, -len(stats) :].T, strict=False))
     chains = [Chain(values, each, columns) for each in rows]
-    return Contents(
-        "table", [(n, at) for at, n in enumerate(names, 2)], chains, table.notices + notices
-    )
+    places = [(name, at) for at, name in enumerate(names, 2)]
+    return with_caveats(Contents("table", places, chains, table.notices + notices), " ".join(marks))
 
 
 def _pivoted(path: Path, head: Head, layout: Layout, variable: int, value: int) -> Table:
