@@ -72,7 +72,8 @@ class Saver:
         began = time.monotonic()
         record = make_record()
         # A model that fails at once must not leave a file that refuses the mended one.
-        if self.is_new and not (len(record.state["finite_points"]) or record.state["surrogate"]):
+        is_dear = record.is_approximate and record.evaluations  # though none gave a value
+        if self.is_new and not (len(record.state["finite_points"]) or is_dear):
             return
         self._file.write(self._label, record)
         now = time.monotonic()

@@ -24,8 +24,8 @@ MIN_VALUES = 8
 # An open end is looked for in these shares of the heated draws. The process sees little of a ridge
 # beyond its points: where one went on, the error was up to ten times what it showed.
 OPEN_SHARES, UNSEEN = (0.01, 0.03), 10.0
-# A tail is heavy if it has mass so many sds out. A wall or a bound ends a marginal sooner.
-HEAVY = 5.0
+# A tail is heavy if it has mass so many sds out.
+HEAVY = 10.0
 # Beyond its last 2%, a normal has a mean of 0.37 sd to go.
 TAIL, NORMAL_EXCESS = 0.02, 0.37
 

@@ -7,13 +7,13 @@ import numpy as np
 from core.arrays import Floats, Ints
 from core.surrogate import peaks
 from core.surrogate.algebra import whitening_of
-from core.surrogate.audit import UNSEEN, Audit, Design, audited, designed
+from core.surrogate.audit import Audit, Design, audited, designed
 from core.surrogate.batch import Batch
 from core.surrogate.climb import Climb
 from core.surrogate.coordinates import Coordinates
 from core.surrogate.evaluations import usual_depth
 from core.surrogate.population import population_of
-from core.surrogate.stand_in import Fit, fitted_stand_in
+from core.surrogate.stand_in import NEAR, Fit, fitted_stand_in
 from core.surrogate.tails import extent_of, far_errors, far_probes
 
 # A quadratic in more dimensions has too many terms to learn and audit within MAX_POINTS.
@@ -46,7 +46,7 @@ class Learner:
     is_audited: bool = False  # they have been evaluated
     rows: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # of all audits of this peak
     audits: list[Audit] = field(default_factory=list)
-    is_probed: bool = False  # far out along each parameter, once an audit might pass
+    probes: Ints | None = None  # rows far out along each parameter, once an audit might pass
     given_up: int = 0  # the points of audits that came before a higher place was found
     # "passed", or why it gave up: "dimensions", "stalled", "rugged" or "peaks". Empty until then.
     ending: str = ""
@@ -83,21 +83,21 @@ class Learner:
         self.climbs = self.climbs or [peaks.first_climb(batch)]
         if self.design and not self.is_audited:
             rows = self.rows[-len(self.design.weights) :]
-            far_error = float(self._far_errors(batch).max())
-            self.audits.append(audited(self.design, batch.log_densities[rows], far_error))
+            error = self._far_error(batch)
+            self.audits.append(audited(self.design, batch.log_densities[rows], error))
             self.is_audited = True
         if self.fit and self.axes is not None and seen.top > self.top + usual_depth(seen.dim) / 2:
             # That was not the peak, or not its top.
             if not any(seen.best in climb.rows for climb in self._climbing):
                 self.climbs.append(Climb(np.arange(len(seen.depths)), self.axes, stencils=-1))
-            self.given_up, self.is_probed = self.given_up + len(self.rows), False
+            self.given_up, self.probes = self.given_up + len(self.rows), None
             self.fit, self.design, self.rows, self.audits = None, None, self.rows[:0], []
 
-    def _far_errors(self, batch: Batch) -> Floats:
-        if not (self.fit and self.design):
-            return np.zeros(len(batch.points))
+    def _far_error(self, batch: Batch) -> float:
+        if not (self.fit and self.design) or self.probes is None:
+            return 0.0
         values = Coordinates(batch.target.parameters, self.fit.cut).unwrapped(batch.points)
-        return far_errors(batch.seen, values, self.design.extent)
+        return float(far_errors(batch.seen, values, self.design.extent)[self.probes].max(initial=0))
 
     def _go_on(self, batch: Batch) -> None:
         seen = batch.seen
@@ -129,11 +129,11 @@ class Learner:
             self.ending = "rugged" if is_rugged else self.ending
 
     def _has_stalled(self, dim: int) -> bool:
-        """It may have three points for each term of a quadratic, and more as it nears the goal."""
+        """It may have six points for each term of a quadratic, and more as it nears the goal."""
         gaps = (min(each.limit, max(3 * each.rms, 0.3)) for each in self.audits[-3:])
         nearest = min([1.0, *gaps])
-        allowed = (150 + 1.5 * (dim + 1) * (dim + 2)) / max(nearest, 1e-9)
-        return bool(self.audits) and self.given_up + len(self.rows) > min(allowed, MAX_POINTS)
+        allowed = (120 + 3 * (dim + 1) * (dim + 2)) / max(nearest, 1e-9)
+        return bool(self.audits) and self.given_up / 2 + len(self.rows) > min(allowed, MAX_POINTS)
 
     def _ask_for_audit(self, batch: Batch) -> None:
         """Fit the stand-in again, and choose the points that will test it."""
@@ -145,14 +145,15 @@ class Learner:
         if len(high) > 3 * dim:
             self.axes = np.linalg.inv(whitening_of(cloud - cloud.mean(axis=0))) / 1.2
 
-        rows = np.append(self.rows, np.flatnonzero(UNSEEN * self._far_errors(batch) > TOLERANCE))
+        rows = self.rows
+        if self.probes is not None:  # a deep one would only bend the process
+            rows = np.append(rows, self.probes[seen.depths[self.probes] < NEAR * usual_depth(dim)])
         stand_in = fitted_stand_in(batch.target.parameters, seen, cloud, rows, self.fit)
         population = population_of(stand_in, cloud, seen.top, batch.rng)
         values = seen.coordinates.unwrapped(population.points)
-        if self.audits and self.audits[-1].limit < EARLIER_TOLERANCE and not self.is_probed:
+        if self.audits and self.audits[-1].limit < EARLIER_TOLERANCE and self.probes is None:
             probes = far_probes(population, seen.coordinates, extent_of(values, population.weights))
-            batch.ask_at(seen, probes)
-            self.is_probed = True
+            self.probes = batch.ask_at(seen, probes)
         total = USUAL_WORKERS * round((self._audit_size(dim) + len(batch.asked)) / USUAL_WORKERS)
         size = max(total - len(batch.asked), MIN_AUDIT, batch.least)
         picks, self.design = designed(population, values, size, batch.rng)

@@ -64,7 +64,8 @@ def far_errors(seen: Evaluations, values: Floats, extent: Extent) -> Floats:
     """For each evaluated point beyond all the heated draws, the error in an sd if the density is so
     high from there to the centre: ½·∫z²·π/π̂(centre) dz/√2π. `values` are the unwrapped points.
 
-    It takes the log density, since the integral is over the user's coordinate.
+    It takes the log density, since the integral is over the user's coordinate. It holds only for a
+    probe: a point that was chosen for its height may lie in the narrow neck of a funnel.
     """
     log_densities = seen.log_targets - seen.log_jacobians
     heights = np.exp(np.minimum(log_densities - log_densities[seen.best], 0))
