@@ -25,6 +25,8 @@ MAX_CALLS = 3500
 TOLERANCE, EARLIER_TOLERANCE = 0.1, 0.4
 # With a larger rms the weights π/π̂ are too uneven for a standard error to be believed.
 MAX_RMS = 0.6
+# Under this rms what is left to mend is in the tails.
+CLOSE_RMS = 0.12
 # A peak is nearly normal if the third audit's rms is under this.
 NORMAL_RMS = 0.5
 # An audit has at least this share of the points before it, so that few fits are needed.
@@ -110,7 +112,7 @@ class Learner:
             self.axes, self.top = highest.axes, seen.top
         if self.axes is not None:
             is_normal = len(self.audits) < 3 or self.audits[2].rms < NORMAL_RMS
-            cost = len(self.rows) * self.has_passed
+            cost = len(self.rows) * (self.has_passed and not self.given_up)
             self.climbs = peaks.with_more_climbs(self.climbs, batch, self.axes, is_normal, cost)
         climbing = self._climbing
         # Where another peak is likely, learning this one may be a waste.
@@ -130,7 +132,7 @@ class Learner:
 
     def _has_stalled(self, dim: int) -> bool:
         """It may have six points for each term of a quadratic, and more as it nears the goal."""
-        gaps = (min(each.limit, max(3 * each.rms, 0.3)) for each in self.audits[-3:])
+        gaps = (min(each.limit, max(3 * each.rms, 0.3)) for each in self.audits[-5:])
         nearest = min([1.0, *gaps])
         allowed = (120 + 3 * (dim + 1) * (dim + 2)) / max(nearest, 1e-9)
         return bool(self.audits) and self.given_up / 2 + len(self.rows) > min(allowed, MAX_POINTS)
@@ -148,10 +150,12 @@ class Learner:
         rows = self.rows
         if self.probes is not None:  # a deep one would only bend the process
             rows = np.append(rows, self.probes[seen.depths[self.probes] < NEAR * usual_depth(dim)])
-        stand_in = fitted_stand_in(batch.target.parameters, seen, cloud, rows, self.fit)
+        may_pass = bool(self.audits) and self.audits[-1].limit < EARLIER_TOLERANCE
+        is_close = may_pass and self.audits[-1].rms < CLOSE_RMS
+        stand_in = fitted_stand_in(batch.target.parameters, seen, cloud, rows, self.fit, is_close)
         population = population_of(stand_in, cloud, seen.top, batch.rng)
         values = seen.coordinates.unwrapped(population.points)
-        if self.audits and self.audits[-1].limit < EARLIER_TOLERANCE and self.probes is None:
+        if may_pass and self.probes is None:
             probes = far_probes(population, seen.coordinates, extent_of(values, population.weights))
             self.probes = batch.ask_at(seen, probes)
         total = USUAL_WORKERS * round((self._audit_size(dim) + len(batch.asked)) / USUAL_WORKERS)

@@ -24,7 +24,7 @@ from core.surrogate.evaluations import Evaluations, is_possible, usual_depth
 FEW_CLIMBS, MORE_CLIMBS, MAX_CLIMBS = 2, 6, 12
 # Where the first climb was dear, the others are to cost about so many evaluations at most.
 MAX_CALLS = 1000
-# A lesser peak is often broad and odd. So one that takes more points than usual buys more climbs.
+# A lesser peak is often broad and odd. So a first that takes more points than usual buys climbs.
 USUAL_POINTS, POINTS_A_CLIMB = 400, 80
 # A climb this many usual depths below the top has joined it if the way there is concave. From
 # further down the way to any peak may look so.
@@ -81,7 +81,9 @@ def _first_axes(batch: Batch, position: Floats) -> Floats:
 def with_more_climbs(
     climbs: list[Climb], batch: Batch, axes: Floats, is_normal: bool, cost: int
 ) -> list[Climb]:
-    """`axes` are the standard deviations of the peak, and `cost` the points that passed it."""
+    """`axes` are the standard deviations of the peak, and `cost` the points that passed it, if it
+    is the first that was found.
+    """
     wanted = FEW_CLIMBS if is_normal and not _lesser_peaks(climbs, batch.seen) else MORE_CLIMBS
     wanted = min(wanted + max(cost - USUAL_POINTS, 0) // POINTS_A_CLIMB, MAX_CLIMBS)
     begun = sum(bool(each.tops) or not each.is_over for each in climbs)

@@ -20,7 +20,7 @@ KNEE, CLIFF = 4.0, 250.0
 NEAR = 5.0
 # The stand-in falls by PENALTY·(sd − TRUSTED_SD)² where the process knows less than that. Far from
 # the points its mean may do anything, and this keeps mass from there until the audit has looked.
-TRUSTED_SD, PENALTY = 0.5, 4.0
+TRUSTED_SD, PENALTY = 0.4, 12.0
 
 
 @dataclass(frozen=True)
@@ -93,11 +93,17 @@ class StandIn:
 
 
 def fitted_stand_in(
-    parameters: Parameters, seen: Evaluations, cloud: Floats, audited: Ints, earlier: Fit | None
+    parameters: Parameters,
+    seen: Evaluations,
+    cloud: Floats,
+    audited: Ints,
+    earlier: Fit | None,
+    is_close: bool,
 ) -> StandIn:
     """It learns from the points of its audits, and from any others that are near the mass.
 
-    `cloud` holds positions that show the shape of the mass.
+    `cloud` holds positions that show the shape of the mass. If the earlier one `is_close` to passing,
+    its basis and hyperparameters stay: new ones would bring new faults in the tails.
     """
     usual, coordinates = usual_depth(seen.dim), seen.coordinates
     knee, is_open = KNEE * usual, seen.depths < CLIFF * usual
@@ -112,9 +118,10 @@ def fitted_stand_in(
     # The density's own noise, and two kinds that free the process from following deep points.
     ratios, beyond = softened / knee, np.maximum(softened - knee, 0)
     noises = np.array([np.full(len(y), 0.01), 0.03 * ratios**2, 0.3 * beyond])
-    basis = best_basis(seen, cloud, rows, y, earlier.basis if earlier else None)
-    guess = earlier.hyperparameters if earlier else None
-    hyperparameters = fitted(basis.inputs(coordinates, positions), y, noises, guess)
+    basis, hyperparameters = (earlier.basis, earlier.hyperparameters) if earlier else (None, None)
+    if basis is None or hyperparameters is None or not is_close:
+        basis = best_basis(seen, cloud, rows, y, basis)
+        hyperparameters = fitted(basis.inputs(coordinates, positions), y, noises, hyperparameters)
     level = seen.top - float(seen.log_jacobians[seen.best])
     fit = Fit(seen.cut, basis, rows, positions, y, level, noises, hyperparameters)
     stand_in = StandIn(parameters, fit)
