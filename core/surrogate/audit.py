@@ -10,24 +10,17 @@ import numpy as np
 from scipy.special import chdtri, softmax, stdtrit
 
 from core.arrays import Floats, Ints
+from core.surrogate.ends import END_SHARE, UNSEEN, Ends, heavy_end, standard_scores
 from core.surrogate.population import Population
 from core.surrogate.tails import Extent, extent_of
 
 # The shares of a batch that go by the stand-in's mass, by the mass that it may have wrong, evenly
 # to the heated draws, and to the far ends of each parameter.
 SHARES = (0.35, 0.35, 0.15, 0.15)
-END_SHARE = 0.005
 CONFIDENCE = 0.975
 KEPT_DRAWS = 1000
 # Fewer finite values than this may agree with the stand-in by chance.
 MIN_VALUES = 8
-# An open end is looked for in these shares of the heated draws. The process sees little of a ridge
-# beyond its points: where one went on, the error was up to ten times what it showed.
-OPEN_SHARES, UNSEEN = (0.01, 0.03), 10.0
-# A tail is heavy if it has mass so many sds out.
-HEAVY = 10.0
-# Beyond its last 2%, a normal has a mean of 0.37 sd to go.
-TAIL, NORMAL_EXCESS = 0.02, 0.37
 
 
 @dataclass(frozen=True)
@@ -59,8 +52,8 @@ def designed(
 ) -> tuple[Ints, Design]:
     """`values` are the population's points with angles unwrapped. Returns the rows to evaluate."""
     weights, prediction = population.weights, population.prediction
-    scores = _scores(values, weights)
-    abruptness = _abruptness(population)
+    scores, ends = standard_scores(values, weights), Ends(population)
+    abruptness = ends.abruptness()
     leverages = abruptness * (1 + np.max(scores**2, axis=1) / 2)
     # About |π/π̂ − 1|, if the process were one sd too low, or a wall were not where it seems.
     hoped = np.expm1(np.minimum(prediction.penalty + prediction.sd.clip(max=3), 30))
@@ -86,55 +79,9 @@ def designed(
         scores=scores[picks],
         abruptness=abruptness[picks],
         draws=draws,
-        open_end=UNSEEN * max(_cut_short(population), _heavy_end(scores, weights)),
+        open_end=UNSEEN * max(ends.cut_short(), heavy_end(scores, weights)),
         extent=extent_of(values, weights),
     )
-
-
-def _abruptness(population: Population) -> Floats:
-    """For a point at the end of a marginal, how much sooner than a normal's that end falls away.
-
-    If it falls too soon, the mass that is missing near it is a small part of all that is missing.
-    A wall is known to be abrupt.
-    """
-    weights, z = population.weights, _scores(population.positions, population.weights)
-    z = np.hstack([z, -z])
-    excess = (z - np.quantile(z, 1 - TAIL, axis=0, weights=weights, method="inverted_cdf")).clip(0)
-    factors = np.minimum(NORMAL_EXCESS * TAIL / (weights @ excess + 1e-300), UNSEEN)
-    is_last = z >= np.quantile(z, 1 - END_SHARE, axis=0)
-    is_walled = population.prediction.log_open @ is_last < -0.5 * is_last.sum(axis=0)
-    return np.max(factors * ~is_walled * (excess > 0), axis=1, initial=1)
-
-
-def _cut_short(population: Population) -> float:
-    """No point can show a thin ridge that goes on beyond all of them. But there the penalty, and
-    not the process, ends a marginal. This is the density that it takes from the end of one, times
-    the leverage of that place on a standard deviation.
-    """
-    weights, prediction = population.weights, population.prediction
-    taken = weights * np.expm1(
-        np.minimum(prediction.penalty + prediction.excess_sd.clip(max=2), 30)
-    )
-    z = _scores(population.positions, weights)
-    z, worst = np.hstack([z, -z]), 0.0
-    for share in OPEN_SHARES:
-        cuts = np.quantile(z, 1 - share, axis=0)
-        is_beyond = z > cuts
-        widths = 2 * np.sum((z - cuts) * is_beyond, axis=0) / is_beyond.sum(axis=0).clip(1) + 1e-300
-        worst = max(worst, np.max(taken @ is_beyond / widths * (1 + cuts**2) / 2))
-    return float(worst)
-
-
-def _heavy_end(scores: Floats, weights: Floats) -> float:
-    """The share of an sd in the last of the heated draws. If they hold much, more lies beyond."""
-    z = np.hstack([scores, -scores])
-    is_last = z > np.quantile(z, 1 - OPEN_SHARES[0] / 2, axis=0)
-    return float(np.max(weights @ (is_last * np.where(z > HEAVY, z, 0) ** 2)) / 2)
-
-
-def _scores(values: Floats, weights: Floats) -> Floats:
-    offsets = values - weights @ values
-    return offsets / np.sqrt(weights @ offsets**2 + 1e-300)
 
 
 def audited(design: Design, log_densities: Floats, far_error: float) -> Audit:

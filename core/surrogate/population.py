@@ -1,12 +1,14 @@
 """Weighted draws from a stand-in, well beyond its tails, to choose an audit's points from.
 
 An ensemble of walkers samples the stand-in at a high temperature. One is made for each batch, so
-all walkers step at once and nothing is tuned but one length.
+many walkers step at once and nothing is tuned but one length.
 """
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 from scipy.spatial.distance import cdist
 from scipy.special import logsumexp, softmax
 
@@ -22,7 +24,7 @@ HEAT = 4.0
 # It is 1 again below so many usual depths, since a heated heavy tail has no end.
 DEEPEST = 2.0
 DOF = 5
-MAX_CLUSTERS = 30
+MAX_CLUSTERS = 20
 
 
 class Population(NamedTuple):
@@ -54,29 +56,26 @@ class Heated:
         return -np.maximum(depths / self._temperature, depths - self._lift)
 
 
-def population_of(
-    stand_in: StandIn, starts: Floats, top: float, rng: np.random.Generator
-) -> Population:
+def population_of(stand_in: StandIn, starts: Floats, top: float, rng: Generator) -> Population:
     heated, positions = Heated(stand_in, top), starts[rng.choice(len(starts), WALKERS)]
     log_targets, kept, log_length = heated(positions, np.full(WALKERS, -np.inf)), [], 0.0
     has_moved = np.zeros(WALKERS, dtype=bool)
     for cycle in range(CYCLES):
-        for move in (_difference, _radial, _independent, _clustered):
-            candidates, log_ratios = move(positions, np.exp(log_length), rng)
-            floors = log_targets - log_ratios - rng.exponential(size=WALKERS)
+        halves = np.split(rng.permutation(WALKERS), 2)
+        # Each half moves by the other. A walker's own say in its proposal would drain the tails.
+        for move, (own, other) in product(MOVES, (halves, halves[::-1])):
+            candidates, log_ratios = move(positions[own], positions[other], np.exp(log_length), rng)
+            floors = log_targets[own] - log_ratios - rng.exponential(size=len(own))
             found = heated(candidates, floors)
-            is_accepted = found > floors
-            positions = np.where(is_accepted[:, None], candidates, positions)
-            log_targets = np.where(is_accepted, found, log_targets)
-            has_moved |= is_accepted
+            moved = own[is_accepted := found > floors]
+            positions[moved], log_targets[moved] = candidates[is_accepted], found[is_accepted]
+            has_moved[moved] = True
             log_length += (is_accepted.mean() - 0.3) * (move is _difference)
         if cycle in (1, 3):  # drop the walkers that are stuck far below the rest
             lowness = np.minimum(log_targets - np.median(log_targets) + starts.shape[1], 0)
             picks = rng.choice(WALKERS, WALKERS, p=softmax(lowness))
             positions, log_targets, has_moved = (
-                positions[picks],
-                log_targets[picks],
-                has_moved[picks],
+                a[picks] for a in (positions, log_targets, has_moved)
             )
         # The starts are evaluated points, which an audit must not have.
         kept += [positions[has_moved]] * (cycle >= CYCLES // 2)
@@ -89,45 +88,40 @@ def population_of(
     return Population(points, positions, prediction, weights)
 
 
-# Each move gives candidates, and the log Hastings ratio of each.
+# Each move takes positions, as many others and a length. It gives candidates and log ratios.
+Proposed = tuple[Floats, Floats]
 
 
-def _difference(
-    positions: Floats, length: float, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
+def _difference(positions: Floats, others: Floats, length: float, rng: Generator) -> Proposed:
     """Differential evolution (ter Braak 2006)."""
     count, dim = positions.shape
-    steps = positions[rng.permutation(count)] - positions[rng.permutation(count)]
     lengths = length * 1.4 / dim**0.5 * rng.lognormal(0, 0.5, (count, 1))
-    return positions + lengths * steps, np.zeros(count)
+    return positions + lengths * (others - others[rng.permutation(count)]), np.zeros(count)
 
 
-def _radial(positions: Floats, _: float, rng: np.random.Generator) -> tuple[Floats, Floats]:
+def _radial(positions: Floats, others: Floats, _: float, rng: Generator) -> Proposed:
     """Toward or away from the centre, which crosses a heavy tail in a few steps."""
-    (count, dim), centre = positions.shape, np.median(positions, axis=0)
+    (count, dim), centre = positions.shape, np.median(others, axis=0)
     logs = rng.normal(0, 1.5 / dim**0.5, count)
     return centre + np.exp(logs)[:, None] * (positions - centre), dim * logs
 
 
-def _independent(positions: Floats, _: float, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    return _from_mixture(positions, [positions], rng)
+def _independent(positions: Floats, others: Floats, _: float, rng: Generator) -> Proposed:
+    return _from_mixture(positions, others[None], rng)
 
 
-def _clustered(positions: Floats, _: float, rng: np.random.Generator) -> tuple[Floats, Floats]:
+def _clustered(positions: Floats, others: Floats, _: float, rng: Generator) -> Proposed:
     """With a component for each of many neighbourhoods, which follow a thin and bent ridge."""
-    (count, dim), z = positions.shape, positions @ whitening_of(positions - positions.mean(axis=0))
-    size = max(count // MAX_CLUSTERS, 8 * dim)
+    (count, dim), z = others.shape, others @ whitening_of(others - others.mean(axis=0))
+    size = max(count // MAX_CLUSTERS, 6 * dim)
     distances = cdist(z[rng.choice(count, 2 * count // size)], z)
-    return _from_mixture(positions, [*positions[distances.argsort(axis=1)[:, :size]]], rng)
+    return _from_mixture(positions, others[distances.argsort(axis=1)[:, :size]], rng)
 
 
-def _from_mixture(
-    positions: Floats, clusters: list[Floats], rng: np.random.Generator
-) -> tuple[Floats, Floats]:
-    """Of a Student-t with the mean and shape of each cluster."""
-    count, dim = positions.shape
-    centres = np.array([each.mean(axis=0) for each in clusters])
-    whitenings = np.array([whitening_of(each - each.mean(axis=0)) for each in clusters])
+def _from_mixture(positions: Floats, clusters: Floats, rng: Generator) -> Proposed:
+    """Of a Student-t with the mean and shape of each cluster, which are (cluster, member, axis)."""
+    (count, dim), centres = positions.shape, clusters.mean(axis=1)
+    whitenings = np.array([whitening_of(each) for each in clusters - centres[:, None]])
     z = rng.standard_normal((count, dim)) * np.sqrt(DOF / rng.chisquare(DOF, (count, 1)))
     picks = rng.integers(len(clusters), size=count)
     candidates = centres[picks] + (z[:, None] @ np.linalg.inv(whitenings)[picks])[:, 0]
@@ -138,3 +132,6 @@ def _from_mixture(
         return logsumexp(log_determinants - (DOF + dim) / 2 * np.log1p(squares / DOF), axis=0)
 
     return candidates, log_q(positions) - log_q(candidates)
+
+
+MOVES = _difference, _radial, _independent, _clustered

@@ -102,8 +102,8 @@ def fitted_stand_in(
 ) -> StandIn:
     """It learns from the points of its audits, and from any others that are near the mass.
 
-    `cloud` holds positions that show the shape of the mass. If the earlier one `is_close` to passing,
-    its basis and hyperparameters stay: new ones would bring new faults in the tails.
+    `cloud` holds positions that show the shape of the mass. If the earlier one `is_close` to
+    passing, its basis and hyperparameters stay: new ones would bring new faults in the tails.
     """
     usual, coordinates = usual_depth(seen.dim), seen.coordinates
     knee, is_open = KNEE * usual, seen.depths < CLIFF * usual
