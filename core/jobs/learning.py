@@ -42,7 +42,7 @@ class Learning:
         assert self.learner.design
         plan, extra = config.plan, 0
         if has_passed:
-            wanted = ESS_FOR_KURTOSIS * self.learner.design.extent.kurtosis
+            wanted = ESS_FOR_KURTOSIS * self.learner.design.kurtosis
             extra = int(np.clip(wanted, EXTRA_ESS, MAX_EXTRA_ESS))
         ess = (plan.ess or Plan().ess or 0) + extra
         steps = CALLS_FOR_EACH * (ess + 100 * plan.chains) * plan.thin

@@ -106,7 +106,7 @@ def _unaudited(learning: Learning, draws: Floats) -> list[str]:
     cuts = np.quantile(unwrapped(learner.design.draws), [0.003, 0.5, 0.997], axis=0)
     low, middle, high = np.mean(unwrapped(draws)[:, None] < cuts, axis=0)
     is_off = (np.maximum(low, 1 - high) > MAX_BEYOND) | (abs(middle - 0.5) > MAX_TO_ONE_SIDE - 0.5)
-    sds = unwrapped(draws).std(axis=0) / learner.design.extent.sds
+    sds = unwrapped(draws).std(axis=0) / learner.design.sds
     is_off |= np.maximum(sds, 1 / sds) > MAX_SD_RATIO
     if not is_off.any():
         return []

@@ -12,7 +12,6 @@ from scipy.special import chdtri, softmax, stdtrit
 from core.arrays import Floats, Ints
 from core.surrogate.ends import END_SHARE, UNSEEN, Ends, heavy_end, standard_scores
 from core.surrogate.population import Population
-from core.surrogate.tails import Extent, extent_of
 
 # The shares of a batch that go by the stand-in's mass, by the mass that it may have wrong, evenly
 # to the heated draws, and to the far ends of each parameter.
@@ -33,7 +32,8 @@ class Design:
     abruptness: Floats  # the factor on each one's error
     draws: Floats  # of the stand-in, as the audit saw it
     open_end: float  # the error if the mass goes on where the stand-in is cut short
-    extent: Extent
+    sds: Floats  # of each parameter, with angles unwrapped
+    kurtosis: float  # the largest
 
 
 @dataclass(frozen=True)
@@ -79,15 +79,16 @@ def designed(
         scores=scores[picks],
         abruptness=abruptness[picks],
         draws=draws,
-        open_end=UNSEEN * max(ends.cut_short(), heavy_end(scores, weights)),
-        extent=extent_of(values, weights),
+        open_end=UNSEEN * max(ends.cut_short(), ends.unsure(), heavy_end(scores, weights)),
+        sds=np.sqrt(weights @ (values - weights @ values) ** 2),
+        kurtosis=float(np.nan_to_num(weights @ scores**4).max()),
     )
 
 
 def audited(design: Design, log_densities: Floats, far_error: float) -> Audit:
     """Reweights the points from the stand-in to the density, and sees how far the moments move.
 
-    A failed call says nothing of the density, and is left out. `far_error` is what other points
+    A failed call says nothing of the density, and is left out. `far_error` is what the probes
     show of mass beyond all of these.
     """
     rows = ~np.isnan(log_densities)

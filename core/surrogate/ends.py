@@ -14,7 +14,8 @@ UNSEEN = 10.0
 # Of the heated draws: the very last, and the two last shares in which a cut is looked for.
 END_SHARE, HEATED_SHARES = 0.005, (0.01, 0.03)
 # Beyond its last 2%, a normal has a mean of 0.37 sd to go. The log of a gamma has half of that.
-TAIL, NORMAL_EXCESS, ABRUPT = 0.02, 0.37, 1.5
+TAIL, NORMAL_EXCESS, ABRUPT = 0.02, 0.37, 1.8
+UNSURE_SD = 0.3
 # A tail is heavy if it has mass so many sds out.
 HEAVY = 10.0
 
@@ -42,23 +43,29 @@ class Ends:
         """For each draw. Near an end that falls too soon, what is missing is a part of far more."""
         return np.max(self._factors * (self._z > self._cuts), axis=1, initial=1)
 
+    def unsure(self) -> float:
+        """An end that falls abruptly just where the process is unsure may be its doing."""
+        masses = self._taken() + self._weights * (self._prediction.sd > UNSURE_SD)
+        errors = self._errors(masses, self._cuts, self._excess)
+        return float(np.max(errors * np.clip(self._factors - ABRUPT, 0, 1)))
+
     def cut_short(self) -> float:
-        """Where the penalty, and not the process, ends a marginal: the density that it takes from
-        that end, times the leverage of the place on an sd.
-        """
-        z, prediction = self._z, self._prediction
-        log_ratios = prediction.penalty + prediction.excess_sd.clip(max=2)
-        taken = self._weights * np.expm1(np.minimum(log_ratios, 30))
-
-        def errors(cuts: Floats, excess: Floats) -> Floats:
-            return taken @ (z > cuts) / (2 * excess) * (1 + cuts**2) / 2
-
-        # The heated draws may end on an island past the cut, so abrupt ends are looked at too.
-        found = [errors(self._cuts, self._excess) * np.clip(self._factors - ABRUPT, 0, 1)]
+        """Where the penalty, and not the process, ends the heated draws."""
+        worst = 0.0
         for share in HEATED_SHARES:
-            cuts = np.quantile(z, 1 - share, axis=0)
-            found.append(errors(cuts, (z - cuts).clip(0).mean(axis=0) / share + 1e-300))
-        return float(np.max(found))
+            cuts = np.quantile(self._z, 1 - share, axis=0)
+            excess = (self._z - cuts).clip(0).mean(axis=0) / share + 1e-300
+            worst = max(worst, float(self._errors(self._taken(), cuts, excess).max()))
+        return worst
+
+    def _taken(self) -> Floats:
+        """The mass that the penalty takes from each draw, were the process a little too low."""
+        log_ratios = self._prediction.penalty + self._prediction.excess_sd.clip(max=2)
+        return self._weights * np.expm1(np.minimum(log_ratios, 30))
+
+    def _errors(self, masses: Floats, cuts: Floats, excess: Floats) -> Floats:
+        """The density of these masses beyond each cut, times that place's leverage on an sd."""
+        return masses @ (self._z > cuts) / (2 * excess) * (1 + cuts**2) / 2
 
 
 def heavy_end(scores: Floats, weights: Floats) -> float:

@@ -10,11 +10,11 @@ from core.surrogate.algebra import whitening_of
 from core.surrogate.audit import Audit, Design, audited, designed
 from core.surrogate.batch import Batch
 from core.surrogate.climb import Climb
-from core.surrogate.coordinates import Coordinates
+from core.surrogate.ends import UNSEEN
 from core.surrogate.evaluations import usual_depth
 from core.surrogate.population import population_of
 from core.surrogate.stand_in import NEAR, Fit, fitted_stand_in
-from core.surrogate.tails import extent_of, far_errors, far_probes
+from core.surrogate.tails import Probes, probes_of
 
 # A quadratic in more dimensions has too many terms to learn and audit within MAX_POINTS.
 MAX_DIM, MAX_POINTS = 30, 2000
@@ -48,7 +48,9 @@ class Learner:
     is_audited: bool = False  # they have been evaluated
     rows: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # of all audits of this peak
     audits: list[Audit] = field(default_factory=list)
-    probes: Ints | None = None  # rows far out along each parameter, once an audit might pass
+    probes: Probes | None = None  # of that audit, whose points are the last of `probed`
+    probed: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    far_error: float = 0.0  # that they showed
     given_up: int = 0  # the points of audits that came before a higher place was found
     # "passed", or why it gave up: "dimensions", "stalled", "rugged" or "peaks". Empty until then.
     ending: str = ""
@@ -85,8 +87,9 @@ class Learner:
         self.climbs = self.climbs or [peaks.first_climb(batch)]
         if self.design and not self.is_audited:
             rows = self.rows[-len(self.design.weights) :]
-            error = self._far_error(batch)
-            self.audits.append(audited(self.design, batch.log_densities[rows], error))
+            found = batch.log_densities[self.probed]
+            self.far_error = self.probes.largest_error(found) if self.probes else 0.0
+            self.audits.append(audited(self.design, batch.log_densities[rows], self.far_error))
             self.is_audited = True
         if self.fit and self.axes is not None and seen.top > self.top + usual_depth(seen.dim) / 2:
             # That was not the peak, or not its top.
@@ -94,12 +97,6 @@ class Learner:
                 self.climbs.append(Climb(np.arange(len(seen.depths)), self.axes, stencils=-1))
             self.given_up, self.probes = self.given_up + len(self.rows), None
             self.fit, self.design, self.rows, self.audits = None, None, self.rows[:0], []
-
-    def _far_error(self, batch: Batch) -> float:
-        if not (self.fit and self.design) or self.probes is None:
-            return 0.0
-        values = Coordinates(batch.target.parameters, self.fit.cut).unwrapped(batch.points)
-        return float(far_errors(batch.seen, values, self.design.extent)[self.probes].max(initial=0))
 
     def _go_on(self, batch: Batch) -> None:
         seen = batch.seen
@@ -147,17 +144,18 @@ class Learner:
         if len(high) > 3 * dim:
             self.axes = np.linalg.inv(whitening_of(cloud - cloud.mean(axis=0))) / 1.2
 
-        rows = self.rows
-        if self.probes is not None:  # a deep one would only bend the process
-            rows = np.append(rows, self.probes[seen.depths[self.probes] < NEAR * usual_depth(dim)])
+        # A deep probe would only bend the process.
+        rows = np.append(self.rows, self.probed[seen.depths[self.probed] < NEAR * usual_depth(dim)])
         may_pass = bool(self.audits) and self.audits[-1].limit < EARLIER_TOLERANCE
         is_close = may_pass and self.audits[-1].rms < CLOSE_RMS
         stand_in = fitted_stand_in(batch.target.parameters, seen, cloud, rows, self.fit, is_close)
         population = population_of(stand_in, cloud, seen.top, batch.rng)
         values = seen.coordinates.unwrapped(population.points)
-        if may_pass and self.probes is None:
-            probes = far_probes(population, seen.coordinates, extent_of(values, population.weights))
-            self.probes = batch.ask_at(seen, probes)
+        # Probes that found nothing hold for the next audit too.
+        is_due = may_pass and (self.probes is None or self.far_error * UNSEEN > TOLERANCE)
+        self.probes = probes_of(stand_in, population) if is_due else None
+        if self.probes:
+            self.probed = np.append(self.probed, batch.ask(self.probes.points))
         total = USUAL_WORKERS * round((self._audit_size(dim) + len(batch.asked)) / USUAL_WORKERS)
         size = max(total - len(batch.asked), MIN_AUDIT, batch.least)
         picks, self.design = designed(population, values, size, batch.rng)
