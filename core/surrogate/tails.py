@@ -9,7 +9,7 @@ from itertools import product
 
 import numpy as np
 
-from core.arrays import Floats
+from core.arrays import Bools, Floats
 from core.surrogate.ends import standard_scores
 from core.surrogate.population import Population
 from core.surrogate.stand_in import StandIn
@@ -18,39 +18,42 @@ from core.surrogate.stand_in import StandIn
 FAR = 7.0
 # It begins from the highest of this share of the heated draws, which are the farthest that way.
 END_SHARE = 0.01
-# An end within so many standard deviations of its bound has nothing beyond it.
-LEAST_ROOM = 0.2
+# A probe within so many standard deviations of its end would show nothing.
+LEAST_ROOM = 0.1
+# Where the stand-in did not foresee a probe, the ridge that the probe left may be this much higher.
+OFF_RIDGE = 12.0
 
 
 @dataclass(frozen=True)
 class Probes:
-    """Above its floor, one shows an error in an sd of exp(its log density + its log scale)."""
-
     points: Floats
-    log_scales: Floats
-    floors: Floats  # no more than the stand-in has there
+    predicted: Floats  # their log densities
+    ends: Floats  # those of the draws that they began from
+    errors: Floats  # in an sd, were the marginal as high as at that end all the way to the probe
+    is_reached: Bools  # by the heated draws
 
     def largest_error(self, log_densities: Floats) -> float:
         """The last of these are theirs."""
         own = log_densities[len(log_densities) - len(self.points) :]
-        logs = (own + self.log_scales)[own > self.floors]
-        return float(np.exp(logs.max(initial=-np.inf).clip(max=30)))
+        surprises = np.nan_to_num(own - self.predicted).clip(0, OFF_RIDGE)
+        ratios = np.maximum(own - self.ends, np.minimum(own + surprises - self.ends, 0))
+        counts = np.isfinite(own) & (~self.is_reached | (surprises > 1))
+        return float(np.max(self.errors * np.exp(ratios.clip(max=30)), initial=0, where=counts))
 
 
 def probes_of(stand_in: StandIn, population: Population) -> Probes:
     """From a draw at each end of each parameter, that parameter alone is moved further out.
 
-    Were the marginal as high from there to the probe as the probe suggests, an sd would change by
-    ½·∫z²·p(z) dz.
+    Mass from there to the probe would change an sd by ½·∫z²·p(z) dz.
     """
     found = [*_probes(stand_in, population)]
-    points = np.reshape([point for point, *_ in found], (-1, population.points.shape[1]))
-    log_scales, is_reached = (np.array([each[at] for each in found], dtype=float) for at in (1, 2))
-    return Probes(points, log_scales, np.where(is_reached, stand_in(points) + 1, -np.inf))
+    points = np.reshape([point for point, _ in found], (-1, population.points.shape[1]))
+    ends, errors, is_reached = np.reshape([facts for _, facts in found], (-1, 3)).T
+    return Probes(points, stand_in(points), ends, errors, is_reached > 0)
 
 
-def _probes(stand_in: StandIn, population: Population) -> Iterator[tuple[Floats, float, bool]]:
-    """Each point with its log scale, and whether the heated draws go so far."""
+def _probes(stand_in: StandIn, population: Population) -> Iterator[tuple[Floats, list[float]]]:
+    """Each point, with its `ends`, `errors` and `is_reached`."""
     coordinates, weights = stand_in.coordinates, population.weights
     constraints, log_densities = coordinates.constraints, population.prediction.log_densities
     for (axis, column), sign in product(enumerate(np.flatnonzero(coordinates.is_kept)), (-1, 1)):
@@ -69,8 +72,8 @@ def _probes(stand_in: StandIn, population: Population) -> Iterator[tuple[Floats,
 
         z = sign * standard_scores(np.append(values, point[column]), np.append(weights, 0))
         at_ends, here, there, mass = z[ends], z[ends].min(), z[-1], weights[ends].sum()
-        if constraints.periods[column] or log_jacobian == -np.inf or there - here < LEAST_ROOM / 2:
+        if constraints.periods[column] or log_jacobian == -np.inf or there - here < LEAST_ROOM:
             continue
         marginal = mass**2 / (weights[ends] @ (at_ends - here) + 1e-300)
-        log_scale = np.log(marginal * (there**3 - here**3) / 6 + 1e-300) - log_densities[end]
-        yield point, float(log_scale), bool(there < at_ends.max())
+        error = marginal * (there**3 - here**3) / 6
+        yield point, [log_densities[end], error, there < at_ends.max()]
