@@ -81,19 +81,19 @@ def slow_seconds(case: cases.Case, seed: int) -> float:
 
 def main() -> None:
     table.paragraph(
-        f"""A box of ±{DEVIATIONS} standard deviations, and the median of {SEEDS} seeds. Each has
-        its defaults, and one thread. At a second a call we run on {WORKERS} processes. A peer
+        f"""A box of ±{DEVIATIONS} standard deviations, and the median of {SEEDS} seeds, or one of
+        GPry. Each has its defaults, and one thread. At a second a call we run on {WORKERS} processes. A peer
         makes one call at a time, so its time by the clock is its calls plus its CPU seconds."""
     )
     table.header("", "Sampler", "Right", "Evaluations", "CPU seconds", "Seconds at 1 s a call")
     for case in map(cases.posterior, NAMES):
         trial(ours, case, 0)  # loads the compiled sampler
         for name, sampler in {"surrogate": ours, "PyVBMC": pyvbmc, "GPry": gpry}.items():
-            trials = [trial(sampler, case, seed) for seed in range(SEEDS)]
+            trials = [trial(sampler, case, seed) for seed in range(1 if sampler is gpry else SEEDS)]
             clock = median(
                 slow_seconds(case, seed) if sampler is ours else each.seconds + each.evaluations
                 for seed, each in enumerate(trials)
             )
-            right = f"{sum(each.counts for each in trials)}/{SEEDS}"
+            right = f"{sum(each.counts for each in trials)}/{len(trials)}"
             costs = median(t.evaluations for t in trials), median(t.seconds for t in trials)
             table.row(f"{case.name}, d={case.target.dim}", name, right, *costs, clock)

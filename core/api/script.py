@@ -64,7 +64,7 @@ def as_python(runs: Mapping[str, Run]) -> str:
 
 
 def _is_guided(run: Run) -> bool:
-    return run.record.state.get("guide") is not None
+    return run.record.state.get("guide") is not None and not run.record.is_approximate
 
 
 def _target(record: RunRecord) -> str:

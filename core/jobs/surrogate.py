@@ -46,6 +46,7 @@ def run_surrogate(
         return ending
     if state.config is learning.config:
         state = state.without_draws(learning.sampling_config())
+        state.guide = learning.learner.design.guide
     with joblib.parallel_config("loky"):  # whatever the user's backend, in this process
         own = Scheduler(Workers(state.config.target, 1))
     own.loaded = scheduler.loaded

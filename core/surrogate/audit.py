@@ -17,7 +17,7 @@ from core.surrogate.population import Population
 # to the heated draws, and to the far ends of each parameter.
 SHARES = (0.35, 0.35, 0.15, 0.15)
 CONFIDENCE = 0.975
-KEPT_DRAWS = 1000
+KEPT_DRAWS, GUIDE_POWER = 1000, 0.6
 # Fewer finite values than this may agree with the stand-in by chance.
 MIN_VALUES = 8
 
@@ -31,6 +31,7 @@ class Design:
     scores: Floats  # each parameter, in the stand-in's standard deviations from its mean
     abruptness: Floats  # the factor on each one's error
     draws: Floats  # of the stand-in, as the audit saw it
+    guide: Floats  # rows of a wider draw and its log density, so that q has the far tails too
     open_end: float  # the error if the mass goes on where the stand-in is cut short
     sds: Floats  # of each parameter, with angles unwrapped
     kurtosis: float  # the largest
@@ -72,6 +73,9 @@ def designed(
     order = np.argsort(weights, kind="stable")
     picks = order[np.diff(np.floor(rng.random() + np.cumsum(chances[order])), prepend=0) > 0]
     draws = population.points[rng.choice(len(weights), KEPT_DRAWS, p=weights)]
+    wider = rng.choice(
+        len(weights), KEPT_DRAWS, p=weights**GUIDE_POWER / np.sum(weights**GUIDE_POWER)
+    )
     shares = weights[picks] / chances[picks] + 1e-300
     return picks, Design(
         predicted=prediction.log_densities[picks],
@@ -79,6 +83,7 @@ def designed(
         scores=scores[picks],
         abruptness=abruptness[picks],
         draws=draws,
+        guide=np.column_stack([population.points, prediction.log_densities])[wider],
         open_end=UNSEEN * max(ends.cut_short(), ends.unsure(), heavy_end(scores, weights)),
         sds=np.sqrt(weights @ (values - weights @ values) ** 2),
         kurtosis=float(np.nan_to_num(weights @ scores**4).max()),

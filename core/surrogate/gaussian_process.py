@@ -114,11 +114,9 @@ def fitted(inputs: Inputs, y: Floats, noises: Floats, guess: Floats | None = Non
     return min(fits, key=lambda fit: fit.fun).x
 
 
-def for_smooth_function(like: Floats, dim: int) -> Floats:
-    """Hyperparameters that are not fitted: long lengths, and a large s, so that noise is slight."""
-    hyperparameters = np.zeros(len(like))
-    hyperparameters[: dim**2 + 1] = np.append(np.eye(dim), 2)
-    return hyperparameters
+def for_smooth_function(like: Floats, dim: int, noises: int) -> Floats:
+    """Hyperparameters that are not fitted: long lengths, and large s and a, so noise is slight."""
+    return np.r_[np.eye(dim).ravel(), np.full(len(like) - dim**2 - noises, 2.0), np.zeros(noises)]
 
 
 def _unpacked(hyperparameters: Floats, dim: int) -> tuple[Floats, Floats]:

@@ -131,7 +131,7 @@ class Learner:
         """It may have six points for each term of a quadratic, and more as it nears the goal."""
         gaps = (min(each.limit, max(3 * each.rms, 0.3)) for each in self.audits[-5:])
         nearest = min([1.0, *gaps])
-        allowed = (120 + 3 * (dim + 1) * (dim + 2)) / max(nearest, 1e-9)
+        allowed = min(120 + 3 * (dim + 1) * (dim + 2), MAX_POINTS / 2) / max(nearest, 1e-9)
         return bool(self.audits) and self.given_up / 2 + len(self.rows) > min(allowed, MAX_POINTS)
 
     def _ask_for_audit(self, batch: Batch) -> None:

@@ -49,11 +49,13 @@ class DerivedStandIns:
         self.places: dict[str, slice] = {}
         if not (evaluated.places and learner.design and learner.is_audited):
             return
-        learned = evaluated.derived[stand_in.fit.rows]
+        learned = evaluated.derived[(fit := stand_in.fit).rows]
         # Each is learned as it is and by its log, which makes a ratio or a power a plain sum.
         both = np.hstack([learned, np.log(learned)])
         self._medians = np.median(both, axis=0)
-        settings = for_smooth_function(stand_in.fit.hyperparameters, stand_in.coordinates.dim)
+        settings = for_smooth_function(
+            fit.hyperparameters, stand_in.coordinates.dim, len(fit.noises)
+        )
         self._process = stand_in.process_for(both - self._medians, settings)
 
         rows = learner.rows[-len(learner.design.weights) :]
