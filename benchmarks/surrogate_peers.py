@@ -82,8 +82,9 @@ def slow_seconds(case: cases.Case, seed: int) -> float:
 def main() -> None:
     table.paragraph(
         f"""A box of ±{DEVIATIONS} standard deviations, and the median of {SEEDS} seeds, or one of
-        GPry. Each has its defaults, and one thread. At a second a call we run on {WORKERS} processes. A peer
-        makes one call at a time, so its time by the clock is its calls plus its CPU seconds."""
+        GPry. Each has its defaults, and one thread. At a second a call we run on {WORKERS}
+        processes. A peer makes one call at a time, so its time by the clock is its calls plus its
+        CPU seconds."""
     )
     table.header("", "Sampler", "Right", "Evaluations", "CPU seconds", "Seconds at 1 s a call")
     for case in map(cases.posterior, NAMES):

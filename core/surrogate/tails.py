@@ -21,7 +21,8 @@ END_SHARE = 0.01
 # A probe within so many standard deviations of its end would show nothing.
 LEAST_ROOM = 0.1
 # Where the stand-in did not foresee a probe, the ridge that the probe left may be this much higher.
-OFF_RIDGE = 12.0
+# That holds within so many standard deviations of the end: further out, a true tail is as low.
+OFF_RIDGE, NEAR = 12.0, 2.0
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,14 @@ class Probes:
     ends: Floats  # those of the draws that they began from
     errors: Floats  # in an sd, were the marginal as high as at that end all the way to the probe
     is_reached: Bools  # by the heated draws
+    is_near: Bools  # to its end
 
     def largest_error(self, log_densities: Floats) -> float:
         """The last of these are theirs."""
         own = log_densities[len(log_densities) - len(self.points) :]
         surprises = np.nan_to_num(own - self.predicted).clip(0, OFF_RIDGE)
-        ratios = np.maximum(own - self.ends, np.minimum(own + surprises - self.ends, 0))
+        ratios = own - self.ends
+        ratios = np.maximum(ratios, np.minimum(ratios + surprises * self.is_near, 0))
         counts = np.isfinite(own) & (~self.is_reached | (surprises > 1))
         return float(np.max(self.errors * np.exp(ratios.clip(max=30)), initial=0, where=counts))
 
@@ -48,12 +51,12 @@ def probes_of(stand_in: StandIn, population: Population) -> Probes:
     """
     found = [*_probes(stand_in, population)]
     points = np.reshape([point for point, _ in found], (-1, population.points.shape[1]))
-    ends, errors, is_reached = np.reshape([facts for _, facts in found], (-1, 3)).T
-    return Probes(points, stand_in(points), ends, errors, is_reached > 0)
+    ends, errors, is_reached, gaps = np.reshape([facts for _, facts in found], (-1, 4)).T
+    return Probes(points, stand_in(points), ends, errors, is_reached > 0, gaps < NEAR)
 
 
 def _probes(stand_in: StandIn, population: Population) -> Iterator[tuple[Floats, list[float]]]:
-    """Each point, with its `ends`, `errors` and `is_reached`."""
+    """Each point, with its `ends`, `errors` and `is_reached`, and its sds from that end."""
     coordinates, weights = stand_in.coordinates, population.weights
     constraints, log_densities = coordinates.constraints, population.prediction.log_densities
     for (axis, column), sign in product(enumerate(np.flatnonzero(coordinates.is_kept)), (-1, 1)):
@@ -76,4 +79,4 @@ def _probes(stand_in: StandIn, population: Population) -> Iterator[tuple[Floats,
             continue
         marginal = mass**2 / (weights[ends] @ (at_ends - here) + 1e-300)
         error = marginal * (there**3 - here**3) / 6
-        yield point, [log_densities[end], error, there < at_ends.max()]
+        yield point, [log_densities[end], error, there < at_ends.max(), there - here]
