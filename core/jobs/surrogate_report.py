@@ -107,7 +107,7 @@ def _unaudited(learning: Learning, draws: Floats) -> list[str]:
     low, middle, high = np.mean(unwrapped(draws)[:, None] < cuts, axis=0)
     is_off = (np.maximum(low, 1 - high) > MAX_BEYOND) | (abs(middle - 0.5) > MAX_TO_ONE_SIDE - 0.5)
     sds = unwrapped(draws).std(axis=0) / learner.design.sds
-    is_off |= np.maximum(sds, 1 / sds) > MAX_SD_RATIO
+    is_off |= (sds > MAX_SD_RATIO) | (sds < 1 / MAX_SD_RATIO)
     if not is_off.any():
         return []
     names = listed(np.array(target.names)[is_off].tolist())

@@ -166,12 +166,13 @@ def test_only_a_surrogate_changes_its_method():
 
 def test_auto_says_once_what_would_shorten_a_run_of_hours(capsys, monkeypatch):
     monkeypatch.setattr("core.jobs.advice.HOUR", 60)
+    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)  # another test may have loaded it
 
     def slow(x):
         time.sleep(0.05)
         return -x @ x
 
-    run = core.sample(slow, dim=2, max_evaluations=12)
+    run = core.sample(slow, dim=2, max_evaluations=30)
     [said] = capsys.readouterr().err.splitlines()
     assert '"surrogate"' in said
     assert "workers=8" in said
