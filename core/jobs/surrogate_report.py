@@ -7,10 +7,13 @@ import numpy as np
 from core.arrays import Floats
 from core.diagnostics.text import listed
 from core.jobs.learning import Learning
+from core.jobs.one_thread import one_thread
 from core.methods.tuner import Diagnosis
 from core.surrogate.audit import CONFIDENCE, Audit
 from core.surrogate.coordinates import Coordinates
+from core.surrogate.ends import unsure_end
 from core.surrogate.learner import MAX_DIM, TOLERANCE, Learner
+from core.surrogate.stand_in import StandIn
 
 USE_AUTO = 'Use the method "auto"'
 GO_EXACT = 'For exact draws, extend the run with method="auto".'
@@ -18,6 +21,8 @@ GO_EXACT = 'For exact draws, extend the run with method="auto".'
 MAX_BEYOND, MAX_TO_ONE_SIDE = 0.06, 0.7
 # Nor may an sd differ from theirs by this factor, as it does if the chains miss a far tail.
 MAX_SD_RATIO = 1.25
+# The draws that show an open end, and the error in sds that counts as one.
+FEWEST_FOR_ENDS, MOST_FOR_ENDS, MAX_OPEN_END = 1000, 8000, 2 * TOLERANCE
 # A wall of failed calls that takes this share of the audit's weight may be cutting off mass.
 CROWDED = 0.01
 
@@ -36,7 +41,9 @@ def add_audit(found: Diagnosis, learning: Learning, draws: Floats, derived: list
         found.warnings, found.findings["is_explained"] = [failure], True
         return
     audit = audit_findings(learner)
-    found.warnings += _unaudited(learning, draws) + _cut_by_failures(learning)
+    found.warnings += (
+        _unaudited(learning, draws) or _open_end(learning, draws)
+    ) + _cut_by_failures(learning)
     found.notes[:0] = [
         f"The stand-in learned from {audit['learned_from']:,} evaluations. At {audit['points']:,} "
         f"others, its error in any mean or sd was under {audit['limit']:.2g} sd, with "
@@ -113,6 +120,20 @@ def _unaudited(learning: Learning, draws: Floats) -> list[str]:
     names = listed(np.array(target.names)[is_off].tolist())
     return [
         f"The draws of {names} are not spread as the audit found the stand-in to be. {USE_AUTO}."
+    ]
+
+
+def _open_end(learning: Learning, draws: Floats) -> list[str]:
+    fit, some = learning.learner.fit, draws[:: 1 + len(draws) // MOST_FOR_ENDS]
+    if fit is None or len(draws) < FEWEST_FOR_ENDS:
+        return []
+    with one_thread():
+        error = unsure_end(StandIn(learning.config.target.parameters, fit), some)
+    if error < MAX_OPEN_END:
+        return []
+    return [
+        "The stand-in cannot fit this density: its draws end abruptly where it has seen few "
+        f"points, so a ridge may go on beyond them. {USE_AUTO}."
     ]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from core.arrays import Floats
 from core.surrogate.population import Population
+from core.surrogate.stand_in import StandIn
 
 # The process sees little of a ridge beyond its points: where one went on, the error was up to so
 # many times what it showed.
@@ -66,6 +67,13 @@ class Ends:
     def _errors(self, masses: Floats, cuts: Floats, excess: Floats) -> Floats:
         """The density of these masses beyond each cut, times that place's leverage on an sd."""
         return masses @ (self._z > cuts) / (2 * excess) * (1 + cuts**2) / 2
+
+
+def unsure_end(stand_in: StandIn, draws: Floats) -> float:
+    """From the final draws, which reach the tips of a thin ridge better than an audit's walkers."""
+    prediction, weights = stand_in.predicted(stand_in.inputs(draws), draws), np.ones(len(draws))
+    positions = stand_in.coordinates.positions(draws)
+    return UNSEEN * Ends(Population(draws, positions, prediction, weights / len(draws))).unsure()
 
 
 def heavy_end(scores: Floats, weights: Floats) -> float:
