@@ -65,7 +65,8 @@ def _failure(learning: Learning) -> str | None:
     learner, target, calls = learning.learner, learning.config.target, learning.evaluated.calls
     limit = audit_findings(learner)["limit"]
     so_far = f"after {calls:,} evaluation{'s' * (calls != 1)}"
-    if TOLERANCE <= limit < np.inf:
+    is_too_far = TOLERANCE <= limit < np.inf
+    if is_too_far:
         so_far += f" its error may be {limit:.2g} sd, where {TOLERANCE} is allowed"
     match learner.ending:
         case "passed":
@@ -81,7 +82,7 @@ def _failure(learning: Learning) -> str | None:
                 f"may be improper, or need a start nearer the peak. {USE_AUTO}."
             )
         case "stalled":
-            so_far += " its audits were still uneven" * (not TOLERANCE <= limit < np.inf)
+            so_far += " its audits were still uneven" * (not is_too_far)
             return (
                 f"The stand-in cannot fit this density: {so_far}. A funnel, a long bent ridge, a "
                 f"heavy tail, several peaks or a rough or noisy surface does that. {USE_AUTO}."
@@ -100,7 +101,7 @@ def _failure(learning: Learning) -> str | None:
         return f"The surrogate was still climbing to a peak {so_far}, so it has no stand-in yet."
     if learner.has_passed:
         return "The stand-in has passed its audit, but a climb that checks its peak is not over."
-    lacking = "" if TOLERANCE <= limit < np.inf else " it has yet to do well in two in a row"
+    lacking = "" if is_too_far else " it has yet to do well in two in a row"
     return f"The stand-in has not passed its audit yet: {so_far}{lacking}."
 
 

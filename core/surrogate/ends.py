@@ -3,6 +3,8 @@
 No point of an audit can show a thin ridge that leads on past all of its points.
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from core.arrays import Floats
@@ -46,7 +48,7 @@ class Ends:
 
     def unsure(self) -> float:
         """An end that falls abruptly just where the process is unsure may be its doing."""
-        masses = self._taken() + self._weights * (self._prediction.sd > UNSURE_SD)
+        masses = self._taken + self._weights * (self._prediction.sd > UNSURE_SD)
         errors = self._errors(masses, self._cuts, self._excess)
         return float(np.max(errors * np.clip(self._factors - ABRUPT, 0, 1)))
 
@@ -56,9 +58,10 @@ class Ends:
         for share in HEATED_SHARES:
             cuts = np.quantile(self._z, 1 - share, axis=0)
             excess = (self._z - cuts).clip(0).mean(axis=0) / share + 1e-300
-            worst = max(worst, float(self._errors(self._taken(), cuts, excess).max()))
+            worst = max(worst, float(self._errors(self._taken, cuts, excess).max()))
         return worst
 
+    @cached_property
     def _taken(self) -> Floats:
         """The mass that the penalty takes from each draw, were the process a little too low."""
         log_ratios = self._prediction.penalty + self._prediction.excess_sd.clip(max=2)

@@ -41,10 +41,10 @@ MATTERS = 0.01
 
 def has_start(batch: Batch) -> bool:
     """Whether some value is finite, and not merely one of a flat penalty."""
-    if not is_possible(batch.log_densities).any():
+    rows = is_possible(batch.log_densities)
+    if not rows.any():
         return False
-    seen, rows = batch.seen, is_possible(batch.log_densities)
-    constraints = seen.coordinates.constraints
+    constraints = batch.seen.coordinates.constraints
     positions = off_the_bounds(constraints, batch.points[rows])
     log_targets = batch.log_densities[rows] + constrain(constraints, positions)[1]
     levels = log_likelihoods(batch.target, constraints, positions, log_targets)
